@@ -1,0 +1,1 @@
+"""Demo scenes and examples for ecs_movement."""

@@ -1,0 +1,1 @@
+"""Short programs that each teach one thing."""

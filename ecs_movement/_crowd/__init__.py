@@ -1,0 +1,1 @@
+"""Bodies that avoid and jostle each other."""

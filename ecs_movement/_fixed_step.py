@@ -1,0 +1,66 @@
+"""A fixed time step."""
+
+import esper
+
+from ecs_movement._store.checks import non_negative, number_in
+from ecs_movement._store.world import current_world
+
+_MOST_TICKS = 100_000  # In one call.
+_rate = number_in(1e-3, 1e4, "from 0.001 to 10,000 ticks a second")
+_seconds = number_in(1e-9, 1e12, "a positive number of seconds")
+
+
+class FixedStep:
+    """Runs whole ticks of one length whatever the frame rate, so that a game replays exactly.
+
+    After a stall it catches up by at most `max_catch_up` seconds, or one tick, and drops the rest.
+    """
+
+    def __init__(self, rate: float = 60, max_catch_up: float = 0.25) -> None:
+        self.rate, self.max_catch_up = rate, max_catch_up
+        self._ticks_owed = 0.0
+
+    @property
+    def rate(self) -> float:
+        """Ticks a second."""
+        return self._rate
+
+    @rate.setter
+    def rate(self, value: float) -> None:
+        self._rate = _rate("FixedStep.rate", value)
+
+    @property
+    def max_catch_up(self) -> float:
+        return self._max_catch_up
+
+    @max_catch_up.setter
+    def max_catch_up(self, value: float) -> None:
+        self._max_catch_up = _seconds("FixedStep.max_catch_up", value)
+
+    @property
+    def alpha(self) -> float:
+        """The fraction of a tick left over, from 0 to 1, for `RenderSystem.draw`."""
+        return min(max(self._ticks_owed, 0.0), 1.0)
+
+    def advance(self, dt: float, *args: object, **kwargs: object) -> int:
+        """Call `esper.process` for each whole tick in `dt`, and return how many ran.
+
+        Other arguments go to the processors. Afterwards `events` covers all of these ticks. It
+        stops early if a handler switches or clears the world.
+        """
+        most = min(max(self._max_catch_up * self._rate, 1.0), _MOST_TICKS)
+        self._ticks_owed += min(non_negative("FixedStep.advance dt", dt) * self._rate, most)
+        world = current_world()
+        world.event_log, world.keep_event_log = {}, True
+        ticks = 0
+        try:
+            # The slack stops rounding from holding back a tick that is due exactly now.
+            while self._ticks_owed >= 1.0 - 1e-9 and world.is_current():
+                self._ticks_owed -= 1.0
+                ticks += 1
+                esper.process(1.0 / self._rate, *args, **kwargs)
+        finally:
+            world.keep_event_log = False
+            if self._ticks_owed >= 1.0:
+                self._ticks_owed %= 1.0
+        return ticks

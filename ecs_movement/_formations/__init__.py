@@ -1,0 +1,1 @@
+"""Formations: shapes, slot assignment and pace."""

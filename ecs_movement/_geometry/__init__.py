@@ -1,0 +1,1 @@
+"""Plane geometry on plain numbers. It knows nothing of units or worlds."""

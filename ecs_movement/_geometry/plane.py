@@ -1,0 +1,74 @@
+"""Angles, segments and interception."""
+
+import math
+
+from ecs_movement._store.compiled import helper, inlined
+
+TAU = 2 * math.pi
+
+
+@inlined
+def length(x: float, y: float) -> float:
+    """Several times faster than `hypot`, whose care for overflow our limits make needless."""
+    return math.sqrt(x * x + y * y)
+
+
+@inlined
+def sine_and_versine(angle: float) -> tuple[float, float]:
+    """sin and 1 - cos. A tick's turn is small, and there a short series is exact and quick."""
+    if abs(angle) > 0.125:
+        half = math.sin(0.5 * angle)
+        return math.sin(angle), 2.0 * half * half
+    square = angle * angle
+    sine = -1 / 6 + square * (1 / 120 + square * (-1 / 5040 + square * (1 / 362880)))
+    versine = -1 / 24 + square * (1 / 720 + square * (-1 / 40320 + square * (1 / 3628800)))
+    return angle + angle * square * sine, square * (0.5 + square * versine)
+
+
+@inlined
+def rotated(x: float, y: float, sine: float, versine: float) -> tuple[float, float]:
+    """A unit vector turned anticlockwise, and kept at length 1 against rounding."""
+    new_x, new_y = x - (x * versine + y * sine), y + (x * sine - y * versine)
+    correction = 1.5 - 0.5 * (new_x * new_x + new_y * new_y)
+    return new_x * correction, new_y * correction
+
+
+@inlined
+def turned_towards(
+    x: float, y: float, to_x: float, to_y: float, max_turn: float
+) -> tuple[float, float, bool]:
+    """Turn one unit vector towards another, the short way. Also says whether it got there."""
+    cross, dot = x * to_y - y * to_x, x * to_x + y * to_y
+    # The first test is the common one, and needs no trigonometry.
+    if (dot > 0.0 and abs(cross) <= 0.5 * min(max_turn, 1.0) + 1e-15) or max_turn >= math.pi:
+        return to_x, to_y, True
+    sine, versine = sine_and_versine(max_turn)
+    if abs(cross) * (1.0 - versine) <= dot * sine and dot >= -versine + 1.0 - 1e-9:
+        return to_x, to_y, True
+    # Dead astern is a tie, which goes left however the scene is rotated.
+    rightwards = cross < (-1e-12 if dot < 0.0 else 0.0)
+    new_x, new_y = rotated(x, y, -sine if rightwards else sine, versine)
+    return new_x, new_y, False
+
+
+@helper
+def nearest_approach(from_x: float, from_y: float, to_x: float, to_y: float) -> float:
+    """The least distance from the origin to a segment."""
+    dx, dy = to_x - from_x, to_y - from_y
+    span = dx * dx + dy * dy
+    share = min(max(-(from_x * dx + from_y * dy) / span, 0.0), 1.0) if span > 0.0 else 0.0
+    return length(from_x + share * dx, from_y + share * dy)
+
+
+@helper
+def intercept_time(dx: float, dy: float, vx: float, vy: float, speed: float) -> float:
+    """When a chaser first meets prey at offset (dx, dy) with a steady velocity; inf if never."""
+    gap_squared, receding = dx * dx + dy * dy, dx * vx + dy * vy
+    if gap_squared == 0.0:
+        return 0.0
+    discriminant = receding * receding + (speed * speed - vx * vx - vy * vy) * gap_squared
+    if discriminant < 0.0:
+        return math.inf
+    # This form of the root holds when the two speeds are equal, too.
+    closing = math.sqrt(discriminant) - receding
+    return gap_squared / closing if closing > 1e-12 * abs(receding) else math.inf

@@ -1,0 +1,1 @@
+"""The three movers, and the components that set their limits."""

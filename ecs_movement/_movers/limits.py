@@ -1,0 +1,168 @@
+"""Speed, TurnRate and TurnRadius. One instance may serve many entities."""
+
+import math
+from collections.abc import Collection
+from typing import Any
+
+from ecs_movement._movers.tables import Flight
+from ecs_movement._store.checks import non_negative, positive, positive_or_infinite
+from ecs_movement._store.component import Component, Setting
+from ecs_movement._store.pose import Heading, Position
+from ecs_movement._store.store import Store
+from ecs_movement._store.world import sole_owner
+
+_NO_LIMIT = math.inf
+
+
+class Speed(Component):
+    """Top speed, in world units a second.
+
+    `acceleration` and `braking` limit how fast the speed changes. A `minimum` above 0 makes an
+    aircraft, which never goes slower, and so flies on through its target.
+    """
+
+    __slots__ = ("_acceleration", "_braking", "_current", "_launch", "_minimum", "_value")
+    _fields = ("value", "acceleration", "braking", "minimum")
+
+    value = Setting(non_negative)
+    acceleration = Setting(positive_or_infinite)
+    braking = Setting(positive_or_infinite)
+    minimum = Setting(non_negative)
+
+    def __init__(
+        self,
+        value: float,
+        *,
+        acceleration: float = _NO_LIMIT,
+        braking: float = _NO_LIMIT,
+        minimum: float = 0.0,
+    ) -> None:
+        self._store = self._others = None
+        self._value = non_negative("Speed.value", value)
+        self._acceleration = self._braking = _NO_LIMIT
+        self._minimum = self._current = 0.0
+        self._launch = False
+        if acceleration is not _NO_LIMIT:
+            self.acceleration = acceleration
+        if braking is not _NO_LIMIT:
+            self.braking = braking
+        if minimum != 0.0 or type(minimum) is not float:
+            self.minimum = minimum
+
+    @property
+    def current(self) -> float:
+        """The speed now. Set it to launch a missile. A ValueError if the instance is shared."""
+        owner = self._sole_owner()
+        if owner is None:
+            return max(self._current, self._minimum)
+        speed: float = owner[0].cells.speed[owner[1]]
+        return speed
+
+    @current.setter
+    def current(self, value: float) -> None:
+        value = non_negative("Speed.current", value)
+        owner = self._sole_owner()
+        self._current, self._launch = value, owner is None
+        if owner is not None:
+            _set_speed(owner[0], owner[1], max(value, self._minimum))
+
+    def _sole_owner(self) -> tuple[Store, int] | None:
+        return sole_owner(self, "Speed.current", "use velocities(entities)")
+
+    def _check_change(self, name: str, value: Any) -> None:
+        top = value if name == "value" else self._value
+        minimum = value if name == "minimum" else self._minimum
+        if minimum > top:
+            raise ValueError(
+                f"Speed.{name} cannot be {value!r}: the minimum ({minimum!r}) would be above "
+                f"the top speed ({top!r})"
+            )
+
+    def _attach(self, store: Store, row: int) -> None:
+        if self._launch:
+            _set_speed(store, row, self._current)
+        self._write(store, row)
+
+    def _write(self, store: Store, row: int) -> None:
+        cells = store.cells
+        cells.top_speed[row] = self._value
+        cells.acceleration[row] = self._acceleration
+        cells.braking[row] = self._braking
+        cells.minimum[row] = minimum = self._minimum
+        if minimum and cells.speed[row] < minimum:
+            _set_speed(store, row, minimum)
+
+    def _detach(self, store: Store, row: int) -> None:
+        # The row keeps its speed, so that a replacement inherits the momentum.
+        self._current, self._launch = store.cells.speed[row], False
+
+
+def _set_speed(store: Store, row: int, speed: float) -> None:
+    cells = store.cells
+    cells.speed[row] = speed
+    cells.vx[row] = speed * cells.heading_x[row]
+    cells.vy[row] = speed * cells.heading_y[row]
+
+
+class TurnRate(Component):
+    """How fast a unit can turn, in radians a second. With a Heading, SeekSystem moves it."""
+
+    __slots__ = ("_value",)
+    _fields = ("value",)
+
+    value = Setting(non_negative)
+
+    def __init__(self, value: float) -> None:
+        self._store = self._others = None
+        self._value = non_negative("TurnRate.value", value)
+
+    def _write(self, store: Store, row: int) -> None:
+        if TurnRadius not in store.held[row]:
+            store.cells.turn[row] = self._value
+
+    _attach = _write
+
+
+class TurnRadius(Component):
+    """A unit's tightest circle. With a Heading, TurningCircleSystem moves it."""
+
+    __slots__ = ("_value",)
+    _fields = ("value",)
+
+    value = Setting(positive)
+
+    def __init__(self, value: float) -> None:
+        self._store = self._others = None
+        self._value = positive("TurnRadius.value", value)
+
+    @property
+    def current(self) -> float:
+        """The radius in use, which an AttackRun tightens. A ValueError if it is shared."""
+        advice = "give each its own TurnRadius, or measure their turns with velocities(entities)"
+        owner = sole_owner(self, "TurnRadius.current", advice)
+        if owner is None:
+            return self._value
+        flight = owner[0].table(Flight).rows[owner[1]]
+        eased = (1.0 - flight.blend) * self._value + flight.blend * flight.attack_radius
+        return float(max(eased, flight.least_radius))
+
+    def _write(self, store: Store, row: int) -> None:
+        store.cells.turn[row] = self._value
+
+    _attach = _write
+
+    def _detach(self, store: Store, row: int) -> None:
+        rate = store.held[row].get(TurnRate)
+        if rate is not None:
+            store.cells.turn[row] = rate.value
+
+
+def lack_for_moving(kinds: Collection[type[Component]]) -> str | None:
+    """A `_lacks` for a component that asks a unit to move."""
+    missing = [kind.__name__ for kind in (Position, Speed) if kind not in kinds]
+    if missing:
+        return " or ".join(missing) + ", so it cannot move"
+    for limit in (TurnRadius, TurnRate):
+        if limit in kinds and Heading not in kinds:
+            return f"Heading, so its {limit.__name__} is ignored"
+    return None

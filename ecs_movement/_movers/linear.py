@@ -1,0 +1,69 @@
+"""The linear mover: straight lines, with a heading that snaps to the way of travel."""
+
+import math
+
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.motion import go_straight, land
+from ecs_movement._movers.throttle import cruise_speed, travel, travel_freely
+from ecs_movement._store.columns import ON_TARGET, Unit
+from ecs_movement._store.compiled import helper, inlined
+
+
+@inlined
+def approach_linear(unit: Unit, dt: float) -> float:
+    """Move towards the goal. Returns the time left over on reaching it, or UNDER_WAY."""
+    dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
+    distance = length(dx, dy)
+    to_goal = distance - unit.goal_radius
+    if to_goal <= ON_TARGET:
+        return dt
+    step, spare = travel(unit, math.inf, to_goal, to_goal + unit.beyond, dt)
+    if step > 0.0:
+        scale = 1.0 / distance
+        unit.heading_x, unit.heading_y = dx * scale, dy * scale
+        go_straight(unit, step)
+    if spare >= 0.0:
+        land(unit)
+    return spare
+
+
+@helper
+def steer_linear(unit: Unit, vx: float, vy: float, dt: float) -> None:
+    """Take up a velocity."""
+    wanted = length(vx, vy)
+    if unit.minimum == 0.0 and (unit.acceleration < math.inf or unit.braking < math.inf):
+        scale = min(cruise_speed(unit) / wanted, 1.0) if wanted > 0.0 else 0.0
+        _change_velocity(unit, vx * scale, vy * scale, dt)
+        return
+    step = travel_freely(unit, wanted, dt)
+    if wanted > ON_TARGET and step > 0.0:
+        unit.heading_x, unit.heading_y = vx / wanted, vy / wanted
+    go_straight(unit, step)
+
+
+@helper
+def _change_velocity(unit: Unit, to_vx: float, to_vy: float, dt: float) -> None:
+    """Slide the velocity straight to another: by braking while it shrinks, then accelerating."""
+    vx, vy = unit.speed * unit.heading_x, unit.speed * unit.heading_y
+    gap = length(to_vx - vx, to_vy - vy)
+    if gap > 0.0:
+        along_x, along_y = (to_vx - vx) / gap, (to_vy - vy) / gap
+        shrinking = min(max(-(vx * along_x + vy * along_y), 0.0), gap)
+        if gap - shrinking < 1e-12 * gap:
+            shrinking = gap
+        for change, rate in ((shrinking, unit.braking), (gap - shrinking, unit.acceleration)):
+            time = change / rate
+            made = change if time <= dt else rate * dt
+            time = min(time, dt)
+            unit.x += (vx + 0.5 * made * along_x) * time
+            unit.y += (vy + 0.5 * made * along_y) * time
+            vx, vy, dt = vx + made * along_x, vy + made * along_y, dt - time
+            if made < change:
+                break
+        else:
+            vx, vy = to_vx, to_vy
+    unit.x += vx * dt
+    unit.y += vy * dt
+    unit.speed = length(vx, vy)
+    if unit.speed > ON_TARGET:
+        unit.heading_x, unit.heading_y = vx / unit.speed, vy / unit.speed

@@ -1,0 +1,85 @@
+"""The seek mover: turn towards the goal, no faster than the turn rate, then move forward.
+
+Done naively, that orbits any goal inside the circle of radius speed / turn rate. So the unit slows
+until the circle that it can hold is the one that runs through the goal.
+"""
+
+import math
+
+from ecs_movement._geometry.plane import length, turned_towards
+from ecs_movement._movers.motion import go_straight, goal_offset, land
+from ecs_movement._movers.throttle import travel, travel_freely
+from ecs_movement._store.columns import ON_TARGET, Unit
+from ecs_movement._store.compiled import helper, inlined
+
+
+@inlined
+def face(unit: Unit, to_x: float, to_y: float, seconds: float) -> bool:
+    """Turn towards a unit vector. Returns whether the unit now faces that way."""
+    unit.heading_x, unit.heading_y, facing = turned_towards(
+        unit.heading_x, unit.heading_y, to_x, to_y, unit.turn * seconds
+    )
+    return facing
+
+
+@inlined
+def approach_seek(unit: Unit, dt: float, turn_time: float) -> float:
+    """Move towards the goal. Returns the time left over on reaching it, or UNDER_WAY."""
+    dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
+    distance = length(dx, dy)
+    gap = distance - unit.goal_radius
+    if gap <= ON_TARGET:
+        return dt
+    scale = 1.0 / distance
+    limit, to_goal = math.inf, gap
+    if unit.minimum > 0.0 and _must_come_round(unit, distance):
+        limit, to_goal = unit.minimum, math.inf
+    elif not face(unit, dx * scale, dy * scale, turn_time):
+        to_goal = math.inf
+        if gap * unit.turn < 2.0 * unit.top_speed or gap <= max(unit.top_speed, unit.speed) * dt:
+            limit, to_goal = _close_quarters(unit, distance, dt)
+    step, spare = travel(unit, limit, to_goal, gap + unit.beyond, dt)
+    go_straight(unit, step)
+    if spare >= 0.0:
+        land(unit)
+    return spare
+
+
+@helper
+def _speed_to_curve_in(unit: Unit, distance: float, aside: float) -> float:
+    """The speed at which the unit's circle just takes it to the goal."""
+    reach = 0.5 * unit.goal_radius  # Aim well inside the radius: a graze is lost to rounding.
+    if aside <= reach:
+        return math.inf
+    return unit.turn * (distance * distance - reach * reach) / (2.0 * (aside - reach))
+
+
+@helper
+def _close_quarters(unit: Unit, distance: float, dt: float) -> tuple[float, float]:
+    """For a near goal that the unit does not face: a speed limit, and the run to its radius."""
+    ahead, left = goal_offset(unit)
+    aside, radius = abs(left), unit.goal_radius
+    # A goal behind counts as abeam, or the unit would race off before turning back.
+    ground = unit.minimum == 0.0
+    limit = _speed_to_curve_in(unit, distance, distance if ahead < 0.0 and ground else aside)
+    if ahead > 0.0 and aside < radius:
+        return limit, max(ahead - math.sqrt(radius * radius - aside * aside), 0.0)
+    return min(limit, distance / dt) if dt > 0.0 else limit, math.inf
+
+
+@helper
+def _must_come_round(unit: Unit, distance: float) -> bool:
+    """Whether an aircraft, even at its slowest, would circle the goal if it turned now."""
+    return _speed_to_curve_in(unit, distance, abs(goal_offset(unit)[1])) < 0.999 * unit.minimum
+
+
+@helper
+def steer_seek(unit: Unit, vx: float, vy: float, dt: float) -> None:
+    """Turn towards a velocity, and move at the part of it that lies ahead."""
+    wanted = length(vx, vy)
+    if wanted > ON_TARGET:
+        face(unit, vx / wanted, vy / wanted, dt)
+    forward = max(vx * unit.heading_x + vy * unit.heading_y, 0.0)
+    if wanted > unit.top_speed:
+        forward *= unit.top_speed / wanted
+    go_straight(unit, travel_freely(unit, forward, dt))

@@ -1,0 +1,72 @@
+"""What movers read beyond the Unit record, on the ticks when they need it."""
+
+from ecs_movement._store.records import Int8, Int32, Record, saved
+
+# Course.ending
+ONCE = 0
+LOOP = 1
+BOUNCE = 2
+
+# Flight.loiter
+CIRCLE = 1
+EIGHT = 2
+ORBIT = 3
+
+# Flight.phase
+APPROACHING = 0
+LEAVING = 1  # Just after a pass.
+ORBITING = 2
+
+
+class Course(Record, saved_as="course"):
+    """The order's final heading, and its route. Written by the order, stepped by the mover."""
+
+    facing_x: float
+    facing_y: float
+    has_facing: bool
+
+    ending: Int8
+    backwards: bool = saved()
+    count: Int32  # The route is this many waypoints, from `start`.
+    start: int
+    index: Int32 = saved(0, 2**31 - 1)
+    passing_radius: float
+    final_radius: float
+
+    spare_time: float  # What was left of the tick when the mover reported REACHED.
+
+
+class Waypoint(Record):
+    """One point in the pool of all routes."""
+
+    x: float
+    y: float
+    to_end: float  # Along the rest of its route.
+
+
+class Flight(Record, saved_as="flight"):
+    """A turning-circle unit's loiter or attack, and its turn radius while that differs."""
+
+    # Written by Loiter and AttackRun.
+    loiter: Int8
+    attacking: bool
+    tightens: bool  # The attack has a turn radius of its own.
+    sense: float  # 1 for anticlockwise.
+    loiter_radius: float
+    min_tangent: float
+
+    # These two outlive the AttackRun, for easing back.
+    attack_radius: float = saved(0.0, 1e12)
+    blend_time: float = saved(0.0, 1e12)
+
+    least_radius: float = saved(0.0, 1e13)  # Written by formations, for the inner file's sake.
+
+    # Written by the mover.
+    blend: float = saved(0.0, 1.0)  # From the TurnRadius at 0 to attack_radius at 1.
+    phase: Int8 = saved(0, 2)
+    lap_sense: float = saved(-1.0, 1.0)  # 0 until the first pass.
+    lap_left: float = saved()
+    last_goal_x: float = saved()
+    last_goal_y: float = saved()
+    closing: bool = saved()  # The target was ahead when the last tick began.
+    deflected: bool = saved()  # The last tick was steered.

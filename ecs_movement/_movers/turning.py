@@ -1,0 +1,143 @@
+"""The turning-circle mover: exact arcs and tangents, planned afresh each tick.
+
+Nothing of the plan is kept, so a moved target, a push or a repeated order needs no special care.
+`paths.py` and `dubins.py` in `_geometry` hold the circles and tangents themselves.
+"""
+
+import math
+
+from ecs_movement._geometry.dubins import path_to_pose
+from ecs_movement._geometry.paths import (
+    Path,
+    distance_to_disc,
+    path_length,
+    path_to_point,
+    piece_of,
+    tangent_squared,
+)
+from ecs_movement._geometry.plane import length, rotated, sine_and_versine
+from ecs_movement._movers.motion import go_straight, goal_offset, land
+from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._movers.throttle import UNDER_WAY, travel, travel_freely
+from ecs_movement._store.columns import ON_TARGET, Unit
+from ecs_movement._store.compiled import helper, inlined
+
+
+@inlined
+def radius_in_use(unit: Unit, flight: Flight) -> float:
+    if not unit.patterned:
+        return unit.turn
+    eased = (1.0 - flight.blend) * unit.turn + flight.blend * flight.attack_radius
+    # While the radius widens after an attack, a path that only just fits would stop fitting.
+    widening = eased < unit.turn and not flight.attacking
+    if widening and length(unit.goal_x - unit.x, unit.goal_y - unit.y) < 4.0 * unit.turn:
+        eased = unit.turn
+    return max(eased, flight.least_radius, ON_TARGET)
+
+
+@inlined
+def rounding_slack(unit: Unit, radius: float) -> float:
+    """More than rounding can add up to over a turn, here and at this radius."""
+    return ON_TARGET + 1e-10 * radius + 2e-14 * (abs(unit.x) + abs(unit.y))
+
+
+@helper
+def plan_to_goal(unit: Unit, course: Course, radius: float) -> Path:
+    ahead, left = goal_offset(unit)
+    slack = rounding_slack(unit, radius)
+    if not unit.posed:
+        return path_to_point(ahead, left, radius, 0.999 * unit.goal_radius, slack)
+    facing_ahead = course.facing_x * unit.heading_x + course.facing_y * unit.heading_y
+    facing_left = course.facing_y * unit.heading_x - course.facing_x * unit.heading_y
+    return path_to_pose(ahead, left, facing_ahead, facing_left, radius, slack)
+
+
+@inlined
+def _arc(unit: Unit, signed_radius: float, distance: float) -> None:
+    sine, versine = sine_and_versine(distance / signed_radius)
+    forward, leftward = sine * signed_radius, versine * signed_radius
+    unit.x += forward * unit.heading_x - leftward * unit.heading_y
+    unit.y += forward * unit.heading_y + leftward * unit.heading_x
+    unit.heading_x, unit.heading_y = rotated(unit.heading_x, unit.heading_y, sine, versine)
+
+
+@helper
+def fly(unit: Unit, path: Path, distance: float) -> None:
+    """Move the unit this far along a path."""
+    for index in range(3):
+        bend, piece = piece_of(path, index)
+        step = min(piece, distance)
+        if bend == 0.0:
+            go_straight(unit, step)
+        elif step > 0.0:
+            _arc(unit, 1.0 / bend, step)
+        distance -= step
+
+
+@inlined
+def approach_turning(unit: Unit, course: Course, radius: float, dt: float) -> float:
+    """Move towards the goal. Returns the time left over on reaching it, or UNDER_WAY."""
+    if not unit.posed and _cruise(unit, radius, dt):
+        return UNDER_WAY
+    return _follow_plan(unit, course, radius, dt)
+
+
+@inlined
+def _cruise(unit: Unit, radius: float, dt: float) -> bool:
+    """Most ticks lie wholly on the tangent or on the arc, far from the end, and need no plan."""
+    ahead, left = goal_offset(unit)
+    fastest = max(unit.speed, unit.top_speed)
+    longest = fastest * dt
+    margin = unit.goal_radius + 2.0 * longest + 0.5 * fastest * fastest / unit.braking + ON_TARGET
+    aside = abs(left)
+    if tangent_squared(ahead, aside, radius) <= margin * margin:
+        return False
+    on_line = aside <= 0.1 * rounding_slack(unit, radius)
+    if on_line and ahead < 0.0:
+        return False
+    # On the arc, `aside` falls to zero at the tangent, no faster than this.
+    if not on_line and aside * radius <= longest * (abs(ahead) + aside + radius):
+        return False
+    step = travel_freely(unit, math.inf, dt)
+    if on_line:
+        go_straight(unit, step)
+    else:
+        _arc(unit, math.copysign(radius, left), step)
+    return True
+
+
+@helper
+def _follow_plan(unit: Unit, course: Course, radius: float, dt: float) -> float:
+    ahead, left = goal_offset(unit)
+    if not unit.posed and length(ahead, left) <= unit.goal_radius + ON_TARGET:
+        return dt
+    path = plan_to_goal(unit, course, radius)
+    to_goal = path_length(path)
+    if not unit.posed and unit.goal_radius > 0.0:
+        to_goal = distance_to_disc(path, ahead, left, unit.goal_radius)
+    step, spare = to_goal, dt
+    if to_goal > ON_TARGET:
+        step, spare = travel(unit, math.inf, to_goal, to_goal + unit.beyond, dt)
+    fly(unit, path, step)
+    if spare >= 0.0 and unit.posed:
+        unit.x, unit.y = unit.goal_x, unit.goal_y
+        unit.heading_x, unit.heading_y = course.facing_x, course.facing_y
+    elif spare >= 0.0:
+        land(unit)
+    return spare
+
+
+@helper
+def steer_turning(unit: Unit, radius: float, vx: float, vy: float, dt: float) -> None:
+    """Turn along the circle until the unit heads the way of a velocity, at its speed."""
+    wanted = length(vx, vy)
+    step = travel_freely(unit, wanted, dt)
+    turn = 0.0
+    if wanted > ON_TARGET:
+        turn = math.atan2(
+            vy * unit.heading_x - vx * unit.heading_y, vx * unit.heading_x + vy * unit.heading_y
+        )
+    if turn < 1e-12 - math.pi:
+        turn = math.pi  # Dead astern is a tie, which goes left.
+    arc = abs(turn) * radius
+    fly(unit, Path(math.copysign(1.0 / radius, turn), arc, 0.0, math.inf, 0.0, 0.0), step)

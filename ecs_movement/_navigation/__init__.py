@@ -1,0 +1,1 @@
+"""Maps, and finding the way on them."""

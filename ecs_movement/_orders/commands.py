@@ -1,0 +1,104 @@
+"""Ordering one unit or many. A call that raises has changed nothing."""
+
+from typing import Any
+
+import esper
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ecs_movement._movers.tables import Course
+from ecs_movement._orders.drive import Drive
+from ecs_movement._orders.flights import AttackRun, Loiter
+from ecs_movement._orders.order import order_at
+from ecs_movement._orders.route import Route
+from ecs_movement._orders.target import MoveTarget
+from ecs_movement._store.checks import flag, non_negative, number_array, points_for
+from ecs_movement._store.selection import Entities, entity_list, require_alive
+from ecs_movement._store.store import Store
+from ecs_movement._store.world import synced_store
+
+
+def move(
+    entities: Entities,
+    targets: ArrayLike,
+    *,
+    radius: float = 0.0,
+    heading: ArrayLike | None = None,
+    queue: bool = False,
+) -> None:
+    """Send units to one point, or one each, in place of their order, Loiter and AttackRun.
+
+    `heading` is the facing to end with: one, or one each. With `queue` the point comes after those
+    that the unit already has, as a Route. Raises ValueError for a dead entity or a bad target.
+    """
+    store = synced_store()
+    listed = entity_list("move entities", entities)
+    require_alive("move", listed)
+    points = points_for("move targets", targets, len(listed)).tolist()
+    radius, queue = non_negative("move radius", radius), flag("move queue", queue)
+    facings = _facings(heading, len(listed))
+
+    orders: dict[int, MoveTarget | Route] = {}
+    for entity, (x, y), facing in zip(listed, points, facings, strict=True):
+        target = MoveTarget(x, y, radius=radius, heading=facing)
+        orders[entity] = _queued(store, entity, orders.get(entity), target) if queue else target
+    for entity, order in orders.items():
+        _drop_orders(entity)
+        esper.add_component(entity, order)
+    store.sync()
+    # These are settled: whatever is added next replaces them, of whichever kind.
+    store.fresh_orders.difference_update([store.row_of[entity] for entity in orders])
+
+
+def stop(entities: Entities, *, hold: bool = False) -> None:
+    """Remove the units' order, Loiter and AttackRun, with no event. They brake along their heading.
+
+    A unit on `hold` neither makes way nor returns to its slot until its next order. Raises
+    ValueError for a dead entity.
+    """
+    listed, hold = entity_list("stop entities", entities), flag("stop hold", hold)
+    require_alive("stop", listed)
+    for entity in listed:
+        _drop_orders(entity)
+    store = synced_store()
+    for entity in listed:
+        if entity in store.row_of:
+            store.cells.hold[store.row_of[entity]] = hold
+
+
+def _drop_orders(entity: int) -> None:
+    for kind in (MoveTarget, Route, Drive, Loiter, AttackRun):
+        if esper.has_component(entity, kind):
+            esper.remove_component(entity, kind)
+
+
+def _facings(heading: Any, count: int) -> list[float | None]:
+    if heading is None:
+        return [None] * count
+    angles = number_array("move heading", heading)
+    if angles.shape not in ((), (count,)):
+        raise ValueError(f"move heading must be one angle or {count}, not of shape {angles.shape}")
+    facings: list[float | None] = np.broadcast_to(angles, count).tolist()
+    return facings
+
+
+def _queued(
+    store: Store, entity: int, pending: MoveTarget | Route | None, target: MoveTarget
+) -> MoveTarget | Route:
+    """A new order that ends with `target`. The old one may be shared, so it is left alone."""
+    row = store.row_of.get(entity)
+    order = pending or (None if row is None else order_at(store, row))
+    point = (target.x, target.y)
+    if isinstance(order, Route):
+        route = Route([*order.points, point], repeat=order.repeat, radius=order.radius)
+        if order is pending:
+            route._index, route._backwards = order._index, order._backwards
+        else:
+            courses = store.table(Course).cells
+            route._index, route._backwards = courses.index[row], courses.backwards[row]
+    elif isinstance(order, MoveTarget) and not order.stay:
+        route = Route([(order.x, order.y), point], radius=order.radius)
+    else:
+        return target  # Nothing to wait for, or an order that would never end.
+    route.heading, route.final_radius = target.heading, target.radius
+    return route

@@ -1,0 +1,87 @@
+"""Telling the game what happened."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import esper
+import numpy as np
+
+from ecs_movement._orders.drive import Drive
+from ecs_movement._orders.route import Route
+from ecs_movement._orders.target import MoveTarget
+from ecs_movement._store.checks import one_of, refusal
+from ecs_movement._store.records import Ints
+from ecs_movement._store.world import World, current_world
+
+ARRIVED = "ecs_movement.arrived"
+PASSED = "ecs_movement.passed"
+WAYPOINT = "ecs_movement.waypoint"
+FAILED = "ecs_movement.failed"
+LEADER_LOST = "ecs_movement.leader_lost"
+
+event_name = one_of(ARRIVED, PASSED, WAYPOINT, FAILED, LEADER_LOST)
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """What a handler is given. A field that does not apply to the event is None."""
+
+    entity: int
+    order: MoveTarget | Route | Drive | None
+    """The order, with its last values. Only LEADER_LOST can have a Drive, or none."""
+    index: int | None = None
+    """WAYPOINT: the point that was passed."""
+    reason: str | None = None
+    """FAILED: "target_lost", "unreachable" or "blocked"."""
+    leader: int | None = None
+    """LEADER_LOST: the deleted leader."""
+
+
+def subscribe(event: str, handler: Callable[[Event], object]) -> Callable[[], None]:
+    """Call `handler` for each such event in the current world. Returns a function that undoes it.
+
+    Handlers are held strongly, called in the order of subscription, and survive `clear_database`.
+    """
+    event = event_name("subscribe event", event)
+    if not callable(handler):
+        raise TypeError(refusal("subscribe handler", "callable", handler))
+    handlers, ticket = current_world().subscribers.setdefault(event, {}), object()
+    handlers[ticket] = handler
+
+    def unsubscribe() -> None:
+        handlers.pop(ticket, None)
+
+    return unsubscribe
+
+
+def events(event: str) -> Ints:
+    """The entity of each such event in the last tick, or the last `FixedStep.advance`."""
+    batches = current_world().event_log.get(event_name("events event", event), ())
+    return np.concatenate([np.empty(0, np.int64), *batches])
+
+
+def is_heard(world: World, event: str) -> bool:
+    return bool(world.subscribers.get(event) or esper.event_registry.get(event))
+
+
+def deliver(world: World, news: Iterable[tuple[str, Event]]) -> None:
+    """Call the handlers. One that raises loses no other event: the first error comes last."""
+    errors: list[Exception] = []
+    for name, event in news:
+        subscribers = world.subscribers.get(name, {})
+        # esper's weak references are called here, as its own dispatch trips over dead ones.
+        for key in [*subscribers, *world.registry.get(name, ())]:
+            if not (world.is_current() and esper.entity_exists(event.entity)):
+                break
+            handler = key() if callable(key) else subscribers.get(key)
+            try:
+                if handler is not None:
+                    handler(event)
+            except Exception as error:
+                errors.append(error)
+        if not world.is_current():
+            break
+    if errors:
+        if len(errors) > 1:
+            errors[0].add_note(f"{len(errors) - 1} more handler calls failed: {errors[1]!r}, ...")
+        raise errors[0]

@@ -1,0 +1,173 @@
+"""Route: an order to visit waypoints."""
+
+from collections.abc import Iterable
+from itertools import islice
+from numbers import Real
+from typing import Any
+
+from ecs_movement._movers.route_pool import RoutePoints, RoutePool
+from ecs_movement._movers.tables import BOUNCE, LOOP, ONCE, Course, Waypoint
+from ecs_movement._movers.waypoints import aim_at_waypoint
+from ecs_movement._orders.order import Order, write_facing
+from ecs_movement._store.checks import (
+    integer_in,
+    non_negative,
+    one_of,
+    optional,
+    pair,
+    refusal,
+    wrapped_angle,
+)
+from ecs_movement._store.columns import ROUTE, WAITING, Unit
+from ecs_movement._store.compiled import kernel
+from ecs_movement._store.component import Setting
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.records import Ints, Rows, RowSet
+from ecs_movement._store.stages import Stage
+from ecs_movement._store.store import Store
+from ecs_movement._store.world import sole_owner
+
+MOST_POINTS = 100_000
+_REPEATS = {None: ONCE, "loop": LOOP, "bounce": BOUNCE}
+
+
+def _route_points(label: str, value: Any) -> RoutePoints:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        raise TypeError(refusal(label, "a sequence of (x, y) pairs", value))
+    given = list(islice(value, MOST_POINTS + 1))
+    if not given:
+        raise ValueError(f"{label} is empty: a route needs at least one point")
+    if len(given) > MOST_POINTS:
+        raise ValueError(f"{label} has over {MOST_POINTS:,} points")
+    try:
+        return tuple([pair(f"{label}[{place}]", point) for place, point in enumerate(given)])
+    except TypeError as error:
+        if all(isinstance(point, Real) for point in given):  # An array of the wrong shape.
+            raise ValueError(*error.args) from None
+        raise
+
+
+class Route(Order):
+    """Visit `points` in turn: once, or with `repeat` of "loop" or "bounce", for ever.
+
+    A point is passed on coming within `radius`. A route that ends does so within `final_radius`
+    of its last point, facing `heading`. One instance may be given to many entities, each of which
+    keeps its own place in it.
+    """
+
+    __slots__ = (
+        "_backwards",
+        "_final_radius",
+        "_heading",
+        "_index",
+        "_points",
+        "_radius",
+        "_repeat",
+        "_was_shared",
+    )
+    _fields = ("points", "repeat", "radius", "heading", "final_radius")
+    _stages = (Stage.OrderSystem,)
+    _precedence = 2
+
+    points = Setting(_route_points)
+    repeat = Setting(one_of(*_REPEATS))
+    radius = Setting(non_negative)
+    heading = Setting(optional(wrapped_angle))
+    final_radius = Setting(non_negative)
+
+    def __init__(
+        self,
+        points: Iterable[Iterable[float]],
+        *,
+        repeat: str | None = None,
+        radius: float = 0.0,
+        heading: float | None = None,
+        final_radius: float = 0.0,
+    ) -> None:
+        super().__init__()
+        self._index, self._backwards, self._was_shared = 0, False, False
+        self.points = points  # type: ignore[assignment]
+        self.repeat, self.radius = repeat, radius
+        self.heading, self.final_radius = heading, final_radius
+
+    @property
+    def index(self) -> int:
+        """The next point. A Route added again resumes there. A ValueError if it is shared."""
+        owner = sole_owner(self, "Route.index", "read the index from WAYPOINT events")
+        if owner is None:
+            return min(self._index, len(self.points) - 1)
+        index: int = owner[0].table(Course).cells.index[owner[1]]
+        return index
+
+    @index.setter
+    def index(self, value: int) -> None:
+        last = len(self.points) - 1
+        self._index = integer_in(0, last, f"from 0 to {last}")("Route.index", value)
+        for store, row in self._owners():
+            store.table(Course).cells.index[row] = self._index
+        self._publish()
+
+    def _passed(self, store: Store, row: int, marks: int) -> list[int]:
+        """The last `marks` waypoints that a unit passed, oldest first."""
+        courses, last = store.table(Course).cells, len(self.points) - 1
+        index = courses.index[row]
+        if self.repeat != "bounce" or not last:
+            return [step % (last + 1) for step in range(index - marks, index)]
+        # Unfold the bounce into a loop of the way out and the way back.
+        place = 2 * last - index if courses.backwards[row] else index
+        return [last - abs(last - step % (2 * last)) for step in range(place - marks, place)]
+
+    def _attach(self, store: Store, row: int) -> None:
+        courses = store.table(Course).cells
+        courses.index[row], courses.backwards[row] = self._index, self._backwards
+        super()._attach(store, row)
+
+    def _write(self, store: Store, row: int) -> None:
+        store.feature(RoutePool).assign(row, self.points)
+        courses = store.table(Course).cells
+        courses.index[row] = min(courses.index[row], len(self.points) - 1)
+        courses.ending[row] = _REPEATS[self.repeat]
+        courses.passing_radius[row], courses.final_radius[row] = self.radius, self.final_radius
+        write_facing(store, row, self.heading)
+        store.cells.order[row] = WAITING
+        store.signals.cells.outcome[row] = 0
+        store.feature(NewRoutes).waiting.add(row)
+
+    def _detach(self, store: Store, row: int) -> None:
+        courses = store.table(Course).cells
+        # A shared route starts each newcomer at its beginning, whoever has come and gone.
+        if not self._was_shared:
+            self._index, self._backwards = courses.index[row], courses.backwards[row]
+        store.feature(RoutePool).release(row)
+        store.feature(NewRoutes).waiting.discard(row)
+        super()._detach(store, row)
+
+    def _share(self, store: Store, row: int) -> None:
+        self._was_shared = True
+        super()._share(store, row)
+
+
+class NewRoutes(Feature):
+    """Routes that are new or changed, until OrderSystem aims their units."""
+
+    turn = 40
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.waiting = RowSet()
+
+    def start(self) -> None:
+        pool = self.store.feature(RoutePool)
+        _start(self.waiting.rows, self.store.units.rows, pool.courses.rows, pool.waypoints.rows)
+        self.waiting = RowSet()
+
+    def restore(self, parsed: Any, rows: Ints) -> None:
+        courses = self.store.table(Course).array
+        courses["index"][rows] = (courses["count"][rows] - 1).clip(0, courses["index"][rows])
+
+
+@kernel
+def _start(rows: Ints, units: Rows[Unit], courses: Rows[Course], waypoints: Rows[Waypoint]) -> None:
+    for row in rows:
+        units[row].order = ROUTE
+        aim_at_waypoint(units[row], courses[row], waypoints)

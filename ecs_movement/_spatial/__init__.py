@@ -1,0 +1,1 @@
+"""The neighbour index and the queries on it."""

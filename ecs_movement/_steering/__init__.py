@@ -1,0 +1,1 @@
+"""Flee, Wander and Flock."""

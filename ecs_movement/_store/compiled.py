@@ -1,0 +1,109 @@
+"""How functions become machine code, and how that code is cached.
+
+`fastmath` stays off, because replays must be exact.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
+
+import numba
+import numpy as np
+
+from ecs_movement._store.records import Rows
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PACKAGE_PARENT = Path(__file__).parents[2]
+_OWN_IMPORT = re.compile(rb"^from (ecs_movement[\w.]*) import", re.MULTILINE)
+_SCALARS = {float: numba.float64, int: numba.int64, bool: numba.boolean}
+
+# Helpers skip reference counting and Python wrappers, which would dominate both their run time
+# and their compile time.
+_HELPER_OPTIONS = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+
+_kernels: list[Any] = []
+
+
+def helper(function: F) -> F:
+    """Compile a function that only kernels call. It cannot allocate, and Python cannot call it."""
+    return cast(F, numba.njit(**_HELPER_OPTIONS)(function))
+
+
+def inlined(function: F) -> F:
+    """A `helper` on a hot path, always merged into its caller."""
+    return cast(F, numba.njit(forceinline=True, **_HELPER_OPTIONS)(function))
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, for exactly the types in its annotations.
+
+    It releases the GIL and cannot allocate: the caller passes any scratch arrays.
+    """
+    if numba.config.DISABLE_JIT:
+        return function
+    options = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "nogil": True}
+    dispatcher = numba.njit(**options)(function)
+    _cache_on_disk(dispatcher, function.__module__)
+    _kernels.append(dispatcher)
+    return cast(F, dispatcher)
+
+
+def compile_kernels(*packages: str) -> None:
+    """Compile the kernels of these packages, or load them from the disk cache."""
+    for dispatcher in _kernels:
+        function = dispatcher.py_func
+        if function.__module__.startswith(packages) and not dispatcher.overloads:
+            hints = [hint for name, hint in function.__annotations__.items() if name != "return"]
+            dispatcher.compile(tuple(map(_numba_type, hints)))
+
+
+def _numba_type(hint: Any) -> Any:
+    if get_origin(hint) is Rows:
+        return numba.from_dtype(get_args(hint)[0].dtype)[::1]
+    if get_origin(hint) is Annotated:
+        _, element, dimensions = get_args(hint)
+        return numba.types.Array(numba.from_dtype(np.dtype(element)), dimensions, "C")
+    if hint in _SCALARS:
+        return _SCALARS[hint]
+    fields = [_numba_type(field) for field in hint.__annotations__.values()]
+    return numba.types.BaseTuple.from_types(fields, hint)
+
+
+def _cache_on_disk(dispatcher: Any, module: str) -> None:
+    """Numba notices edits to the kernel's own file only, so add all that the file imports."""
+    try:
+        stamp = f" {_source_digest(module)} boundscheck={numba.config.BOUNDSCHECK}"
+        dispatcher.enable_caching()
+        dispatcher._cache._cache_file._version += stamp
+    except (OSError, RuntimeError):
+        pass  # No source, or nowhere to write: compile on every run.
+    except AttributeError:
+        dispatcher._cache.disable()  # An unknown numba: slow starts beat stale code.
+
+
+@cache
+def _source_digest(module: str) -> str:
+    reached, pending = set(), [module]
+    while pending:
+        name = pending.pop()
+        if name not in reached:
+            reached.add(name)
+            pending += _read_module(name)[1]
+    return hashlib.sha256(b"".join(_read_module(name)[0] for name in sorted(reached))).hexdigest()
+
+
+@cache
+def _read_module(module: str) -> tuple[bytes, list[str]]:
+    """A module's digest, and the modules of ours that it imports."""
+    path = _PACKAGE_PARENT.joinpath(*module.split("."))
+    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
+    return hashlib.sha256(source).digest(), [name.decode() for name in _OWN_IMPORT.findall(source)]

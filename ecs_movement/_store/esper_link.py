@@ -1,0 +1,174 @@
+"""Learns which entities changed. The only module that touches esper's private names.
+
+esper has no hooks, and any spawn flushes its cached queries, so asking it each tick would cost
+more than moving the units. Instead, the set of entities that it keeps for each of our component
+types is swapped for one that notes who is added or discarded.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import Any
+
+import esper
+
+from ecs_movement._store.checks import MovementWarning
+from ecs_movement._store.component import KIND_BITS
+
+Components = Mapping[Any, Any]
+NOTHING: Components = {}
+
+_private: dict[str, Any] = vars(esper)
+
+
+def _noting_set(entities: Iterable[int], note: Callable[[int], None]) -> set[int]:
+    add, discard = set.add, set.discard
+
+    class NotingSet(set[int]):
+        __slots__ = ()
+        __bool__ = True.__bool__  # esper drops a set that it finds empty.
+
+        def add(self, entity: int) -> None:
+            add(self, entity)
+            note(entity)
+
+        def discard(self, entity: Any) -> None:
+            discard(self, entity)
+            note(entity)
+
+    return NotingSet(entities)
+
+
+class Link:
+    """The slow way, through public queries. It serves an esper whose insides are unknown."""
+
+    def __init__(self) -> None:
+        # While these two are empty, nothing has changed. Here, something always may have.
+        self.changed: set[int] = set()
+        self.doomed: set[int] = {0}
+        self._registry = esper.event_registry
+        self._id_counter = _private.get("_entity_count")
+        self._seen: dict[int, dict[Any, Any]] = {}
+
+    def is_current(self) -> bool:
+        """Whether this is still the current world, and it has not been cleared."""
+        return (
+            esper.event_registry is self._registry
+            and _private.get("_entity_count") is self._id_counter
+        )
+
+    def watch_new_kinds(self) -> None:
+        """Take in component types defined since the link was made."""
+
+    def take_changes(self) -> list[int]:
+        """The entities whose components may have changed, ascending."""
+        now: dict[int, dict[Any, Any]] = {}
+        for kind in KIND_BITS:
+            for entity, component in esper.get_component(kind):
+                if esper.entity_exists(entity):
+                    now.setdefault(entity, {})[kind] = component
+        for entity in now.keys() | self._seen.keys():
+            new, old = now.get(entity, NOTHING), self._seen.get(entity, NOTHING)
+            if len(new) != len(old) or any(old.get(kind) is not new[kind] for kind in new):
+                self.changed.add(entity)
+        self._seen = now
+        return self._drain()
+
+    def components(self, entity: int) -> Components:
+        """An entity's components by type; none if it is deleted or about to be."""
+        return self._seen.get(entity, NOTHING)
+
+    def remove(self, entity: int, kind: type) -> None:
+        esper.remove_component(entity, kind)
+        self._seen[entity].pop(kind)
+
+    def _drain(self) -> list[int]:
+        entities = sorted(self.changed)
+        self.changed.clear()
+        return entities
+
+
+class NotingLink(Link):
+    """The fast way: the cost follows the changes, not the population."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.doomed = _private["_dead_entities"]
+        self._sets: dict[type, set[int]] = _private["_components"]
+        self._entities: dict[int, Components] = _private["_entities"]
+        self._known_doomed: set[int] = set()
+        self._watched: set[type] = set()
+        self.watch_new_kinds()
+
+    def is_current(self) -> bool:
+        # Each world has its own counter, and `clear_database` replaces it.
+        return _private["_entity_count"] is self._id_counter
+
+    def watch_new_kinds(self) -> None:
+        for kind in KIND_BITS.keys() - self._watched:
+            entities = self._sets.get(kind, set())
+            self.changed.update(entities)
+            self._sets[kind] = _noting_set(entities, self.changed.add)
+            self._watched.add(kind)
+
+    def take_changes(self) -> list[int]:
+        if self.doomed:
+            newly_doomed = self.doomed - self._known_doomed
+            self._known_doomed |= newly_doomed
+            self.changed |= newly_doomed
+        else:
+            self._known_doomed.clear()
+        return self._drain()
+
+    def components(self, entity: int) -> Components:
+        return NOTHING if entity in self.doomed else self._entities.get(entity, NOTHING)
+
+    def remove(self, entity: int, kind: type) -> None:
+        esper.remove_component(entity, kind)
+
+
+@cache
+def _layout_is_known() -> bool:
+    """Try the swap in a world of its own, and see that esper behaves as expected."""
+    home, scratch = esper.current_world, "ecs_movement layout check"
+    esper.switch_world(scratch)
+    try:
+        notes: list[int] = []
+        counter = _private["_entity_count"]
+        noting = _private["_components"][str] = _noting_set((), notes.append)
+        entity = esper.create_entity("created")
+        esper.remove_component(entity, str)
+        esper.add_component(entity, "added")
+        esper.delete_entity(entity)
+        known = _private["_entities"][entity] == {str: "added"}
+        known &= _private["_dead_entities"] == {entity}
+        esper.clear_dead_entities()
+        known &= notes == [entity] * 4 and _private["_components"][str] is noting
+        esper.clear_database()
+        known &= _private["_entity_count"] is not counter
+    except (KeyError, TypeError, AttributeError):
+        known = False
+    finally:
+        esper.switch_world(home)
+        esper.delete_world(scratch)
+    if not known:
+        warnings.warn(
+            "ecs_movement does not know this esper's layout, and falls back to its public "
+            "queries: results are the same, but large worlds are much slower",
+            MovementWarning,
+            stacklevel=2,
+        )
+    return bool(known)
+
+
+def remove_processors(kinds: tuple[type[esper.Processor], ...]) -> None:
+    for kind in kinds:
+        esper.remove_processor(kind)
+    # Of a type that was added twice, esper can remove only the later one.
+    processors = _private.get("_processors")
+    if isinstance(processors, list):
+        processors[:] = [each for each in processors if type(each) not in kinds]
+
+
+def link_to_current_world() -> Link:
+    return NotingLink() if _layout_is_known() else Link()

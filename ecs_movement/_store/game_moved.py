@@ -1,0 +1,48 @@
+"""Measures the velocity of units with no Speed, for those who follow or avoid them."""
+
+from typing import TYPE_CHECKING
+
+from ecs_movement._store.columns import Unit
+from ecs_movement._store.compiled import kernel
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.records import Ints, Record, Rows, RowSet, saved
+
+if TYPE_CHECKING:
+    from ecs_movement._store.store import Store
+
+
+class Sighting(Record, saved_as="sighting"):
+    """Where the unit was when the last tick began."""
+
+    x: float = saved()
+    y: float = saved()
+    seen: bool = saved()
+
+
+class GameMoved(Feature):
+    turn = 10
+
+    def __init__(self, store: "Store") -> None:
+        super().__init__(store)
+        self._members = RowSet()
+        self._sightings = store.table(Sighting)
+
+    def add(self, row: int) -> None:
+        self._members.add(row)
+        self._sightings.cells.seen[row] = False
+
+    def discard(self, row: int) -> None:
+        self._members.discard(row)
+
+    def begin_tick(self, dt: float) -> None:
+        if self._members:
+            _measure(self._members.rows, self.store.units.rows, self._sightings.rows, dt)
+
+
+@kernel
+def _measure(rows: Ints, units: Rows[Unit], sightings: Rows[Sighting], dt: float) -> None:
+    for row in rows:
+        unit, last = units[row], sightings[row]
+        if last.seen and dt > 1e-12:
+            unit.vx, unit.vy = (unit.x - last.x) / dt, (unit.y - last.y) / dt
+        last.x, last.y, last.seen = unit.x, unit.y, True

@@ -1,0 +1,125 @@
+"""Position and Heading: the components whose values live in the columns."""
+
+import math
+from typing import Any, Self
+
+from ecs_movement._store.checks import finite, wrapped_angle
+from ecs_movement._store.component import Component
+from ecs_movement._store.store import Store
+from ecs_movement._store.world import sharing_refusal
+
+_UNKNOWN = float("nan")
+
+
+class Position(Component):
+    """Where a unit is. Writing it teleports the unit, whose order carries on from there.
+
+    Each entity needs its own instance. Raises ValueError for a coordinate past 1e12.
+    """
+
+    __slots__ = ("_x", "_y")
+    _fields = ("x", "y")
+    _refusal = sharing_refusal
+
+    def __init__(self, x: float, y: float) -> None:
+        self._store = self._others = None
+        self._x = finite("Position.x", x)
+        self._y = finite("Position.y", y)
+
+    @property
+    def x(self) -> float:
+        store = self._store
+        return self._x if store is None else store.xs[self._row]
+
+    @x.setter
+    def x(self, value: float) -> None:
+        self._x = finite("Position.x", value)
+        store = self._store
+        if store is not None:
+            store.xs[self._row] = self._x
+            store.moved = store.cells.placed[self._row] = True
+
+    @property
+    def y(self) -> float:
+        store = self._store
+        return self._y if store is None else store.ys[self._row]
+
+    @y.setter
+    def y(self, value: float) -> None:
+        self._y = finite("Position.y", value)
+        store = self._store
+        if store is not None:
+            store.ys[self._row] = self._y
+            store.moved = store.cells.placed[self._row] = True
+
+    def _attach(self, store: Store, row: int) -> None:
+        store.xs[row] = self._x
+        store.ys[row] = self._y
+        store.cells.placed[row] = True
+
+    def _detach(self, store: Store, row: int) -> None:
+        self._x, self._y = store.xs[row], store.ys[row]
+
+    @classmethod
+    def _export(cls, instances: list[Self]) -> dict[str, list[Any]]:
+        return {}  # The columns hold it all.
+
+    @classmethod
+    def _import(cls, count: int, values: dict[str, list[Any]]) -> list[Self]:
+        return [cls(0.0, 0.0) for _ in range(count)]
+
+
+class Heading(Component):
+    """Which way a unit faces: radians anticlockwise from +x, read back in (-pi, pi].
+
+    Each entity needs its own instance.
+    """
+
+    # The columns hold a unit vector. While it is unchanged, the angle reads back as written.
+    __slots__ = ("_angle", "_x", "_y")
+    _fields = ("angle",)
+    _refusal = sharing_refusal
+
+    def __init__(self, angle: float = 0.0) -> None:
+        self._store = self._others = None
+        self._angle = angle = wrapped_angle("Heading.angle", angle)
+        self._x = math.cos(angle)
+        self._y = math.sin(angle)
+
+    @property
+    def angle(self) -> float:
+        if self._store is not None:
+            self._read(self._store, self._row)
+        if self._angle is _UNKNOWN:
+            angle = math.atan2(self._y, self._x)
+            self._angle = math.pi if angle == -math.pi else angle
+        return self._angle
+
+    @angle.setter
+    def angle(self, value: float) -> None:
+        self._angle = angle = wrapped_angle("Heading.angle", value)
+        self._x, self._y = math.cos(angle), math.sin(angle)
+        if self._store is not None:
+            self._attach(self._store, self._row)
+
+    @property
+    def degrees(self) -> float:
+        """The same angle, in degrees."""
+        return math.degrees(self.angle)
+
+    @degrees.setter
+    def degrees(self, value: float) -> None:
+        self.angle = math.radians(math.remainder(finite("Heading.degrees", value), 360.0))
+
+    def _attach(self, store: Store, row: int) -> None:
+        cells = store.cells
+        cells.heading_x[row] = self._x
+        cells.heading_y[row] = self._y
+        cells.placed[row] = True
+
+    def _read(self, store: Store, row: int) -> None:
+        x, y = store.cells.heading_x[row], store.cells.heading_y[row]
+        if x != self._x or y != self._y:
+            self._x, self._y, self._angle = x, y, _UNKNOWN
+
+    _detach = _read

@@ -1,0 +1,145 @@
+"""Tables of records: one declaration serves numpy, numba, the type checker and saves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Annotated, Any, ClassVar, Generic, TypeVar, cast, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Array annotations. `@kernel` reads the element type and the dimensions from them.
+Floats = Annotated[NDArray[np.float64], np.float64, 1]
+Points = Annotated[NDArray[np.float64], np.float64, 2]
+Ints = Annotated[NDArray[np.int64], np.int64, 1]
+
+# Narrow record fields. Plain `float`, `int` and `bool` are float64, int64 and one byte.
+Int8 = Annotated[int, np.int8]
+Int32 = Annotated[int, np.int32]
+
+_PLAIN_TYPES = {float: np.float64, int: np.int64, bool: np.bool_}
+
+
+@dataclass(frozen=True)
+class Saved:
+    """Marks a field as state that a save must keep, with the range that `load` accepts."""
+
+    low: float = -1e30
+    high: float = 1e30
+
+
+def saved(low: float = -1e30, high: float = 1e30) -> Any:
+    """Declare a saved field. The others are rebuilt from components, or within each tick.
+
+    Never save a row number or an entity id: both change on loading.
+    """
+    return Saved(low, high)
+
+
+class Record:
+    """Declares a table's layout by annotations. A new or freed row is all zeros.
+
+    Kernels pass records by reference, which costs a pointer where a tuple of columns would cost
+    a reference count each. A `saved_as` name, and its saved fields' names, are part of the save
+    format.
+    """
+
+    dtype: ClassVar[np.dtype[Any]]
+    saved_fields: ClassVar[dict[str, Saved]]
+    by_saved_name: ClassVar[dict[str, type["Record"]]] = {}
+
+    def __init_subclass__(cls, saved_as: str | None = None) -> None:
+        layout = []
+        for name, hint in cls.__annotations__.items():
+            if hasattr(np.record, name):
+                raise TypeError(f"{cls.__name__}.{name} would hide behind numpy's own attribute")
+            layout.append((name, _PLAIN_TYPES.get(hint) or get_args(hint)[1]))
+        # np.record gives attribute access, so kernels also run with the JIT off.
+        cls.dtype = np.dtype((np.record, np.dtype(layout, align=True)))
+        cls.saved_fields = {k: v for k, v in vars(cls).items() if isinstance(v, Saved)}
+        if saved_as is not None:
+            Record.by_saved_name[saved_as] = cls
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Rows(Generic[R]):
+    """The type of a numpy array of records, as a kernel sees it. Never instantiated."""
+
+    def __getitem__(self, row: int) -> R:
+        raise NotImplementedError
+
+    def __setitem__(self, row: int, record: R) -> None:
+        raise NotImplementedError
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+
+def new_rows(record: type[R], count: int) -> Rows[R]:
+    """Make `count` zeroed records."""
+    return cast(Rows[R], np.zeros(count, record.dtype))
+
+
+class Table(Generic[R]):
+    """Growable records, in three views of the same memory.
+
+    `rows` is for kernels, `array["x"]` is a column for numpy, and `cells.x[row]` reads or writes
+    one Python number, several times faster than numpy does. Growth replaces `rows` and `array`,
+    so never keep them across a sync.
+    """
+
+    def __init__(self, record: type[R], capacity: int) -> None:
+        self.record = record
+        self.cells = SimpleNamespace()
+        self._adopt(np.zeros(capacity, record.dtype))
+
+    def grow(self, capacity: int) -> None:
+        grown = np.zeros(capacity, self.record.dtype)
+        grown.view(np.uint8)[: self.array.nbytes] = self.array.view(np.uint8)
+        self._adopt(grown)
+
+    def erase(self, rows: Ints) -> None:
+        self._bytes[rows] = 0
+
+    def _adopt(self, array: NDArray[Any]) -> None:
+        self.array = array
+        self.rows = cast(Rows[R], array)
+        self._bytes = array.view(np.uint8).reshape(len(array), array.itemsize)
+        for name in array.dtype.names or ():
+            setattr(self.cells, name, array[name].data)
+
+
+class RowSet:
+    """A set of rows that a kernel can read, with constant-time changes and no fixed order."""
+
+    def __init__(self) -> None:
+        self._places: dict[int, int] = {}
+        self._rows = np.zeros(16, np.int64)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __contains__(self, row: int) -> bool:
+        return row in self._places
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._places)
+
+    @property
+    def rows(self) -> Ints:
+        return self._rows[: len(self._places)]
+
+    def add(self, row: int) -> None:
+        if row not in self._places:
+            place = self._places[row] = len(self._places)
+            if place == len(self._rows):
+                self._rows = np.resize(self._rows, 2 * place)
+            self._rows[place] = row
+
+    def discard(self, row: int) -> None:
+        place = self._places.pop(row, None)
+        if place is not None and place < len(self._places):
+            last = self._rows[place] = int(self._rows[len(self._places)])
+            self._places[last] = place

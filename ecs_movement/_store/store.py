@@ -1,0 +1,280 @@
+"""One world's rows, and the work of keeping them equal to esper's entities."""
+
+import heapq
+import math
+from collections.abc import MutableSequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ecs_movement._store.columns import GAME_MOVED, Identity, Intent, Signal, Unit
+from ecs_movement._store.component import KIND_BITS, Component
+from ecs_movement._store.esper_link import NOTHING, Components, Link
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.game_moved import GameMoved
+from ecs_movement._store.profiles import Profile, profile_of
+from ecs_movement._store.records import Ints, R, Table
+
+FeatureType = TypeVar("FeatureType", bound=Feature)
+
+_FIRST_CAPACITY = 64
+
+
+class Store:
+    """A row in every table for each entity that has any of our components.
+
+    An entity keeps its row for life, and freed rows are reused, so row order is an accident of
+    history. No result may depend on it: where order matters, use `rows_with`.
+    """
+
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self.row_of: dict[int, int] = {}
+        self.held: list[dict[Any, Any]] = []  # By row: our components, by type.
+        self.row_count = 0  # No row from here on is in use.
+        self.capacity = _FIRST_CAPACITY
+        self.tables: dict[type, Table[Any]] = {}
+        self.identities = self.table(Identity)
+        self.units = self.table(Unit)
+        self.intents = self.table(Intent)
+        self.signals = self.table(Signal)
+        self.cells = self.units.cells
+        self.xs: MutableSequence[float] = self.cells.x  # Games read these most of all.
+        self.ys: MutableSequence[float] = self.cells.y
+
+        self.features: dict[type, Any] = {}
+        self.features_in_turn: list[Feature] = []
+
+        # A summary of the population, so that a system with no work returns at once.
+        self.profiles: list[Profile] = []
+        self.movers: set[int] = set()
+        self.ordered_movers: set[int] = set()
+        self.kinds_present = 0
+
+        self.faults: dict[int, str] = {}  # By entity: why no tick can run.
+        self.suspects: set[int] = set()  # Entities that may deserve a warning.
+        self.profiles_changed = False
+        self.fresh_orders: set[int] = set()  # Rows ordered since the last tick began.
+        self.moved = True  # Set by whatever changes a position; cleared by the queries.
+
+        self._free: list[int] = []
+        self._freed: list[int] = []
+        self._population: dict[int, int] = {}  # By `Identity.kinds`.
+        self._changed_kinds = 0
+        self._rows_with: dict[int, Ints] = {}
+        self._syncing = False
+
+    def table(self, record: type[R]) -> Table[R]:
+        """The table of these records, made on first use."""
+        table = self.tables.get(record)
+        if table is None:
+            table = self.tables[record] = Table(record, self.capacity)
+        return table
+
+    def feature(self, kind: type[FeatureType]) -> FeatureType:
+        """This world's instance of a feature, made on first use."""
+        feature: FeatureType | None = self.features.get(kind)
+        if feature is None:
+            feature = self.features[kind] = kind(self)
+            self.features_in_turn = sorted(self.features.values(), key=lambda each: each.turn)
+        return feature
+
+    def has_any(self, kind: type[Component]) -> bool:
+        return bool(self.kinds_present & KIND_BITS[kind])
+
+    def entity_at(self, row: int) -> int:
+        entity: int = self.identities.cells.entity[row]
+        return entity
+
+    def rows_with(self, *kinds: type[Component]) -> Ints:
+        """The rows that have all these components, by ascending entity. Do not change it.
+
+        The same array is returned until one of the types is added or removed somewhere.
+        """
+        bits = sum(KIND_BITS[kind] for kind in kinds)
+        rows = self._rows_with.get(bits)
+        if rows is None:
+            identities = self.identities.array[: self.row_count]
+            rows = np.flatnonzero(identities["kinds"] & bits == bits)
+            rows = rows[np.argsort(identities["entity"][rows], kind="stable")]
+            self._rows_with[bits] = rows
+        return rows
+
+    def sync(self) -> None:
+        """Catch up with esper. This must be the current world's store."""
+        link = self.link
+        if self._syncing or not (link.changed or link.doomed or self.faults):
+            return
+        self._syncing = True
+        try:
+            link.changed.update(self.faults)
+            self.faults.clear()
+            while entities := link.take_changes():
+                reconcile, components = self._reconcile, link.components
+                for entity in entities:
+                    reconcile(entity, components(entity))
+                self._summarise()
+                for feature in self.features_in_turn:
+                    feature.after_sync()
+        finally:
+            self._syncing = False
+
+    def close(self) -> None:
+        """Let go of every component: the world is cleared or deleted."""
+        self._syncing = True
+        for entity in list(self.row_of):
+            self._reconcile(entity, NOTHING)
+
+    def disown(self, row: int, kind: type[Component]) -> None:
+        """Let go of a component that has moved to another entity, ahead of the sync."""
+        self._release(row, [self.held[row][kind]])
+
+    def _reconcile(self, entity: int, components: Components) -> None:
+        row = self.row_of.get(entity)
+        if row is None:
+            if KIND_BITS.keys().isdisjoint(components):
+                return
+            row = self._allocate(entity)
+            held = self.held[row]
+        else:
+            held = self.held[row]
+            self._release(row, [c for kind, c in held.items() if components.get(kind) is not c])
+
+        bits = orders = 0
+        for kind, component in components.items():
+            bit = KIND_BITS.get(kind)
+            if bit is None:
+                continue
+            if kind._precedence:
+                orders += 1
+                order = component
+            elif kind in held or self._adopt(entity, row, kind, component):
+                bits |= bit
+        if orders:
+            if orders > 1:
+                order = self._keep_one_order(entity, row, components)
+            kind = type(order)
+            if kind in held:
+                bits |= KIND_BITS[kind]
+            elif self._adopt(entity, row, kind, order):
+                bits |= KIND_BITS[kind]
+                self.fresh_orders.add(row)
+        if bits != self.identities.cells.kinds[row]:
+            self._reclassify(entity, row, bits)
+        if not bits:
+            del self.row_of[entity]
+            self._freed.append(row)
+
+    def _adopt(self, entity: int, row: int, kind: type[Component], component: Component) -> bool:
+        if type(component) is not kind:
+            self.faults[entity] = f"entity {entity} has {component!r} in place of a {kind.__name__}"
+            return False
+        if component._store is not None or kind._references:
+            refusal = component._refusal(self, entity)
+            if refusal is not None:
+                self.faults[entity] = refusal
+                return False
+        if component._store is None:
+            component._store = self
+            component._row = row
+        else:
+            component._share(self, row)
+        self.held[row][kind] = component
+        component._attach(self, row)
+        return True
+
+    def _release(self, row: int, components: list[Component]) -> None:
+        for component in components:
+            component._detach(self, row)
+        held = self.held[row]
+        for component in components:
+            del held[type(component)]
+            if component._others is None:
+                component._store = None
+            else:
+                component._unshare(self, row)
+
+    def _keep_one_order(self, entity: int, row: int, components: Components) -> Component:
+        """An order given since the last tick beats an older one; then precedence decides."""
+        held = self.held[row]
+        fresh = row in self.fresh_orders
+        *losers, winner = sorted(
+            (kind for kind in components if kind in KIND_BITS and kind._precedence),
+            key=lambda kind: (fresh or kind not in held, kind._precedence),
+        )
+        self._release(row, [held[kind] for kind in losers if kind in held])
+        for kind in losers:
+            self.link.remove(entity, kind)
+        order: Component = components[winner]
+        return order
+
+    def _reclassify(self, entity: int, row: int, bits: int) -> None:
+        kinds, population = self.identities.cells.kinds, self._population
+        old_bits = kinds[row]
+        kinds[row] = bits
+        self._changed_kinds |= bits ^ old_bits
+        if old_bits:
+            population[old_bits] -= 1
+            if not population[old_bits]:
+                del population[old_bits]
+                self.profiles_changed = True
+        if bits in population:
+            population[bits] += 1
+        elif bits:
+            population[bits] = 1
+            self.profiles_changed = True
+
+        mover, _, complaints, _ = profile_of(bits)
+        if complaints:
+            self.suspects.add(entity)
+        movers = self.cells.mover
+        if movers[row] != mover:
+            if mover == GAME_MOVED:
+                self.feature(GameMoved).add(row)
+            elif movers[row] == GAME_MOVED:
+                self.feature(GameMoved).discard(row)
+            movers[row] = mover
+
+    def _allocate(self, entity: int) -> int:
+        if self._free and self._free[0] < self.row_count:
+            row = heapq.heappop(self._free)
+        else:
+            self._free.clear()
+            row = self.row_count
+            self.row_count += 1
+            if row == len(self.held):
+                self.held.append({})
+            if row == self.capacity:
+                self.capacity *= 2
+                for table in self.tables.values():
+                    table.grow(self.capacity)
+                self.xs, self.ys = self.cells.x, self.cells.y
+        self.row_of[entity] = row
+        self.identities.cells.entity[row] = entity
+        cells = self.cells
+        cells.heading_x[row] = 1.0
+        cells.pace[row] = math.inf
+        return row
+
+    def _summarise(self) -> None:
+        self.moved = True
+        if self._freed:
+            freed = np.array(self._freed)
+            for table in self.tables.values():
+                table.erase(freed)
+            for row in self._freed:
+                heapq.heappush(self._free, row)
+            self._freed.clear()
+            while self.row_count and not self.entity_at(self.row_count - 1):
+                self.row_count -= 1
+        if self._changed_kinds:
+            for bits in [bits for bits in self._rows_with if bits & self._changed_kinds]:
+                del self._rows_with[bits]
+            self._changed_kinds = 0
+        if self.profiles_changed:
+            self.profiles = [profile_of(bits) for bits in self._population]
+            self.movers = {profile.mover for profile in self.profiles}
+            self.ordered_movers = {each.mover for each in self.profiles if each.ordered}
+            self.kinds_present = 0
+            for bits in self._population:
+                self.kinds_present |= bits

@@ -31,7 +31,7 @@ def add_systems(priority: int = 0) -> None:
     present = [esper.get_processor(kind) for kind in _SYSTEMS]
     if all(isinstance(each, System) and each._in_pipeline for each in present):
         return
-    compile_kernels("ecs_movement._store", "ecs_movement._movers.advance", "ecs_movement._orders")
+    compile_kernels("ecs_movement._store", "ecs_movement._movers", "ecs_movement._orders")
     remove_systems()
     for kind in _SYSTEMS:
         system = kind()

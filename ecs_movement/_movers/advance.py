@@ -29,16 +29,14 @@ from ecs_movement._store.columns import (
     Unit,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Rows
+from ecs_movement._store.records import Ints, Rows
 
 _MOST_EXTRA_WAYPOINTS = 10_000  # In one tick, beyond one lap. The rest of that tick is dropped.
 
 
 @kernel
 def advance_units(
-    start: int,
-    stop: int,
-    mover: int,
+    rows: Ints,
     dt: float,
     units: Rows[Unit],
     intents: Rows[Intent],
@@ -47,11 +45,9 @@ def advance_units(
     flights: Rows[Flight],
     waypoints: Rows[Waypoint],
 ) -> None:
-    """Move those of the rows from `start` to `stop` that belong to one mover."""
-    for row in range(start, stop):
+    """Move these rows, each by its own mover. `dt` must be positive."""
+    for row in rows:
         unit = units[row]
-        if unit.mover != mover:
-            continue
         if unit.patterned:
             tend_flight(unit, flights[row], dt)
         if flies_pattern(unit, flights[row]):

@@ -13,12 +13,11 @@ from ecs_movement._geometry.paths import (
     path_length,
     path_to_point,
     piece_of,
-    tangent_squared,
 )
 from ecs_movement._geometry.plane import length, rotated, sine_and_versine
 from ecs_movement._movers.motion import go_straight, goal_offset, land
 from ecs_movement._movers.tables import Course, Flight
-from ecs_movement._movers.throttle import UNDER_WAY, travel, travel_freely
+from ecs_movement._movers.throttle import travel, travel_freely
 from ecs_movement._store.columns import ON_TARGET, Unit
 from ecs_movement._store.compiled import helper, inlined
 
@@ -53,7 +52,7 @@ def plan_to_goal(unit: Unit, course: Course, radius: float) -> Path:
 
 
 @inlined
-def _arc(unit: Unit, signed_radius: float, distance: float) -> None:
+def go_round(unit: Unit, signed_radius: float, distance: float) -> None:
     sine, versine = sine_and_versine(distance / signed_radius)
     forward, leftward = sine * signed_radius, versine * signed_radius
     unit.x += forward * unit.heading_x - leftward * unit.heading_y
@@ -70,44 +69,13 @@ def fly(unit: Unit, path: Path, distance: float) -> None:
         if bend == 0.0:
             go_straight(unit, step)
         elif step > 0.0:
-            _arc(unit, 1.0 / bend, step)
+            go_round(unit, 1.0 / bend, step)
         distance -= step
 
 
-@inlined
+@helper
 def approach_turning(unit: Unit, course: Course, radius: float, dt: float) -> float:
     """Move towards the goal. Returns the time left over on reaching it, or UNDER_WAY."""
-    if not unit.posed and _cruise(unit, radius, dt):
-        return UNDER_WAY
-    return _follow_plan(unit, course, radius, dt)
-
-
-@inlined
-def _cruise(unit: Unit, radius: float, dt: float) -> bool:
-    """Most ticks lie wholly on the tangent or on the arc, far from the end, and need no plan."""
-    ahead, left = goal_offset(unit)
-    fastest = max(unit.speed, unit.top_speed)
-    longest = fastest * dt
-    margin = unit.goal_radius + 2.0 * longest + 0.5 * fastest * fastest / unit.braking + ON_TARGET
-    aside = abs(left)
-    if tangent_squared(ahead, aside, radius) <= margin * margin:
-        return False
-    on_line = aside <= 0.1 * rounding_slack(unit, radius)
-    if on_line and ahead < 0.0:
-        return False
-    # On the arc, `aside` falls to zero at the tangent, no faster than this.
-    if not on_line and aside * radius <= longest * (abs(ahead) + aside + radius):
-        return False
-    step = travel_freely(unit, math.inf, dt)
-    if on_line:
-        go_straight(unit, step)
-    else:
-        _arc(unit, math.copysign(radius, left), step)
-    return True
-
-
-@helper
-def _follow_plan(unit: Unit, course: Course, radius: float, dt: float) -> float:
     ahead, left = goal_offset(unit)
     if not unit.posed and length(ahead, left) <= unit.goal_radius + ON_TARGET:
         return dt

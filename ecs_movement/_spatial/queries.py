@@ -94,23 +94,20 @@ class _Searches(Feature):
         self._index = NeighbourIndex()
         self._grid: Grid | None = None
         self._scans = 0
-        self._found = np.empty(0, np.int64)
 
     def rows_in(self, area: Area) -> Ints:
-        store, units = self.store, self.store.units.rows
+        store, units, found = self.store, self.store.units.rows, self.store.scratch_rows
         if store.moved:
             store.moved, self._grid, self._scans = False, None, 0
-            if len(self._found) < store.capacity:
-                self._found = np.empty(store.capacity, np.int64)
         size = max(area.right - area.left, area.top - area.bottom)
         if self._scans >= _SCANS_BEFORE_INDEXING and 0.0 < size < LARGEST:
             self._grid = self._index.build(units, store.rows_with(Position), 0.5 * size)
             self._scans = 0
-        count = -1 if self._grid is None else _look_up(self._grid, area, units, self._found)
+        count = -1 if self._grid is None else _look_up(self._grid, area, units, found)
         if count < 0:
             self._scans += 1
-            count = _scan(store.row_count, area, units, self._found)
-        return self._found[:count]
+            count = _scan(store.row_count, area, units, found)
+        return found[:count]
 
 
 @inlined

@@ -33,6 +33,7 @@ class Store:
         self.held: list[dict[Any, Any]] = []  # By row: our components, by type.
         self.row_count = 0  # No row from here on is in use.
         self.capacity = _FIRST_CAPACITY
+        self.scratch_rows = np.empty(self.capacity, np.int64)  # For use within one call.
         self.tables: dict[type, Table[Any]] = {}
         self.identities = self.table(Identity)
         self.units = self.table(Unit)
@@ -249,6 +250,7 @@ class Store:
                 for table in self.tables.values():
                     table.grow(self.capacity)
                 self.xs, self.ys = self.cells.x, self.cells.y
+                self.scratch_rows = np.empty(self.capacity, np.int64)
         self.row_of[entity] = row
         self.identities.cells.entity[row] = entity
         cells = self.cells

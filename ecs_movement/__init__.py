@@ -4,10 +4,13 @@ Distances are world units, time is seconds, and y points up. Angles are radians,
 from +x. Everything acts on the current esper world.
 """
 
+from ecs_movement._crowd import *  # noqa: F403
 from ecs_movement._fixed_step import FixedStep
+from ecs_movement._formations import *  # noqa: F403
 from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
 from ecs_movement._movers.steps import move_forward, turn_towards
 from ecs_movement._movers.systems import LinearMoveSystem, SeekSystem, TurningCircleSystem
+from ecs_movement._navigation import *  # noqa: F403
 from ecs_movement._orders.arrival import ArrivalSystem
 from ecs_movement._orders.commands import move, stop
 from ecs_movement._orders.drive import Drive

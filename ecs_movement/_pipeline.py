@@ -1,23 +1,19 @@
 """Registers the systems with esper."""
 
+# ruff: noqa: F401
 import esper
 
+from ecs_movement import _crowd, _formations, _navigation, _steering
 from ecs_movement._movers.systems import LinearMoveSystem, SeekSystem, TurningCircleSystem
 from ecs_movement._orders.arrival import ArrivalSystem
 from ecs_movement._orders.system import OrderSystem
 from ecs_movement._store.checks import integer
 from ecs_movement._store.compiled import compile_kernels
 from ecs_movement._store.esper_link import remove_processors
-from ecs_movement._store.system import System
+from ecs_movement._store.system import System, _system_types
 from ecs_movement._store.world import current_world
 
-_SYSTEMS: tuple[type[System], ...] = (
-    OrderSystem,
-    LinearMoveSystem,
-    SeekSystem,
-    TurningCircleSystem,
-    ArrivalSystem,
-)
+_SYSTEMS = tuple(kinds[0] for kinds in _system_types.values() if kinds)
 
 
 def add_systems(priority: int = 0) -> None:

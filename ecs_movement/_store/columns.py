@@ -95,6 +95,8 @@ class Bulk(Record):
     radius: float
     weight: float
     flying: bool
+    # Written by formations: an anchor finds its way as a body this wide, but takes up no room.
+    path_radius: float
 
 
 class NearWalls(Record):

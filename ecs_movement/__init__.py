@@ -25,12 +25,16 @@ from ecs_movement._orders.events import (
     subscribe,
 )
 from ecs_movement._orders.flights import AttackRun, Loiter
+from ecs_movement._orders.preview import eta, planned_path
 from ecs_movement._orders.push import push
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.system import OrderSystem
 from ecs_movement._orders.target import MoveTarget
-from ecs_movement._pipeline import add_systems, remove_systems
+from ecs_movement._pipeline import add_systems, is_compiled, remove_systems
+from ecs_movement._saves.files import load, save, state_hash
 from ecs_movement._spatial.queries import headings, in_rect, positions, velocities, within
+from ecs_movement._steering.components import Flee, Flock, Wander
+from ecs_movement._steering.system import SteeringSystem
 from ecs_movement._store.body import Body
 from ecs_movement._store.checks import MovementWarning
 from ecs_movement._store.pose import Heading, Position
@@ -47,6 +51,8 @@ __all__ = [
     "Drive",
     "Event",
     "FixedStep",
+    "Flee",
+    "Flock",
     "Heading",
     "LinearMoveSystem",
     "Loiter",
@@ -57,18 +63,26 @@ __all__ = [
     "Route",
     "SeekSystem",
     "Speed",
+    "SteeringSystem",
     "TurnRadius",
     "TurnRate",
     "TurningCircleSystem",
+    "Wander",
     "add_systems",
+    "eta",
     "events",
     "headings",
     "in_rect",
+    "is_compiled",
+    "load",
     "move",
     "move_forward",
+    "planned_path",
     "positions",
     "push",
     "remove_systems",
+    "save",
+    "state_hash",
     "stop",
     "subscribe",
     "turn_towards",

@@ -3,17 +3,26 @@
 # ruff: noqa: F401
 import esper
 
-from ecs_movement import _crowd, _formations, _navigation, _steering
+from ecs_movement import _crowd, _formations, _navigation
 from ecs_movement._movers.systems import LinearMoveSystem, SeekSystem, TurningCircleSystem
 from ecs_movement._orders.arrival import ArrivalSystem
 from ecs_movement._orders.system import OrderSystem
+from ecs_movement._steering.system import SteeringSystem
 from ecs_movement._store.checks import integer
-from ecs_movement._store.compiled import compile_kernels
+from ecs_movement._store.compiled import compile_kernels, kernels_are_cached
 from ecs_movement._store.esper_link import remove_processors
 from ecs_movement._store.system import System, _system_types
 from ecs_movement._store.world import current_world
 
 _SYSTEMS = tuple(kinds[0] for kinds in _system_types.values() if kinds)
+
+
+_CORE = ("ecs_movement._store", "ecs_movement._movers", "ecs_movement._orders.arrival")
+
+
+def is_compiled() -> bool:
+    """Whether `add_systems` will be quick. If not, it compiles first: show a loading screen."""
+    return kernels_are_cached(*_CORE)
 
 
 def add_systems(priority: int = 0) -> None:
@@ -27,7 +36,7 @@ def add_systems(priority: int = 0) -> None:
     present = [esper.get_processor(kind) for kind in _SYSTEMS]
     if all(isinstance(each, System) and each._in_pipeline for each in present):
         return
-    compile_kernels("ecs_movement._store", "ecs_movement._movers", "ecs_movement._orders")
+    compile_kernels(*_CORE)
     remove_systems()
     for kind in _SYSTEMS:
         system = kind()

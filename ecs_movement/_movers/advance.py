@@ -54,7 +54,7 @@ def advance_units(
             _fly_round_target(unit, intents[row], signals[row], flights[row], dt)
         elif unit.steered:
             from_x, from_y = unit.x, unit.y
-            _steer(unit, intents[row], flights[row], dt)
+            steer(unit, intents[row], flights[row], dt)
             if unit.order > STATION:
                 _note_crossing(unit, signals[row], courses[row], waypoints, from_x, from_y)
         elif unit.order >= STATION:
@@ -65,7 +65,7 @@ def advance_units(
 
 
 @inlined
-def _steer(unit: Unit, intent: Intent, flight: Flight, dt: float) -> None:
+def steer(unit: Unit, intent: Intent, flight: Flight, dt: float) -> None:
     unit.steered = False
     if unit.mover == LINEAR:
         steer_linear(unit, intent.vx, intent.vy, dt)
@@ -105,7 +105,7 @@ def _fly_round_target(
     radius = radius_in_use(unit, flight)
     moving = watch_target(unit, flight, signal, radius)
     if unit.steered:
-        _steer(unit, intent, flight, dt)
+        steer(unit, intent, flight, dt)
         flight.deflected = True
         count_lap(flight, signal, max(flight.loiter_radius, radius), unit.speed * dt)
     else:
@@ -113,6 +113,16 @@ def _fly_round_target(
         if distance > 0.0:
             fly_pattern(unit, flight, signal, radius, moving, distance)
     keep_in_bounds(unit)
+
+
+@inlined
+def approach(unit: Unit, course: Course, flight: Flight, dt: float, turn_time: float) -> float:
+    """Move towards the goal. Returns the time left over on reaching it, or UNDER_WAY."""
+    if unit.mover == LINEAR:
+        return approach_linear(unit, dt)
+    if unit.mover == SEEK:
+        return approach_seek(unit, dt, turn_time)
+    return approach_turning(unit, course, radius_in_use(unit, flight), dt)
 
 
 @inlined
@@ -124,16 +134,11 @@ def _pursue_goal(
     idle_legs = 0
     while True:
         from_x, from_y, facing_x, facing_y = unit.x, unit.y, unit.heading_x, unit.heading_y
-        if unit.mover == LINEAR:
-            spare = approach_linear(unit, time)
-        elif unit.mover == SEEK:
-            spare = approach_seek(unit, time, turn_time)
-        else:
-            spare = approach_turning(unit, course, radius_in_use(unit, flight), time)
+        spare = approach(unit, course, flight, time, turn_time)
         if spare < 0.0:
             return
         if unit.mover == SEEK and unit.turn > 0.0:
-            turn_time -= _angle_from(unit, facing_x, facing_y) / unit.turn
+            turn_time -= angle_from(unit, facing_x, facing_y) / unit.turn
         turn_time = max(min(turn_time, spare), 0.0)
         if not has_next_waypoint(unit, course):
             covered = length(unit.x - from_x, unit.y - from_y)
@@ -151,7 +156,7 @@ def _pursue_goal(
 
 
 @helper
-def _angle_from(unit: Unit, x: float, y: float) -> float:
+def angle_from(unit: Unit, x: float, y: float) -> float:
     cross, dot = x * unit.heading_y - y * unit.heading_x, x * unit.heading_x + y * unit.heading_y
     return math.atan2(abs(cross), dot)
 
@@ -172,7 +177,7 @@ def _finish(
         # Behind moving prey, stopping dead each tick would make the chase stutter.
         unit.speed = min(mean_speed, unit.speed) if unit.beyond > 0.0 else 0.0
         if unit.posed and unit.mover == SEEK:
-            turn_left = _angle_from(unit, course.facing_x, course.facing_y)
+            turn_left = angle_from(unit, course.facing_x, course.facing_y)
             turned = face(unit, course.facing_x, course.facing_y, turn_time)
             spare = max(spare - turn_left / max(unit.turn, ON_TARGET), 0.0) if turned else UNDER_WAY
     if unit.order > STATION and spare >= 0.0:

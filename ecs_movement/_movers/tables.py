@@ -26,6 +26,7 @@ class Course(Record, saved_as="course"):
     has_facing: bool
 
     ending: Int8
+    started: bool = saved()  # OrderSystem has seen the route.
     backwards: bool = saved()
     count: Int32  # The route is this many waypoints, from `start`.
     start: int

@@ -5,6 +5,8 @@ from itertools import islice
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from ecs_movement._movers.route_pool import RoutePoints, RoutePool
 from ecs_movement._movers.tables import BOUNCE, LOOP, ONCE, Course, Waypoint
 from ecs_movement._movers.waypoints import aim_at_waypoint
@@ -117,6 +119,17 @@ class Route(Order):
         place = 2 * last - index if courses.backwards[row] else index
         return [last - abs(last - step % (2 * last)) for step in range(place - marks, place)]
 
+    def _lap_ahead(self, store: Store, row: int) -> RoutePoints:
+        """The points that a unit will visit: to the end, or round to its next point again."""
+        courses, points = store.table(Course).cells, self.points
+        place = courses.index[row]
+        if self.repeat is None:
+            return points[place:]
+        if self.repeat == "bounce":
+            points += points[-2:0:-1]
+            place = -place % len(points) if courses.backwards[row] else place
+        return points[place:] + points[: place + 1]
+
     def _attach(self, store: Store, row: int) -> None:
         courses = store.table(Course).cells
         courses.index[row], courses.backwards[row] = self._index, self._backwards
@@ -129,7 +142,7 @@ class Route(Order):
         courses.ending[row] = _REPEATS[self.repeat]
         courses.passing_radius[row], courses.final_radius[row] = self.radius, self.final_radius
         write_facing(store, row, self.heading)
-        store.cells.order[row] = WAITING
+        store.cells.order[row], courses.started[row] = WAITING, False
         store.signals.cells.outcome[row] = 0
         store.feature(NewRoutes).waiting.add(row)
 
@@ -156,18 +169,20 @@ class NewRoutes(Feature):
         super().__init__(store)
         self.waiting = RowSet()
 
-    def start(self) -> None:
+    def start(self, rows: Ints) -> None:
         pool = self.store.feature(RoutePool)
-        _start(self.waiting.rows, self.store.units.rows, pool.courses.rows, pool.waypoints.rows)
-        self.waiting = RowSet()
+        _start(rows, self.store.units.rows, pool.courses.rows, pool.waypoints.rows)
+        for row in rows.tolist():
+            self.waiting.discard(row)
 
     def restore(self, parsed: Any, rows: Ints) -> None:
-        courses = self.store.table(Course).array
-        courses["index"][rows] = (courses["count"][rows] - 1).clip(0, courses["index"][rows])
+        courses, rows = self.store.table(Course).array, np.intersect1d(rows, self.waiting.rows)
+        courses["index"][rows] = np.minimum(courses["index"][rows], courses["count"][rows] - 1)
+        self.start(rows[courses["started"][rows]])
 
 
 @kernel
 def _start(rows: Ints, units: Rows[Unit], courses: Rows[Course], waypoints: Rows[Waypoint]) -> None:
     for row in rows:
-        units[row].order = ROUTE
+        units[row].order, courses[row].started = ROUTE, True
         aim_at_waypoint(units[row], courses[row], waypoints)

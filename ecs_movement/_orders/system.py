@@ -15,6 +15,6 @@ class OrderSystem(System):
     def _run(self, world: World, dt: float) -> None:
         features = world.store.features
         if NewRoutes in features and features[NewRoutes].waiting:
-            features[NewRoutes].start()
+            features[NewRoutes].start(features[NewRoutes].waiting.rows)
         if Drivers in features and features[Drivers].members and dt > 0.0:
             features[Drivers].steer()

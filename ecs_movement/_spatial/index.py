@@ -69,7 +69,7 @@ def places_in(grid: Grid, cell_x: int, cell_y: int) -> tuple[int, int]:
 
 @inlined
 def is_in_cell(entry: Entry, cell_x: int, cell_y: int) -> bool:
-    return entry.cell_x == cell_x and entry.cell_y == cell_y
+    return (entry.cell_x == cell_x) & (entry.cell_y == cell_y)
 
 
 @helper

@@ -5,7 +5,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
@@ -59,11 +59,24 @@ def kernel(function: F) -> F:
 
 def compile_kernels(*packages: str) -> None:
     """Compile the kernels of these packages, or load them from the disk cache."""
+    for dispatcher, signature in _not_yet_loaded(packages):
+        dispatcher.compile(signature)
+
+
+def kernels_are_cached(*packages: str) -> bool:
+    """Whether `compile_kernels` would only have to load them."""
+    try:
+        return all(each._cache._cache_file._load_index() for each, _ in _not_yet_loaded(packages))
+    except (AttributeError, OSError):
+        return False
+
+
+def _not_yet_loaded(packages: tuple[str, ...]) -> Iterator[tuple[Any, tuple[Any, ...]]]:
     for dispatcher in _kernels:
         function = dispatcher.py_func
-        if function.__module__.startswith(packages) and not dispatcher.overloads:
+        if not dispatcher.overloads and function.__module__.startswith(packages):
             hints = [hint for name, hint in function.__annotations__.items() if name != "return"]
-            dispatcher.compile(tuple(map(_numba_type, hints)))
+            yield dispatcher, tuple(map(_numba_type, hints))
 
 
 def _numba_type(hint: Any) -> Any:

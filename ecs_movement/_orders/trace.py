@@ -1,0 +1,152 @@
+"""Plays an order ahead on a copy of its unit, with the movers' own code."""
+
+import math
+from typing import NamedTuple
+
+from ecs_movement._geometry.paths import Path, piece_of
+from ecs_movement._geometry.plane import intercept_time, length
+from ecs_movement._movers.advance import angle_from, approach, steer
+from ecs_movement._movers.motion import go_straight, goal_offset
+from ecs_movement._movers.patterns import flies_pattern, fly_pattern, orbits, plan_leg, watch_target
+from ecs_movement._movers.tables import EIGHT, Course, Flight, Waypoint
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._movers.turning import plan_to_goal, radius_in_use
+from ecs_movement._movers.waypoints import aim_at_waypoint, has_next_waypoint, pass_waypoint
+from ecs_movement._orders.chase import Chase, aim, has_caught
+from ecs_movement._store.columns import DRIVE, FOLLOW, ROUTE, SEEK, TURNING, Intent, Signal, Unit
+from ecs_movement._store.compiled import helper, kernel
+from ecs_movement._store.records import Points, Rows
+
+_ARC_STEP = 0.05  # Radians between the points of an arc.
+_GLIMPSE = 2.0  # Seconds shown of an order that neither ends nor repeats.
+_MOST_STEPS = 200_000
+
+
+class Rehearsal(NamedTuple):
+    """Scratch tables, with the unit's copy in row 0 and its prey's in row 1."""
+
+    units: Rows[Unit]
+    intents: Rows[Intent]
+    signals: Rows[Signal]
+    courses: Rows[Course]
+    flights: Rows[Flight]
+    chases: Rows[Chase]
+    waypoints: Rows[Waypoint]
+
+
+@kernel
+def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
+    """Fill in the way ahead. Returns the number of points, and the seconds it takes or inf.
+
+    If the points run out, the last one is still the end.
+    """
+    unit, course, flight = copy.units[0], copy.courses[0], copy.flights[0]
+    chase, prey, signal = copy.chases[0], copy.units[1], copy.signals[0]
+    count = _note(unit, points, 0)
+    if unit.order == ROUTE:
+        aim_at_waypoint(unit, course, copy.waypoints)
+    elif unit.order == FOLLOW:
+        aim(unit, chase, flight, prey, tick)
+    if flies_pattern(unit, flight):
+        return _trace_pattern(unit, flight, signal, points), math.inf
+
+    pursuing = unit.order == FOLLOW and length(prey.vx, prey.vy) > 0.0
+    endless = unit.order == DRIVE or (unit.order == FOLLOW and chase.stay)
+    if pursuing:
+        dx, dy = prey.x - unit.x, prey.y - unit.y
+        uncatchable = intercept_time(dx, dy, prey.vx, prey.vy, cruise_speed(unit)) == math.inf
+    else:
+        uncatchable = False
+    time = 0.0
+    for _ in range(len(copy.waypoints) + _MOST_STEPS):
+        step, spare = tick, -1.0
+        if unit.order == DRIVE:
+            steer(unit, copy.intents[0], flight, step)
+        else:
+            step = (
+                _pursuit_step(unit, prey, tick) if pursuing else _step(unit, course, flight, tick)
+            )
+            if pursuing:
+                aim(unit, chase, flight, prey, step)
+                prey.x, prey.y = prey.x + prey.vx * step, prey.y + prey.vy * step
+            spare = approach(unit, course, flight, step, step)
+        count = _note(unit, points, count)
+        time += step - max(spare, 0.0)
+        if pursuing and not endless:
+            if has_caught(unit, chase, prey, spare):
+                return count, time
+            if spare > 0.0 and unit.minimum > 0.0:
+                go_straight(unit, unit.speed * spare)
+            time += max(spare, 0.0)
+        elif spare >= 0.0:
+            if not has_next_waypoint(unit, course):
+                return count, math.inf if endless else time + _time_to_face(unit, course)
+            pass_waypoint(unit, course, signal, copy.waypoints)
+        if time >= _GLIMPSE and (unit.order == DRIVE or uncatchable):
+            break
+    return count, math.inf
+
+
+@helper
+def _note(unit: Unit, points: Points, count: int) -> int:
+    if count and points[count - 1, 0] == unit.x and points[count - 1, 1] == unit.y:
+        return count
+    place = min(count, len(points) - 1)
+    points[place, 0], points[place, 1] = unit.x, unit.y
+    return place + 1
+
+
+@helper
+def _step(unit: Unit, course: Course, flight: Flight, tick: float) -> float:
+    """Seconds that take the unit along a whole straight, or a little way round a curve."""
+    speed = cruise_speed(unit)
+    fastest = max(speed, unit.speed)
+    if unit.mover == TURNING:
+        radius = radius_in_use(unit, flight)
+        return _stride(plan_to_goal(unit, course, radius), radius) / fastest
+    ahead, left = goal_offset(unit)
+    if unit.mover == SEEK and (ahead < 0.0 or abs(left) > 1e-9 * ahead):
+        return tick  # Seek's curve depends a little on the tick.
+    return tick + length(ahead, left) / speed + fastest / unit.acceleration + fastest / unit.braking
+
+
+@helper
+def _pursuit_step(unit: Unit, prey: Unit, tick: float) -> float:
+    closing = cruise_speed(unit) + length(prey.vx, prey.vy)
+    return max(tick, 0.002 * length(prey.x - unit.x, prey.y - unit.y) / closing)
+
+
+@helper
+def _stride(path: Path, radius: float) -> float:
+    shortest = 0.2 * _ARC_STEP * radius
+    for index in range(3):
+        bend, piece = piece_of(path, index)
+        if piece > 1e-6 * radius:
+            return max(piece if bend == 0.0 else min(piece, _ARC_STEP / abs(bend)), shortest)
+    return shortest
+
+
+@helper
+def _time_to_face(unit: Unit, course: Course) -> float:
+    if not unit.posed or unit.mover != SEEK or unit.minimum > 0.0:
+        return 0.0
+    turn = angle_from(unit, course.facing_x, course.facing_y)
+    if turn < 1e-12:
+        return 0.0
+    return turn / unit.turn if unit.turn > 0.0 else math.inf
+
+
+@helper
+def _trace_pattern(unit: Unit, flight: Flight, signal: Signal, points: Points) -> int:
+    """The way in, and one whole figure."""
+    radius = radius_in_use(unit, flight)
+    watch_target(unit, flight, signal, radius)
+    passes = 1 if orbits(flight) else 3 if flight.loiter == EIGHT and not flight.attacking else 2
+    count = 1
+    for _ in range(len(points) - 1):
+        stride = _stride(plan_leg(unit, flight, radius, False)[0], radius)
+        fly_pattern(unit, flight, signal, radius, False, stride)
+        count = _note(unit, points, count)
+        if signal.marks >= passes:
+            break
+    return count

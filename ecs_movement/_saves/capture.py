@@ -1,0 +1,67 @@
+"""Turns a world into named values. Units are numbered by ascending id: that is their place."""
+
+from typing import Any
+
+import numpy as np
+
+from ecs_movement._store.component import KIND_BITS, Component
+from ecs_movement._store.feature import Arrays, Feature
+from ecs_movement._store.records import Ints, Record
+from ecs_movement._store.store import Store
+
+NOT_SAVED = -1  # The place of an entity that something refers to, but that is gone.
+
+
+def capture(store: Store) -> tuple[Ints, dict[str, Any], Arrays]:
+    """The ids, and apart from them all the state: as JSON values, and as arrays."""
+    if store.faults:
+        raise ValueError(store.faults[min(store.faults)])
+    kinds = [kind for kind in KIND_BITS if kind._saved]
+    identities = store.identities.array[: store.row_count]
+    rows = np.flatnonzero(identities["kinds"] & sum(KIND_BITS[kind] for kind in kinds))
+    rows = rows[np.argsort(identities["entity"][rows])]
+    entities, bits = identities["entity"][rows], identities["kinds"][rows]
+
+    values: dict[str, Any] = {"units": len(rows)}
+    arrays: Arrays = {}
+    for kind in kinds:
+        places = np.flatnonzero(bits & KIND_BITS[kind])
+        if len(places):
+            held = [store.held[row][kind] for row in rows[places].tolist()]
+            _capture_components(kind, held, places, entities, values, arrays)
+    for name, record in Record.by_saved_name.items():
+        if record in store.tables:
+            for field in record.saved_fields:
+                column = store.tables[record].array[field][rows]
+                if column.view(np.uint8).any():  # So that an unused table equals an absent one.
+                    arrays[f"state/{name}/{field}"] = column
+    for name, feature in Feature.by_saved_name.items():
+        if feature in store.features:
+            for key, array in store.features[feature].export(rows).items():
+                arrays[f"feature/{name}/{key}"] = array
+    return entities, values, arrays
+
+
+def _capture_components(
+    kind: type[Component],
+    held: list[Component],
+    places: Ints,
+    entities: Ints,
+    values: dict[str, Any],
+    arrays: Arrays,
+) -> None:
+    name = kind.__name__
+    arrays[f"owners/{name}"] = places
+    instances = list({id(each): each for each in held}.values())
+    if len(instances) < len(held):
+        number_of = {id(each): number for number, each in enumerate(instances)}
+        arrays[f"instances/{name}"] = np.array([number_of[id(each)] for each in held], np.int64)
+    for field, column in kind._export(instances).items():
+        key = f"component/{name}/{field}"
+        if field in kind._references and any(column):
+            place_of = dict(zip(entities.tolist(), range(len(entities)), strict=True))
+            column = [None if each is None else place_of.get(each, NOT_SAVED) for each in column]
+        if set(map(type, column)) == {float}:
+            arrays[key] = np.array(column)
+        else:
+            values[key] = column

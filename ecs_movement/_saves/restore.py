@@ -1,0 +1,151 @@
+"""Turns named values back into units. Everything is checked before the world is touched."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import esper
+import numpy as np
+
+from ecs_movement._saves.capture import NOT_SAVED
+from ecs_movement._store.component import KIND_BITS, Component
+from ecs_movement._store.feature import Arrays, Feature
+from ecs_movement._store.records import Ints, Record
+from ecs_movement._store.world import synced_store
+
+
+@dataclass
+class _Batch:
+    """All the saved components of one type."""
+
+    kind: type[Component]
+    owners: list[int]  # Places.
+    instance_numbers: list[int]  # One for each owner.
+    columns: dict[str, list[Any]]
+
+    @property
+    def refers(self) -> bool:
+        references = (self.columns[field] for field in self.kind._references)
+        return any(column.count(None) < len(column) for column in references)
+
+    def build(self, ids: dict[int, int] | None = None) -> list[Component]:
+        """A component for each owner. `ids` maps the places that they refer to."""
+        columns = dict(self.columns)
+        for field in self.kind._references if ids else ():
+            columns[field] = [None if at is None else (ids or {})[at] for at in columns[field]]
+        count = max(self.instance_numbers) + 1
+        if any(len(column) != count for column in columns.values()):
+            raise ValueError(f"the values of {self.kind.__name__} differ in number")
+        instances = self.kind._import(count, columns)
+        return [instances[number] for number in self.instance_numbers]
+
+
+class CheckedSave:
+    """Raises, whatever the error, if the contents are not those of a world."""
+
+    def __init__(self, values: dict[str, Any], arrays: Arrays) -> None:
+        self._old_ids = _indices(arrays.pop("entities"), "entity ids", 1, 2**63 - 1, ascending=True)
+        count = len(self._old_ids)
+        if values.pop("units") != count:
+            raise ValueError("the number of units is wrong")
+
+        self._components: list[list[Component]] = [[] for _ in range(count)]
+        self._referring: list[_Batch] = []
+        for kind in KIND_BITS:
+            if kind._saved and f"owners/{kind.__name__}" in arrays:
+                self._add(_take_batch(kind, count, values, arrays))
+        owned = {place for batch in self._referring for place in batch.owners}
+        if not all(held or place in owned for place, held in enumerate(self._components)):
+            raise ValueError("a unit has no components")
+
+        self._state = _take_state(count, arrays)
+        self._features = {
+            feature: feature.parse(own, count)
+            for name, feature in Feature.by_saved_name.items()
+            if (own := _take(f"feature/{name}/", arrays))
+        }
+        if values or arrays:
+            raise ValueError(f"{min([*values, *arrays])!r} is unknown")
+
+    def _add(self, batch: _Batch) -> None:
+        if batch.refers:
+            # A trial, with stand-ins for the ids that do not exist yet.
+            batch.build({place: 2**62 + place for place in range(NOT_SAVED, len(self._old_ids))})
+            self._referring.append(batch)
+        else:
+            for place, component in zip(batch.owners, batch.build(), strict=True):
+                self._components[place].append(component)
+
+    def add_to_world(self) -> dict[int, int]:
+        """Returns {saved id: new id}."""
+        new_ids = [esper.create_entity(*components) for components in self._components]
+        if self._referring:
+            ids = dict(enumerate(new_ids))
+            ids[NOT_SAVED] = esper.create_entity()
+            esper.delete_entity(ids[NOT_SAVED], immediate=True)
+            for batch in self._referring:
+                for place, component in zip(batch.owners, batch.build(ids), strict=True):
+                    esper.add_component(new_ids[place], component)
+        store = synced_store()
+        faults = [store.faults[entity] for entity in store.faults.keys() & set(new_ids)]
+        if faults or not all(map(store.row_of.__contains__, new_ids)):
+            for entity in filter(esper.entity_exists, new_ids):
+                esper.delete_entity(entity, immediate=True)
+            raise ValueError(f"the save is damaged: {min(faults, default='a unit cannot exist')}")
+
+        rows = np.array([store.row_of[entity] for entity in new_ids], np.int64)
+        store.fresh_orders.difference_update(rows.tolist())
+        for record, columns in self._state.items():
+            if columns or record in store.tables:
+                for field in record.saved_fields:
+                    store.table(record).array[field][rows] = columns.get(field, 0)
+        for kind in self._features:
+            store.feature(kind)
+        for feature in store.features_in_turn:
+            feature.restore(self._features.get(type(feature)), rows)
+        return dict(zip(self._old_ids, new_ids, strict=True))
+
+
+def _take(prefix: str, source: dict[str, Any]) -> dict[str, Any]:
+    return {key[len(prefix) :]: source.pop(key) for key in list(source) if key.startswith(prefix)}
+
+
+def _indices(array: Ints, what: str, low: int, high: int, *, ascending: bool) -> list[int]:
+    if array.dtype != np.int64 or array.ndim != 1 or ((array < low) | (array > high)).any():
+        raise ValueError(f"the {what} are out of range")
+    if ascending and (np.diff(array) <= 0).any():
+        raise ValueError(f"the {what} are out of order")
+    listed: list[int] = array.tolist()
+    return listed
+
+
+def _take_batch(
+    kind: type[Component], count: int, values: dict[str, Any], arrays: Arrays
+) -> _Batch:
+    name = kind.__name__
+    owners = _indices(arrays.pop(f"owners/{name}"), f"{name} owners", 0, count - 1, ascending=True)
+    sharing = arrays.pop(f"instances/{name}", np.arange(len(owners), dtype=np.int64))
+    numbers = _indices(sharing, f"{name} instances", 0, len(owners) - 1, ascending=False)
+    prefix = f"component/{name}/"
+    columns = {field: array.tolist() for field, array in _take(prefix, arrays).items()}
+    columns |= _take(prefix, values)
+    if not all(isinstance(column, list) for column in columns.values()):
+        raise ValueError(f"the values of {name} are not lists")
+    return _Batch(kind, owners, numbers, columns)
+
+
+def _take_state(count: int, arrays: Arrays) -> dict[type[Record], Arrays]:
+    state: dict[type[Record], Arrays] = {}
+    for name, record in Record.by_saved_name.items():
+        columns = state[record] = _take(f"state/{name}/", arrays)
+        for field, column in columns.items():
+            limits = record.saved_fields[field]
+            fits = column.shape == (count,) and column.dtype == record.dtype[field]
+            if not (
+                fits and limits.low <= float(column.min()) <= float(column.max()) <= limits.high
+            ):
+                raise ValueError(f"{name} {field} is out of range")
+    pose = state[Record.by_saved_name["unit"]]
+    size = np.hypot(pose.get("heading_x", np.zeros(count)), pose.get("heading_y", 0.0))
+    if (abs(size - 1.0) > 1e-6).any():
+        raise ValueError("a heading is not a direction")
+    return state

@@ -1,1 +1,11 @@
-"""Drawing with arcade."""
+"""Drawing with arcade. No other part of the library imports it."""
+
+from ecs_movement._store.world import watch_new_kinds as _watch_new_kinds
+from ecs_movement.render._appearance import SHAPES, Appearance
+from ecs_movement.render._overlay import DebugOverlay
+from ecs_movement.render._sprites import SpriteLink
+from ecs_movement.render._system import RenderSystem
+
+__all__ = ["SHAPES", "Appearance", "DebugOverlay", "RenderSystem", "SpriteLink"]
+
+_watch_new_kinds()

@@ -1,0 +1,69 @@
+"""The one GL technique in use: a quad for each record of an array, in a single call."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import arcade
+import numpy as np
+from arcade.gl import BufferDescription
+from numpy.typing import NDArray
+
+# Arcade keeps the active camera's matrices in this block.
+_VERTEX_PRELUDE = """#version 330
+uniform WindowBlock { mat4 projection; mat4 view; } window;
+uniform vec2 viewport;
+in vec2 corner;
+
+vec4 on_screen(vec2 point) { return window.projection * window.view * vec4(point, 0.0, 1.0); }
+vec2 in_pixels(vec2 point) {
+    vec4 clip = on_screen(point);
+    return 0.5 * viewport * clip.xy / clip.w;
+}
+"""
+
+
+@dataclass(eq=False)
+class QuadShader:
+    """A program whose vertex stage gets `corner`, from (-1, -1) to (1, 1), and a record."""
+
+    vertex: str
+    fragment: str
+    layout: str
+    attributes: list[str]
+    _context: arcade.ArcadeContext | None = None
+
+    def upload(self, records: NDArray[Any]) -> None:
+        """Raises RuntimeError if there is no window."""
+        context = arcade.get_window().ctx
+        if context is not self._context:
+            self._build(context)
+        # A fresh allocation, so that the driver need not wait for the last frame.
+        self._records.orphan(max(records.nbytes, 1))
+        self._records.write(records.view(np.uint8).data)
+
+    def draw(self, records: NDArray[Any]) -> None:
+        if not len(records):
+            return
+        self.upload(records)
+        context = self._program.ctx
+        self._program.set_uniform_safe("viewport", list(context.active.viewport[2:]))
+        games_blending, context.blend_func = context.blend_func, context.BLEND_DEFAULT
+        with context.enabled(context.BLEND):
+            self._geometry.render(self._program, vertices=4, instances=len(records))
+        context.blend_func = games_blending
+
+    def _build(self, context: arcade.ArcadeContext) -> None:
+        self._program = context.program(
+            vertex_shader=_VERTEX_PRELUDE + self.vertex,
+            fragment_shader="#version 330\n" + self.fragment,
+        )
+        corners = context.buffer(data=np.array([-1, -1, 1, -1, -1, 1, 1, 1], np.float32).tobytes())
+        self._records = context.buffer(reserve=1024, usage="stream")
+        self._geometry = context.geometry(
+            [
+                BufferDescription(corners, "2f", ["corner"]),
+                BufferDescription(self._records, self.layout, self.attributes, instanced=True),
+            ],
+            mode=context.TRIANGLE_STRIP,
+        )
+        self._context = context

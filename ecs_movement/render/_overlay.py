@@ -1,0 +1,157 @@
+"""DebugOverlay: shows why units move as they do."""
+
+import weakref
+
+import numpy as np
+
+from ecs_movement._movers.tables import Flight
+from ecs_movement._store.checks import flag, integer_in, positive
+from ecs_movement._store.columns import POINT, TURNING, Bulk
+from ecs_movement._store.pose import Position
+from ecs_movement._store.records import Ints, Points
+from ecs_movement._store.selection import Entities, entity_list
+from ecs_movement._store.store import Store
+from ecs_movement._store.world import synced_store
+from ecs_movement.render._appearance import Look
+from ecs_movement.render._checks import fraction
+from ecs_movement.render._lines import Colors, Lines
+from ecs_movement.render._poses import Poses
+from ecs_movement.render._trails import Trail, Trails
+
+_PLAIN_COLOR = (120, 220, 255)  # For a unit with no Appearance.
+_MARK = 5.0  # The radius of a marker, in world units.
+_limit = integer_in(1, 10_000, "from 1 to 10,000")
+
+
+class DebugOverlay:
+    """Draws turning circles, planned paths, targets, formation slots and trails.
+
+    It shows `entities`, or all units, up to `limit` of them, oldest first. Each is drawn in the
+    colour of its Appearance. `bodies` adds the outline of each Body. Every argument is also an
+    attribute that can be changed at any time.
+    """
+
+    def __init__(
+        self,
+        entities: Entities | None = None,
+        *,
+        circles: bool = True,
+        paths: bool = True,
+        targets: bool = True,
+        slots: bool = True,
+        trails: bool = True,
+        bodies: bool = False,
+        trail_seconds: float = 3.0,
+        limit: int = 200,
+    ) -> None:
+        self.entities = entities
+        self.circles = flag("DebugOverlay.circles", circles)
+        self.paths = flag("DebugOverlay.paths", paths)
+        self.targets = flag("DebugOverlay.targets", targets)
+        self.slots = flag("DebugOverlay.slots", slots)
+        self.trails = flag("DebugOverlay.trails", trails)
+        self.bodies = flag("DebugOverlay.bodies", bodies)
+        self.trail_seconds, self.limit = trail_seconds, limit
+        self._trails: weakref.WeakKeyDictionary[Store, Trail] = weakref.WeakKeyDictionary()
+        self._trail_in(synced_store())
+
+    @property
+    def entities(self) -> tuple[int, ...] | None:
+        """Those to show, or None for all. Any that are deleted are passed over."""
+        return self._entities
+
+    @entities.setter
+    def entities(self, value: Entities | None) -> None:
+        listed = None if value is None else entity_list("DebugOverlay.entities", value)
+        self._entities = None if listed is None else tuple(sorted(set(listed)))
+
+    @property
+    def trail_seconds(self) -> float:
+        return self._trail_seconds
+
+    @trail_seconds.setter
+    def trail_seconds(self, value: float) -> None:
+        self._trail_seconds = positive("DebugOverlay.trail_seconds", value)
+
+    @property
+    def limit(self) -> int:
+        return self._limit
+
+    @limit.setter
+    def limit(self, value: int) -> None:
+        self._limit = _limit("DebugOverlay.limit", value)
+
+    def draw(self, alpha: float = 1.0) -> None:
+        """Draw by the active camera. `alpha` is as for `RenderSystem.draw`."""
+        alpha, store = fraction("DebugOverlay.draw alpha", alpha), synced_store()
+        trail, rows = self._trail_in(store), self._rows(store)
+        sketch = _Sketch(store, rows, alpha)
+        if self.trails:
+            sketch.trails(trail)
+        for part in ("circles", "bodies", "targets"):
+            if getattr(self, part):
+                getattr(sketch, part)()
+        sketch.lines.draw()
+
+    def _rows(self, store: Store) -> Ints:
+        rows = store.rows_with(Position)
+        if self._entities is None:
+            return rows[: self._limit]
+        shown = np.isin(store.identities.array["entity"][rows], self._entities)
+        return rows[shown][: self._limit]
+
+    def _trail_in(self, store: Store) -> Trail:
+        if store not in self._trails:
+            self._trails[store] = Trail()
+            store.feature(Trails).watch(self._sample)
+        return self._trails[store]
+
+    def _sample(self, store: Store, dt: float) -> None:
+        rows = self._rows(store) if self.trails else np.empty(0, np.int64)
+        self._trails[store].extend(store, rows, self._trail_seconds, dt)
+
+
+class _Sketch:
+    """One frame's lines, for some rows."""
+
+    def __init__(self, store: Store, rows: Ints, alpha: float) -> None:
+        self.lines = Lines()
+        self._store, self._rows, self._units = store, rows, store.units.array[rows]
+        poses = store.feature(Poses).at(rows, alpha)
+        self._at, self._facing = poses[:, :2], poses[:, 2:]
+        looks = store.table(Look).array[rows]
+        self._colors: Colors = looks["color"].copy().view(np.uint8).reshape(-1, 4)[:, :3]
+        self._colors[looks["half_size"] == 0.0] = _PLAIN_COLOR
+
+    def trails(self, trail: Trail) -> None:
+        points = np.concatenate([trail.points(self._store, self._rows), self._at[None]])
+        fading = np.linspace(0.0, 0.6, len(points))[1:, None]
+        self.lines.add(points[:-1], points[1:], self._colors, fading, 2.0)
+
+    def circles(self) -> None:
+        turning = self._units["mover"] == TURNING
+        flights = self._store.table(Flight).array[self._rows[turning]]
+        radii = self._units["turn"][turning]
+        radii = radii + flights["blend"] * (flights["attack_radius"] - radii)
+        radii = np.maximum(radii, flights["least_radius"])
+        to_centre = _leftward(self._facing[turning]) * radii[:, None]
+        for centres in (self._at[turning] + to_centre, self._at[turning] - to_centre):
+            self.lines.add_circles(centres, radii, self._colors[turning], 0.28)
+
+    def bodies(self) -> None:
+        radii = self._store.table(Bulk).array["radius"][self._rows]
+        some = radii > 0.0
+        self.lines.add_circles(self._at[some], radii[some], self._colors[some], 0.6, sides=24)
+
+    def targets(self) -> None:
+        ordered = self._units["order"] >= POINT
+        units, colors = self._units[ordered], self._colors[ordered]
+        goals = np.column_stack([units["goal_x"], units["goal_y"]])
+        for arm in (np.array([_MARK, _MARK]), np.array([_MARK, -_MARK])):
+            self.lines.add(goals - arm, goals + arm, colors, 0.9, 1.5)
+        wide = units["goal_radius"] > 0.0
+        self.lines.add_circles(goals[wide], units["goal_radius"][wide], colors[wide], 0.4)
+
+
+def _leftward(facing: Points) -> Points:
+    return np.column_stack([-facing[:, 1], facing[:, 0]])

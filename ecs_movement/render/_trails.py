@@ -1,0 +1,73 @@
+"""Where units have lately been."""
+
+import weakref
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecs_movement._store.columns import GAME_MOVED
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.records import Ints
+from ecs_movement._store.store import Store
+from ecs_movement.render._poses import Poses
+
+_SAMPLES = 64
+
+
+class Trail:
+    """Samples some units by the world's own clock, so that a trail waits while a game is paused."""
+
+    def __init__(self) -> None:
+        self._entities = np.empty(0, np.int64)
+        self._points = np.empty((_SAMPLES, 0, 2), np.float32)
+        self._due_in = 0.0
+
+    def points(self, store: Store, rows: Ints) -> NDArray[np.float32]:
+        """Of shape (samples, rows, 2), oldest first, and NaN where unknown.
+
+        The rows must be by ascending entity. A teleport wipes a trail.
+        """
+        entities = store.identities.array["entity"][rows]
+        if not np.array_equal(entities, self._entities):
+            points = np.full((_SAMPLES, len(rows), 2), np.nan, np.float32)
+            _, now, before = np.intersect1d(entities, self._entities, True, return_indices=True)
+            points[:, now] = self._points[:, before]
+            self._entities, self._points = entities, points
+        units = store.units.array
+        self._points[:, units["placed"][rows] & (units["mover"][rows] != GAME_MOVED)] = np.nan
+        return self._points
+
+    def extend(self, store: Store, rows: Ints, seconds: float, dt: float) -> None:
+        points, interval = self.points(store, rows), seconds / _SAMPLES
+        if self._due_in <= 0.0 and dt > 0.0:
+            # A tick longer than the interval fills several samples, to keep the length in time.
+            count = min(int(-self._due_in / interval) + 1, _SAMPLES)
+            points[:-count] = points[count:]
+            points[-count:, :, 0] = store.units.array["x"][rows]
+            points[-count:, :, 1] = store.units.array["y"][rows]
+            self._due_in %= interval
+            self._due_in = self._due_in or interval
+        self._due_in -= dt
+
+
+class Trails(Feature):
+    """Calls each overlay as a tick begins, for as long as the game keeps the overlay."""
+
+    turn = -110  # Before Poses, which forgets who was teleported.
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        store.feature(Poses)
+        self._samplers: list[weakref.WeakMethod[Callable[[Store, float], None]]] = []
+
+    def watch(self, sampler: Callable[[Store, float], None]) -> None:
+        self._samplers.append(weakref.WeakMethod(sampler))
+
+    def begin_tick(self, dt: float) -> None:
+        for reference in list(self._samplers):
+            sampler = reference()
+            if sampler is None:
+                self._samplers.remove(reference)
+            else:
+                sampler(self.store, dt)

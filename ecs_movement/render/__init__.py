@@ -1,4 +1,8 @@
-"""Drawing with arcade. No other part of the library imports it."""
+"""Drawing with arcade, which no other part of the library uses.
+
+Arcade itself is imported only to draw or to link a sprite, so a server or a test can run the code
+that gives units an Appearance.
+"""
 
 from ecs_movement._store.world import watch_new_kinds as _watch_new_kinds
 from ecs_movement.render._appearance import SHAPES, Appearance

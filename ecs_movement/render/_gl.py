@@ -1,12 +1,13 @@
 """The one GL technique in use: a quad for each record of an array, in a single call."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import arcade
 import numpy as np
-from arcade.gl import BufferDescription
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from arcade import ArcadeContext
 
 # Arcade keeps the active camera's matrices in this block.
 _VERTEX_PRELUDE = """#version 330
@@ -22,6 +23,13 @@ vec2 in_pixels(vec2 point) {
 """
 
 
+def current_context() -> "ArcadeContext":
+    """Raises RuntimeError if there is no window."""
+    import arcade
+
+    return arcade.get_window().ctx
+
+
 @dataclass(eq=False)
 class QuadShader:
     """A program whose vertex stage gets `corner`, from (-1, -1) to (1, 1), and a record."""
@@ -30,13 +38,12 @@ class QuadShader:
     fragment: str
     layout: str
     attributes: list[str]
-    _context: arcade.ArcadeContext | None = None
+    _context: "ArcadeContext | None" = None
 
     def upload(self, records: NDArray[Any]) -> None:
-        """Raises RuntimeError if there is no window."""
-        context = arcade.get_window().ctx
+        context = current_context()
         if context is not self._context:
-            self._build(context)
+            self._build(context, records.itemsize)
         # A fresh allocation, so that the driver need not wait for the last frame.
         self._records.orphan(max(records.nbytes, 1))
         self._records.write(records.view(np.uint8).data)
@@ -45,20 +52,22 @@ class QuadShader:
         if not len(records):
             return
         self.upload(records)
-        context = self._program.ctx
-        self._program.set_uniform_safe("viewport", list(context.active.viewport[2:]))
+        context = current_context()
+        self._program.set_uniform_safe("viewport", list(context.viewport[2:]))
         games_blending, context.blend_func = context.blend_func, context.BLEND_DEFAULT
         with context.enabled(context.BLEND):
             self._geometry.render(self._program, vertices=4, instances=len(records))
         context.blend_func = games_blending
 
-    def _build(self, context: arcade.ArcadeContext) -> None:
+    def _build(self, context: "ArcadeContext", record_size: int) -> None:
+        from arcade.gl import BufferDescription
+
         self._program = context.program(
             vertex_shader=_VERTEX_PRELUDE + self.vertex,
             fragment_shader="#version 330\n" + self.fragment,
         )
         corners = context.buffer(data=np.array([-1, -1, 1, -1, -1, 1, 1, 1], np.float32).tobytes())
-        self._records = context.buffer(reserve=1024, usage="stream")
+        self._records = context.buffer(reserve=record_size, usage="stream")
         self._geometry = context.geometry(
             [
                 BufferDescription(corners, "2f", ["corner"]),

@@ -1,11 +1,12 @@
 """SpriteLink: keeps a game's own arcade sprite on its unit."""
 
+from __future__ import annotations
+
 import math
 import weakref
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import arcade
 import esper
 import numpy as np
 
@@ -15,14 +16,20 @@ from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Heading, Position
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import sharing_refusal
+from ecs_movement.render._gl import current_context
 from ecs_movement.render._poses import Poses
+
+if TYPE_CHECKING:
+    import arcade
 
 # Sprites whose entities are gone. They leave their lists only after the next sync, by which time a
 # game that reuses its sprites has linked them again, perhaps in a world that it has cleared.
-_bereaved: "weakref.WeakSet[arcade.BasicSprite]" = weakref.WeakSet()
+_bereaved: weakref.WeakSet[arcade.BasicSprite] = weakref.WeakSet()
 
 
 def _arcade_sprite(label: str, value: Any) -> arcade.BasicSprite:
+    import arcade
+
     if not isinstance(value, arcade.BasicSprite):
         raise TypeError(refusal(label, "an arcade sprite", value))
     return value
@@ -79,7 +86,10 @@ class Sprites(Feature):
     turn = 110
 
     def __init__(self, store: Store) -> None:
+        import arcade
+
         super().__init__(store)
+        self._turning_sprite = arcade.Sprite  # A BasicSprite has no angle.
         self.linked: dict[arcade.BasicSprite, int] = {}  # How many rows have each.
         self._sprite_at: dict[int, arcade.BasicSprite] = {}
         self._poses = store.feature(Poses)
@@ -123,11 +133,11 @@ class Sprites(Feature):
 
     def adopt_unlisted(self) -> arcade.SpriteList[Any]:
         """A list of just the sprites that are in no list of the game's."""
-        context = arcade.get_window().ctx
+        context = current_context()
         if context is not self._context:  # A list cannot outlive its window.
             while self._unlisted:
                 self._unlisted.pop()
-            self._unlisted, self._context = arcade.SpriteList(), context
+            self._unlisted, self._context = type(self._unlisted)(), context
         unlisted = self._unlisted
         for sprite in self.linked:
             lists = sprite.sprite_lists
@@ -147,7 +157,7 @@ class Sprites(Feature):
             held = self.store.held[row]
             link = held[SpriteLink]
             sprite = link._sprite
-            turns = Heading in held and isinstance(sprite, arcade.Sprite)
+            turns = Heading in held and isinstance(sprite, self._turning_sprite)
             yield sprite, (x, y), math.degrees(link._art_angle) - heading if turns else None
 
 

@@ -1,0 +1,132 @@
+"""Making and ending formations. A call that raises has changed nothing."""
+
+import math
+from collections import Counter
+from typing import Any
+
+import esper
+import numpy as np
+
+from ecs_movement._formations.components import Formation, FormationSlot, cycle_through
+from ecs_movement._formations.fitting import fit_anchor, new_anchor
+from ecs_movement._formations.formations import Formations
+from ecs_movement._formations.roster import first_facing
+from ecs_movement._formations.shapes import MOST_MEMBERS, Ring, Shape, any_shape, lay_out
+from ecs_movement._orders.commands import stop
+from ecs_movement._store.checks import LARGEST, entity_id, flag, optional
+from ecs_movement._store.columns import Bulk
+from ecs_movement._store.compiled import compile_kernels
+from ecs_movement._store.pose import Position
+from ecs_movement._store.records import Ints
+from ecs_movement._store.selection import Entities, entity_list, rows_having
+from ecs_movement._store.store import Store
+from ecs_movement._store.world import synced_store
+
+_ROOM = 20.0  # Between neighbours on the default ring, when they have no Body to go by.
+
+
+def create_formation(
+    members: Entities,
+    shape: Shape | None = None,
+    *,
+    leader: int | None = None,
+    temporary: bool = False,
+    **options: Any,
+) -> int:
+    """Form units up, and return the anchor, which takes orders like any unit.
+
+    The anchor is `leader`, who takes no slot, or else a new hidden entity. A `temporary`
+    formation ends with its last member. Members leave any earlier formation and drop their
+    orders. The options are Formation's, and the default shape is a Ring that fits the members.
+
+    Raises ValueError for no members, over 10,000, one that is listed twice, is dead or has no
+    Position, a cycle of formations, or a shape that gives too few or non-finite offsets.
+    """
+    store = synced_store()
+    listed = entity_list("create_formation members", members)
+    leader = optional(entity_id)("create_formation leader", leader)
+    temporary = flag("create_formation temporary", temporary)
+    rows = _checked_rows(store, listed, leader)
+    shape = _fitting_ring(store, rows, leader) if shape is None else shape
+    formation = Formation(any_shape("create_formation shape", shape), **options)
+    lay_out(shape, len(listed), leader is not None)
+    compile_kernels("ecs_movement._formations")  # Now, rather than in the middle of a tick.
+
+    stop(listed)
+    if leader is None:
+        x, y = (float(store.units.array[axis][rows].mean()) for axis in "xy")
+        anchor = new_anchor(x, y, first_facing(store, rows, shape, x, y))
+    else:
+        anchor = leader
+        _free_members(store, leader)
+    esper.add_component(anchor, formation)
+    for member in listed:
+        esper.add_component(member, FormationSlot(anchor))
+    store.sync()
+
+    formations = store.feature(Formations)
+    roster = formations.rosters[anchor]
+    formations.posts.array["slot"][rows] = np.arange(len(rows))  # For assign="order".
+    formations.anchors.cells.temporary[roster.row] = temporary
+    if leader is None:
+        store.cells.hidden[roster.row] = formations.anchors.cells.hidden[roster.row] = True
+    formations.arrange(roster)
+    fit_anchor(store, roster.row)
+    store.sync()
+    return anchor
+
+
+def disband(anchor: int) -> None:
+    """Free the members, and delete the anchor if it is hidden. Does nothing if it is gone."""
+    anchor = entity_id("disband anchor", anchor)
+    store = synced_store()
+    if not esper.entity_exists(anchor):
+        return
+    hidden = anchor in store.row_of and store.cells.hidden[store.row_of[anchor]]
+    if esper.has_component(anchor, Formation):
+        esper.remove_component(anchor, Formation)
+    if hidden:
+        esper.delete_entity(anchor)
+    store.sync()
+
+
+def _checked_rows(store: Store, members: list[int], leader: int | None) -> Ints:
+    if not members:
+        raise ValueError("create_formation needs at least one member")
+    if len(members) > MOST_MEMBERS:
+        raise ValueError(
+            f"create_formation takes at most {MOST_MEMBERS:,} members, not {len(members):,}"
+        )
+    unique = set(members)
+    if len(unique) < len(members):
+        twice = Counter(members).most_common(1)[0][0]
+        raise ValueError(f"create_formation: entity {twice} is listed twice")
+    rows = rows_having("create_formation", store, members, Position)
+    if leader is not None:
+        rows_having("create_formation leader", store, [leader], Position)
+        if leader in unique:
+            raise ValueError(
+                f"create_formation: entity {leader} is both the leader and a member, which is a "
+                "cycle: leave it out of the members"
+            )
+        if cycle := cycle_through(store, unique, leader):
+            raise ValueError(f"create_formation: {cycle}")
+    return rows
+
+
+def _free_members(store: Store, anchor: int) -> None:
+    roster = store.feature(Formations).rosters.get(anchor)
+    for member in sorted(roster.members) if roster else ():
+        esper.remove_component(member, FormationSlot)
+
+
+def _fitting_ring(store: Store, rows: Ints, leader: int | None) -> Ring:
+    """The smallest ring that leaves a gap between neighbours, and round the leader."""
+    radii = store.table(Bulk).array["radius"]
+    reaches = store.feature(Formations).anchors.array["reach"]  # A platoon needs more room.
+    size = float((radii[rows] + reaches[rows]).max())
+    room = max(3.0 * size, _ROOM if not radii[rows].all() else 0.0)
+    radius = room / (2.0 * math.sin(math.pi / max(len(rows), 2)))
+    if leader is not None:
+        radius = max(radius, room, 1.5 * (size + radii[store.row_of[leader]]))
+    return Ring(min(radius, LARGEST))

@@ -1,0 +1,46 @@
+"""A hidden anchor is given the Speed and the turn limit that its members can follow."""
+
+import esper
+
+from ecs_movement._formations.survey import survey_one
+from ecs_movement._formations.tables import Anchor, Post
+from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
+from ecs_movement._movers.tables import Flight
+from ecs_movement._store.checks import LARGEST
+from ecs_movement._store.columns import Bulk
+from ecs_movement._store.pose import Heading, Position
+from ecs_movement._store.store import Store
+
+
+def new_anchor(x: float, y: float, angle: float, speed: float = 0.0) -> int:
+    """An entity that `fit_anchor` has yet to fit. It is already moving at `speed`."""
+    limit = Speed(0.0)
+    limit._current, limit._launch = speed, True
+    x, y = (min(max(value, -LARGEST), LARGEST) for value in (x, y))
+    return esper.create_entity(Position(x, y), Heading(angle), limit)
+
+
+def fit_anchor(store: Store, row: int) -> None:
+    """Whatever the game has set on the anchor stays. The store needs a sync afterwards."""
+    anchors = store.table(Anchor)
+    flights, bulks, posts = store.table(Flight), store.table(Bulk), store.table(Post)
+    turn = survey_one(row, store.units.rows, anchors.rows, flights.rows, bulks.rows, posts.rows)
+    anchor, entity, held = anchors.rows[row], store.entity_at(row), store.held[row]
+    if not anchor.hidden or anchor.slowest == 0.0:
+        return
+    speed = held.get(Speed)
+    if speed is not None and speed.value == anchor.fitted_speed:
+        if speed._others is not None:
+            esper.add_component(entity, speed := Speed(0.0))
+        speed.minimum = 0.0
+        speed.value = anchor.fitted_speed = anchor.slowest
+        speed.minimum = anchor.minimum
+        speed.acceleration, speed.braking = anchor.acceleration, anchor.braking
+    radius, rate = held.get(TurnRadius), held.get(TurnRate)
+    present = radius.value if radius else -rate.value if rate else 0.0
+    if present == anchor.fitted_turn != turn:
+        for limit in filter(None, (radius, rate)):
+            esper.remove_component(entity, type(limit))
+        if turn:
+            esper.add_component(entity, TurnRadius(turn) if turn > 0.0 else TurnRate(-turn))
+        anchor.fitted_turn = turn

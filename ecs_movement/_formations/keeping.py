@@ -1,0 +1,155 @@
+"""Station keeping: what one member does about its slot in one tick.
+
+              the slot moves                the slot stops
+any state ------------------> MARCHING ------------------> WALKING or PARKING
+                                                              ^       | there
+                                 pushed past elastic_range    |       v
+                                                              +--- SETTLED
+"""
+
+import math
+
+from ecs_movement._formations.tables import (
+    MARCHING,
+    PARKING,
+    RESIGNED,
+    SETTLED,
+    WALKING,
+    Anchor,
+    Effort,
+    Post,
+)
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.tables import Course
+from ecs_movement._store.columns import IDLE, SEEK, STATION, TURNING, Intent, Unit
+from ecs_movement._store.compiled import helper, inlined
+
+NEAR_ENOUGH = 1e-6  # Slots are computed afresh each tick, and carry rounding.
+_GAIN = 4.0  # A gap closes at this many times its length a second,
+_CREEP = 0.03  # plus this share of the top speed, so that it closes entirely.
+_PATIENCE = 3.0  # Seconds.
+
+
+@inlined
+def slot_point(x: float, y: float, cos: float, sin: float, post: Post) -> tuple[float, float]:
+    return x + post.ahead * cos - post.left * sin, y + post.ahead * sin + post.left * cos
+
+
+@inlined
+def closing_speed(member: Unit, gap: float, gain: float, dt: float) -> float:
+    """How fast to close a gap, on top of the slot's own speed, without overshooting."""
+    speed = min(gap / dt, gain * gap + _CREEP * member.top_speed)
+    agility = min(member.acceleration, member.braking)
+    return speed if agility == math.inf else min(speed, math.sqrt(0.6 * agility * gap))
+
+
+@helper
+def keep_up(
+    member: Unit,
+    intent: Intent,
+    radius: float,
+    gap_x: float,
+    gap_y: float,
+    vx: float,
+    vy: float,
+    dt: float,
+) -> None:
+    """Steer with a slot that is (gap_x, gap_y) away, and moves at (vx, vy)."""
+    speed = length(vx, vy)
+    way_x, way_y = (vx / speed, vy / speed) if speed > 0.0 else (member.heading_x, member.heading_y)
+    behind, aside = gap_x * way_x + gap_y * way_y, gap_y * way_x - gap_x * way_y
+    gain = min(_GAIN, member.turn) if member.mover == SEEK else _GAIN
+    gap = length(behind, aside)
+    scale = closing_speed(member, gap, gain, dt) / gap if gap > 0.0 else 0.0
+    forward, sideways = speed + scale * behind, scale * aside
+
+    # One that is a little ahead walks on slowly, and lets its slot come up to it.
+    lead = -behind - speed - 4.0 * radius
+    forward = max(forward, 0.25 * speed - gain * max(lead, 0.0))
+    if radius > 0.0 and lead < 0.0:
+        # Pure pursuit: aim at a point on the slot's track, far enough on to straighten up by then.
+        look = max(1.3 * math.sqrt(radius * abs(aside)), 0.1 * radius, 1.5 * member.speed * dt)
+        forward = max(forward, member.minimum, min(gain * abs(aside), 0.5 * member.top_speed))
+        sideways = forward * aside / (look + max(behind, 0.0))
+    elif radius > 0.0:
+        forward, sideways = behind * member.top_speed / gap, aside * member.top_speed / gap
+    wanted = length(forward, sideways)
+    if wanted > member.top_speed:
+        forward, sideways = (
+            forward * member.top_speed / wanted,
+            sideways * member.top_speed / wanted,
+        )
+    intent.vx, intent.vy = forward * way_x - sideways * way_y, forward * way_y + sideways * way_x
+
+
+@helper
+def take_post(
+    member: Unit, post: Post, course: Course, anchor: Anchor, x: float, y: float, stalled: float
+) -> None:
+    """Go to a slot that stands still at (x, y), or stay put.
+
+    `stalled` is how long a body has been held up, in units of its patience.
+    """
+    dx, dy = x - member.x, y - member.y
+    gap, tolerance = length(dx, dy), anchor.elastic_range + NEAR_ENOUGH
+    ahead = dx * member.heading_x + dy * member.heading_y
+    aligned = member.heading_x * anchor.facing_x + member.heading_y * anchor.facing_y
+    state = post.state
+    if state == MARCHING:
+        state = PARKING if member.mover == SEEK and gap <= 0.5 * tolerance else WALKING
+    elif state == SETTLED and gap > tolerance:
+        state = WALKING
+    if state == WALKING and member.mover == TURNING and member.minimum == 0.0:
+        aside = abs(dy * member.heading_x - dx * member.heading_y)
+        if gap <= tolerance or (ahead > 0.0 and aside <= 0.5 * tolerance and aligned > 0.98):
+            # Unless it is already on its way by the exact path.
+            state = WALKING if post.state == WALKING and post.watched else PARKING
+
+    if state == PARKING:
+        rolling = ahead > NEAR_ENOUGH and (member.mover == TURNING or aligned > 0.9)
+        ahead = ahead if rolling else 0.0
+        x, y = member.x + ahead * member.heading_x, member.y + ahead * member.heading_y
+        if not rolling and (member.mover != SEEK or aligned > 1.0 - 1e-12):
+            state = SETTLED
+    elif state == WALKING and gap <= NEAR_ENOUGH and aligned > 1.0 - 1e-12:
+        state = SETTLED
+    if member.minimum > 0.0:
+        state = WALKING
+    elif state < SETTLED and stalled >= (0.2 if gap <= tolerance else 1.0):
+        state = SETTLED if gap <= tolerance else RESIGNED
+    elif state == RESIGNED and gap <= tolerance:
+        state = SETTLED
+
+    post.state, member.steered = state, False
+    if state >= SETTLED:
+        member.order, member.posed = IDLE, False
+        return
+    member.order, member.goal_x, member.goal_y = STATION, x, y
+    member.goal_radius = member.beyond = 0.0
+    member.posed = member.minimum == 0.0 and (member.mover != TURNING or state == WALKING)
+    if member.mover != TURNING and length(x - member.x, y - member.y) <= NEAR_ENOUGH:
+        member.goal_x, member.goal_y = member.x, member.y
+    course.facing_x, course.facing_y = anchor.facing_x, anchor.facing_y
+
+
+@helper
+def watch(member: Unit, post: Post, effort: Effort, dt: float) -> None:
+    """Time how long a member that should be moving has got nowhere."""
+    if not post.watched or length(member.x - effort.x, member.y - effort.y) > _headway(member):
+        post.watched, effort.x, effort.y, effort.seconds = True, member.x, member.y, 0.0
+    else:
+        effort.seconds += dt
+
+
+@inlined
+def _headway(member: Unit) -> float:
+    return 0.1 * min(member.top_speed, member.pace, member.acceleration)
+
+
+@helper
+def stall(member: Unit, post: Post, effort: Effort) -> float:
+    """How long it has got nowhere. From 1 on, the others no longer wait for it."""
+    if not post.watched:
+        return 0.0
+    pivot = math.pi / member.turn if member.mover == SEEK and member.turn > 0.0 else 0.0
+    return effort.seconds / (_PATIENCE + pivot)

@@ -1,0 +1,235 @@
+"""The start of a formation's tick: wheel, set the pace, and aim each member.
+
+Members move in the same tick as their anchor, so they are aimed at where their slots will be once
+it has moved. Aimed at where the slots are, they would trail by a step for ever.
+"""
+
+import math
+
+from ecs_movement._formations.facing import wanted_facing, wheel
+from ecs_movement._formations.keeping import (
+    NEAR_ENOUGH,
+    keep_up,
+    slot_point,
+    stall,
+    take_post,
+    watch,
+)
+from ecs_movement._formations.survey import is_held_back, is_on_duty, survey, turn_radius_of
+from ecs_movement._formations.tables import (
+    MARCHING,
+    NOBODY,
+    SETTLED,
+    WALKING,
+    Anchor,
+    Effort,
+    Post,
+)
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.patterns import flies_pattern
+from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._movers.throttle import travel
+from ecs_movement._orders.drive import Stick
+from ecs_movement._store.columns import (
+    DRIVE,
+    GAME_MOVED,
+    IDLE,
+    LINEAR,
+    ON_TARGET,
+    STATION,
+    TURNING,
+    UNPLACED,
+    Bulk,
+    Intent,
+    Unit,
+)
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Ints, Rows
+
+_CATCH_UP = 0.7  # The anchor eases off enough for a straggler to make up its lag in these seconds,
+_CRAWL = 0.25  # but keeps this share of its pace, so that the march never stops.
+_DRESSING = 0.04  # The share of the pace given up for a member that is nearly in.
+
+
+@kernel
+def march(
+    start: int,
+    stop: int,
+    rows: Ints,
+    dt: float,
+    has_bodies: bool,
+    units: Rows[Unit],
+    intents: Rows[Intent],
+    anchors: Rows[Anchor],
+    posts: Rows[Post],
+    courses: Rows[Course],
+    flights: Rows[Flight],
+    bulks: Rows[Bulk],
+    sticks: Rows[Stick],
+    efforts: Rows[Effort],
+) -> None:
+    """`rows` are anchors. None is a member of another, and their own parents have marched."""
+    for row in rows[start:stop]:
+        unit, anchor = units[row], anchors[row]
+        if unit.mover == UNPLACED or anchor.facing_x == anchor.facing_y == 0.0:
+            continue
+        survey(row, units, anchors, flights, bulks, posts, has_bodies)
+
+        # The game has already made its own units' moves for this tick.
+        elapsed = dt if unit.mover == GAME_MOVED else 0.0
+        x, y = unit.x - unit.vx * elapsed, unit.y - unit.vy * elapsed
+        cos, sin = anchor.facing_x, anchor.facing_y
+        to_x, to_y = wanted_facing(unit, anchor, courses[row], anchors)
+        wheel(unit, anchor, to_x, to_y, dt)
+
+        unit.pace = math.inf
+        if is_held_back(unit, anchor) and anchor.slowest > 0.0:
+            easy = _pace_for_stragglers(unit, anchor, cos, sin, units, posts, efforts, dt)
+            unit.pace = min(easy, _pace_for_wheel(unit, anchor, flights[row]))
+            if anchor.pause > 0.0:
+                unit.pace = 0.0
+        anchor.pause = max(anchor.pause - dt, 0.0)
+
+        step_x, step_y = _foresee(unit, anchor, intents[row], flights[row], sticks[row], dt)
+        moving = length(step_x, step_y) > ON_TARGET or anchor.spin != 0.0
+        at = anchor.first
+        while at != NOBODY:
+            member, post = units[at], posts[at]
+            now_x, now_y = slot_point(x, y, cos, sin, post)
+            if not is_on_duty(member):
+                _excuse(member, post)
+            elif moving:
+                next_x, next_y = slot_point(
+                    x + step_x, y + step_y, anchor.facing_x, anchor.facing_y, post
+                )
+                gap_x, gap_y = now_x - member.x, now_y - member.y
+                vx, vy = (next_x - now_x) / dt, (next_y - now_y) / dt
+                radius = turn_radius_of(member, flights[at])
+                keep_up(member, intents[at], radius, gap_x, gap_y, vx, vy, dt)
+                _fall_in(member, post, next_x, next_y)
+                if gap_x * gap_x + gap_y * gap_y > (anchor.elastic_range + NEAR_ENOUGH) ** 2:
+                    watch(member, post, efforts[at], dt)
+                else:
+                    post.watched = False
+            else:
+                has_body = has_bodies and bulks[at].radius > 0.0
+                post.watched &= post.state != MARCHING or has_body
+                stalled = stall(member, post, efforts[at]) if has_body else 0.0
+                take_post(member, post, courses[at], anchor, now_x, now_y, stalled)
+                if post.state < SETTLED:
+                    watch(member, post, efforts[at], dt)
+                elif post.state == SETTLED:
+                    post.watched = False
+            at = post.next
+
+
+@inlined
+def _excuse(member: Unit, post: Post) -> None:
+    post.state, post.watched = WALKING, False
+    if member.order == STATION:
+        member.order = IDLE
+        member.posed = member.steered = False
+
+
+@inlined
+def _fall_in(member: Unit, post: Post, x: float, y: float) -> None:
+    """The goal stays on the slot, for navigation's sake."""
+    post.state, member.order, member.steered, member.posed = MARCHING, STATION, True, False
+    member.goal_x, member.goal_y, member.goal_radius, member.beyond = x, y, 0.0, math.inf
+
+
+@inlined
+def _pace_for_stragglers(
+    unit: Unit,
+    anchor: Anchor,
+    cos: float,
+    sin: float,
+    units: Rows[Unit],
+    posts: Rows[Post],
+    efforts: Rows[Effort],
+    dt: float,
+) -> float:
+    pace = anchor.slowest
+    at = anchor.first
+    while at != NOBODY:
+        member, post = units[at], posts[at]
+        if is_on_duty(member) and member.top_speed > 0.0:
+            slot_x, slot_y = slot_point(unit.x, unit.y, cos, sin, post)
+            gap_x, gap_y = slot_x - member.x, slot_y - member.y
+            able = min(member.top_speed, member.pace)  # A platoon has a pace of its own.
+            if gap_x * gap_x + gap_y * gap_y > NEAR_ENOUGH * NEAR_ENOUGH:
+                able -= _allowance(unit, anchor, member, gap_x, gap_y, dt)
+            if able < pace and stall(member, post, efforts[at]) < 1.0:
+                pace = able
+        at = post.next
+    return max(pace, anchor.minimum + _CRAWL * (anchor.slowest - anchor.minimum))
+
+
+@helper
+def _allowance(
+    unit: Unit, anchor: Anchor, member: Unit, gap_x: float, gap_y: float, dt: float
+) -> float:
+    """The speed that a member needs in hand. Waiting does not help one that is ahead."""
+    behind = max(gap_x * unit.heading_x + gap_y * unit.heading_y, 0.0)
+    aside = gap_y * unit.heading_x - gap_x * unit.heading_y
+    lag = behind if member.mover == TURNING else length(behind, aside)
+    dressing = min(_DRESSING * member.top_speed, lag / max(0.1, dt))
+    return dressing + max(lag - anchor.elastic_range, 0.0) / max(_CATCH_UP, dt)
+
+
+@inlined
+def _pace_for_wheel(unit: Unit, anchor: Anchor, flight: Flight) -> float:
+    """Leave the outer file the speed that it needs for the turn."""
+    spin = abs(anchor.spin)
+    if spin == 0.0:
+        return anchor.slowest
+    if unit.mover != TURNING:
+        return max(anchor.slowest - spin * anchor.reach, _CRAWL * anchor.slowest)
+    bend = min(spin / max(unit.speed, ON_TARGET), 1.0 / turn_radius_of(unit, flight))
+    stretch = length(1.0 + bend * anchor.width, bend * anchor.depth)
+    return anchor.slowest / (stretch + min(0.03, stretch - 1.0))
+
+
+@helper
+def _foresee(
+    unit: Unit, anchor: Anchor, intent: Intent, flight: Flight, stick: Stick, dt: float
+) -> tuple[float, float]:
+    """The anchor's displacement in this tick."""
+    if unit.mover == GAME_MOVED:
+        return unit.vx * dt, unit.vy * dt
+    way_x, way_y = unit.heading_x, unit.heading_y
+    to_x = to_y = wish = 0.0
+    to_goal = to_stop = math.inf
+    if unit.order == DRIVE or unit.steered:
+        to_x, to_y = (stick.vx, stick.vy) if unit.order == DRIVE else (intent.vx, intent.vy)
+        wish = length(to_x, to_y)
+    elif flies_pattern(unit, flight):
+        wish = math.inf
+    elif unit.order >= STATION:
+        to_x, to_y, wish = unit.goal_x - unit.x, unit.goal_y - unit.y, math.inf
+        distance = length(to_x, to_y)
+        reach = 0.0 if unit.posed and unit.mover == TURNING else unit.goal_radius
+        gap = max(distance - reach, 0.0)
+        if gap <= ON_TARGET and unit.beyond == 0.0 and unit.minimum == 0.0:
+            anchor.expected_x, anchor.expected_y, anchor.expected_step = unit.x, unit.y, 0.0
+            return 0.0, 0.0
+        if unit.mover == LINEAR or to_x * way_x + to_y * way_y > 0.9 * distance:
+            to_stop = gap + unit.beyond
+            to_goal = gap if unit.beyond == 0.0 and unit.minimum == 0.0 else math.inf
+
+    speed = unit.speed
+    step = travel(unit, wish, to_goal, to_stop, dt)[0]
+    unit.speed = speed
+    size = length(to_x, to_y)
+    if unit.mover == LINEAR and size > ON_TARGET:
+        way_x, way_y = to_x / size, to_y / size
+    elif not anchor.reversing:  # Half of the turn is made by the middle of the step.
+        bend = min(max(0.5 * anchor.spin * dt, -0.5), 0.5)
+        shrink = 1.0 - 0.5 * bend * bend
+        way_x, way_y = way_x * shrink - bend * way_y, way_y * shrink + bend * way_x
+    anchor.expected_x, anchor.expected_y = unit.x + step * way_x, unit.y + step * way_y
+    anchor.expected_step = step
+    if anchor.deflected:  # By walls, a crowd or steering: then the last tick is the best guide.
+        step = min(speed * dt, to_goal)
+        return step * unit.heading_x, step * unit.heading_y
+    return step * way_x, step * way_y

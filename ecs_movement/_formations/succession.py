@@ -1,0 +1,77 @@
+"""When a leader is deleted, a temporary anchor takes over."""
+
+import copy
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import esper
+
+from ecs_movement._formations.fitting import new_anchor
+from ecs_movement._formations.roster import Roster
+from ecs_movement._formations.shapes import Box, Column, Line, Wedge, lay_out
+from ecs_movement._movers.tables import Course
+from ecs_movement._orders.events import LEADER_LOST
+from ecs_movement._orders.order import order_at
+from ecs_movement._orders.route import Route
+from ecs_movement._store.world import current_world
+
+if TYPE_CHECKING:
+    from ecs_movement._formations.formations import Formations
+
+_INHERITED = ("Formation", "FormationSlot", "Rank", "Loiter", "AttackRun")
+
+
+class Legacy(NamedTuple):
+    """What an anchor had at the moment it lost its Formation."""
+
+    was_led: bool
+    x: float
+    y: float
+    facing: tuple[float, float]
+    speed: float
+    order: Any
+    waypoint: tuple[int, bool]
+    formation: Any
+    components: list[Any]
+
+    @classmethod
+    def of(cls, roster: Roster) -> Self:
+        store, row = roster.store, roster.row
+        courses = store.table(Course).cells
+        return cls(
+            not store.cells.hidden[row],
+            store.xs[row],
+            store.ys[row],
+            roster.facing(),
+            store.cells.speed[row],
+            order_at(store, row),
+            (courses.index[row], courses.backwards[row]),
+            roster.formation,
+            [each for kind, each in store.held[row].items() if kind.__name__ in _INHERITED],
+        )
+
+
+def take_over(formations: "Formations", roster: Roster, legacy: Legacy) -> None:
+    """Hand the members, the order and the Formation itself to a new anchor."""
+    cos, sin = legacy.facing
+    ahead, left = _recentring(legacy.formation.shape, roster.slot_count())
+    x, y = legacy.x + ahead * cos - left * sin, legacy.y + ahead * sin + left * cos
+    order = legacy.order
+    if isinstance(order, Route) and order._was_shared:
+        order = copy.copy(order)
+        order._index, order._backwards = legacy.waypoint
+    heir = new_anchor(x, y, math.atan2(sin, cos), legacy.speed)
+    for component in (*legacy.components, *([order] if order else [])):
+        esper.add_component(heir, component)
+    for member in sorted(roster.members):
+        formations.transfer(member, roster, heir)
+    formations.heirs.append(heir)
+    current_world().notices.append((heir, LEADER_LOST, {"order": order, "leader": roster.entity}))
+
+
+def _recentring(shape: Any, count: int) -> tuple[float, float]:
+    """Where a hidden anchor must stand, as seen from the leader, for no slot to move."""
+    if type(shape) not in (Line, Column, Wedge, Box):
+        return 0.0, 0.0
+    ahead, left = lay_out(shape, count, True).mean(axis=0).tolist()
+    return ahead, left

@@ -72,7 +72,8 @@ def path_to_point(ahead: float, left: float, radius: float, graze: float, slack:
 
     squared = tangent_squared(ahead, aside, radius)
     if squared >= -2.0 * radius * slack:
-        tangent = math.sqrt(max(squared, 0.0))
+        on_circle = squared <= 0.5 * radius * slack
+        tangent = 0.0 if on_circle else math.sqrt(squared)
         past_centre = aside - radius
         turn = math.atan2(
             tangent * past_centre + radius * ahead, tangent * ahead - radius * past_centre

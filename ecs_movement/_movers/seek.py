@@ -6,7 +6,7 @@ until the circle that it can hold is the one that runs through the goal.
 
 import math
 
-from ecs_movement._geometry.plane import length, turned_towards
+from ecs_movement._geometry.plane import length, sine_and_versine, turned_towards
 from ecs_movement._movers.motion import go_straight, goal_offset, land
 from ecs_movement._movers.throttle import travel, travel_freely
 from ecs_movement._store.columns import ON_TARGET, Unit
@@ -32,7 +32,7 @@ def approach_seek(unit: Unit, dt: float, turn_time: float) -> float:
         return dt
     scale = 1.0 / distance
     limit, to_goal = math.inf, gap
-    if unit.minimum > 0.0 and _must_come_round(unit, distance):
+    if unit.minimum > 0.0 and _must_come_round(unit, distance, turn_time):
         limit, to_goal = unit.minimum, math.inf
     elif not face(unit, dx * scale, dy * scale, turn_time):
         to_goal = math.inf
@@ -46,31 +46,43 @@ def approach_seek(unit: Unit, dt: float, turn_time: float) -> float:
 
 
 @helper
-def _speed_to_curve_in(unit: Unit, distance: float, aside: float) -> float:
-    """The speed at which the unit's circle just takes it to the goal."""
+def _speed_to_curve_in(unit: Unit, distance: float, turn: float, turned: bool) -> float:
+    """The speed at which the unit's circle just takes it to the goal.
+
+    Turning then moving traces a polygon. Its circle runs half a tick's `turn` ahead of the heading
+    before the unit has `turned`, and as far behind it afterwards.
+    """
+    ahead, left = goal_offset(unit)
+    half = 0.5 * min(turn, math.pi)
+    sine, versine = sine_and_versine(half)
+    aside = abs(left) * (1.0 - versine) + ahead * (sine if turned else -sine)
+    if ahead < 0.0 and unit.minimum == 0.0:
+        aside = distance  # As if abeam, or the unit would race off before turning back.
     reach = 0.5 * unit.goal_radius  # Aim well inside the radius: a graze is lost to rounding.
     if aside <= reach:
         return math.inf
-    return unit.turn * (distance * distance - reach * reach) / (2.0 * (aside - reach))
+    radius = (distance * distance - reach * reach) / (2.0 * (aside - reach))
+    return unit.turn * radius * (sine / half if half > 0.0 else 1.0)
 
 
 @helper
 def _close_quarters(unit: Unit, distance: float, dt: float) -> tuple[float, float]:
     """For a near goal that the unit does not face: a speed limit, and the run to its radius."""
     ahead, left = goal_offset(unit)
-    aside, radius = abs(left), unit.goal_radius
-    # A goal behind counts as abeam, or the unit would race off before turning back.
-    ground = unit.minimum == 0.0
-    limit = _speed_to_curve_in(unit, distance, distance if ahead < 0.0 and ground else aside)
-    if ahead > 0.0 and aside < radius:
-        return limit, max(ahead - math.sqrt(radius * radius - aside * aside), 0.0)
+    limit, radius = _speed_to_curve_in(unit, distance, unit.turn * dt, True), unit.goal_radius
+    if ahead > 0.0 and abs(left) < radius:
+        return limit, max(ahead - math.sqrt(radius * radius - left * left), 0.0)
     return min(limit, distance / dt) if dt > 0.0 else limit, math.inf
 
 
 @helper
-def _must_come_round(unit: Unit, distance: float) -> bool:
+def _must_come_round(unit: Unit, distance: float, dt: float) -> bool:
     """Whether an aircraft, even at its slowest, would circle the goal if it turned now."""
-    return _speed_to_curve_in(unit, distance, abs(goal_offset(unit)[1])) < 0.999 * unit.minimum
+    ahead, left = goal_offset(unit)
+    turn = unit.turn * dt
+    if _speed_to_curve_in(unit, distance, turn, False) >= 0.999 * unit.minimum:
+        return False
+    return math.atan2(abs(left), ahead) > turn
 
 
 @helper

@@ -153,7 +153,7 @@ def aim(unit: Unit, chase: Chase, flight: Flight, prey: Unit, dt: float) -> None
         leads = ahead and flight.phase == APPROACHING and not orbits(flight)
         leads = leads and (chase.lead or _is_committed(unit, gap, speed))
     elif close:
-        leads = unit.minimum > 0.0 and not chase.stay and chase.reach < speed * dt
+        leads = _cannot_wait(unit) and not chase.stay
     else:
         leads = chase.lead or (not chase.stay and _is_committed(unit, gap, speed))
 
@@ -162,17 +162,27 @@ def aim(unit: Unit, chase: Chase, flight: Flight, prey: Unit, dt: float) -> None
     if not chase.intercepting:
         time = dt if close or patterned else elapsed
     unit.goal_x, unit.goal_y = prey_x + prey.vx * time, prey_y + prey.vy * time
-    unit.goal_radius = 0.0 if chase.intercepting and not patterned else chase.reach
+    unit.goal_radius = chase.reach
+    if chase.intercepting and not patterned:
+        # Prey that turns shifts the intercept to the last, by more than a turn limit can follow.
+        unit.goal_radius = 0.5 * min(prey_speed, speed) * dt if _cannot_wait(unit) else 0.0
 
     # Brake to the prey's speed, not to rest, or it would never be caught.
     to_goal = max(length(unit.goal_x - unit.x, unit.goal_y - unit.y) - unit.goal_radius, 0.0)
     unit.beyond = 0.0 if prey_speed == 0.0 else math.inf
-    if prey_speed > 0.0 and unit.braking < math.inf:
+    in_passing = _cannot_wait(unit) and not chase.stay
+    if prey_speed > 0.0 and unit.braking < math.inf and not in_passing:
         receding = prey_speed
         if chase.stay:
             receding = max(dx * prey.vx + dy * prey.vy, 0.0) / max(length(dx, dy), ON_TARGET)
         allowed = receding + math.sqrt(2.0 * unit.braking * max(gap, 0.0))
         unit.beyond = max(allowed * allowed / (2.0 * unit.braking) - to_goal, ON_TARGET)
+
+
+@helper
+def _cannot_wait(unit: Unit) -> bool:
+    """Whether the unit must meet its prey in passing, as it cannot stop or step aside."""
+    return unit.minimum > 0.0 or unit.mover == TURNING
 
 
 @helper
@@ -220,7 +230,7 @@ def has_caught(unit: Unit, chase: Chase, prey: Unit, spare: float) -> bool:
         return True
     if spare < 0.0:
         return False
-    if unit.minimum > 0.0:
+    if _cannot_wait(unit):
         return chase.intercepting
     # Prey that turns is never quite where it was expected. Use the spare time to make that up.
     chase.closes_gap = chase.reach == 0.0 and length(dx, dy) <= spare * cruise_speed(unit)

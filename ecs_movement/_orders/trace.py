@@ -7,7 +7,14 @@ from ecs_movement._geometry.paths import Path, piece_of
 from ecs_movement._geometry.plane import intercept_time, length
 from ecs_movement._movers.advance import angle_from, approach, steer
 from ecs_movement._movers.motion import go_straight, goal_offset
-from ecs_movement._movers.patterns import flies_pattern, fly_pattern, orbits, plan_leg, watch_target
+from ecs_movement._movers.patterns import (
+    flies_pattern,
+    fly_pattern,
+    orbits,
+    plan_leg,
+    tend_flight,
+    watch_target,
+)
 from ecs_movement._movers.tables import EIGHT, Course, Flight, Waypoint
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import plan_to_goal, radius_in_use
@@ -146,6 +153,8 @@ def _trace_pattern(unit: Unit, flight: Flight, signal: Signal, points: Points) -
     for _ in range(len(points) - 1):
         stride = _stride(plan_leg(unit, flight, radius, False)[0], radius)
         fly_pattern(unit, flight, signal, radius, False, stride)
+        tend_flight(unit, flight, stride / cruise_speed(unit))
+        radius = radius_in_use(unit, flight)
         count = _note(unit, points, count)
         if signal.marks >= passes:
             break

@@ -167,7 +167,7 @@ class Flock(_Behaviour):
         self,
         group: int | str = 0,
         *,
-        radius: float = 60.0,
+        radius: float = 100.0,
         separation: float = 1.0,
         alignment: float = 1.0,
         cohesion: float = 1.0,

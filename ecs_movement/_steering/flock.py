@@ -91,7 +91,7 @@ def _feel(place: int, grid: Grid, mates: Rows[Mate], flock: Flocking, top_speed:
                     apart_x, apart_y = apart_x + push_x, apart_y + push_y
 
     share = 1.0 / max(total, 1.0)
-    match, gather = 1.5 * flock.alignment * share / top_speed, 1.2 * flock.cohesion * share / radius
+    match, gather = 2.2 * flock.alignment * share / top_speed, 2.4 * flock.cohesion * share / radius
     own_flow_x, own_flow_y = total * mates[place].vx, total * mates[place].vy
     part = 1.6 * flock.separation
     flock.urge_x = flock.weight * (

@@ -71,7 +71,7 @@ class Unit(Record, saved_as="unit"):
     steered: bool  # Go by Intent this tick. Set by any deciding stage, cleared by the mover.
     awaiting: bool = saved()  # ARRIVED must wait. Written by formations.
     hidden: bool  # An anchor that the library made. Written by formations.
-    placed: bool  # The game wrote the pose. Cleared by the renderer.
+    placed: bool  # The game wrote the Position. Cleared by the renderer.
 
 
 class Intent(Record):

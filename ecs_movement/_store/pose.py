@@ -115,7 +115,6 @@ class Heading(Component):
         cells = store.cells
         cells.heading_x[row] = self._x
         cells.heading_y[row] = self._y
-        cells.placed[row] = True
 
     def _read(self, store: Store, row: int) -> None:
         x, y = store.cells.heading_x[row], store.cells.heading_y[row]

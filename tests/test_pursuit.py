@@ -1,0 +1,116 @@
+import math
+
+import esper
+import numpy as np
+import pytest
+from pytest import approx
+from support import DT, MOVERS, facing, listen, spawn, where
+
+import ecs_movement as em
+from ecs_movement.testing import record, run, run_until
+
+pytestmark = pytest.mark.usefixtures("movement_world")
+
+
+def crossing_prey(speed=60):
+    launched = em.Speed(speed)
+    launched.current = speed
+    return spawn(launched, em.Drive(0, speed), at=(400, 0), heading=math.pi / 2)
+
+
+@pytest.mark.parametrize(("lead", "seconds"), [(True, 400 / 80), (False, 400 * 100 / 80**2)])
+def test_pursuit_takes_as_long_as_the_closed_form(lead, seconds):
+    hunter = spawn(em.MoveTarget.following(crossing_prey(), lead=lead))
+    assert em.eta(hunter) == approx(seconds, abs=0.05)
+    assert run_until(em.ARRIVED) == approx(seconds, abs=0.05)
+
+
+def test_with_no_intercept_it_aims_at_the_prey_itself():
+    hunter = spawn(em.MoveTarget.following(crossing_prey(300), lead=True))
+    esper.process(DT)
+    assert (facing(hunter), em.eta(hunter)) == (0, math.inf)
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("lead", [False, True])
+@pytest.mark.parametrize("radius", [0, 12])
+@pytest.mark.parametrize("limits", [{}, {"acceleration": 90, "braking": 90}, {"minimum": 100}])
+def test_every_mover_catches_prey_that_turns(mover, lead, radius, limits):
+    rng, gaps = np.random.default_rng(0), []
+    prey = spawn(em.Wander(2), speed=45)
+    order = em.MoveTarget.following(prey, radius=radius, lead=lead)
+    for at in rng.uniform(-300, 300, (20, 2)):
+        spawn(order, mover=mover, at=at, heading=rng.uniform(-3, 3), **limits)
+    em.subscribe(em.ARRIVED, lambda event: gaps.append(math.dist(where(event.entity), where(prey))))
+    run(16)
+    assert len(gaps) == 20
+    assert max(gaps) <= radius + 150 * DT
+
+
+def test_a_crossing_within_one_tick_counts():
+    speed = em.Speed(1000)
+    speed.current = 1000
+    bullet = spawn(speed, em.Drive(1000, 0), at=(-500, 3))
+    spawn(em.MoveTarget.following(bullet, radius=5), speed=0)
+    assert run_until(em.ARRIVED, dt=1) == 1
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("limits", [{}, {"acceleration": 150, "braking": 150}])
+def test_an_escort_keeps_pace_without_stuttering(mover, limits):
+    prey, arrived = spawn(em.Drive(60, 0), at=(150, 0)), listen(em.ARRIVED)
+    escort = spawn(em.MoveTarget.following(prey, radius=40, stay=True), mover=mover, **limits)
+    trip = record(10, [escort])
+    assert trip.speeds[-120:] == approx(60, abs=0.5)
+    assert (where(prey)[0] - where(escort)[0], arrived) == (approx(40, abs=0.1), [])
+
+
+def test_the_games_own_units_are_measured_and_led():
+    position = em.Position(400, 0)
+    prey = esper.create_entity(position)
+    esper.process(DT)
+    hunter, arrived = spawn(em.MoveTarget.following(prey, lead=True)), listen(em.ARRIVED)
+    for _ in range(302):
+        position.y += 60 * DT
+        esper.process(DT)
+    assert em.velocities(prey)[0] == approx([0, 60])
+    assert (where(hunter), len(arrived)) == (approx((400, 300), abs=1.01), 1)
+
+
+@pytest.mark.parametrize("immediate", [False, True])
+def test_deleted_prey_fails_the_order_once(immediate):
+    prey, failed = crossing_prey(), listen(em.FAILED)
+    order = em.MoveTarget.following(prey)
+    hunter = spawn(order, em.AttackRun(50), mover="turning")
+    run(1)
+    assert (order.x, order.y) == where(prey)
+    esper.delete_entity(prey, immediate)
+    spawn(at=(-900, 0))
+    run(1)
+    assert [(event.entity, event.reason) for event in failed] == [(hunter, "target_lost")]
+    assert (order.x, order.y) == approx((400, 60))
+    assert not esper.has_component(hunter, em.MoveTarget)
+
+
+def test_the_prey_can_be_changed_or_made_a_point():
+    order = em.MoveTarget.following(spawn(at=(900, 0)))
+    hunter = spawn(order)
+    run(0.1)
+    order.entity = spawn(at=(10, 50))
+    run(0.2)
+    order.y = 30
+    assert order == em.MoveTarget(10, 30)
+    run(1)
+    assert where(hunter) == approx((10, 30))
+
+
+def test_a_unit_cannot_follow_itself():
+    unit = spawn()
+    esper.add_component(unit, em.MoveTarget.following(unit))
+    with pytest.raises(ValueError, match=f"entity {unit} cannot follow itself"):
+        esper.process(DT)
+    em.move(unit, (50, 0))
+    run(DT)
+    with pytest.raises(ValueError, match="follow itself"):
+        esper.component_for_entity(unit, em.MoveTarget).entity = unit
+    assert run_until(em.ARRIVED) < 0.5

@@ -1,0 +1,135 @@
+import math
+
+import esper
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.spatial.distance import pdist
+from support import DT, MOVERS, listen, spawn, where
+
+import ecs_movement as em
+from ecs_movement.testing import fresh_world, record, run, run_until
+
+pytestmark = pytest.mark.usefixtures("movement_world")
+
+
+def scatter(count, behaviour, *extra, side=200, **options):
+    rng = np.random.default_rng(count)
+    return [
+        spawn(behaviour, *extra, at=rng.uniform(0, side, 2), heading=rng.uniform(-3, 3), **options)
+        for _ in range(count)
+    ]
+
+
+def agreement(units):
+    return abs(np.exp(1j * em.headings(units)).mean())
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+def test_flee_goes_out_to_its_distance_and_rests(mover):
+    near = spawn(em.Flee((30, 0), distance=120), mover=mover)
+    far = spawn(em.Flee((500, 0), distance=120), mover=mover)
+    run(6)
+    assert math.dist(where(near), (30, 0)) == approx(120, abs=0.1)
+    assert (where(far), em.velocities(near)[0]) == ((0, 0), approx([0, 0], abs=0.1))
+
+
+def test_flee_keeps_smoothly_ahead_of_a_chaser_until_it_is_deleted():
+    chaser = spawn(em.Drive(50, 0), at=(-200, 0))
+    runner = spawn(em.Flee(chaser))
+    assert record(4, [runner]).speeds[-120:] == approx(50)
+    esper.delete_entity(chaser)
+    assert record(1, [runner]).speeds == approx(0)
+
+
+def test_flee_with_lead_starts_sooner():
+    chaser = spawn(em.Drive(100, 0), at=(-400, 0))
+    plain, wary = spawn(em.Flee(chaser)), spawn(em.Flee(chaser, lead=True))
+    run(2)
+    assert where(plain)[0] == 0 < where(wary)[0]
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+def test_an_order_skirts_a_threat_dead_ahead(mover):
+    unit = spawn(em.Flee((400, 0)), em.MoveTarget(800, 0), mover=mover)
+    path = record(12).path(unit)
+    assert np.linalg.norm(path - (400, 0), axis=1).min() > 100
+    assert where(unit) == (800, 0)
+
+
+def test_a_unit_cannot_flee_from_itself():
+    unit = spawn()
+    esper.add_component(unit, em.Flee(unit))
+    with pytest.raises(ValueError, match="flee from itself"):
+        esper.process(DT)
+
+
+@pytest.mark.parametrize(("mover", "tolerance"), [("linear", 1e-3), ("seek", 1), ("turning", 10)])
+def test_wander_is_the_same_at_any_frame_rate(mover, tolerance):
+    ends = []
+    for rate in (20, 240):
+        with fresh_world():
+            unit = spawn(em.Wander(7, turn=0.6), mover=mover)
+            run(10, dt=1 / rate)
+            ends.append(where(unit))
+    assert math.dist(*ends) < tolerance
+    assert math.hypot(*ends[0]) > 100
+
+
+def test_wanderers_differ_unless_they_share_a_seed():
+    shared = em.Wander()
+    units = [spawn(each) for each in (em.Wander(1), em.Wander(1), em.Wander(2), shared, shared)]
+    trip = record(5)
+    assert where(units[0]) == where(units[1])
+    assert pdist(em.positions(units[1:])).min() > 1
+    assert np.abs(np.diff(np.unwrap(trip.headings, axis=0), axis=0)).max() < 5 * DT
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+def test_a_flock_lines_up_and_keeps_apart(mover):
+    units = scatter(30, em.Flock(), *[em.TurnRadius(20)] * (mover == "turning"), mover=mover)
+    assert agreement(units) < 0.4
+    run(12)
+    assert agreement(units) > 0.95
+    assert 15 < pdist(em.positions(units)).min() < 60
+    turns = np.diff(np.unwrap(record(2).headings, axis=0), axis=0)
+    assert np.abs(turns).max() < 0.01
+
+
+def test_groups_and_far_units_do_not_affect_a_flock():
+    ends = []
+    for company in (False, True):
+        with fresh_world():
+            units = scatter(12, em.Flock("crows"))
+            if company:
+                scatter(13, em.Flock("gulls", radius=500))
+                spawn(em.Flock("crows"), at=(1e9, -1e9))
+            run(3)
+            ends.append(em.positions(units))
+    assert ends[0] == approx(ends[1])
+
+
+def test_a_pile_on_one_point_spreads_out():
+    flock = em.Flock()
+    units = [spawn(flock) for _ in range(300)]
+    run(4)
+    assert np.median(pdist(em.positions(units))) > 60
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+def test_all_behaviours_blend_within_limits_and_still_arrive(mover):
+    extra = em.Wander(), em.Flee((400, 300), distance=100), em.MoveTarget(900, 500)
+    units, arrived = scatter(25, em.Flock(), *extra, mover=mover), listen(em.ARRIVED)
+    trip = record(25)
+    assert sorted(event.entity for event in arrived) == units
+    assert trip.speeds.max() <= 100 + 1e-6
+    turns = np.abs(np.diff(np.unwrap(trip.headings, axis=0), axis=0))
+    assert turns.max() <= {"linear": math.pi, "seek": 3 * DT, "turning": 2 * DT}[mover] + 1e-9
+
+
+def test_weight_zero_and_hold_switch_steering_off():
+    unit = spawn(em.Wander(weight=0), em.Flock(weight=0), em.MoveTarget(300, 400))
+    held = spawn(em.Wander(), em.Flee((1, 0)))
+    em.stop(held, hold=True)
+    assert run_until(em.ARRIVED, unit) == approx(5)
+    assert where(held) == (0, 0)

@@ -1,0 +1,226 @@
+"""Turns each body's wish into a velocity that keeps clear of its neighbours.
+
+ORCA alone only ever gives way, so it stalls in any symmetric meeting. A body that is held up
+therefore bears to one side, harder the longer that lasts, and begins to press on idle bodies.
+"""
+
+import math
+
+from ecs_movement._crowd.manners import is_queue, own_part, pressing, step_aside
+from ecs_movement._crowd.neighbours import place_of
+from ecs_movement._crowd.orca import way_out_of_cone
+from ecs_movement._crowd.solver import least_unsafe, nearest_allowed, shortfall
+from ecs_movement._crowd.tables import (
+    ACTIVE,
+    BODIES_PER_THREAD,
+    FIXED,
+    NEIGHBOURS,
+    PACKED,
+    RESTING,
+    TRAVELLING,
+    Agent,
+    HalfPlane,
+    IntGrid,
+    Progress,
+)
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.tables import Course
+from ecs_movement._store.columns import LINEAR, ON_TARGET, TURNING, Intent, NearWalls, Unit
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Ints, Rows
+
+PLANES_PER_THREAD = 2 * (NEIGHBOURS + 2) + 8  # With room for the fallback, and a cache line.
+
+_MARGIN = 1.01  # Bodies aim to stay this many times their radii apart.
+_SHORTEST_HORIZON = 0.1  # Seconds.
+_LEAST_BEARING = 0.015  # The tangent of half the angle to the side, as soon as the wish is unsafe,
+_MOST_BEARING = 1.3  # and when wholly held up.
+_COMMITTED = 0.1  # A body that is detouring this hard keeps to its side.
+_QUEUEING = 0.3  # How much of being held up counts, behind one that is going to the same place.
+_TEMPER = 0.3  # Seconds for the bearing to build up or die down.
+_CREEP = 0.2  # Of its speed. A turning-circle unit that stood still could never turn away.
+_TURN_ON_SPOT = 1e-6  # A speed that goes nowhere, but gives the mover a way to face.
+
+
+@kernel
+def avoid(
+    start: int,
+    stop: int,
+    dt: float,
+    agents: Rows[Agent],
+    neighbours: IntGrid,
+    units: Rows[Unit],
+    intents: Rows[Intent],
+    progresses: Rows[Progress],
+    courses: Rows[Course],
+    walls: Rows[NearWalls],
+    scratch: Rows[HalfPlane],
+) -> None:
+    """`walls` is empty in a world with no map."""
+    first = start // BODIES_PER_THREAD * PLANES_PER_THREAD
+    for place in range(start, stop):
+        agent = agents[place]
+        unit, intent, progress = units[agent.row], intents[agent.row], progresses[agent.row]
+        keys = neighbours[place]
+        wish_x, wish_y = agent.wish_x, agent.wish_y
+        if agent.phase == PACKED:
+            nudge = _TURN_ON_SPOT if unit.posed and unit.mover != TURNING else 0.0
+            course = courses[agent.row]
+            _steer(unit, intent, nudge * course.facing_x, nudge * course.facing_y)
+            continue
+        if agent.role != ACTIVE:
+            progress.detouring = 0.0
+            if agent.role == FIXED:
+                continue
+            wish_x, wish_y = step_aside(agent, unit, agents, keys)
+            if wish_x == 0.0 and wish_y == 0.0:
+                continue
+            _steer(unit, intent, wish_x, wish_y)
+
+        end = _heed_walls(agent, walls[agent.row], dt, scratch, first) if len(walls) else first
+        end, obstacle = _heed_bodies(
+            agent, wish_x, wish_y, agents, keys, progress, dt, scratch, end
+        )
+        agent.hindered |= obstacle >= 0
+        vx, vy, lost = wish_x, wish_y, 0.0
+        if obstacle >= 0 or abs(progress.detouring) > _COMMITTED:
+            if agent.role == ACTIVE:
+                wish_x, wish_y = _bear_aside(wish_x, wish_y, progress.detouring)
+            vx, vy, unmet = nearest_allowed(scratch, first, end, agent.speed, wish_x, wish_y)
+            if unmet < end:
+                vx, vy = least_unsafe(scratch, first, unmet, end, agent.speed, vx, vy)
+            _steer(unit, intent, vx, vy)
+            if obstacle >= 0:
+                lost = 1.0 - (vx * wish_x + vy * wish_y) / (wish_x * wish_x + wish_y * wish_y)
+                if is_queue(agent, agents[obstacle]):
+                    lost *= min(_QUEUEING + 0.5 * agent.jammed, 1.0)
+        if agent.role == ACTIVE:
+            _update_detouring(agent, progress, vx, vy, min(max(lost, 0.0), 1.0), dt)
+        if unit.mover != LINEAR and unit.minimum == 0.0:
+            _watch_bumper(agent, unit, intent, agents, keys, vx, vy, abs(progress.detouring), dt)
+
+
+@inlined
+def _steer(unit: Unit, intent: Intent, vx: float, vy: float) -> None:
+    intent.vx, intent.vy, unit.steered = vx, vy, True
+
+
+@helper
+def _heed_walls(agent: Agent, near: NearWalls, dt: float, planes: Rows[HalfPlane], end: int) -> int:
+    for x, y, gap in (
+        (near.first_x, near.first_y, near.first_gap),
+        (near.second_x, near.second_y, near.second_gap),
+    ):
+        if x != 0.0 or y != 0.0:
+            plane = planes[end]
+            plane.normal_x, plane.normal_y, plane.give = x, y, 0.0
+            plane.offset = -max(gap, 0.0) / max(dt, _SHORTEST_HORIZON)
+            end += 1
+    return end
+
+
+@inlined
+def _heed_bodies(
+    agent: Agent,
+    wish_x: float,
+    wish_y: float,
+    agents: Rows[Agent],
+    keys: Ints,
+    progress: Progress,
+    dt: float,
+    planes: Rows[HalfPlane],
+    end: int,
+) -> tuple[int, int]:
+    """Add a half-plane for each neighbour that matters.
+
+    Returns the new end, and the place of the neighbour most in the wish's way, or -1 for none.
+    """
+    held_up, worst, obstacle = abs(progress.detouring), 1e-9 * agent.speed, -1
+    shortest = max(dt, _SHORTEST_HORIZON)
+    for slot in range(agent.count):
+        other = agents[place_of(keys[slot])]
+        dx, dy = other.x - agent.x, other.y - agent.y
+        distance, reach = length(dx, dy), _MARGIN * (agent.radius + other.radius)
+        hunting = agent.prey_row == other.row or other.prey_row == agent.row
+        if hunting or distance == 0.0 or (agent.role == RESTING and other.role == RESTING):
+            continue  # These are left to the contacts.
+        vx, vy = agent.vx - other.vx, agent.vy - other.vy
+        if distance > reach:
+            horizon = max(agent.stops_in, other.stops_in, dt, 1e-3)
+            if other.phase != TRAVELLING:
+                horizon = min(horizon, 2 * shortest)
+            x, y, depth = way_out_of_cone(dx, dy, distance, vx, vy, reach, horizon)
+        else:
+            x, y = -dx / distance, -dy / distance
+            depth = (reach - distance) / shortest - (vx * x + vy * y)
+
+        plane = planes[end]
+        plane.normal_x, plane.normal_y = x, y
+        plane.offset = own_part(agent, other, x, y, depth, held_up)
+        plane.give = max(distance - reach, 0.0) + 0.05 * reach
+        end += plane.offset > -agent.speed
+        danger = shortfall(plane, wish_x, wish_y)
+        obstacle = place_of(keys[slot]) if danger > worst else obstacle
+        worst = max(worst, danger)
+    return end, obstacle
+
+
+@inlined
+def _bear_aside(x: float, y: float, detouring: float) -> tuple[float, float]:
+    tangent = _MOST_BEARING * detouring + (_LEAST_BEARING if detouring > 0.0 else -_LEAST_BEARING)
+    sine = 2.0 * tangent / (1.0 + tangent * tangent)
+    cosine = 1.0 - tangent * sine
+    return x * cosine - y * sine, x * sine + y * cosine
+
+
+@inlined
+def _update_detouring(
+    agent: Agent, progress: Progress, vx: float, vy: float, lost: float, dt: float
+) -> None:
+    """It follows the share of the wish that is lost. The side is chosen early, and then kept."""
+    effort, leftwards = abs(progress.detouring), progress.detouring > 0.0
+    if effort < _COMMITTED:
+        wanted = agent.wish_x * agent.wish_x + agent.wish_y * agent.wish_y
+        leftwards = agent.wish_x * vy - agent.wish_y * vx > 0.1 * wanted
+    effort += (lost - effort) * min(dt / _TEMPER, 1.0)
+    progress.detouring = 0.0 if effort < 1e-4 else effort if leftwards else -effort
+
+
+@helper
+def _watch_bumper(
+    agent: Agent,
+    unit: Unit,
+    intent: Intent,
+    agents: Rows[Agent],
+    keys: Ints,
+    vx: float,
+    vy: float,
+    held_up: float,
+    dt: float,
+) -> None:
+    """A vehicle goes the way it faces, whatever it wants. Slow it if a body is in that way."""
+    allowed = math.inf
+    for slot in range(agent.count):
+        other = agents[place_of(keys[slot])]
+        dx, dy = other.x - agent.x, other.y - agent.y
+        ahead = dx * unit.heading_x + dy * unit.heading_y
+        aside = dy * unit.heading_x - dx * unit.heading_y
+        reach = agent.radius + other.radius
+        if ahead <= 0.0 or abs(aside) >= reach or agent.prey_row == other.row:
+            continue
+        run = max(ahead - math.sqrt(reach * reach - aside * aside), 0.0)
+        if other.stops_in == 0.0 and run > agent.stops_in * agent.speed and agent.role == ACTIVE:
+            continue
+        stopping = min(run / max(dt, _SHORTEST_HORIZON), math.sqrt(unit.braking * (run + 1e-12)))
+        stopping += pressing(agent, other, held_up)
+        allowed = min(allowed, stopping + max((other.vx * dx + other.vy * dy) / ahead, 0.0))
+    speed = length(vx, vy)
+    least = _TURN_ON_SPOT
+    if unit.mover == TURNING and agent.role == ACTIVE:
+        least = min(_CREEP * agent.speed, length(agent.wish_x, agent.wish_y))
+    limited = max(min(speed, allowed), least)
+    if speed <= ON_TARGET:
+        vx, vy, speed = unit.heading_x, unit.heading_y, 1.0
+    if limited != speed and (limited < speed or unit.steered):
+        agent.hindered = True
+        _steer(unit, intent, vx * limited / speed, vy * limited / speed)

@@ -1,0 +1,144 @@
+"""Eases apart the bodies that overlap after moving.
+
+In each pass every body moves at once, away from where the others were after the last pass. So no
+body goes first, and the passes can be spread over threads.
+"""
+
+import math
+
+from ecs_movement._crowd.manners import share_of
+from ecs_movement._crowd.neighbours import place_of
+from ecs_movement._crowd.tables import ROOTED, Agent, IntGrid
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.motion import keep_in_bounds
+from ecs_movement._store.columns import NearWalls, Unit
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Record, Rows
+
+# Overlaps under this share of the two radii are let be. A push aims as far beyond touching, so
+# that easing apart comes to an end.
+_TOLERANCE = 0.002
+_GOLDEN_ANGLE = math.pi * (3.0 - math.sqrt(5.0))
+
+
+class Disc(Record):
+    """Where a body is after a pass."""
+
+    x: float
+    y: float
+    radius: float
+    crowded: bool  # Near enough to another to be worth the next pass.
+    pushed: bool
+
+
+@kernel
+def lift_discs(count: int, agents: Rows[Agent], units: Rows[Unit], discs: Rows[Disc]) -> None:
+    for place in range(count):
+        agent, disc = agents[place], discs[place]
+        disc.x, disc.y, disc.radius = units[agent.row].x, units[agent.row].y, agent.radius
+        disc.crowded, disc.pushed = agent.footing != ROOTED, False
+
+
+@kernel
+def ease_apart(
+    start: int,
+    stop: int,
+    dt: float,
+    agents: Rows[Agent],
+    neighbours: IntGrid,
+    units: Rows[Unit],
+    walls: Rows[NearWalls],
+    before: Rows[Disc],
+    after: Rows[Disc],
+) -> None:
+    for place in range(start, stop):
+        disc, eased = before[place], after[place]
+        eased.x, eased.y, eased.radius = disc.x, disc.y, disc.radius
+        eased.crowded, eased.pushed = False, disc.pushed
+        if not disc.crowded:
+            continue
+        agent = agents[place]
+        push_x = push_y = load = 0.0
+        for slot in range(agent.count):
+            other_place = place_of(neighbours[place, slot])
+            other = before[other_place]
+            dx, dy, reach = disc.x - other.x, disc.y - other.y, disc.radius + other.radius
+            squared = dx * dx + dy * dy
+            eased.crowded |= squared < 1.1 * reach * reach
+            if squared >= ((1.0 - _TOLERANCE) * reach) ** 2:
+                continue
+            share = _share_of_push(agent, agents[other_place])
+            distance = math.sqrt(squared)
+            depth = share * ((1.0 + _TOLERANCE) * reach - distance)
+            if distance <= 1e-9 * reach:
+                dx, dy = _parting(place, other_place)
+                distance = length(dx, dy)
+            push_x, push_y = push_x + depth * dx / distance, push_y + depth * dy / distance
+            load += share
+        if load > 0.0:
+            scale = 1.0 / max(load, 1.0)  # Many pushes at full strength would overshoot.
+            eased.x, eased.y = disc.x + scale * push_x, disc.y + scale * push_y
+            if len(walls):
+                _keep_off_walls(agent, walls[agent.row], eased)
+            _keep_within_speed(agent, units[agent.row], eased, dt)
+            if length(eased.x - disc.x, eased.y - disc.y) < 0.1 * _TOLERANCE * min(
+                disc.radius, agent.speed * dt
+            ):
+                eased.x, eased.y = disc.x, disc.y
+            else:
+                eased.pushed = True
+
+
+@inlined
+def _share_of_push(agent: Agent, other: Agent) -> float:
+    if agent.footing == other.footing:
+        return share_of(agent, other)
+    return 1.0 if agent.footing < other.footing else 0.0
+
+
+@helper
+def _parting(place: int, other_place: int) -> tuple[float, float]:
+    """For bodies on one point. Each has a bearing of its own, so that a heap spreads all round."""
+    own, other = place * _GOLDEN_ANGLE, other_place * _GOLDEN_ANGLE
+    return math.cos(own) - math.cos(other), math.sin(own) - math.sin(other)
+
+
+@helper
+def _keep_off_walls(agent: Agent, near: NearWalls, disc: Disc) -> None:
+    for x, y, gap in (
+        (near.first_x, near.first_y, near.first_gap),
+        (near.second_x, near.second_y, near.second_gap),
+    ):
+        depth = max(-(disc.x - agent.x) * x - (disc.y - agent.y) * y - max(gap, 0.0), 0.0)
+        disc.x, disc.y = disc.x + depth * x, disc.y + depth * y
+
+
+@inlined
+def _keep_within_speed(agent: Agent, unit: Unit, disc: Disc, dt: float) -> None:
+    """Limit the whole tick's displacement, the mover's part included. Aircraft are not slowed."""
+    if unit.minimum > 0.0:
+        back = min((disc.x - unit.x) * unit.heading_x + (disc.y - unit.y) * unit.heading_y, 0.0)
+        disc.x, disc.y = disc.x - back * unit.heading_x, disc.y - back * unit.heading_y
+    limit = max(unit.top_speed * dt, length(unit.x - agent.x, unit.y - agent.y))
+    dx, dy = disc.x - agent.x, disc.y - agent.y
+    distance = length(dx, dy)
+    if distance > limit:
+        disc.x, disc.y = agent.x + dx * limit / distance, agent.y + dy * limit / distance
+
+
+@kernel
+def count_pushed(count: int, discs: Rows[Disc]) -> int:
+    pushed = 0
+    for place in range(count):
+        pushed += discs[place].pushed
+    return pushed
+
+
+@kernel
+def lower_discs(count: int, agents: Rows[Agent], units: Rows[Unit], discs: Rows[Disc]) -> None:
+    for place in range(count):
+        agent, disc = agents[place], discs[place]
+        if disc.pushed:
+            unit = units[agent.row]
+            unit.x, unit.y, agent.hindered = disc.x, disc.y, True
+            keep_in_bounds(unit)

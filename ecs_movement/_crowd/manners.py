@@ -1,0 +1,119 @@
+"""Who gives way to whom, and how an idle body gets out of the way."""
+
+import math
+
+from ecs_movement._crowd.neighbours import place_of
+from ecs_movement._crowd.tables import ACTIVE, FIXED, LOOSE, RESTING, TRAVELLING, Agent
+from ecs_movement._geometry.plane import length
+from ecs_movement._store.columns import TURNING, Unit
+from ecs_movement._store.compiled import helper, inlined
+from ecs_movement._store.records import Ints, Rows
+
+_PRESSING = 0.6  # Of the slower one's speed, at most.
+_SAME_WAY = 0.8  # The cosine between two wishes.
+_JAMMED = 0.25  # Seconds.
+_ROOM = 1.1  # An idle body leaves this many times the two radii.
+_QUICKEST_STEP = 0.15  # Seconds.
+
+
+@inlined
+def share_of(agent: Agent, other: Agent) -> float:
+    """The part of a dodge or a push that falls to `agent`: the heavier yields less."""
+    if agent.weight == other.weight:
+        return 0.5
+    return 1.0 / (1.0 + agent.weight / other.weight)
+
+
+@inlined
+def pressing(agent: Agent, other: Agent, held_up: float) -> float:
+    """How fast a body may go on into another, which must then step aside or be pushed.
+
+    In a jam the one that is nearer its goal presses, which breaks the arch across a gap.
+    """
+    share, eagerness = share_of(agent, other), 0.0
+    if other.role == RESTING:
+        eagerness = max(_PRESSING * held_up * (1.0 - share), 1.0 - 2.0 * share)
+    elif other.role == ACTIVE and other.footing == LOOSE and agent.way_left < other.way_left:
+        eagerness = _PRESSING * (1.0 - share) * min(max(agent.jammed - _JAMMED, 0.0), 1.0)
+    return eagerness * min(other.speed, agent.speed)
+
+
+@inlined
+def own_part(agent: Agent, other: Agent, x: float, y: float, depth: float, held_up: float) -> float:
+    """The least speed that `agent` must have along (x, y), for the pair to gain `depth` on it.
+
+    Plain ORCA halves the change. That makes the body in front keep going for the sake of the one
+    behind, and a crowd then stampedes past its goal. Here it may always stop, unless it is the
+    lighter, and the one behind counts on no more than what it is doing already.
+    """
+    own, others = agent.vx * x + agent.vy * y, -(other.vx * x + other.vy * y)
+    if other.role == FIXED:
+        return own + depth
+    share = share_of(agent, other)
+    if other.role == RESTING:
+        return min(own + depth, 0.0) - pressing(agent, other, held_up)
+    change = depth * (share if depth > 0.0 else 1.0 - share)  # The heavier gets the room to spare.
+    if agent.airborne or other.airborne:
+        return own + change
+    least = own + change
+    together = agent.wish_x * other.wish_x + agent.wish_y * other.wish_y > (
+        _SAME_WAY * agent.speed * other.speed
+    )
+    if share >= 0.5:
+        counted_on = max(others, other.leeway if together else 0.0)
+        least += max(others + depth - change - counted_on, 0.0)
+    if share <= 0.5:
+        least = min(least, agent.leeway if together else 0.0)
+    return least - pressing(agent, other, held_up) if agent.jammed > _JAMMED else least
+
+
+@inlined
+def share_a_goal(agent: Agent, other: Agent) -> bool:
+    """Whether the two goals are too close for both bodies to stand on their own."""
+    dx, dy = other.goal_x - agent.goal_x, other.goal_y - agent.goal_y
+    reach = agent.radius + other.radius
+    return dx * dx + dy * dy < 0.99 * reach * reach
+
+
+@inlined
+def is_queue(agent: Agent, other: Agent) -> bool:
+    return other.role == ACTIVE and other.speed >= agent.speed and share_a_goal(agent, other)
+
+
+@helper
+def step_aside(agent: Agent, unit: Unit, agents: Rows[Agent], keys: Ints) -> tuple[float, float]:
+    """The velocity that takes an idle body out of the path of those who want to come through."""
+    vx = vy = 0.0
+    for slot in range(agent.count):
+        other = agents[place_of(keys[slot])]
+        if other.role != ACTIVE and other.stops_in == 0.0:
+            continue
+        if other.prey_row == agent.row or (
+            agent.phase != TRAVELLING and share_a_goal(agent, other)
+        ):
+            continue
+        speed = length(other.wish_x, other.wish_y)
+        if speed == 0.0:
+            continue
+        # The way that it goes, or the way that it wants to if it has been brought to a halt.
+        along_x, along_y = other.vx + 0.25 * other.wish_x, other.vy + 0.25 * other.wish_y
+        size = max(length(along_x, along_y), 1e-9 * speed)
+        along_x, along_y = along_x / size, along_y / size
+        dx, dy = agent.x - other.x, agent.y - other.y
+        ahead, left = dx * along_x + dy * along_y, dy * along_x - dx * along_y
+        reach = agent.radius + other.radius
+        if ahead <= 0.0 or abs(left) >= reach:
+            continue
+        time = max(ahead - math.sqrt(reach * reach - left * left), 0.0) / speed
+        if time >= other.stops_in:
+            continue
+        share = share_of(agent, other) if other.role == ACTIVE else 1.0
+        pace = min(2.0 * share, 1.0) * (_ROOM * reach - abs(left)) / max(time, _QUICKEST_STEP)
+        pace = pace if left > -1e-9 * reach else -pace  # The comer keeps right.
+        vx, vy = vx - pace * along_y, vy + pace * along_x
+    if unit.mover == TURNING:  # It can only drive off, and only if it faces roughly that way.
+        forward = vx * unit.heading_x + vy * unit.heading_y
+        if forward < 0.3 * length(vx, vy):
+            return 0.0, 0.0
+    scale = agent.speed / max(length(vx, vy), agent.speed)
+    return vx * scale, vy * scale

@@ -1,0 +1,124 @@
+"""A pack is the bodies that have settled round one goal.
+
+A newcomer joins on touching it, once it is within the disc that the pack's area would fill. So
+newcomers walk round a lopsided pack to fill its other side. The longer one gets no nearer, the
+less choosy it is.
+"""
+
+import math
+
+from ecs_movement._crowd.manners import share_a_goal
+from ecs_movement._crowd.neighbours import place_of
+from ecs_movement._crowd.tables import ACTIVE, FIXED, TRAVELLING, Agent, Progress
+from ecs_movement._geometry.plane import length
+from ecs_movement._store.columns import POINT, ROUTE, Intent, Unit
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Ints, Record, Rows
+
+_DENSITY = 0.7  # The share of a pack's disc that its bodies cover.
+_TOUCHING = 1.15  # Times the two radii.
+_RESIGNED = 2.5  # Seconds without progress, after which any place by the pack will do.
+
+
+class Pack(Record):
+    """A slot in a hash table of goals. Bodies count by their squared radii."""
+
+    x: float
+    y: float
+    squares: float  # 0 in a free slot.
+    moment_x: float  # About the goal.
+    moment_y: float
+
+
+@inlined
+def _pack_at(packs: Rows[Pack], size: int, x: float, y: float) -> Pack:
+    """The goal's slot, or the free one where it would go."""
+    mixed = abs(x * 754877.6662466927 + y * 569840.2909980532) + 1e-300
+    slot = int(mixed * 1e3 if mixed < 1e15 else min(mixed * 1e-1, 9e18)) % size
+    while packs[slot].squares > 0.0 and (packs[slot].x != x or packs[slot].y != y):
+        slot = (slot + 1) % size
+    return packs[slot]
+
+
+@kernel
+def approach_packs(
+    start: int,
+    stop: int,
+    agents: Rows[Agent],
+    packs: Rows[Pack],
+    units: Rows[Unit],
+    intents: Rows[Intent],
+) -> None:
+    """Measure one layer's packs, and tell the bodies that are on their way to them."""
+    size = 1
+    for place in range(start, stop):
+        size += 2 * (agents[place].phase != TRAVELLING)
+    if size == 1:
+        return
+    for slot in range(size):
+        packs[slot].squares = packs[slot].moment_x = packs[slot].moment_y = 0.0
+    for place in range(start, stop):
+        agent = agents[place]
+        if agent.phase != TRAVELLING:
+            pack, square = _pack_at(packs, size, agent.goal_x, agent.goal_y), agent.radius**2
+            pack.x, pack.y, pack.squares = agent.goal_x, agent.goal_y, pack.squares + square
+            pack.moment_x += square * (agent.x - pack.x)
+            pack.moment_y += square * (agent.y - pack.y)
+    for place in range(start, stop):
+        agent = agents[place]
+        if agent.role == ACTIVE and not agent.airborne:
+            pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
+            agent.pack_radius = math.sqrt(pack.squares / _DENSITY)
+            if pack.squares > 0.0:
+                _walk_round(agent, units[agent.row], intents[agent.row], pack)
+
+
+@helper
+def _walk_round(agent: Agent, unit: Unit, intent: Intent, pack: Pack) -> None:
+    """If the pack bulges towards the body, turn its wish towards the pack's flank."""
+    if unit.order not in (POINT, ROUTE) or unit.beyond > 0.0 or intent.detour > 0.0:
+        return
+    bulge_x, bulge_y = pack.moment_x / pack.squares, pack.moment_y / pack.squares
+    dx, dy = agent.x - pack.x, agent.y - pack.y
+    rim = agent.pack_radius + agent.radius
+    bulge = (bulge_x * dx + bulge_y * dy) / agent.way_left
+    spare = max(unit.goal_radius - agent.pack_radius, 0.0)
+    urge = min((bulge - spare) / agent.radius - 0.5, 4.0 - agent.way_left / rim, 1.0)
+    if urge > 0.0:
+        sine = urge * min(rim / max(length(dx - bulge_x, dy - bulge_y), rim), 0.95)
+        cosine = math.sqrt(1.0 - sine * sine)
+        sine = sine if bulge_x * dy - bulge_y * dx < 0.0 else -sine
+        x, y = agent.wish_x, agent.wish_y
+        intent.vx = agent.wish_x = x * cosine - y * sine
+        intent.vy = agent.wish_y = x * sine + y * cosine
+        unit.steered = agent.hindered = True
+
+
+@helper
+def joins_pack(
+    agent: Agent, unit: Unit, progress: Progress, agents: Rows[Agent], keys: Ints
+) -> bool:
+    resigned = progress.stalled > _RESIGNED
+    if agent.pack_radius > 0.0:
+        rim = max(agent.pack_radius, unit.goal_radius) + 1.2 * agent.radius
+        fits = agent.way_left <= rim * (1.0 + 0.1 * progress.stalled**2)
+    else:
+        fits = progress.stalled > 0.25
+    if not (fits or resigned):
+        return False
+    touching = 2.0 if resigned else _TOUCHING
+    for slot in range(agent.count):
+        other = agents[place_of(keys[slot])]
+        reach = agent.radius + other.radius
+        distance = length(other.x - agent.x, other.y - agent.y)
+        if other.role == ACTIVE or distance > touching * reach:
+            continue
+        if other.phase != TRAVELLING and share_a_goal(agent, other):
+            way_left = other.way_left
+        else:  # A stranger counts if it stands on the goal, and will not make way.
+            way_left = length(agent.goal_x - other.x, agent.goal_y - other.y)
+            if way_left >= reach or not (other.role == FIXED or resigned):
+                continue
+        if agent.way_left <= way_left + distance + reach:  # Or there is a wall between them.
+            return True
+    return False

@@ -1,0 +1,82 @@
+"""What the crowd keeps for each body: between ticks, and within one."""
+
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecs_movement._store.records import Int8, Int32, Record, saved
+
+NEIGHBOURS = 10  # The most that one body heeds.
+BODIES_PER_THREAD = 1000
+
+IntGrid = Annotated[NDArray[np.int64], np.int64, 2]
+
+# Progress.phase
+TRAVELLING = 0
+PACKED = 1  # As near as it will get, but its order is not over: it may have to turn, or wait.
+SETTLED = 2  # It has arrived, and still stands there.
+
+# Agent.role
+FIXED = 0  # Keeps its velocity, whoever comes.
+RESTING = 1  # Has nowhere to go, and makes way.
+ACTIVE = 2
+
+# Agent.footing. In a contact, a body with the firmer footing does not move.
+LOOSE = 0
+HOLDING = 1
+ROOTED = 2
+
+
+class Progress(Record, saved_as="crowd"):
+    """How a body is getting on with its goal."""
+
+    goal_x: float = saved()
+    goal_y: float = saved()
+    nearest: float = saved(0.0)  # The least way left so far.
+    stalled: float = saved(0.0)  # Seconds of being hindered since it last got nearer.
+    jammed: float = saved(0.0)  # The same, since it or anyone in the queue ahead did.
+    detouring: float = saved(-1.0, 1.0)  # How hard it bears left (positive) or right to get by.
+    phase: Int8 = saved(0, 2)
+
+
+class Agent(Record):
+    """A body as the tick began. They are sorted by cell, and an index into them is a place."""
+
+    # What neighbours read, first and side by side.
+    x: float
+    y: float
+    vx: float
+    vy: float
+    radius: float
+    weight: float
+    horizon: float  # Seconds that it looks ahead,
+    stops_in: float  # and until it stands still, if that is sooner.
+    row: Int32
+    prey_row: Int32  # Whom it means to touch, or -1.
+    role: Int8
+    footing: Int8
+    phase: Int8
+    airborne: bool  # It has a minimum speed.
+    hindered: bool  # Written by avoidance and contacts.
+    count: Int8  # Of its neighbours.
+
+    wish_x: float
+    wish_y: float
+    leeway: float  # The most speed that a fellow traveller can press on it.
+    goal_x: float
+    goal_y: float
+    way_left: float
+    pack_radius: float  # Of the bodies that have settled at its goal.
+    jammed: float
+    speed: float  # The most that it may do.
+    sight: float  # The widest gap across which it notices another.
+
+
+class HalfPlane(Record):
+    """The velocities v with v . normal >= offset."""
+
+    normal_x: float
+    normal_y: float
+    offset: float
+    give: float  # When no velocity suits them all, each retreats in proportion to this.

@@ -96,6 +96,17 @@ def test_a_flock_lines_up_and_keeps_apart(mover):
     assert np.abs(turns).max() < 0.01
 
 
+@pytest.mark.parametrize("radius", [0, 100])
+@pytest.mark.parametrize("pace", [0, 50])
+def test_a_flock_round_a_leader_does_not_collapse(radius, pace):
+    escort = em.MoveTarget.following(spawn(em.Drive(pace, 0)), stay=True, radius=radius)
+    units = scatter(60, em.Flock(radius=50), escort)
+    run(20)
+    assert pdist(em.positions(units)).min() > 3
+    assert math.dist(em.positions(units).mean(axis=0), (escort.x, escort.y)) < radius + 70
+    assert np.abs(np.diff(record(1, units).speeds, axis=0)).max() < 3
+
+
 def test_groups_and_far_units_do_not_affect_a_flock():
     ends = []
     for company in (False, True):

@@ -26,8 +26,8 @@ class Flocking(Record, saved_as="flock"):
 
     urge_x: float  # This tick's, as a share of top speed.
     urge_y: float
-    drift_x: float = saved(-1.001, 1.001)  # The urge, smoothed, for a unit with an order.
-    drift_y: float = saved(-1.001, 1.001)
+    drift_x: float = saved(-10.0, 10.0)  # The urge, smoothed, for a unit with an order.
+    drift_y: float = saved(-10.0, 10.0)
 
 
 class Mate(Record):

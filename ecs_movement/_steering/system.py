@@ -4,6 +4,7 @@ import numpy as np
 
 from ecs_movement._movers.tables import Flight
 from ecs_movement._movers.wishes import write_wishes
+from ecs_movement._orders.chase import Chase
 from ecs_movement._spatial.index import NeighbourIndex
 from ecs_movement._steering.blend import Behaviours, blend
 from ecs_movement._steering.flee import Fleeing
@@ -71,7 +72,7 @@ class Steering(Feature):
         blend(
             rows,
             dt,
-            Behaviours(flees.rows, wanders.rows, flocks.rows),
+            Behaviours(flees.rows, wanders.rows, flocks.rows, store.table(Chase).rows),
             store.units.rows,
             store.intents.rows,
             store.identities.rows,

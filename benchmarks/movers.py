@@ -1,0 +1,96 @@
+"""The three movers beside plain esper and Yuka: large, small, and under churn."""
+
+import random
+import statistics
+import timeit
+
+import esper
+import plain
+from harness import DT, Result, race, report, seconds
+from worlds import far_point, new_unit, populate, ticker, worlds
+from yuka import yuka_tick
+
+import ecs_movement as em
+
+MANY = 100_000
+
+
+def beside_plain(mover, count, ticks):
+    with worlds(2) as (ours, theirs):
+        populate(ours, em, mover, count)
+        populate(theirs, plain, mover, count)
+        return race(ticker(ours, ticks), ticker(theirs, ticks))
+
+
+def churn():
+    """Median seconds of a quiet tick, of a tick after the changes, and of making the changes."""
+    with worlds(1) as (name,):
+        units, rng = populate(name, em, "seek", MANY), random.Random(2)
+        making = []
+
+        def change():
+            for place in rng.sample(range(MANY), 100):
+                esper.add_component(units[place - 1], em.MoveTarget(*far_point(rng)))
+                esper.delete_entity(units[place])
+                units[place] = new_unit(em, "seek", rng)
+
+        def busy():
+            making.append(seconds(change))
+            return seconds(lambda: esper.process(DT))
+
+        def lap():
+            return statistics.median(busy() for _ in range(6))
+
+        return *race(ticker(name), lap), statistics.median(making)
+
+
+def creation(library):
+    with worlds(1) as (name,):
+        populate(name, library, "seek", 0)
+
+        def create():
+            for _ in range(10_000):
+                parts = library.Position(1.0, 2.0), library.Heading(0.5), library.Speed(100.0)
+                esper.create_entity(*parts, library.TurnRate(2.0), library.MoveTarget(9e3, 9e3))
+
+        calls, first_tick = seconds(create), seconds(lambda: esper.process(DT))
+        return calls, calls + first_tick - seconds(lambda: esper.process(DT))
+
+
+def reading():
+    with worlds(1) as (name,):
+        ours = esper.component_for_entity(populate(name, em, "seek", 1)[0], em.Position)
+        timers = [
+            timeit.Timer("for position in positions: position.x", globals={"positions": [p] * 1000})
+            for p in (ours, plain.Position(1.0, 2.0))
+        ]
+        return race(*(lambda timer=timer: timer.timeit(100) / 1e5 for timer in timers))
+
+
+def measure():
+    for mover, aim in (("seek", 100), ("linear", 30), ("turning", 30)):
+        ours, theirs = beside_plain(mover, MANY, 6)
+        yield Result(f"100,000 units, {mover}", ours, "plain esper", theirs, at_least=aim)
+        if mover == "seek":
+            yuka = yuka_tick("seek", MANY, 100_000)
+            yield Result("100,000 units, seek", ours, "Yuka", yuka, at_least=50)
+
+    quiet, busy, making = churn()
+    work = "The seek tick after 100 spawns, deletes and orders"
+    yield Result(work, busy, "a quiet tick", quiet, at_most=3)
+    yield Result("The same, with the game's own calls", busy + making, "a quiet tick", quiet)
+
+    for mover in plain.SYSTEMS:
+        ours, theirs = beside_plain(mover, 20, 101)
+        yield Result(f"20 units, {mover}", ours, "plain esper", theirs, at_most=2)
+
+    for part, work in enumerate(("Creating a unit", "The same, with its share of the next tick")):
+        laps = (lambda lib=lib, part=part: creation(lib)[part] / 10_000 for lib in (em, plain))
+        ours, theirs = race(*laps, rounds=7)
+        yield Result(work, ours, "dataclasses", theirs, at_most=3)
+    ours, theirs = reading()
+    yield Result("Reading `position.x` in a loop", ours, "a dataclass", theirs, at_most=5)
+
+
+if __name__ == "__main__":
+    report(measure())

@@ -35,20 +35,20 @@ def rotated(x: float, y: float, sine: float, versine: float) -> tuple[float, flo
 
 @inlined
 def turned_towards(
-    x: float, y: float, to_x: float, to_y: float, max_turn: float
+    x: float, y: float, dx: float, dy: float, distance: float, sine: float, versine: float
 ) -> tuple[float, float, bool]:
-    """Turn one unit vector towards another, the short way. Also says whether it got there."""
-    cross, dot = x * to_y - y * to_x, x * to_x + y * to_y
-    # The first test is the common one, and needs no trigonometry.
-    if (dot > 0.0 and abs(cross) <= 0.5 * min(max_turn, 1.0) + 1e-15) or max_turn >= math.pi:
-        return to_x, to_y, True
-    sine, versine = sine_and_versine(max_turn)
-    if abs(cross) * (1.0 - versine) <= dot * sine and dot >= -versine + 1.0 - 1e-9:
-        return to_x, to_y, True
+    """Turn a unit vector the short way towards an offset of length `distance`, by a limited angle.
+
+    Also says whether it got there. It has no branches, which a mixed crowd would mispredict.
+    """
+    cross, dot = x * dy - y * dx, x * dx + y * dy
+    cosine = 1.0 - versine
+    facing = (abs(cross) * cosine <= dot * (sine + 1e-15)) & (dot >= (cosine - 1e-9) * distance)
     # Dead astern is a tie, which goes left however the scene is rotated.
-    rightwards = cross < (-1e-12 if dot < 0.0 else 0.0)
-    new_x, new_y = rotated(x, y, -sine if rightwards else sine, versine)
-    return new_x, new_y, False
+    new_x, new_y = rotated(x, y, math.copysign(sine, cross - 1e-12 * min(dot, 0.0)), versine)
+    facing |= versine == 2.0
+    to_x, to_y = dx / distance, dy / distance
+    return facing * to_x + (1 - facing) * new_x, facing * to_y + (1 - facing) * new_y, facing
 
 
 @helper

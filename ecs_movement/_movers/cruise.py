@@ -7,8 +7,9 @@ all the cases of `advance.py`, which gets the rest and would give the same resul
 import math
 
 from ecs_movement._geometry.paths import tangent_squared
+from ecs_movement._geometry.plane import turned_towards
 from ecs_movement._movers.motion import go_straight, goal_offset
-from ecs_movement._movers.seek import face
+from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.turning import go_round, rounding_slack
 from ecs_movement._store.columns import LINEAR, ON_TARGET, STATION, TURNING, Unit
 from ecs_movement._store.compiled import inlined, kernel
@@ -21,53 +22,74 @@ def cruise_units(
 ) -> int:
     """Move a mover's plain cases. The rest are listed in `rest`, from `start` to the result."""
     end = start
-    for row in range(start, stop):
+    rate = sine = versine = 0.0  # Neighbours mostly share a turn rate.
+    for row in range(max(start, 0), stop):
         unit = units[row]
-        if unit.mover == mover and not _cruise(unit, mover, dt):
-            rest[end] = row
-            end += 1
+        if unit.mover != mover or _is_at_rest(unit):
+            continue
+        speed = unit.speed
+        plain = unit.order >= STATION and not (unit.steered or unit.patterned)
+        if plain and speed == unit.top_speed and 0.0 < speed <= unit.pace:
+            if mover == LINEAR:
+                done = _cruise_linear(unit, speed, dt)
+            elif mover == TURNING:
+                done = _cruise_turning(unit, speed, dt)
+            else:
+                if unit.turn != rate:
+                    rate = unit.turn
+                    sine, versine = turn_limit(rate, dt)
+                done = _cruise_seek(unit, speed, dt, sine, versine)
+            if done:
+                unit.vx, unit.vy = speed * unit.heading_x, speed * unit.heading_y
+                continue
+        rest[end] = row
+        end += 1
     return end
 
 
 @inlined
-def _cruise(unit: Unit, mover: int, dt: float) -> bool:
-    if unit.steered or unit.patterned:
-        return False
-    if unit.order < STATION:
-        return unit.speed == 0.0 and unit.vx == 0.0 and unit.vy == 0.0
-    speed = unit.speed
-    if speed != unit.top_speed or speed > unit.pace or speed == 0.0:
-        return False
-    step = speed * dt
-    margin = unit.goal_radius + 2.0 * step + ON_TARGET
-    if unit.braking < math.inf:
-        margin += 0.5 * speed * speed / unit.braking
+def _is_at_rest(unit: Unit) -> bool:
+    idle = unit.order < STATION and not (unit.steered or unit.patterned)
+    return idle and unit.speed == 0.0 and unit.vx == 0.0 and unit.vy == 0.0
 
-    if mover != TURNING:
-        dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
-        distance = math.sqrt(dx * dx + dy * dy)
-        if distance <= margin:
-            return False
-        scale = 1.0 / distance
-        if mover == LINEAR:
-            unit.heading_x, unit.heading_y = dx * scale, dy * scale
-        elif (distance - margin) * unit.turn < 2.0 * speed:  # Near enough to have to slow.
-            return False
-        else:
-            face(unit, dx * scale, dy * scale, dt)
-        go_straight(unit, step)
-    elif unit.posed or not _cruise_turning(unit, step, margin):
+
+@inlined
+def _margin(unit: Unit, speed: float, dt: float) -> float:
+    """Nearer to its goal than this, a unit may have to brake or land."""
+    return unit.goal_radius + ON_TARGET + speed * (2.0 * dt + 0.5 * speed / unit.braking)
+
+
+@inlined
+def _cruise_linear(unit: Unit, speed: float, dt: float) -> bool:
+    dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
+    squared = dx * dx + dy * dy
+    if squared <= _margin(unit, speed, dt) ** 2:
         return False
-    unit.vx, unit.vy = speed * unit.heading_x, speed * unit.heading_y
+    distance = math.sqrt(squared)
+    unit.heading_x, unit.heading_y = dx / distance, dy / distance
+    go_straight(unit, speed * dt)
     return True
 
 
 @inlined
-def _cruise_turning(unit: Unit, step: float, margin: float) -> bool:
+def _cruise_seek(unit: Unit, speed: float, dt: float, sine: float, versine: float) -> bool:
+    dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
+    distance = math.sqrt(dx * dx + dy * dy)
+    if (distance - _margin(unit, speed, dt)) * unit.turn <= 2.0 * speed:  # It may have to slow.
+        return False
+    unit.heading_x, unit.heading_y, _ = turned_towards(
+        unit.heading_x, unit.heading_y, dx, dy, distance, sine, versine
+    )
+    go_straight(unit, speed * dt)
+    return True
+
+
+@inlined
+def _cruise_turning(unit: Unit, speed: float, dt: float) -> bool:
     """Take a step that lies wholly on the tangent, or wholly on the arc before it."""
     ahead, left = goal_offset(unit)
-    aside, radius = abs(left), unit.turn
-    if tangent_squared(ahead, aside, radius) <= margin * margin:
+    aside, radius, step = abs(left), unit.turn, speed * dt
+    if unit.posed or tangent_squared(ahead, aside, radius) <= _margin(unit, speed, dt) ** 2:
         return False
     if ahead > 0.0 and aside <= 0.1 * rounding_slack(unit, radius):
         go_straight(unit, step)

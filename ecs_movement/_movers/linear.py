@@ -19,8 +19,7 @@ def approach_linear(unit: Unit, dt: float) -> float:
         return dt
     step, spare = travel(unit, math.inf, to_goal, to_goal + unit.beyond, dt)
     if step > 0.0:
-        scale = 1.0 / distance
-        unit.heading_x, unit.heading_y = dx * scale, dy * scale
+        unit.heading_x, unit.heading_y = dx / distance, dy / distance
         go_straight(unit, step)
     if spare >= 0.0:
         land(unit)

@@ -14,10 +14,17 @@ from ecs_movement._store.compiled import helper, inlined
 
 
 @inlined
+def turn_limit(rate: float, seconds: float) -> tuple[float, float]:
+    """The sine and versine of the most that a unit can turn."""
+    return (0.0, 2.0) if rate * seconds >= math.pi else sine_and_versine(rate * seconds)
+
+
+@helper
 def face(unit: Unit, to_x: float, to_y: float, seconds: float) -> bool:
     """Turn towards a unit vector. Returns whether the unit now faces that way."""
+    sine, versine = turn_limit(unit.turn, seconds)
     unit.heading_x, unit.heading_y, facing = turned_towards(
-        unit.heading_x, unit.heading_y, to_x, to_y, unit.turn * seconds
+        unit.heading_x, unit.heading_y, to_x, to_y, 1.0, sine, versine
     )
     return facing
 
@@ -30,11 +37,10 @@ def approach_seek(unit: Unit, dt: float, turn_time: float) -> float:
     gap = distance - unit.goal_radius
     if gap <= ON_TARGET:
         return dt
-    scale = 1.0 / distance
     limit, to_goal = math.inf, gap
     if unit.minimum > 0.0 and _must_come_round(unit, distance, turn_time):
         limit, to_goal = unit.minimum, math.inf
-    elif not face(unit, dx * scale, dy * scale, turn_time):
+    elif not face(unit, dx / distance, dy / distance, turn_time):
         to_goal = math.inf
         if gap * unit.turn < 2.0 * unit.top_speed or gap <= max(unit.top_speed, unit.speed) * dt:
             limit, to_goal = _close_quarters(unit, distance, dt)

@@ -14,6 +14,7 @@ T = TypeVar("T")
 # Every component type, with its bit in `Identity.kinds`. Bits depend on import order, so they
 # belong in neither kernels nor saves.
 KIND_BITS: dict[type["Component"], int] = {}
+ORDER_KINDS: set[type["Component"]] = set()
 
 
 class Component:
@@ -44,6 +45,8 @@ class Component:
                 )
         if "_fields" in vars(cls):
             KIND_BITS[cls] = 1 << len(KIND_BITS)
+            if cls._precedence:
+                ORDER_KINDS.add(cls)
             cls.__match_args__ = cls._fields  # type: ignore[attr-defined,misc]
 
     def __init__(self) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Annotated, Any, ClassVar, Generic, TypeVar, cast, get_args
 
 import numpy as np
@@ -45,6 +44,7 @@ class Record:
     """
 
     dtype: ClassVar[np.dtype[Any]]
+    cells_type: ClassVar[type]
     saved_fields: ClassVar[dict[str, Saved]]
     by_saved_name: ClassVar[dict[str, type["Record"]]] = {}
 
@@ -56,6 +56,7 @@ class Record:
             layout.append((name, _PLAIN_TYPES.get(hint) or get_args(hint)[1]))
         # np.record gives attribute access, so kernels also run with the JIT off.
         cls.dtype = np.dtype((np.record, np.dtype(layout, align=True)))
+        cls.cells_type = type("Cells", (), {"__slots__": tuple(cls.__annotations__)})
         cls.saved_fields = {k: v for k, v in vars(cls).items() if isinstance(v, Saved)}
         if saved_as is not None:
             Record.by_saved_name[saved_as] = cls
@@ -92,7 +93,7 @@ class Table(Generic[R]):
 
     def __init__(self, record: type[R], capacity: int) -> None:
         self.record = record
-        self.cells = SimpleNamespace()
+        self.cells: Any = record.cells_type()
         self._adopt(np.zeros(capacity, record.dtype))
 
     def grow(self, capacity: int) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ecs_movement._store.columns import GAME_MOVED, Identity, Intent, Signal, Unit
-from ecs_movement._store.component import KIND_BITS, Component
+from ecs_movement._store.component import KIND_BITS, ORDER_KINDS, Component
 from ecs_movement._store.esper_link import NOTHING, Components, Link
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.game_moved import GameMoved
@@ -131,58 +131,55 @@ class Store:
         self._release(row, [self.held[row][kind]])
 
     def _reconcile(self, entity: int, components: Components) -> None:
+        """This is the whole cost of a spawn, a deletion or an order, so it is kept flat."""
         row = self.row_of.get(entity)
         if row is None:
             if KIND_BITS.keys().isdisjoint(components):
                 return
             row = self._allocate(entity)
-            held = self.held[row]
-        else:
-            held = self.held[row]
+        held = self.held[row]
+        if held:
             self._release(row, [c for kind, c in held.items() if components.get(kind) is not c])
 
-        bits = orders = 0
+        bits = 0
         for kind, component in components.items():
             bit = KIND_BITS.get(kind)
             if bit is None:
                 continue
-            if kind._precedence:
-                orders += 1
-                order = component
-            elif kind in held or self._adopt(entity, row, kind, component):
-                bits |= bit
-        if orders:
-            if orders > 1:
-                order = self._keep_one_order(entity, row, components)
-            kind = type(order)
-            if kind in held:
-                bits |= KIND_BITS[kind]
-            elif self._adopt(entity, row, kind, order):
-                bits |= KIND_BITS[kind]
-                self.fresh_orders.add(row)
+            if kind not in held:
+                if kind._precedence:
+                    if len(ORDER_KINDS.intersection(components)) > 1:
+                        self._keep_one_order(entity, row, components)
+                        return self._reconcile(entity, components)
+                    self.fresh_orders.add(row)
+                if type(component) is not kind or component._store is not None or kind._references:
+                    if not self._bind_with_care(entity, row, kind, component):
+                        continue
+                else:
+                    component._store = self
+                    component._row = row
+                held[kind] = component
+                component._attach(self, row)
+            bits |= bit
         if bits != self.identities.cells.kinds[row]:
             self._reclassify(entity, row, bits)
         if not bits:
             del self.row_of[entity]
             self._freed.append(row)
 
-    def _adopt(self, entity: int, row: int, kind: type[Component], component: Component) -> bool:
+    def _bind_with_care(self, entity: int, row: int, kind: type, component: Component) -> bool:
         if type(component) is not kind:
             self.faults[entity] = f"entity {entity} has {component!r} in place of a {kind.__name__}"
-            return False
-        if component._store is not None or kind._references:
-            refusal = component._refusal(self, entity)
-            if refusal is not None:
-                self.faults[entity] = refusal
-                return False
-        if component._store is None:
+        elif refusal := component._refusal(self, entity):
+            self.faults[entity] = refusal
+        elif component._store is None:
             component._store = self
             component._row = row
+            return True
         else:
             component._share(self, row)
-        self.held[row][kind] = component
-        component._attach(self, row)
-        return True
+            return True
+        return False
 
     def _release(self, row: int, components: list[Component]) -> None:
         for component in components:
@@ -195,19 +192,16 @@ class Store:
             else:
                 component._unshare(self, row)
 
-    def _keep_one_order(self, entity: int, row: int, components: Components) -> Component:
+    def _keep_one_order(self, entity: int, row: int, components: Components) -> None:
         """An order given since the last tick beats an older one; then precedence decides."""
         held = self.held[row]
         fresh = row in self.fresh_orders
-        *losers, winner = sorted(
-            (kind for kind in components if kind in KIND_BITS and kind._precedence),
+        *losers, _ = sorted(
+            ORDER_KINDS.intersection(components),
             key=lambda kind: (fresh or kind not in held, kind._precedence),
         )
-        self._release(row, [held[kind] for kind in losers if kind in held])
         for kind in losers:
             self.link.remove(entity, kind)
-        order: Component = components[winner]
-        return order
 
     def _reclassify(self, entity: int, row: int, bits: int) -> None:
         kinds, population = self.identities.cells.kinds, self._population

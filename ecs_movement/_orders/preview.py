@@ -17,6 +17,8 @@ from ecs_movement._store.columns import (
     FOLLOW,
     GAME_MOVED,
     IDLE,
+    LINEAR,
+    ON_TARGET,
     ROUTE,
     STATION,
     TURNING,
@@ -124,7 +126,7 @@ def _copy_unit(store: Store, row: int, order: Order | None) -> Rehearsal:
 
 
 def _corners(store: Store, row: int, order: Order | None, unit: Unit) -> RoutePoints:
-    """The points to visit, if there is more to the way than the goal itself."""
+    """The points to visit, if there is more to the way than the goal. May adapt `unit` to them."""
     ahead: RoutePoints = ()
     if isinstance(order, Route):
         ahead = order._lap_ahead(store, row)
@@ -133,6 +135,10 @@ def _corners(store: Store, row: int, order: Order | None, unit: Unit) -> RoutePo
     for feature in store.features_in_turn:
         way = feature.way_ahead(row)
         if way is not None and len(way):
+            unit.mover = LINEAR  # A vehicle rounds these corners: it does not visit them.
+            if math.dist(way[-1], ahead[0] if ahead else (unit.goal_x, unit.goal_y)) > ON_TARGET:
+                unit.goal_radius = 0.0  # The way ends short, and so will the unit.
+                return tuple((x, y) for x, y in way.tolist())
             return tuple((x, y) for x, y in way.tolist()) + ahead[1:]
     return ahead
 

@@ -4,13 +4,18 @@ Distances are world units, time is seconds, and y points up. Angles are radians,
 from +x. Everything acts on the current esper world.
 """
 
-from ecs_movement._crowd import *  # noqa: F403
+from ecs_movement._crowd.systems import AvoidanceSystem, ContactSystem
 from ecs_movement._fixed_step import FixedStep
-from ecs_movement._formations import *  # noqa: F403
+from ecs_movement._formations.commands import create_formation, disband
+from ecs_movement._formations.components import Formation, FormationSlot, Rank
+from ecs_movement._formations.shapes import Box, Column, Custom, Line, Ring, Shape, Wedge
+from ecs_movement._formations.system import FormationSystem
 from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
 from ecs_movement._movers.steps import move_forward, turn_towards
 from ecs_movement._movers.systems import LinearMoveSystem, SeekSystem, TurningCircleSystem
-from ecs_movement._navigation import *  # noqa: F403
+from ecs_movement._navigation.grid import GridMap
+from ecs_movement._navigation.navigator import get_map, set_map
+from ecs_movement._navigation.systems import NavigationSystem, WallSystem
 from ecs_movement._orders.arrival import ArrivalSystem
 from ecs_movement._orders.commands import move, stop
 from ecs_movement._orders.drive import Drive
@@ -30,7 +35,7 @@ from ecs_movement._orders.push import push
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.system import OrderSystem
 from ecs_movement._orders.target import MoveTarget
-from ecs_movement._pipeline import add_systems, is_compiled, remove_systems
+from ecs_movement._pipeline import add_systems, compile_all, is_compiled, remove_systems
 from ecs_movement._saves.files import load, save, state_hash
 from ecs_movement._spatial.queries import headings, in_rect, positions, velocities, within
 from ecs_movement._steering.components import Flee, Flock, Wander
@@ -47,30 +52,50 @@ __all__ = [
     "WAYPOINT",
     "ArrivalSystem",
     "AttackRun",
+    "AvoidanceSystem",
     "Body",
+    "Box",
+    "Column",
+    "ContactSystem",
+    "Custom",
     "Drive",
     "Event",
     "FixedStep",
     "Flee",
     "Flock",
+    "Formation",
+    "FormationSlot",
+    "FormationSystem",
+    "GridMap",
     "Heading",
+    "Line",
     "LinearMoveSystem",
     "Loiter",
     "MoveTarget",
     "MovementWarning",
+    "NavigationSystem",
     "OrderSystem",
     "Position",
+    "Rank",
+    "Ring",
     "Route",
     "SeekSystem",
+    "Shape",
     "Speed",
     "SteeringSystem",
     "TurnRadius",
     "TurnRate",
     "TurningCircleSystem",
+    "WallSystem",
     "Wander",
+    "Wedge",
     "add_systems",
+    "compile_all",
+    "create_formation",
+    "disband",
     "eta",
     "events",
+    "get_map",
     "headings",
     "in_rect",
     "is_compiled",
@@ -82,6 +107,7 @@ __all__ = [
     "push",
     "remove_systems",
     "save",
+    "set_map",
     "state_hash",
     "stop",
     "subscribe",

@@ -16,15 +16,11 @@ from ecs_movement._store import esper_link
 from ecs_movement.testing import fresh_world, run, run_until
 
 FIVE = (
-    (
-        em.LinearMoveSystem,
-        em.SeekSystem,
-        em.TurningCircleSystem,
-        em.FormationSystem,
-        em.ArrivalSystem,
-    )
-    if hasattr(em, "FormationSystem")
-    else (em.LinearMoveSystem, em.SeekSystem, em.TurningCircleSystem, em.ArrivalSystem)
+    em.LinearMoveSystem,
+    em.SeekSystem,
+    em.TurningCircleSystem,
+    em.FormationSystem,
+    em.ArrivalSystem,
 )
 
 

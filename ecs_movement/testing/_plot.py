@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from ecs_movement._navigation.grid import GridMap
+from ecs_movement._navigation.navigator import get_map
 from ecs_movement._store.records import Floats
 
 _OVERSAMPLING = 2  # Pillow does not smooth lines, so draw large and shrink.
@@ -23,6 +25,9 @@ def plot_paths(
     low, high = (known.min(axis=0), known.max(axis=0)) if len(known) else (np.zeros(2),) * 2
     span = max(float((high - low).max()), 1e-6) / (1 - 2 * _MARGIN)
     left, bottom = (low + high - span) / 2
+    grid = get_map()
+    if grid is not None:
+        image.paste("lightgray", mask=_walls(grid, left, bottom, span, side))
     pixels = (positions - (left, bottom + span)) * (side / span, -side / span)
 
     on_second = np.diff(np.floor(times + 1e-9), prepend=0.0) > 0
@@ -41,6 +46,17 @@ def plot_paths(
     caption = f"x {low[0]:.5g} to {high[0]:.5g}, y {low[1]:.5g} to {high[1]:.5g}, {times[-1]:.4g} s"
     ImageDraw.Draw(image).text((6, size - 16), caption, "gray")
     return image
+
+
+def _walls(grid: GridMap, left: float, bottom: float, span: float, side: int) -> Image.Image:
+    across = (np.arange(side) + 0.5) * span / side
+    cells = []
+    for start, count in zip(
+        np.subtract((left, bottom), grid.origin), grid.blocked.T.shape, strict=True
+    ):
+        cells.append(np.floor((start + across) / grid.cell_size).clip(-1, count).astype(int) + 1)
+    walled = np.pad(grid.blocked, 1, constant_values=True)  # Outside is blocked.
+    return Image.fromarray(walled[np.ix_(cells[1][::-1], cells[0])])
 
 
 def _arrow(x: float, y: float, heading: float) -> list[tuple[float, float]]:

@@ -1,1 +1,1 @@
-"""Demo scenes and examples for ecs_movement."""
+"""The scenes of `ecs-movement-demo`, and short examples."""

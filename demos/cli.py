@@ -12,6 +12,8 @@ from .playback import Playback
 from .scene import Scene
 from .scenes import DEFAULT, SCENES
 
+COMPILING = "Compiling for this machine. It happens only once: please wait."
+
 _SECONDS = 10.0  # Of a headless run or a recording.
 _MOST_RECORDED_PIXELS = 1e9  # A GIF is held in memory until it is written.
 
@@ -44,11 +46,11 @@ def _run(kind: type[Scene], options: argparse.Namespace) -> int:
             print(problem, file=sys.stderr)
             return 1
     if not em.is_compiled():
-        print("Compiling for this machine. It happens once: please wait.", file=sys.stderr)
+        print(COMPILING, file=sys.stderr)
     if not capturing and not options.headless:
         from .window import show
 
-        show(kind, options.start, options.seconds)
+        show(kind, options.start, options.seconds, None if em.is_compiled() else COMPILING)
         return 0
     with Playback(kind) as playback:
         playback.run(options.start)

@@ -24,8 +24,14 @@ _PAN_SPEED = 700.0  # Pixels a second.
 _LEAST_DRAG = 6.0  # Pixels. Less is a click by an unsteady hand.
 
 
-def show(kind: type[Scene], start: float, seconds: float | None) -> None:
+def show(kind: type[Scene], start: float, seconds: float | None, notice: str | None) -> None:
     """Run the open window until it is closed, or for so many seconds."""
+    if notice:
+        window = arcade.get_window()
+        window.dispatch_events()
+        window.clear(NIGHT)
+        arcade.Text(notice, *window.center, WHITE, 16, anchor_x="center").draw()
+        window.flip()
     view = SceneView(Playback(kind), math.inf if seconds is None else seconds)
     view.playback.run(start)
     arcade.run(view)
@@ -105,7 +111,10 @@ class SceneView(arcade.View):
     def _draw_ripples(self) -> None:
         for ripple in self.scene.ripples:
             age = min((self.scene.time - ripple.born) / RIPPLE_SECONDS, 1.0)
-            radius, color = ripple.radius * (0.2 + age) ** 0.5, (*ripple.color, int(255 * (1 - age)))
+            radius, color = (
+                ripple.radius * (0.2 + age) ** 0.5,
+                (*ripple.color, int(255 * (1 - age))),
+            )
             arcade.draw_circle_outline(*ripple.centre, radius, color, 2 / self.camera.zoom, 0, 32)
 
     def _draw_gesture(self) -> None:

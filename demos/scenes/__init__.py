@@ -3,6 +3,7 @@
 from ..scene import Scene
 from .attack import Attack
 from .docking import Docking
+from .flock import Flocks
 from .linear import Linear
 from .patrol import Patrol
 from .pursuit import Pursuit
@@ -19,6 +20,7 @@ _ALL: tuple[type[Scene], ...] = (
     Patrol,
     Docking,
     Pursuit,
+    Flocks,
 )
 SCENES = {kind.name: kind for kind in _ALL}
 DEFAULT = _ALL[0].name

@@ -33,7 +33,9 @@ class Docking(Scene):
             esper.create_entity(em.Position(x, y), em.Heading(heading), berth)
         self.berth_of: dict[int, int] = {}
         self.leaves_at: dict[int, float] = {}
-        for berth_number, color in zip((0, 2, 4, 6, 8), (GOLD, BLUE, GREEN, ROSE, VIOLET), strict=True):
+        for berth_number, color in zip(
+            (0, 2, 4, 6, 8), (GOLD, BLUE, GREEN, ROSE, VIOLET), strict=True
+        ):
             x, y, heading = BERTHS[berth_number]
             ship = esper.create_entity(
                 em.Position(x, y),

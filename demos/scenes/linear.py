@@ -33,7 +33,9 @@ class Linear(Scene):
     def build(self) -> None:
         speed = em.Speed(520, acceleration=700, braking=450)
         self.dots = [
-            esper.create_entity(em.Position(*self.somewhere()), speed, Appearance("circle", 9, color))
+            esper.create_entity(
+                em.Position(*self.somewhere()), speed, Appearance("circle", 9, color)
+            )
             for color in gradient(COUNT, (*RAINBOW, BLUE))
         ]
         self.figures, self.drawn = _figures(), 0

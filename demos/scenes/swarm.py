@@ -30,7 +30,9 @@ class Swarm(Scene):
             self.lures.append(lure)
             # One instance of a setting can serve any number of units.
             chase = em.MoveTarget.following(lure, stay=True)
-            for color, agility in zip(gradient(SHADES, stops), np.linspace(1.5, 4, SHADES), strict=True):
+            for color, agility in zip(
+                gradient(SHADES, stops), np.linspace(1.5, 4, SHADES), strict=True
+            ):
                 look = Appearance("triangle", 4, (*color, 170))
                 for speed in self.random.uniform(130, 260, EACH_SHADE).tolist():
                     esper.create_entity(

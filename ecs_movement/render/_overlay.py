@@ -5,8 +5,9 @@ import weakref
 import numpy as np
 
 from ecs_movement._movers.tables import Flight
+from ecs_movement._orders.preview import planned_paths
 from ecs_movement._store.checks import flag, integer_in, positive
-from ecs_movement._store.columns import POINT, TURNING, Bulk
+from ecs_movement._store.columns import IDLE, POINT, STATION, TURNING, Bulk
 from ecs_movement._store.pose import Position
 from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.selection import Entities, entity_list
@@ -88,7 +89,7 @@ class DebugOverlay:
         sketch = _Sketch(store, rows, alpha)
         if self.trails:
             sketch.trails(trail)
-        for part in ("circles", "bodies", "targets"):
+        for part in ("circles", "bodies", "paths", "targets"):
             if getattr(self, part):
                 getattr(sketch, part)()
         sketch.lines.draw()
@@ -142,6 +143,16 @@ class _Sketch:
         radii = self._store.table(Bulk).array["radius"][self._rows]
         some = radii > 0.0
         self.lines.add_circles(self._at[some], radii[some], self._colors[some], 0.6, sides=24)
+
+    def paths(self) -> None:
+        # A slot moves with its formation, so the way to where it is now would mislead.
+        ordered = ~np.isin(self._units["order"], (IDLE, STATION))
+        paths = planned_paths(self._store, self._rows[ordered])
+        if paths:
+            starts = np.concatenate([path[:-1] for path in paths])
+            ends = np.concatenate([path[1:] for path in paths])
+            colors = self._colors[ordered].repeat([len(path) - 1 for path in paths], axis=0)
+            self.lines.add(starts, ends, colors, 0.55, 1.2)
 
     def targets(self) -> None:
         ordered = self._units["order"] >= POINT

@@ -28,7 +28,10 @@ class Game(arcade.View):
         # A leader under Drive never waits, so the party needs speed to spare.
         self.party = [
             esper.create_entity(
-                em.Position(300, 300 + 40 * place), em.Heading(0), em.Speed(260), Appearance(size=20)
+                em.Position(300, 300 + 40 * place),
+                em.Heading(0),
+                em.Speed(260),
+                Appearance(size=20),
             )
             for place in range(4)
         ]

@@ -30,7 +30,9 @@ class Game(arcade.View):
         if self.until_volley <= 0:
             self.until_volley = 0.6
             look = Appearance("circle", 20, arcade.color.CORAL)
-            self.creeps.add(esper.create_entity(em.Position(*ROAD[0]), em.Speed(140), self.route, look))
+            self.creeps.add(
+                esper.create_entity(em.Position(*ROAD[0]), em.Speed(140), self.route, look)
+            )
             for tower in self.towers:
                 self.fire(tower)
         esper.process(delta_time)

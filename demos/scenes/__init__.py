@@ -1,13 +1,16 @@
 """Every scene, by name, in the order in which Tab goes through them."""
 
 from ..scene import Scene
+from .army import Army
 from .attack import Attack
 from .docking import Docking
 from .flock import Flocks
+from .formation import Rings
 from .linear import Linear
 from .patrol import Patrol
 from .pursuit import Pursuit
 from .seek import Seek
+from .squadron import Squadron
 from .swarm import Swarm
 from .turning import Turning
 
@@ -21,6 +24,9 @@ _ALL: tuple[type[Scene], ...] = (
     Docking,
     Pursuit,
     Flocks,
+    Rings,
+    Army,
+    Squadron,
 )
 SCENES = {kind.name: kind for kind in _ALL}
 DEFAULT = _ALL[0].name

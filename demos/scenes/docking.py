@@ -19,7 +19,7 @@ STAY = 1.0  # Seconds in a berth.
 
 
 class Docking(Scene):
-    """The shortest path that ends on a point and a heading, for a ship that cannot turn on the spot."""
+    """The shortest path that ends on a point and a heading, for a ship with a turning circle."""
 
     name = "docking"
     controls = "drag: set the gold ship's point and heading     click: just the point"
@@ -47,7 +47,7 @@ class Docking(Scene):
             self.berth_of[ship], self.leaves_at[ship] = berth_number, 0.3 * berth_number
         self.yours = min(self.berth_of)
         em.subscribe(em.ARRIVED, self._on_docked)
-        self.overlay = DebugOverlay(self.berth_of, circles=False, trail_seconds=1.5)
+        self.overlay = DebugOverlay(self.berth_of, circles=False, trail_seconds=3)
 
     def update(self) -> None:
         for ship, when in self.leaves_at.items():

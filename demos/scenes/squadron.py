@@ -5,7 +5,7 @@ import esper
 import ecs_movement as em
 from ecs_movement.render import Appearance, DebugOverlay
 
-from ..palette import BLUE, GOLD, GREEN, ROSE, TEAL, Color
+from ..palette import BLUE, GOLD, GREEN, ROSE, Color
 from ..scene import Gesture, Point, Scene, where
 
 CIRCUIT = [(380, 150), (380, -150), (-380, 150), (-380, -150)]
@@ -24,7 +24,10 @@ class Squadron(Scene):
     photo_time = 9.0
 
     def build(self) -> None:
-        wing = [_plane((-440 - 30 * (n // 2), 60 + (-1) ** n * 30 * (1 + n // 2)), BLUE) for n in range(6)]
+        wing = [
+            _plane((-440 - 30 * (n // 2), 60 + (-1) ** n * 30 * (1 + n // 2)), BLUE)
+            for n in range(6)
+        ]
         self.wing = em.create_formation(wing, em.Wedge(30), leader=_plane((-410, 60), GOLD))
         tanks = [
             esper.create_entity(

@@ -22,7 +22,7 @@ class Turning(Scene):
         ]
         self.planes = []
         for loiter, point, color in (
-            (em.Loiter("circle", radius=55), (250, 170), GOLD),
+            (em.Loiter("circle", radius=55), (250, 110), GOLD),
             (em.Loiter("eight", radius=60), (470, 0), ROSE),
             (em.Loiter("orbit", radius=85), (240, -170), VIOLET),
         ):

@@ -4,6 +4,7 @@ import weakref
 
 import numpy as np
 
+from ecs_movement._formations import FormationSlot
 from ecs_movement._movers.tables import Flight
 from ecs_movement._orders.preview import planned_paths
 from ecs_movement._store.checks import flag, integer_in, positive
@@ -89,7 +90,7 @@ class DebugOverlay:
         sketch = _Sketch(store, rows, alpha)
         if self.trails:
             sketch.trails(trail)
-        for part in ("circles", "bodies", "paths", "targets"):
+        for part in ("circles", "bodies", "paths", "slots", "targets"):
             if getattr(self, part):
                 getattr(sketch, part)()
         sketch.lines.draw()
@@ -153,6 +154,15 @@ class _Sketch:
             ends = np.concatenate([path[1:] for path in paths])
             colors = self._colors[ordered].repeat([len(path) - 1 for path in paths], axis=0)
             self.lines.add(starts, ends, colors, 0.55, 1.2)
+
+    def slots(self) -> None:
+        slots = [self._store.held[row].get(FormationSlot) for row in self._rows.tolist()]
+        members = np.array([slot is not None for slot in slots], bool)
+        places = np.array([(slot.x, slot.y) for slot in slots if slot]).reshape(-1, 2)
+        units, at, colors = self._units[members], self._at[members], self._colors[members]
+        places += at - np.column_stack([units["x"], units["y"]])  # Blended as its member is.
+        self.lines.add_circles(places, np.full(len(at), _MARK), colors, 0.6, sides=12)
+        self.lines.add(at, places, colors, 0.25, 1.0)
 
     def targets(self) -> None:
         ordered = self._units["order"] >= POINT

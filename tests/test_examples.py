@@ -1,0 +1,104 @@
+"""Each example is run as a program, and then played."""
+
+import math
+import pkgutil
+import runpy
+import subprocess
+import sys
+from importlib import import_module
+
+import esper
+import numpy as np
+import pytest
+from pixels import arcade, picture, window
+from support import DT, where
+
+import ecs_movement as em
+from ecs_movement_demos import examples
+
+GAMES = ["click_to_move", "custom_behaviour", "existing_sprites", "hero_party", "tower_defence"]
+
+
+def start(name):
+    window()
+    return import_module(f"{examples.__name__}.{name}").Game()
+
+
+def play(game, seconds):
+    for _ in range(round(seconds / DT)):
+        game.on_update(DT)
+    game.on_draw()
+
+
+def click(game, x, y, modifiers=0):
+    game.on_mouse_press(x, y, arcade.MOUSE_BUTTON_LEFT, modifiers)
+
+
+def test_no_example_is_left_out():
+    assert [each.name for each in pkgutil.iter_modules(examples.__path__)] == [*GAMES, "unit_test"]
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_an_example_runs_as_a_program(name, monkeypatch):
+    shown = []
+    monkeypatch.setattr(window(), "run", shown.append)
+    monkeypatch.setattr(arcade, "Window", lambda title: window())
+    runpy.run_path(f"{examples.__path__[0]}/{name}.py", run_name="__main__")
+    (game,) = shown
+    play(game, 0.5)
+    picture(game.on_draw)
+    assert esper.get_component(em.Position)
+
+
+def test_click_to_move():
+    game = start("click_to_move")
+    click(game, 500, 400)
+    click(game, 100, 120, arcade.key.MOD_SHIFT)
+    play(game, 6)
+    assert where(game.ship) == pytest.approx((100, 120))
+    assert picture(game.on_draw)[100, 120].tolist() == list(arcade.color.SKY_BLUE.rgb)
+
+
+def test_existing_sprites():
+    game = start("existing_sprites")
+    coin = game.coins[0]
+    coin.position = (90, 70)
+    click(game, 190, 170)
+    play(game, 3)
+    assert game.ship.position == pytest.approx((90, 70), abs=1e-3)
+    assert coin not in game.coins
+
+
+def test_hero_party():
+    game = start("hero_party")
+    game.on_key_press(arcade.key.UP, 0)
+    play(game, 4)
+    game.on_key_release(arcade.key.UP, 0)
+    play(game, 2)
+    x, y = where(game.hero)
+    assert (x, y) == pytest.approx((400, 360 + 4 * 180), abs=20)
+    behind = (x, y) - em.positions(game.party)
+    assert (behind[:, 1] > 20).all() and np.abs(behind).max() < 150
+
+
+@pytest.mark.parametrize("towers", [0, 3])
+def test_tower_defence(towers):
+    game = start("tower_defence")
+    for _ in range(towers):
+        click(game, 300, 480)
+    play(game, 20)
+    assert (game.stopped > 20, game.leaked > 5) == (towers > 0, towers == 0)
+
+
+def test_custom_behaviour():
+    game = start("custom_behaviour")
+    game.on_mouse_motion(300, 300, 0, 0)
+    play(game, 8)
+    for moth, liked in zip(game.moths, range(60, 200, 15), strict=True):
+        assert math.dist(where(moth), (300, 300)) == pytest.approx(liked, abs=5)
+
+
+def test_unit_test(tmp_path):
+    command = [sys.executable, "-m", f"{examples.__name__}.unit_test"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=200)
+    assert done.returncode == 0 and "3 passed" in done.stdout, done.stdout

@@ -17,7 +17,6 @@ Point = tuple[float, float]
 Button = Literal["left", "right"]
 
 RIPPLE_SECONDS = 0.5
-_PATIENCE = 12.0  # Seconds after the last input at which a scene plays itself again.
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,7 @@ class Scene(esper.Processor):
     legend: ClassVar[Mapping[str, Color]] = {}
     drag_marks: ClassVar[Mapping[Button, Literal["arrow", "box"]]] = {}
     size: ClassVar[Point] = (1280.0, 620.0)  # What must be in view, centred on the origin.
+    patience: ClassVar[float] = 12.0  # Seconds after the last input until it plays itself again.
     photo_time: ClassVar[float] = 8.0  # When it looks its best.
 
     def __init__(self) -> None:
@@ -109,7 +109,7 @@ class Scene(esper.Processor):
 
     def attend(self) -> None:
         """Someone has taken the controls."""
-        self._attended_until = self.time + _PATIENCE
+        self._attended_until = self.time + self.patience
 
     def every(self, seconds: float, first: float = 0.0) -> bool:
         """True for one tick at `first`, and again after each period."""

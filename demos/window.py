@@ -9,10 +9,10 @@ from arcade import key
 from arcade.gl import Framebuffer
 from pyglet.window.key import symbol_string
 
-from ecs_movement.render import RenderSystem
+from ecs_movement.render import RenderSystem, draw_map
 
 from .hud import Hud
-from .palette import GRID, NIGHT, WHITE
+from .palette import GRID, MUD, NIGHT, WALL, WHITE
 from .playback import Playback
 from .scene import RIPPLE_SECONDS, Button, Gesture, Point, Scene, polar
 from .scenes import SCENES
@@ -87,6 +87,7 @@ class SceneView(arcade.View):
         self.camera.render_target = self._hud_camera.render_target = target
         with self.camera.activate():
             self._draw_grid()
+            draw_map(wall_color=WALL, cost_color=MUD)
             if self._overlaid:
                 self.scene.overlay.draw(alpha)
             self._render.draw(alpha)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+import esper
 import numpy as np
 import pytest
 from PIL import Image, ImageGrab, ImageSequence
@@ -40,9 +41,9 @@ def test_list_names_every_scene(capsys):
 
 def test_headless_says_what_happened_and_never_imports_arcade():
     done = demo(
-        "linear", "--headless", "--seconds", 2.9, command=[sys.executable, "-v", *COMMAND[1:]]
+        "linear", "--headless", "--seconds", 3.3, command=[sys.executable, "-v", *COMMAND[1:]]
     )
-    assert re.fullmatch(r"linear: 2.9 s, 180 units, [\d.]+ ms a tick; 180 ARRIVED\n", done.stdout)
+    assert re.fullmatch(r"linear: 3.3 s, 180 units, [\d.]+ ms a tick; 180 ARRIVED\n", done.stdout)
     assert "import 'esper'" in done.stderr and "import 'arcade'" not in done.stderr
 
 
@@ -95,8 +96,6 @@ def test_a_screenshot_and_a_recording_need_no_display(tmp_path):
 
 def test_tab_draws_every_scene_in_turn_and_leaves_no_world_behind():
     window()
-    import esper
-
     from ecs_movement_demos.window import SceneView
 
     worlds, view, seen = esper.list_worlds(), SceneView(Playback(SCENES["seek"])), []

@@ -3,18 +3,22 @@
 from ..scene import Scene
 from .army import Army
 from .attack import Attack
+from .crowd import Crowd
 from .docking import Docking
 from .flock import Flocks
 from .formation import Rings
 from .linear import Linear
+from .maze import Maze
 from .patrol import Patrol
 from .pursuit import Pursuit
+from .rts import Rts
 from .seek import Seek
 from .squadron import Squadron
 from .swarm import Swarm
 from .turning import Turning
 
 _ALL: tuple[type[Scene], ...] = (
+    Rts,
     Linear,
     Seek,
     Turning,
@@ -27,6 +31,8 @@ _ALL: tuple[type[Scene], ...] = (
     Rings,
     Army,
     Squadron,
+    Crowd,
+    Maze,
 )
 SCENES = {kind.name: kind for kind in _ALL}
 DEFAULT = _ALL[0].name

@@ -7,12 +7,13 @@ from ecs_movement.render import Appearance, DebugOverlay
 
 from ..palette import BLUE, GOLD, GREEN, ROSE
 from ..scene import Gesture, Point, Scene, polar, where
+from ..shapes import Arrowhead
 
 SPACING = 19.0
 TROOPS = ((48, "arrow", 14, BLUE), (36, "triangle", 11, GOLD), (12, "cross", 11, GREEN))
-SHAPES = {
+SHAPES: dict[str, em.Shape] = {
     "1": em.Box(SPACING, columns=12),
-    "2": em.Wedge(0.25 * SPACING),
+    "2": Arrowhead(SPACING),
     "3": em.Box(SPACING, columns=24),
     "4": em.Box(SPACING, columns=4),
     "5": em.Ring(190),
@@ -30,7 +31,7 @@ DRILL = [
 
 
 class Army(Scene):
-    """A regiment wheels, turns about, changes shape and closes ranks, with nobody crossing."""
+    """A regiment wheels, turns about, changes shape and closes ranks."""
 
     name = "army"
     controls = (
@@ -39,7 +40,7 @@ class Army(Scene):
     )
     legend = {"soldiers, rank 0": BLUE, "archers, rank 1": GOLD, "healers, rank 2": GREEN}
     drag_marks = {"left": "arrow"}
-    photo_time = 10.0
+    photo_time = 19.5
 
     def build(self) -> None:
         troops = [

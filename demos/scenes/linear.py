@@ -28,7 +28,7 @@ class Linear(Scene):
 
     name = "linear"
     controls = "click: draw the next figure there"
-    photo_time = 4.6
+    photo_time = 5.0
 
     def build(self) -> None:
         speed = em.Speed(520, acceleration=700, braking=450)
@@ -42,7 +42,7 @@ class Linear(Scene):
         self.overlay = DebugOverlay(paths=False, targets=False, trail_seconds=0.5)
 
     def autoplay(self) -> None:
-        if self.every(3.0):
+        if self.every(3.4):
             self._draw_figure((300.0 * (-1) ** self.drawn, 0.0))
 
     def on_release(self, gesture: Gesture) -> None:

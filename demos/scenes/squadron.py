@@ -8,7 +8,7 @@ from ecs_movement.render import Appearance, DebugOverlay
 from ..palette import BLUE, GOLD, GREEN, ROSE, Color
 from ..scene import Gesture, Point, Scene, where
 
-CIRCUIT = [(380, 150), (380, -150), (-380, 150), (-380, -150)]
+CIRCUIT = [(420, 270), (420, -270), (-420, -270), (-420, 270)]
 
 
 class Squadron(Scene):
@@ -21,14 +21,15 @@ class Squadron(Scene):
     )
     legend = {"wing, on a route": BLUE, "leader": GOLD, "raiders, attacking": ROSE, "tanks": GREEN}
     drag_marks = {"right": "arrow"}
-    photo_time = 9.0
+    size = (1600.0, 775.0)
+    photo_time = 8.0
 
     def build(self) -> None:
         wing = [
-            _plane((-440 - 30 * (n // 2), 60 + (-1) ** n * 30 * (1 + n // 2)), BLUE)
-            for n in range(6)
+            _plane((-440 - 30 * (n // 2), 270 + (-1) ** n * 30 * (1 + n // 2)), BLUE)
+            for n in range(4)
         ]
-        self.wing = em.create_formation(wing, em.Wedge(30), leader=_plane((-410, 60), GOLD))
+        self.wing = em.create_formation(wing, em.Wedge(28), leader=_plane((-410, 270), GOLD))
         tanks = [
             esper.create_entity(
                 em.Position(-200 + 36 * (n // 3), -200 + 36 * (n % 3)),

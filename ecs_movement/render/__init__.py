@@ -6,10 +6,11 @@ that gives units an Appearance.
 
 from ecs_movement._store.world import watch_new_kinds as _watch_new_kinds
 from ecs_movement.render._appearance import SHAPES, Appearance
+from ecs_movement.render._map import draw_map
 from ecs_movement.render._overlay import DebugOverlay
 from ecs_movement.render._sprites import SpriteLink
 from ecs_movement.render._system import RenderSystem
 
-__all__ = ["SHAPES", "Appearance", "DebugOverlay", "RenderSystem", "SpriteLink"]
+__all__ = ["SHAPES", "Appearance", "DebugOverlay", "RenderSystem", "SpriteLink", "draw_map"]
 
 _watch_new_kinds()

@@ -1,0 +1,223 @@
+import io
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import esper
+import numpy as np
+
+import ecs_movement as em
+from ecs_movement.render import DebugOverlay
+
+from ..battlefield import AIRCRAFT, HEIGHT, INFANTRY, TANKS, TROOPS, WIDTH, Troop, deploy, make_map
+from ..palette import BLUE, GOLD, ROSE, TEAL, WHITE
+from ..scene import Gesture, Point, Scene, where
+from ..shapes import Arrowhead
+
+# By key: the shape for a spacing and a number of units.
+SHAPES: dict[str, Callable[[float, int], em.Shape]] = {
+    "1": lambda spacing, count: em.Box(spacing),
+    "2": lambda spacing, count: em.Box(spacing, columns=math.ceil(2 * math.sqrt(count))),
+    "3": lambda spacing, count: Arrowhead(spacing),
+    "4": lambda spacing, count: em.Box(spacing, columns=math.ceil(0.5 * math.sqrt(count))),
+}
+CIRCUIT = [(-880, 290), (0, 320), (880, 290), (880, -290), (0, -320), (-880, -290)]
+
+
+class Rts(Scene):
+    """Infantry, tanks and aircraft, in formation, through the passes."""
+
+    name = "rts"
+    controls = (
+        "click, drag: select     right click: move     right drag: and face     shift: queue     "
+        "1 to 4: shape     A: all     S: stop     F5, F9: save, load"
+    )
+    legend = {"infantry": BLUE, "tanks": GOLD, "aircraft": ROSE, "selected": WHITE}
+    drag_marks = {"left": "box", "right": "arrow"}
+    size = (WIDTH, HEIGHT)
+    patience = 60.0
+    photo_time = 10.0
+
+    def build(self) -> None:
+        em.set_map(make_map())
+        self.looks = {
+            INFANTRY: INFANTRY.look(BLUE),
+            TANKS: TANKS.look(GOLD),
+            AIRCRAFT: AIRCRAFT.look(ROSE),
+        }
+        self.selected_looks = {troop: troop.look(WHITE) for troop in TROOPS}
+        self.troop_of: dict[int, Troop] = {}
+        self.selected: set[int] = set()
+        self.saved: tuple[bytes, dict[int, Troop]] | None = None
+
+        # 27 companies of 64, 23 platoons of 9 and 13 flights of 5 make 2,000.
+        grounds = [
+            (side * x, side * y, math.pi * (side < 0))
+            for x in (-1120, -950, -780, -610, -220, -50, 120, 620, 790)
+            for y in (150, 310, 470)
+            for side in (1, -1)
+        ]
+        for number, place in enumerate(self.random.permutation(len(grounds))[:50]):
+            x, y, heading = grounds[place]
+            self._muster(INFANTRY if number < 27 else TANKS, (x, y), heading, "1113"[number % 4])
+        for number in range(13):
+            angle = number * math.tau / 13
+            at = (900 * math.cos(angle), 380 * math.sin(angle))
+            self._muster(AIRCRAFT, at, angle + math.pi / 2, "3")
+        em.subscribe(em.ARRIVED, self._on_arrival)
+        self.overlay = DebugOverlay([], circles=False, slots=False, trails=False)
+
+    def _muster(self, troop: Troop, at: Point, heading: float, key: str) -> None:
+        shape = _shape(key, troop, troop.company)
+        turn = np.array(
+            [[math.cos(heading), math.sin(heading)], [-math.sin(heading), math.cos(heading)]]
+        )
+        points = at + shape.offsets(troop.company) @ turn
+        units = [troop.spawn(point, heading, self.looks[troop]) for point in points]
+        self.troop_of |= dict.fromkeys(units, troop)
+        em.create_formation(units, shape, temporary=True)
+
+    # Playing itself
+
+    def autoplay(self) -> None:
+        if self.every(1.0):
+            for anchor, formation in sorted(esper.get_component(em.Formation)):
+                if not esper.has_component(anchor, em.Route) and formation.members:
+                    self._patrol(anchor, self.troop_of[formation.members[0]])
+
+    def _patrol(self, anchor: int, troop: Troop) -> None:
+        """Ground troops go round clockwise and aircraft the other way, each by its own route."""
+        points = np.array(CIRCUIT[:: -1 if troop.flying else 1], float)
+        points += self.random.uniform(-150, 150, points.shape)
+        x, y = where(anchor)
+        bearings = np.arctan2(points[:, 1], points[:, 0]) - math.atan2(y, x)
+        route = em.Route(points, repeat="loop", radius=120)
+        route.index = int(((bearings * (1 if troop.flying else -1) - 0.2) % math.tau).argmin())
+        em.stop(anchor)
+        esper.add_component(anchor, route)
+
+    def _on_arrival(self, event: em.Event) -> None:
+        # Aircraft cannot stop, so they circle where they were sent.
+        if esper.component_for_entity(event.entity, em.Speed).minimum > 0:
+            em.move(event.entity, where(event.entity))
+            esper.add_component(event.entity, em.Loiter("orbit"))
+
+    # The player
+
+    def on_release(self, gesture: Gesture) -> None:
+        if gesture.button == "right":
+            self._order(gesture)
+        else:
+            kept = self.selected if gesture.shift else set()
+            self._select(kept.union(self._units_under(gesture)))
+
+    def on_key(self, key: str) -> None:
+        if key in SHAPES:
+            for anchor, troop in self._companies().items():
+                formation = esper.component_for_entity(anchor, em.Formation)
+                formation.shape = _shape(key, troop, len(formation.members))
+        elif key == "A":
+            self._select(self.troop_of)
+        elif key == "S":
+            for anchor, troop in self._companies().items():
+                em.move(anchor, where(anchor)) if troop.flying else em.stop(anchor)
+        elif key == "F5":
+            self._save()
+        elif key == "F9":
+            self._load()
+
+    def _units_under(self, gesture: Gesture) -> list[int]:
+        """Those in a box, or the company of the one that was clicked."""
+        if gesture.heading is not None:
+            return list(em.in_rect(*gesture.start, *gesture.end).tolist())
+        near = em.within(gesture.end, 24).tolist()
+        if not near:
+            return []
+        anchor = _anchor_of(min(near, key=lambda unit: math.dist(where(unit), gesture.end)))
+        return esper.component_for_entity(anchor, em.Formation).members
+
+    def _select(self, units: Iterable[int]) -> None:
+        before, self.selected = self.selected, set(units)
+        for unit in before ^ self.selected:
+            looks = self.selected_looks if unit in self.selected else self.looks
+            esper.add_component(unit, looks[self.troop_of[unit]])
+        self.overlay.entities = set(map(_anchor_of, self.selected))
+        self.status = f"{len(self.selected):,} selected" if self.selected else ""
+
+    def _companies(self) -> dict[int, Troop]:
+        """The selection's anchors. Units selected without the rest of their company regroup."""
+        anchor_of = {unit: _anchor_of(unit) for unit in sorted(self.selected)}
+        whole = {
+            anchor
+            for anchor, count in Counter(anchor_of.values()).items()
+            if count == len(esper.component_for_entity(anchor, em.Formation).members)
+        }
+        companies = {each: self.troop_of[unit] for unit, each in anchor_of.items() if each in whole}
+        strays = [unit for unit, anchor in anchor_of.items() if anchor not in whole]
+        for troop in TROOPS:
+            units = [unit for unit in strays if self.troop_of[unit] is troop]
+            for start in range(0, len(units), troop.company):
+                members, shape = units[start : start + troop.company], _shape("1", troop, 0)
+                companies[em.create_formation(members, shape, temporary=True)] = troop
+        self.overlay.entities = companies
+        return companies
+
+    def _order(self, gesture: Gesture) -> None:
+        companies = self._companies()
+        if not companies:
+            return
+        self.ripple(gesture.start, TEAL, 50)
+        for flying in (False, True):
+            anchors = [anchor for anchor, troop in companies.items() if troop.flying == flying]
+            if not anchors:
+                continue
+            centres = em.positions(anchors)
+            x, y = gesture.start - centres.mean(axis=0)
+            heading = math.atan2(y, x) if gesture.heading is None else gesture.heading
+            sizes = np.array([_footprint(anchor, companies[anchor]) for anchor in anchors])
+            room = np.array([WIDTH, HEIGHT]) / 2 - 70
+            points = deploy(centres, sizes, gesture.start, heading).clip(-room, room)
+            for anchor, point in zip(anchors, points, strict=True):
+                queue = gesture.shift and not _is_endless(anchor)
+                em.move(anchor, point, heading=None if flying else heading, queue=queue)
+
+    # Quick save
+
+    def _save(self) -> None:
+        file = io.BytesIO()
+        em.save(file)
+        self.saved = file.getvalue(), self.troop_of
+        self.status = f"saved {len(self.saved[0]) // 1000} kB"
+
+    def _load(self) -> None:
+        if self.saved is None:
+            self.status = "nothing to load: F5 saves"
+            return
+        data, troop_of = self.saved
+        esper.clear_database()
+        new_id = em.load(io.BytesIO(data))
+        # The save holds movement alone. The game puts its own components back.
+        self.troop_of = {new_id[unit]: troop for unit, troop in troop_of.items()}
+        for unit, troop in self.troop_of.items():
+            esper.add_component(unit, self.looks[troop])
+        self.selected, self.overlay.entities, self.status = set(), [], "loaded"
+
+
+def _shape(key: str, troop: Troop, count: int) -> em.Shape:
+    return em.Wedge(troop.spacing) if troop.flying else SHAPES[key](troop.spacing, count)
+
+
+def _anchor_of(unit: int) -> int:
+    return esper.component_for_entity(unit, em.FormationSlot).formation
+
+
+def _footprint(anchor: int, troop: Troop) -> Any:
+    """The depth and width of a company, with room round it."""
+    formation = esper.component_for_entity(anchor, em.Formation)
+    return np.ptp(formation.shape.offsets(len(formation.members)), axis=0) + troop.spacing + 14
+
+
+def _is_endless(anchor: int) -> bool:
+    route = esper.try_component(anchor, em.Route)
+    return esper.has_component(anchor, em.Loiter) or bool(route and route.repeat)

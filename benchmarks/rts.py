@@ -13,6 +13,8 @@ from ecs_movement_demos.playback import Playback
 from ecs_movement_demos.scene import Gesture
 from ecs_movement_demos.scenes.rts import Rts
 
+NEIGHBOURS, HORIZON = 10, 0.75  # As in the crowd benchmark.
+
 
 def tick() -> float:
     return seconds(lambda: esper.process(DT))
@@ -28,9 +30,12 @@ def beside_rvo2() -> Result:
         for troop in troops.values():
             reach = 2 * troop.radius + HORIZON * troop.speed
             peer.add_agent((0, 0), reach, NEIGHBOURS, HORIZON, HORIZON, troop.radius, troop.speed)
+        # RVO2 has no layers, so its aircraft are set aside, where they meet only each other.
+        aloft = np.array([(0, 5000 * troop.flying) for troop in troops.values()])
 
         def peer_step() -> float:
-            states = zip(em.positions(troops).tolist(), em.velocities(troops).tolist(), strict=True)
+            points = em.positions(troops) + aloft
+            states = zip(points.tolist(), em.velocities(troops).tolist(), strict=True)
             for agent, (position, velocity) in enumerate(states):
                 peer.set_agent_position(agent, position)
                 peer.set_agent_velocity(agent, velocity)

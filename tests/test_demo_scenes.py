@@ -18,7 +18,7 @@ every_scene = pytest.mark.parametrize("kind", SCENES.values(), ids=SCENES)
 
 
 def snapshot():
-    units = sorted(entity for entity, _ in esper.get_component(Appearance))
+    units = sorted(each for each, _ in esper.get_component(Appearance) if esper.entity_exists(each))
     return dict(zip(units, map(tuple, em.positions(units)), strict=True))
 
 
@@ -51,7 +51,7 @@ def test_a_scene_answers_the_mouse(kind):
             for each in gestures:
                 gesture(playback.scene, *each)
             playback.run(0.5)
-            return snapshot()
+            return snapshot(), em.get_map() and em.get_map().blocked.tobytes()
 
     if kind.name == "rts":
         played = after_playing(((-5000, -5000), (5000, 5000)), ((0, 0), None, "right"))

@@ -1,4 +1,4 @@
-"""DebugOverlay, judged by the pixels that real GL draws."""
+"""DebugOverlay and draw_map, judged by the pixels that real GL draws."""
 
 import gc
 import math
@@ -7,11 +7,11 @@ import weakref
 import esper
 import numpy as np
 import pytest
-from pixels import RED, arcade, centre, lit, picture, window
+from pixels import BLACK, GREEN, RED, arcade, centre, lit, picture, window
 from support import spawn
 
 import ecs_movement as em
-from ecs_movement.render import Appearance, DebugOverlay
+from ecs_movement.render import Appearance, DebugOverlay, draw_map
 from ecs_movement.testing import fresh_world, record, run
 
 pytestmark = pytest.mark.usefixtures("movement_world")
@@ -166,3 +166,26 @@ def test_an_overlay_changes_nothing_and_is_not_kept_alive():
 def test_bad_values_are_refused(bad):
     with pytest.raises((TypeError, ValueError), match=f"DebugOverlay.{next(iter(bad))}"):
         DebugOverlay(**bad)
+
+
+def test_a_map_is_drawn_where_its_cells_are_and_follows_edits():
+    window()
+    blocked = np.random.default_rng(1).random((5, 7)) < 0.4
+    grid = em.GridMap(blocked, 10, origin=(1000, -50))
+    camera = arcade.Camera2D(position=(1050, 0), zoom=2)
+    assert not picture(draw_map, camera=camera).any()
+    em.set_map(grid)
+    for _ in range(2):
+        expected = np.zeros((200, 200), bool)
+        expected[:140, :100] = np.kron(blocked.T, np.ones((20, 20)))
+        assert (picture(draw_map, camera=camera).any(axis=2) == expected).all()
+        blocked[4, 1] ^= True
+        grid.set_blocked(4, 1, blocked[4, 1])
+
+
+def test_dearer_ground_is_drawn_stronger():
+    grid = em.GridMap([[0, 0, 0, 1]], 50, cost=[[2, 4, 8, 2]])
+    image = picture(lambda: draw_map(grid, wall_color=RED, cost_color=GREEN))
+    assert image[25::50, 25] == pytest.approx(np.array([BLACK, (0, 128, 0), GREEN, RED]), abs=1)
+    with pytest.raises(TypeError, match="a GridMap"):
+        draw_map([[0, 1]])

@@ -1,0 +1,95 @@
+"""The showcase, played as a person would."""
+
+import math
+
+import esper
+import numpy as np
+import pytest
+from test_demo_scenes import gesture
+
+import ecs_movement as em
+from ecs_movement.render import Appearance
+from ecs_movement_demos.battlefield import AIRCRAFT, INFANTRY, deploy
+from ecs_movement_demos.palette import WHITE
+from ecs_movement_demos.playback import Playback
+from ecs_movement_demos.scenes.rts import Rts
+
+
+@pytest.fixture
+def game():
+    with Playback(Rts) as playback:
+        playback.scene.attend()
+        yield playback
+
+
+def click_on_a_company(scene, troop, near):
+    """Selects it, and clears the field of everyone else."""
+    units = [unit for unit, kind in scene.troop_of.items() if kind is troop]
+    points = em.positions(units)
+    gesture(scene, tuple(points[np.hypot(*(points - near).T).argmin()]))
+    for other in scene.troop_of.keys() - scene.selected:
+        esper.delete_entity(other)
+    return sorted(scene.selected)
+
+
+def test_two_thousand_units_start_clear_of_the_walls(game):
+    grid = em.get_map()
+    points = em.positions([unit for unit, kind in game.scene.troop_of.items() if not kind.flying])
+    assert game.unit_count == 2000
+    assert not any(grid.blocked[grid.cell_at(point)] for point in points)
+
+
+def test_a_box_selects_and_only_the_selection_moves(game):
+    units = np.array(list(game.scene.troop_of))
+    on_foot = np.array([not kind.flying for kind in game.scene.troop_of.values()])
+    before = em.positions(units)
+    inside = (np.abs(before - (-1040, 450)) <= (200, 100)).all(axis=1)
+    gesture(game.scene, (-840, 550), (-1240, 350))
+    white = [esper.component_for_entity(unit, Appearance).color == WHITE for unit in units]
+    assert inside.any() and (white == inside).all()
+    gesture(game.scene, (-1000, 0), button="right")
+    game.run(1.5)
+    moved = np.hypot(*(em.positions(units) - before).T) > 5
+    assert moved[inside].mean() > 0.9 and not moved[on_foot & (before[:, 0] > -500)].any()
+
+
+def test_a_company_takes_queued_orders_a_facing_and_a_shape(game):
+    company = click_on_a_company(game.scene, INFANTRY, (-1100, 300))
+    assert len(company) == 64
+    game.scene.on_key("2")
+    gesture(game.scene, (-1000, 0), button="right")
+    gesture(game.scene, (-800, -200), (-800, -100), "right", shift=True)
+    game.run(25)
+    points = em.positions(company)
+    assert points.mean(axis=0) == pytest.approx((-800, -200), abs=5)
+    assert np.ptp(points, axis=0) == pytest.approx((15 * 12, 3 * 12), abs=9)
+    assert (game.events["WAYPOINT"], game.events["ARRIVED"]) == (1, 1)
+
+
+def test_aircraft_circle_where_they_are_sent(game):
+    flight = click_on_a_company(game.scene, AIRCRAFT, (900, 0))
+    gesture(game.scene, (0, 0), button="right")
+    game.run(30)
+    assert np.hypot(*em.positions(flight).T).max() < 500
+
+
+def test_a_quick_load_replays_exactly(game):
+    game.scene.on_key("A")
+    gesture(game.scene, (0, 300), button="right")
+    game.run(0.5)
+    game.scene.on_key("F5")
+    game.run(0.5)
+    first = em.state_hash()
+    game.scene.on_key("F9")
+    assert em.state_hash() != first and game.unit_count == 2000
+    game.run(0.5)
+    assert em.state_hash() == first
+
+
+def test_companies_are_deployed_round_the_goal_without_overlapping():
+    random = np.random.default_rng(2)
+    sizes = random.uniform(40, 120, (30, 2))
+    points = deploy(random.uniform(-500, 500, (30, 2)), sizes, (900, 70), math.pi)
+    apart = np.abs(points[:, None] - points) >= (sizes[:, None] + sizes) / 2 - 1e-6
+    assert (apart.any(axis=2) | np.eye(30, dtype=bool)).all()
+    assert points.mean(axis=0) == pytest.approx((900, 70), abs=60)

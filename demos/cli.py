@@ -45,12 +45,18 @@ def _run(kind: type[Scene], options: argparse.Namespace) -> int:
         if problem:
             print(problem, file=sys.stderr)
             return 1
+    watching = not capturing and not options.headless
     if not em.is_compiled():
         print(COMPILING, file=sys.stderr)
-    if not capturing and not options.headless:
+        if watching:
+            from .window import announce
+
+            announce(COMPILING)
+        em.compile_all()
+    if watching:
         from .window import show
 
-        show(kind, options.start, options.seconds, None if em.is_compiled() else COMPILING)
+        show(kind, options.start, options.seconds)
         return 0
     with Playback(kind) as playback:
         playback.run(options.start)

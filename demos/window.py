@@ -24,14 +24,17 @@ _PAN_SPEED = 700.0  # Pixels a second.
 _LEAST_DRAG = 6.0  # Pixels. Less is a click by an unsteady hand.
 
 
-def show(kind: type[Scene], start: float, seconds: float | None, notice: str | None) -> None:
+def announce(notice: str) -> None:
+    """Put up some words, ahead of a long wait."""
+    window = arcade.get_window()
+    window.dispatch_events()
+    window.clear(NIGHT)
+    arcade.Text(notice, *window.center, WHITE, 16, anchor_x="center").draw()
+    window.flip()
+
+
+def show(kind: type[Scene], start: float, seconds: float | None) -> None:
     """Run the open window until it is closed, or for so many seconds."""
-    if notice:
-        window = arcade.get_window()
-        window.dispatch_events()
-        window.clear(NIGHT)
-        arcade.Text(notice, *window.center, WHITE, 16, anchor_x="center").draw()
-        window.flip()
     view = SceneView(Playback(kind), math.inf if seconds is None else seconds)
     view.playback.run(start)
     arcade.run(view)

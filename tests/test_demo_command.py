@@ -49,9 +49,10 @@ def test_headless_says_what_happened_and_never_imports_arcade():
 
 @pytest.mark.parametrize("compiled", [False, True])
 def test_a_first_run_says_that_it_is_compiling(compiled, monkeypatch, capsys):
-    monkeypatch.setattr(em, "is_compiled", lambda **_: compiled)
+    monkeypatch.setattr(em, "is_compiled", lambda: compiled)
+    monkeypatch.setattr(em, "compile_all", lambda: print("compiled", file=sys.stderr))
     main(["seek", "--headless", "--seconds", "0"])
-    assert (COMPILING in capsys.readouterr().err) is not compiled
+    assert capsys.readouterr().err == ("" if compiled else f"{COMPILING}\ncompiled\n")
 
 
 @on_linux

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ecs_movement._navigation import GridMap, get_map
+from ecs_movement._navigation.grid import GridMap
+from ecs_movement._navigation.navigator import get_map
 from ecs_movement._store.checks import refusal
 from ecs_movement.render._checks import color_tuple, with_alpha
 from ecs_movement.render._gl import QuadShader, current_context

@@ -4,7 +4,7 @@ import weakref
 
 import numpy as np
 
-from ecs_movement._formations import FormationSlot
+from ecs_movement._formations.components import FormationSlot
 from ecs_movement._movers.tables import Flight
 from ecs_movement._orders.preview import planned_paths
 from ecs_movement._store.checks import flag, integer_in, positive

@@ -59,7 +59,7 @@ def take_aim(terrain: Terrain, way: Way, corners: Rows[Corner], x: float, y: flo
     for _ in range(_MOST_TRIES):
         if step < _LEAST_STEP or aims_at_end(way):
             break
-        index, short_of = int(way.index), way.short_of
+        index, short_of = way.index, way.short_of
         if short_of == 0.0:
             index += 1
             short_of = _leg(way, corners, index)
@@ -86,13 +86,13 @@ def take_aim(terrain: Terrain, way: Way, corners: Rows[Corner], x: float, y: flo
 def _fall_back(terrain: Terrain, way: Way, corners: Rows[Corner], x: float, y: float) -> bool:
     step = _LEAST_STEP
     for _ in range(_MOST_TRIES // 2):
-        way.aim_x, way.aim_y = _point_at(way, corners, int(way.index), way.short_of)
+        way.aim_x, way.aim_y = _point_at(way, corners, way.index, way.short_of)
         if sees(terrain, x, y, way.aim_x, way.aim_y, way.radius):
             return True
         if way.index == 0:
             break
         way.short_of += step
-        if way.short_of >= _leg(way, corners, int(way.index)):
+        if way.short_of >= _leg(way, corners, way.index):
             way.index, way.short_of = way.index - 1, 0.0
         step *= 2.0
     return False

@@ -33,6 +33,7 @@ from ecs_movement._navigation.terrain import Terrain, grid_radius, line_cost, ro
 from ecs_movement._orders.chase import Chase
 from ecs_movement._store.columns import (
     FOLLOW,
+    IDLE,
     LINEAR,
     ON_TARGET,
     STATION,
@@ -88,7 +89,7 @@ def review(terrain: Terrain, columns: Columns, rows: Ints, dt: float, waiting: I
         x, y = to_grid(terrain, unit.x, unit.y)
         solid = grid_radius(terrain, solid_radius(bulk))
         clear = _sense_walls(terrain, unit, columns.near_walls[row], x, y, solid)
-        if not clear and (bulk.radius > 0.0 or unit.order >= STATION):
+        if not clear and (bulk.radius > 0.0 or unit.order != IDLE):
             _plan_exit(terrain, way, x, y, solid)
         elif unit.order >= STATION:
             radius = max(solid, grid_radius(terrain, bulk.path_radius))
@@ -101,7 +102,7 @@ def review(terrain: Terrain, columns: Columns, rows: Ints, dt: float, waiting: I
                 )
             _keep_path_fresh(unit, way, x, y)
         elif way.mode != RESTING:
-            forget(way, RESTING)
+            forget(way)
         if way.request != NOTHING:
             way.waited = min(way.waited + 1, 1 << 30)
             waiting[count] = row
@@ -136,7 +137,8 @@ def _plan_exit(terrain: Terrain, way: Way, x: float, y: float, radius: float) ->
         moved = length(x - way.looked_x, y - way.looked_y) > 0.01
         disturbed = moved or not fits(terrain, way.aim_x, way.aim_y, radius)
     if way.mode < LEAVING or (disturbed and way.request == NOTHING):
-        forget(way, TRAPPED)
+        forget(way)
+        way.mode = TRAPPED
         way.request, way.radius, way.girth = EXIT, radius, girth_of(radius)
     way.looked_x, way.looked_y = x, y
 
@@ -149,7 +151,8 @@ def _note_goal(terrain: Terrain, unit: Unit, way: Way, x: float, y: float, radiu
     if goal_moves(unit):
         leap = max(leap, NEAR_ENOUGH * length(goal_x - x, goal_y - y))
     if way.mode == RESTING or way.mode >= LEAVING or moved > leap or way.girth != girth_of(radius):
-        forget(way, LOST)
+        forget(way)
+        way.mode = LOST
     if way.radius != radius or (moved > 0.0 and not goal_moves(unit)):
         way.must_look = True
     way.goal_x, way.goal_y, way.goal_drift = goal_x, goal_y, min(way.goal_drift + moved, 1e6)
@@ -288,7 +291,7 @@ def _leeway(terrain: Terrain, unit: Unit, dt: float) -> float:
 @inlined
 def _is_last_word(way: Way, there: bool) -> bool:
     """Whether to give up here. After an edit the unit first asks again, but only once."""
-    if not there or ((way.goal_x != way.planned_x or way.goal_y != way.planned_y) and way.request):
+    if not there:
         way.doubted = False
         return False
     if way.request != NOTHING:

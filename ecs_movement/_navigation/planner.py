@@ -148,6 +148,7 @@ class Planner:
 
     def _answer(self, terrain: Terrain, search: Search, rows: Ints, most_steps: int) -> None:
         pool, area = self.pool, search.area()
+        self._tally.budget -= len(rows) // 8  # Each is asked whether it can share.
         place = answer(terrain, search.field, pool.desk(), rows, most_steps)
         while place >= 0:
             rows = rows[place:]

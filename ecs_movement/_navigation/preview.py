@@ -9,6 +9,7 @@ from ecs_movement._navigation.following import aims_at_end
 from ecs_movement._navigation.guide import COLUMN_RECORDS, Columns, look, review
 from ecs_movement._navigation.paths import PathPool
 from ecs_movement._navigation.planner import Planner
+from ecs_movement._navigation.search import MOST_STEPS
 from ecs_movement._navigation.tables import DIRECT, LEAVING, ON_PATH, Way
 from ecs_movement._navigation.terrain import Terrain, room_at, to_grid, to_world
 from ecs_movement._store.columns import GAME_MOVED, LINEAR, STATION, Bulk, Unit
@@ -16,7 +17,7 @@ from ecs_movement._store.compiled import kernel
 from ecs_movement._store.records import Points, Table
 from ecs_movement._store.store import Store
 
-_UNLIMITED = 1 << 40
+_UNLIMITED = 4 * MOST_STEPS
 _ONLY_ROW = np.zeros(1, np.int64)
 
 

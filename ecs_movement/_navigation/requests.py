@@ -4,7 +4,14 @@ from typing import NamedTuple
 
 from ecs_movement._geometry.plane import length
 from ecs_movement._navigation.nodes import ANY_DISTANCE, edge_towards, nearest_node, node_point
-from ecs_movement._navigation.search import Field, direction, downhill, expand, is_settled
+from ecs_movement._navigation.search import (
+    MOST_STEPS,
+    Field,
+    direction,
+    downhill,
+    expand,
+    is_settled,
+)
 from ecs_movement._navigation.sight import fits, sees
 from ecs_movement._navigation.tables import (
     EXIT,
@@ -57,7 +64,7 @@ def open_requests(terrain: Terrain, field: Field, desk: Desk, rows: Ints, keep: 
         if tally.budget <= keep:
             return
         x, y = to_grid(terrain, unit.x, unit.y)
-        girth = int(way.girth)
+        girth = way.girth
         if way.request == EXIT:
             # Only a body that is right inside a wall may walk through it.
             buried = room_at(terrain, x, y) < 0.0
@@ -95,7 +102,7 @@ def open_requests(terrain: Terrain, field: Field, desk: Desk, rows: Ints, keep: 
 @helper
 def _entry(terrain: Terrain, field: Field, way: Way, x: float, y: float) -> tuple[int, int, int]:
     """The node by which a body at a free point joins the grid."""
-    girth = int(way.girth)
+    girth = way.girth
     return nearest_node(terrain, x, y, girth, girth + 2.0, way.radius, field.labels[:0])
 
 
@@ -121,11 +128,13 @@ def can_share(terrain: Terrain, field: Field, unit: Unit, way: Way) -> bool:
         return False
     if way.target_column == progress.column and way.target_row == progress.row:
         return True
-    if not goal_moves(unit):
+    if not goal_moves(unit) or way.target_column == 0:
+        return False
+    if progress.finished and not is_settled(field, way.target_column, way.target_row):
         return False
     x, y = to_grid(terrain, unit.x, unit.y)
     from_x, from_y = node_point(progress.girth, progress.column, progress.row)
-    to_x, to_y = node_point(progress.girth, int(way.target_column), int(way.target_row))
+    to_x, to_y = node_point(progress.girth, way.target_column, way.target_row)
     if length(to_x - from_x, to_y - from_y) > NEAR_ENOUGH * length(to_x - x, to_y - y):
         return False
     return sees(terrain, from_x, from_y, to_x, to_y, way.radius)
@@ -167,6 +176,8 @@ def answer(terrain: Terrain, field: Field, desk: Desk, rows: Ints, most_steps: i
             steps += 16 + walked // 2
         elif progress.finished:
             way.request = REGION
+            if progress.steps >= MOST_STEPS:  # Too far to find: it stays where it is.
+                way.target_column = 0
             tally.answered += 1
         elif progress.steps < limit:
             return place
@@ -205,7 +216,7 @@ def _hand_over(terrain: Terrain, desk: Desk, way: Way, count: int) -> None:
     last, end = desk.corners[tally.pool_end + count - 1], desk.corners[tally.pool_end + count]
     if way.target_column:
         # A shared search may end a little way from this unit's own node.
-        x, y = node_point(int(way.girth), int(way.target_column), int(way.target_row))
+        x, y = node_point(way.girth, way.target_column, way.target_row)
         if (x != last.x or y != last.y) and sees(terrain, last.x, last.y, x, y, way.radius):
             end.x, end.y = x, y
             count += 1
@@ -239,7 +250,7 @@ def settle_for_less(terrain: Terrain, field: Field, desk: Desk, rows: Ints) -> N
             continue
         x, y = to_grid(terrain, unit.x, unit.y)
         column, node_row, steps = _entry(terrain, field, way, x, y)
-        if column and is_settled(field, column, node_row):
+        if column and field.labels[node_row, column] > 0:
             if not (found and way.asked_x == last.asked_x and way.asked_y == last.asked_y):
                 way.target_column, way.target_row, steps = nearest_node(
                     terrain, way.asked_x, way.asked_y, girth, ANY_DISTANCE, 0.0, field.labels

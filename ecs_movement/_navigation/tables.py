@@ -23,7 +23,7 @@ REGION = 5  # No path exists: the nearest node to the goal that it can reach.
 
 class Way(Record, saved_as="way"):
     mode: Int8 = saved(0, 5)
-    girth: Int32 = saved(0, 20_000)
+    girth: int = saved(0, 20_000)
     radius: float = saved(0.0, 1e4)
     goal_x: float = saved()  # As of the last tick.
     goal_y: float = saved()
@@ -40,14 +40,14 @@ class Way(Record, saved_as="way"):
 
     request: Int8 = saved(0, 5)
     waited: Int32 = saved(0, 2**30)  # Ticks.
-    target_column: Int32 = saved(0, 4097)
-    target_row: Int32 = saved(0, 4097)
+    target_column: int = saved(0, 4097)
+    target_row: int = saved(0, 4097)
     asked_x: float = saved()  # The goal that the request is for.
     asked_y: float = saved()
 
     start: int  # The path is this many corners of the pool, from `start`.
     count: int
-    index: Int32 = saved(0, 2**30)  # The aim is on the leg that ends at this corner,
+    index: int = saved(0, 2**30)  # The aim is on the leg that ends at this corner,
     short_of: float = saved(0.0, 1e30)  # by this much.
     planned_x: float = saved()  # The goal that the path is for.
     planned_y: float = saved()
@@ -92,8 +92,8 @@ def obeys_map(unit: Unit, bulk: Bulk) -> bool:
 
 
 @inlined
-def forget(way: Way, mode: int) -> None:
-    """Drop the path, and any request for one."""
-    way.mode, way.request, way.count, way.waited = mode, NOTHING, 0, 0
+def forget(way: Way) -> None:
+    """Drop the goal, the path, and any request for one."""
+    way.mode, way.request, way.count, way.waited = RESTING, NOTHING, 0, 0
     way.must_look = True
     way.cut_short = way.stale = way.doubted = way.reversing = False

@@ -60,7 +60,7 @@ def mark_starts(columns: Columns, count: int, edited: bool, grounded: Ints) -> i
             grounded[found] = row
             found += 1
         elif way.mode != RESTING:
-            forget(way, RESTING)
+            forget(way)
     return found
 
 
@@ -92,7 +92,7 @@ def sweep(
             continue
 
         if signal.marks and unit.order == ROUTE:
-            _retrace_route(terrain, columns, waypoints, row, radius)
+            _retrace_route(terrain, columns, waypoints, row, radius, dt)
         elif signal.outcome == REACHED and _passes_goal(unit, stride, put_x, put_y):
             signal.outcome = REACHED if _passes_goal(unit, stride, unit.x, unit.y) else 0
         unit.vx, unit.vy = (unit.x - stride.x) / dt, (unit.y - stride.y) / dt
@@ -164,13 +164,22 @@ def _stop_at_walls(
 
 @helper
 def _retrace_route(
-    terrain: Terrain, columns: Columns, waypoints: Rows[Waypoint], row: int, radius: float
+    terrain: Terrain,
+    columns: Columns,
+    waypoints: Rows[Waypoint],
+    row: int,
+    radius: float,
+    dt: float,
 ) -> None:
     """The mover ran on past a waypoint, into a wall. Go as far as that waypoint, and no further."""
     unit, stride = columns.units[row], columns.strides[row]
     course, signal = columns.courses[row], columns.signals[row]
     if not 0 <= stride.index < course.count:
         return
+    first = waypoints[course.start + stride.index]
+    gap = length(first.x - stride.x, first.y - stride.y) - course.passing_radius
+    if gap > max(unit.top_speed, stride.speed) * dt + ON_TARGET:
+        return  # Not the mover's doing: a body in a crowd may pass wide of a waypoint.
     course.index, course.backwards = stride.index, stride.backwards
     signal.marks = signal.outcome = 0
     aim_at_waypoint(unit, course, waypoints)

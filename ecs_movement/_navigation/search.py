@@ -217,11 +217,30 @@ def _has_room(terrain: Terrain, progress: Progress, column: int, row: int) -> bo
     return fits(terrain, x, y, 0.5 * girth)
 
 
+@inlined
+def _offer(
+    terrain: Terrain, field: Field, here: int, column: int, row: int, across: int, up: int
+) -> bool:
+    """Offer a neighbour the way through a settled node. Returns whether the neighbour is open."""
+    place = np.uint64(row + up), np.uint64(column + across)  # Unsigned: no check for wrapping.
+    label, progress = field.labels[place], field.progress[0]
+    if label & 1:
+        return bool(label != CLOSED)
+    if label == UNSEEN and not _has_room(terrain, progress, column + across, row + up):
+        field.labels[place] = CLOSED
+        return False
+    offer = here + 2 * step_cost(terrain, progress.girth, column, row, across, up)
+    if label == UNSEEN or offer < label:
+        field.labels[place] = offer
+        key = (offer >> 1) - 1 + _estimate(progress, column + across, row + up)
+        _enqueue(field, progress, key, (row + up) << _COLUMN_BITS | (column + across))
+    return True
+
+
 @kernel
 def expand(terrain: Terrain, field: Field, to_column: int, to_row: int, most_steps: int) -> None:
     """Carry on until a node is settled, `steps` reaches `most_steps`, or the queue is full."""
     progress, labels = field.progress[0], field.labels
-    girth = progress.girth
     while not (progress.finished or is_settled(field, to_column, to_row)):
         if progress.steps >= most_steps:
             return
@@ -234,22 +253,19 @@ def expand(terrain: Terrain, field: Field, to_column: int, to_row: int, most_ste
             labels[row, column] = here + 1
             progress.left, progress.right = min(progress.left, column), max(progress.right, column)
             progress.bottom, progress.top = min(progress.bottom, row), max(progress.top, row)
-            shut = 0  # A bit for each direction. A diagonal step needs both its sides open.
-            for index in range(8):
-                if shut >> index & 1:
-                    continue
-                across, up = direction(index)
-                label = labels[row + up, column + across]
-                if label == UNSEEN and not _has_room(terrain, progress, column + across, row + up):
-                    label = labels[row + up, column + across] = CLOSED
-                if label == CLOSED and index < 4:
-                    shut |= 16 << index | 16 << ((index + 3) & 3)
-                if not label & 1:
-                    offer = here + 2 * step_cost(terrain, girth, column, row, across, up)
-                    if label == UNSEEN or offer < label:
-                        labels[row + up, column + across] = offer
-                        key = (offer >> 1) - 1 + _estimate(progress, column + across, row + up)
-                        _enqueue(field, progress, key, node + (up << _COLUMN_BITS) + across)
+            # A diagonal step needs both its sides open.
+            east = _offer(terrain, field, here, column, row, 1, 0)
+            north = _offer(terrain, field, here, column, row, 0, 1)
+            west = _offer(terrain, field, here, column, row, -1, 0)
+            south = _offer(terrain, field, here, column, row, 0, -1)
+            if east and north:
+                _offer(terrain, field, here, column, row, 1, 1)
+            if west and north:
+                _offer(terrain, field, here, column, row, -1, 1)
+            if west and south:
+                _offer(terrain, field, here, column, row, -1, -1)
+            if east and south:
+                _offer(terrain, field, here, column, row, 1, -1)
         progress.steps += 1
         drained = progress.in_ring + progress.in_heap == 0
         progress.finished = drained or progress.steps >= MOST_STEPS

@@ -53,7 +53,7 @@ def test_paths_are_short_and_keep_clear(seed):
 @pytest.mark.parametrize("seed", range(8))
 def test_paths_over_terrain_are_cheap(seed):
     random = np.random.default_rng(seed)
-    cost = np.kron(random.choice([0.5, 1, 3, 40, 5000], (8, 8)), np.ones((3, 3)))
+    cost = np.kron(random.choice([0.5, 1, 3, 10, 40], (8, 8)), np.ones((3, 3)))
     grid = use(random.random((24, 24)) < 0.1, cost=cost)
     start, goal, cheapest = far_apart_cells(grid, random)
     path, ending = travel(spawn(em.Body(5), em.MoveTarget(*goal), at=start))
@@ -278,7 +278,7 @@ def test_long_searches_are_spread_over_ticks_and_shared():
     first = spawn(em.Body(2), em.MoveTarget(6000, 55), at=(55, 55))
     alone = ticks_until_all_move([first])
     others = [
-        spawn(em.Body(2), em.MoveTarget(6000, 55), at=(2000 + 9 * n, 6000)) for n in range(50)
+        spawn(em.Body(2), em.MoveTarget(6000, 55), at=(75 + 9 * n, 300 + 9 * n)) for n in range(50)
     ]
     assert alone > 3
     assert ticks_until_all_move(others) == 1

@@ -47,7 +47,9 @@ def _point_at(way: Way, corners: Rows[Corner], index: int, short_of: float) -> t
 
 
 @helper
-def take_aim(terrain: Terrain, way: Way, corners: Rows[Corner], x: float, y: float) -> bool:
+def take_aim(
+    terrain: Terrain, way: Way, corners: Rows[Corner], x: float, y: float, astray: bool
+) -> bool:
     """Move the aim as far along the path as can be seen. False if the path is out of sight."""
     if not _fall_back(terrain, way, corners, x, y):
         return False
@@ -66,11 +68,13 @@ def take_aim(terrain: Terrain, way: Way, corners: Rows[Corner], x: float, y: flo
         taken = min(step, short_of)
         to_x, to_y = _point_at(way, corners, index, short_of - taken)
         close = length(way.aim_x - x, way.aim_y - y) < 0.5
-        good = sees(terrain, x, y, to_x, to_y, way.radius if close else radius)
+        tight = close or index == way.count - 1  # The last leg may end against a wall.
+        good = sees(terrain, x, y, to_x, to_y, way.radius if tight else radius)
         if good and weighted:
             shortcut = line_cost(terrain, x, y, to_x, to_y)
             by_path = cost + line_cost(terrain, way.aim_x, way.aim_y, to_x, to_y)
-            good = close or shortcut <= by_path * (1.0 + 1e-9)
+            # One that is off its line could never stand on the very aim, so it cuts the corner.
+            good = (close and astray) or shortcut <= by_path * (1.0 + 1e-9)
             cost = shortcut if good else cost
         if good:
             way.index, way.short_of, way.aim_x, way.aim_y = index, short_of - taken, to_x, to_y

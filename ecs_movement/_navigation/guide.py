@@ -104,7 +104,6 @@ def review(terrain: Terrain, columns: Columns, rows: Ints, dt: float, waiting: I
         elif way.mode != RESTING:
             forget(way)
         if way.request != NOTHING:
-            way.waited = min(way.waited + 1, 1 << 30)
             waiting[count] = row
             count += 1
     return count
@@ -160,6 +159,13 @@ def _note_goal(terrain: Terrain, unit: Unit, way: Way, x: float, y: float, radiu
 
 
 @inlined
+def _is_on_line(way: Way, x: float, y: float) -> bool:
+    """Whether the unit has kept to the line that it saw to be clear."""
+    dx, dy = way.aim_x - way.looked_x, way.aim_y - way.looked_y
+    return abs((x - way.looked_x) * dy - (y - way.looked_y) * dx) <= 1e-7 * length(dx, dy)
+
+
+@inlined
 def _is_time_to_look(terrain: Terrain, unit: Unit, way: Way, x: float, y: float, dt: float) -> bool:
     """The nearer the walls, the more often. A unit that keeps to a clear line need never look."""
     if way.must_look or way.reversing:
@@ -169,7 +175,7 @@ def _is_time_to_look(terrain: Terrain, unit: Unit, way: Way, x: float, y: float,
     if way.mode == DIRECT:
         if not way.unaided:
             return True
-        if way.goal_drift == 0.0 and abs(dx * to_y - dy * to_x) <= 1e-7 * length(to_x, to_y):
+        if way.goal_drift == 0.0 and _is_on_line(way, x, y):
             return dx * to_x + dy * to_y < 0.0
     elif way.mode == ON_PATH:
         if length(to_x, to_y) * terrain.cell <= 2.0 * cruise_speed(unit) * dt:
@@ -186,6 +192,7 @@ def look(
 ) -> None:
     """Choose the mode and the aim, by what the unit can see from here."""
     x, y = to_grid(terrain, unit.x, unit.y)
+    astray = way.mode == ON_PATH and not _is_on_line(way, x, y)
     way.must_look, way.looked_x, way.looked_y, way.goal_drift = False, x, y, 0.0
     dx, dy = way.goal_x - x, way.goal_y - y
     reach = 0.0 if unit.posed and unit.mover == TURNING else unit.goal_radius / terrain.cell
@@ -199,7 +206,7 @@ def look(
     )
     if direct:
         way.count, way.request, way.waited, way.cut_short = 0, NOTHING, 0, False
-    elif way.count and take_aim(terrain, way, corners, x, y):
+    elif way.count and take_aim(terrain, way, corners, x, y, astray):
         way.mode, direct = ON_PATH, in_sight and aims_at_end(way)
         if way.cut_short and aims_at_end(way) and goal_moves(unit):
             shadow_goal(terrain, way, x, y)
@@ -240,10 +247,8 @@ def steer(terrain: Terrain, columns: Columns, rows: Ints, dt: float) -> None:
     """Write the Intent of each unit that cannot be left to its mover."""
     for row in rows:
         unit, way, intent = columns.units[row], columns.ways[row], columns.intents[row]
-        course, flight = columns.courses[row], columns.flights[row]
-        columns.strides[row].index, columns.strides[row].backwards = course.index, course.backwards
-        if way.must_look and DIRECT <= way.mode <= LOST:
-            look(terrain, unit, way, course, flight, columns.corners)
+        course, stride = columns.courses[row], columns.strides[row]
+        stride.index, stride.backwards = course.index, course.backwards
         if way.mode == RESTING or (way.mode == DIRECT and way.unaided):
             continue
         x, y = to_grid(terrain, unit.x, unit.y)
@@ -262,12 +267,13 @@ def steer(terrain: Terrain, columns: Columns, rows: Ints, dt: float) -> None:
         if way.mode == LEAVING:
             speed = unit.top_speed
         elif way.mode == DIRECT and _must_park(unit, distance, dt):
-            columns.strides[row].parking, way.reversing = True, False
+            stride.parking, way.reversing = True, False
             dx, dy, distance, speed = course.facing_x, course.facing_y, 1.0, cruise_speed(unit)
         elif way.mode <= ON_PATH and distance > ON_TARGET and not gives_up:
             speed = safe_speed(terrain, unit, way, dx, dy, dt)
         scale = speed / max(distance, ON_TARGET)
         intent.vx, intent.vy, unit.steered = dx * scale, dy * scale, True
+        stride.wish_x, stride.wish_y = intent.vx, intent.vy
 
         escorts = unit.order == FOLLOW and columns.chases[row].stay
         if gives_up and unit.order > STATION and not escorts:
@@ -290,11 +296,9 @@ def _leeway(terrain: Terrain, unit: Unit, dt: float) -> float:
 
 @inlined
 def _is_last_word(way: Way, there: bool) -> bool:
-    """Whether to give up here. After an edit the unit first asks again, but only once."""
+    """Whether to give up here. If the map has changed, the unit first asks again, but only once."""
     if not there:
-        way.doubted = False
-        return False
-    if way.request != NOTHING:
-        way.doubted = True
-        return False
-    return way.doubted or not way.stale
+        way.doubts = 0
+    elif way.request != NOTHING and way.waited == 0:
+        way.doubts = min(way.doubts + 1, 2)
+    return there and (way.request == NOTHING or way.doubts == 2)

@@ -20,6 +20,9 @@ from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import current_world, synced_store
 
+_TICK_MODULES = [
+    f"ecs_movement._navigation.{name}" for name in ("guide", "requests", "search", "walls")
+]
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -59,7 +62,7 @@ class Navigator(Feature, saved_as="map"):
     def adopt(self, grid: GridMap | None) -> None:
         store, self._planner = self.store, None
         if grid is not None:
-            compile_kernels("ecs_movement._navigation")
+            compile_kernels(*_TICK_MODULES)
             terrain = grid._measured()
             chart = terrain._replace(clearance=terrain.clearance.copy())
             self._planner = Planner(chart, PathPool(store.units, store.table(Way)))
@@ -86,8 +89,10 @@ class Navigator(Feature, saved_as="map"):
         store, terrain, columns = self.store, self.grid._measured(), self._columns(self._planner)
         count = review(terrain, columns, self._rows, dt, store.scratch_rows)
         if count:
-            self._planner.work(terrain, self._in_turn(store.scratch_rows[:count]), STEPS_PER_TICK)
+            waiting = self._in_turn(store.scratch_rows[:count])
+            self._planner.work(terrain, waiting, STEPS_PER_TICK)
             columns = self._columns(self._planner)
+            review(terrain, columns, waiting, dt, store.scratch_rows)  # Set off in this same tick.
         else:
             self._planner.busy = False
         steer(terrain, columns, self._rows, dt)

@@ -5,7 +5,7 @@ import numpy as np
 from ecs_movement._navigation.requests import Desk, Tally, measure_path
 from ecs_movement._navigation.tables import Corner, Way
 from ecs_movement._store.columns import Unit
-from ecs_movement._store.records import Ints, Points, Table, new_rows
+from ecs_movement._store.records import Ints, Points, Table
 
 
 class PathPool:
@@ -14,14 +14,14 @@ class PathPool:
     def __init__(self, units: Table[Unit], ways: Table[Way]) -> None:
         self.units, self.ways = units, ways
         self.corners = Table(Corner, 1024)
-        self._tallies = new_rows(Tally, 1)
-        self.tally = self._tallies[0]
+        self.tally = Table(Tally, 1)
+        self._tally = self.tally.cells
 
     def desk(self) -> Desk:
-        return Desk(self._tallies, self.units.rows, self.ways.rows, self.corners.rows)
+        return Desk(self.tally.rows, self.units.rows, self.ways.rows, self.corners.rows)
 
     def spare(self) -> int:
-        return len(self.corners.array) - int(self.tally.pool_end)
+        return len(self.corners.array) - int(self._tally.pool_end[0])
 
     def make_room(self, wanted: int) -> None:
         ways = self.ways.array
@@ -30,7 +30,7 @@ class PathPool:
         self.corners = Table(Corner, max(2 * len(kept) + wanted, len(ways)))
         self.corners.array[: len(kept)] = kept
         ways["start"][rows] = np.cumsum(counts) - counts
-        self.tally.pool_end, self.tally.pool_full = len(kept), False
+        self._tally.pool_end[0], self._tally.pool_full[0] = len(kept), False
 
     def points_of(self, rows: Ints) -> Points:
         """These units' corners, one path after another."""
@@ -40,14 +40,14 @@ class PathPool:
     def add(self, rows: Ints, counts: Ints, points: Points) -> None:
         """Undo `points_of`."""
         self.make_room(len(points) + 1024)
-        end = int(self.tally.pool_end)
+        end = int(self._tally.pool_end[0])
         added, starts = (
             self.corners.array[end : end + len(points)],
             end + np.cumsum(counts) - counts,
         )
         added["x"], added["y"] = points.T
         self.ways.array["start"][rows], self.ways.array["count"][rows] = starts, counts
-        self.tally.pool_end += len(points)
+        self._tally.pool_end[0] += len(points)
         for start, count in zip(
             starts[counts > 0].tolist(), counts[counts > 0].tolist(), strict=True
         ):

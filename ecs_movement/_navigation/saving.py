@@ -25,7 +25,7 @@ class SavedMap(NamedTuple):
 
 
 def export_map(grid: GridMap, planner: Planner, rows: Ints, edited: bool) -> Arrays:
-    searches = [(*each.inputs, each.progress.steps) for each in planner.searches]
+    searches = [(*each.inputs, each.steps) for each in planner.searches]
     arrays: Arrays = {
         "shape": np.array(grid.blocked.shape, np.int64),
         "blocked": np.packbits(grid.blocked),
@@ -37,7 +37,7 @@ def export_map(grid: GridMap, planner: Planner, rows: Ints, edited: bool) -> Arr
     }
     if grid.cost is not None:
         arrays["cost"] = grid.cost
-    if planner.behind:
+    if planner.behind or edited:
         arrays["charted"] = np.packbits(planner.chart.clearance[1:-1, 1:-1] == 0)
     return arrays
 

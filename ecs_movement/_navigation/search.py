@@ -18,7 +18,7 @@ from ecs_movement._navigation.nodes import Labels, node_point
 from ecs_movement._navigation.sight import fits
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints, Record, Rows, new_rows
+from ecs_movement._store.records import Ints, Record, Rows, Table
 
 Pairs = Annotated[NDArray[np.int64], np.int64, 2]
 
@@ -67,9 +67,24 @@ class Search:
     def __init__(self, shape: tuple[int, ...]) -> None:
         links, heap = np.zeros((2, 1024, 2), np.int64)
         buckets, labels = np.zeros(_RING, np.int64), np.zeros(shape, np.int64)
-        self.field = Field(new_rows(Progress, 1), labels, buckets, links, heap)
-        self.progress = self.field.progress[0]
+        progress = Table(Progress, 1)
+        self.field = Field(progress.rows, labels, buckets, links, heap)
+        self._progress = progress.cells
         self.inputs = (0, 0, 0, 0, 0)
+
+    @property
+    def steps(self) -> int:
+        return int(self._progress.steps[0])
+
+    @property
+    def finished(self) -> bool:
+        return bool(self._progress.finished[0])
+
+    @property
+    def area(self) -> int:
+        """How many labels the next search must wipe."""
+        box = self._progress
+        return int((box.right[0] - box.left[0]) * (box.top[0] - box.bottom[0]))
 
     def begin(self, girth: int, column: int, row: int, aim_column: int, aim_row: int) -> None:
         self.inputs = girth, column, row, aim_column, aim_row
@@ -77,16 +92,12 @@ class Search:
 
     def make_room(self) -> None:
         field = self.field
-        if self.progress.in_ring + self.progress.in_heap + 16 > len(field.links):
+        if self._progress.in_ring[0] + self._progress.in_heap[0] + 16 > len(field.links):
             links, heap = (np.concatenate([each, each]) for each in (field.links, field.heap))
             self.field = field._replace(links=links, heap=heap)
 
-    def area(self) -> int:
-        *_, left, right, bottom, top = self.progress.item()  # type: ignore[attr-defined]
-        return int((right - left) * (top - bottom))
-
     def run_to(self, terrain: Terrain, steps: int) -> None:
-        while self.progress.steps < steps and not self.progress.finished:
+        while self.steps < steps and not self.finished:
             self.make_room()
             expand(terrain, self.field, 0, 0, steps)
 

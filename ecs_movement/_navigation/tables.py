@@ -53,7 +53,9 @@ class Way(Record, saved_as="way"):
     planned_y: float = saved()
     cut_short: bool = saved()  # The path ends as near to that as it can.
     stale: bool = saved()  # The map has changed since it was asked for.
-    doubted: bool = saved()  # At the end of a stale path, it has asked once more.
+    doubts: Int8 = saved(0, 2)  # How often it has asked again, from the end of its path.
+    nearest: float = saved(0.0, 1e30)  # To the end of a path that was cut short,
+    balked: float = saved(0.0, 1e13)  # and the seconds for which others have kept it no nearer.
 
 
 class Corner(Record):
@@ -76,6 +78,8 @@ class Stride(Record):
     heading_x: float
     heading_y: float
     speed: float
+    wish_x: float  # The Intent that navigation wrote.
+    wish_y: float
 
 
 @inlined
@@ -95,5 +99,6 @@ def obeys_map(unit: Unit, bulk: Bulk) -> bool:
 def forget(way: Way) -> None:
     """Drop the goal, the path, and any request for one."""
     way.mode, way.request, way.count, way.waited = RESTING, NOTHING, 0, 0
-    way.must_look = True
-    way.cut_short = way.stale = way.doubted = way.reversing = False
+    way.must_look, way.nearest, way.balked = True, 1e30, 0.0
+    way.cut_short = way.stale = way.reversing = False
+    way.doubts = 0

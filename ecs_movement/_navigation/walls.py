@@ -6,12 +6,15 @@ from ecs_movement._geometry.plane import length, nearest_approach
 from ecs_movement._movers.tables import Waypoint
 from ecs_movement._movers.waypoints import aim_at_waypoint, pass_waypoint
 from ecs_movement._navigation.driving import ALIGNED
+from ecs_movement._navigation.following import aims_at_end
 from ecs_movement._navigation.guide import Columns
+from ecs_movement._navigation.requests import goal_moves
 from ecs_movement._navigation.sight import LENIENCE, cast, slide
 from ecs_movement._navigation.tables import (
     DIRECT,
     LEAVING,
     LOST,
+    NOTHING,
     ON_PATH,
     RESTING,
     TRAPPED,
@@ -31,11 +34,13 @@ from ecs_movement._store.columns import (
     TURNING,
     UNREACHABLE,
     Bulk,
+    Intent,
     Unit,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints, Points, Rows
 
+_PATIENCE = 1.0  # Seconds.
 _HEAD_ON = 0.25  # The sine of the angle past which a vehicle cannot scrape along a wall.
 
 
@@ -55,6 +60,8 @@ def mark_starts(columns: Columns, count: int, edited: bool, grounded: Ints) -> i
         if obeys:
             stride.x, stride.y, stride.speed, stride.parking = unit.x, unit.y, unit.speed, False
             stride.heading_x, stride.heading_y = unit.heading_x, unit.heading_y
+            if way.request != NOTHING:
+                way.waited = min(way.waited + 1, 1 << 30)
             if edited and way.mode != RESTING:
                 way.must_look = way.stale = True
             grounded[found] = row
@@ -74,8 +81,12 @@ def sweep(
         signal = columns.signals[row]
         if not stride.grounded:
             continue
-        if signal.outcome == BLOCKED and (way.mode >= LOST or way.cut_short):
-            signal.outcome = UNREACHABLE if way.cut_short else 0
+        if way.mode == ON_PATH and way.cut_short and not goal_moves(unit):
+            crowded_out = _is_crowded_out(way, stride, columns.intents[row], terrain.cell, dt)
+            if signal.outcome == BLOCKED or (crowded_out and signal.outcome == 0):
+                signal.outcome = UNREACHABLE
+        elif way.mode >= LOST and signal.outcome == BLOCKED:
+            signal.outcome = 0  # It is only waiting for its path.
         radius = grid_radius(terrain, solid_radius(columns.bulks[row]))
         put_x, put_y = unit.x, unit.y
         if way.mode == LEAVING:
@@ -99,6 +110,16 @@ def sweep(
         speed = length(unit.vx, unit.vy)
         if speed > unit.speed:  # The rest was a shove.
             unit.vx, unit.vy = unit.vx * unit.speed / speed, unit.vy * unit.speed / speed
+
+
+@inlined
+def _is_crowded_out(way: Way, stride: Stride, intent: Intent, cell: float, dt: float) -> bool:
+    """Only one body can stand on the point nearest to an unreachable goal. The rest come near."""
+    if intent.detour < (way.nearest - 0.5 * way.radius) * cell or not aims_at_end(way):
+        way.nearest, way.balked = intent.detour / cell, 0.0
+    elif intent.vx != stride.wish_x or intent.vy != stride.wish_y:
+        way.balked = min(way.balked + dt, _PATIENCE)
+    return way.balked >= _PATIENCE
 
 
 @inlined

@@ -1,0 +1,277 @@
+"""Plays random games, and checks after every step what must always hold."""
+
+import contextlib
+import io
+import math
+import os
+import warnings
+
+import esper
+import numpy as np
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+
+import ecs_movement as em
+from ecs_movement.testing import fresh_world
+
+CELL, SIDE = 20, 16
+coordinates = st.integers(0, CELL * SIDE) | st.floats(-50, CELL * SIDE + 50)
+points = st.tuples(coordinates, coordinates)
+angles = st.sampled_from([0, math.pi / 2, math.pi]) | st.floats(-7, 7)
+sizes = st.sampled_from([0.5, 4, 12, 40])
+radii = st.sampled_from([0, 0, 3, 50])
+rates = st.sampled_from([math.inf, math.inf, 20, 400])
+picks = st.integers(0, 60)
+ticks = st.sampled_from([0, 1e-9, 1 / 240, 1 / 60, 1 / 60, 0.1, 0.5, 3, 1e4])
+shapes = st.sampled_from([em.Ring, em.Line, em.Column, em.Wedge, em.Box]).map(lambda kind: kind(25))
+
+speeds = st.builds(
+    lambda top, flying, **limits: em.Speed(top, minimum=top * flying / 2, **limits),
+    st.sampled_from([0, 30, 100, 2000]),
+    st.sampled_from([0, 0, 0, 1]),
+    acceleration=rates,
+    braking=rates,
+)
+parts = st.one_of(
+    speeds,
+    st.builds(em.Heading, angles),
+    st.builds(em.TurnRate, st.sampled_from([0, 1, 8])),
+    st.builds(em.TurnRadius, sizes),
+    st.builds(em.Body, sizes, weight=st.sampled_from([1, 5, math.inf]), flying=st.booleans()),
+    st.builds(em.Body, sizes),
+    st.builds(em.MoveTarget, coordinates, coordinates, radius=radii, heading=st.none() | angles),
+    st.builds(
+        em.Route,
+        st.lists(points, min_size=1, max_size=4),
+        repeat=st.sampled_from([None, "loop", "bounce"]),
+        radius=radii,
+    ),
+    st.builds(em.Drive, coordinates, coordinates),
+    st.builds(em.Loiter, st.sampled_from(["circle", "eight", "orbit"]), radius=st.none() | sizes),
+    st.builds(em.AttackRun, radii, turn_radius=st.none() | sizes),
+    st.builds(em.Flee, points),
+    st.builds(em.Wander),
+    st.builds(em.Flock),
+    st.builds(em.Rank, st.integers(0, 2)),
+)
+KINDS = [
+    *(em.Position, em.Heading, em.Speed, em.TurnRate, em.TurnRadius, em.Body, em.MoveTarget),
+    *(em.Route, em.Drive, em.Loiter, em.AttackRun, em.Flee, em.Wander, em.Flock, em.Rank),
+    *(em.Formation, em.FormationSlot),
+]
+
+
+def living(*kinds):
+    return sorted(each for each, _ in esper.get_components(*kinds) if esper.entity_exists(each))
+
+
+def in_a_wall(entity):
+    grid, body = em.get_map(), esper.try_component(entity, em.Body)
+    if grid is None or body is None or body.flying:
+        return False
+    cell = grid.cell_at(em.positions(entity)[0])
+    return cell is None or grid.blocked[cell]
+
+
+class Game(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.cleanup = contextlib.ExitStack()
+        self.cleanup.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore", em.MovementWarning)
+        self.ended, self.worlds = [], []
+        for _ in range(2):
+            self.worlds.append(self.cleanup.enter_context(fresh_world()))
+            em.subscribe(em.ARRIVED, self.ended.append)
+            em.subscribe(em.FAILED, self.ended.append)
+        self.pushed = set()  # Worlds in which a push may be under way.
+
+    def teardown(self):
+        self.cleanup.close()
+
+    def pick(self, number):
+        units = living(em.Position) or [esper.create_entity(em.Position(9, 9), em.Speed(50))]
+        return units[number % len(units)]
+
+    @initialize(
+        crowd=st.lists(
+            st.tuples(points, speeds, st.lists(parts, max_size=4)), min_size=3, max_size=8
+        ),
+        walls=st.none() | picks,
+    )
+    def begin(self, crowd, walls):
+        for at, speed, extra in crowd:
+            self.spawn(at, speed, extra)
+        self.set_map(walls)
+
+    @rule(at=points, speed=speeds, extra=st.lists(parts, max_size=5))
+    def spawn(self, at, speed, extra):
+        esper.create_entity(em.Position(*at), em.Heading(), speed, *extra)
+
+    @rule(who=picks, immediate=st.booleans())
+    def delete(self, who, immediate):
+        esper.delete_entity(self.pick(who), immediate)
+
+    @rule(who=picks, part=parts)
+    def add(self, who, part):
+        esper.add_component(self.pick(who), part)
+
+    @rule(who=picks, which=picks)
+    def remove(self, who, which):
+        entity = self.pick(who)
+        kinds = [kind for kind in KINDS if esper.has_component(entity, kind)]
+        esper.remove_component(entity, kinds[which % len(kinds)])
+
+    @rule(who=picks, other=picks)
+    def share(self, who, other):
+        for kind in (em.Speed, em.TurnRadius, em.Route):
+            if (part := esper.try_component(self.pick(other), kind)) is not None:
+                esper.add_component(self.pick(who), part)
+
+    @rule(
+        who=picks, field=st.sampled_from(["x", "y", "value", "radius", "angle"]), value=coordinates
+    )
+    def write(self, who, field, value):
+        for part in esper.components_for_entity(self.pick(who)):
+            with contextlib.suppress(AttributeError, ValueError, TypeError):
+                setattr(part, field, value)
+
+    @rule(who=st.lists(picks, max_size=4), to=points, queue=st.booleans(), radius=radii)
+    def move(self, who, to, queue, radius):
+        em.move([self.pick(each) for each in who], to, queue=queue, radius=radius)
+
+    @rule(who=picks, prey=picks, radius=radii, lead=st.booleans(), stay=st.booleans())
+    def follow(self, who, prey, **options):
+        if self.pick(who) != self.pick(prey):
+            esper.add_component(self.pick(who), em.MoveTarget.following(self.pick(prey), **options))
+
+    @rule(who=picks, hold=st.booleans())
+    def stop(self, who, hold):
+        em.stop(self.pick(who), hold=hold)
+
+    @rule(who=picks, by=points, duration=st.sampled_from([0, 0, 0.2]))
+    def push(self, who, by, duration):
+        entity = self.pick(who)
+        was_stuck = in_a_wall(entity)
+        em.push(entity, np.subtract(by, 160), duration=duration)
+        assert was_stuck or not in_a_wall(entity)
+        if duration:
+            self.pushed.add(esper.current_world)
+
+    @rule(
+        who=st.lists(picks, min_size=1, max_size=5),
+        shape=shapes,
+        leader=st.none() | picks,
+        to=points,
+    )
+    def form_up(self, who, shape, leader, to):
+        members = sorted({self.pick(each) for each in who})
+        leader = None if leader is None else self.pick(leader)
+        before = em.state_hash()
+        try:
+            em.move(em.create_formation(members, shape, leader=leader), to)
+        except ValueError:
+            assert em.state_hash() == before
+
+    @rule(which=picks, shape=st.none() | shapes)
+    def reform_or_disband(self, which, shape):
+        em.within((0, 0), 0)
+        if anchors := living(em.Formation):
+            anchor = anchors[which % len(anchors)]
+            if shape is None:
+                em.disband(anchor)
+            else:
+                esper.component_for_entity(anchor, em.Formation).shape = shape
+
+    @rule(seed=st.none() | picks)
+    def set_map(self, seed):
+        blocked = np.random.default_rng(seed or 0).random((SIDE, SIDE)) < 0.15
+        em.set_map(None if seed is None else em.GridMap(blocked, CELL))
+
+    @rule(row=st.integers(0, SIDE - 1), column=st.integers(0, SIDE - 1), value=st.booleans())
+    def edit_map(self, row, column, value):
+        if em.get_map() is not None:
+            em.get_map().set_blocked(row, column, value)
+
+    @rule()
+    def switch_world(self):
+        self.worlds.reverse()
+        esper.switch_world(self.worlds[-1])
+
+    @rule(dt=ticks)
+    def save_and_load(self, dt):
+        stream = io.BytesIO()
+        em.save(stream)
+        hashes = []
+        for _ in range(2):
+            hashes.append([em.state_hash()])
+            for _ in range(3):
+                esper.process(dt)
+                hashes[-1].append(em.state_hash())
+            esper.clear_database()
+            em.load(io.BytesIO(stream.getvalue()))
+        assert hashes[0] == hashes[1]
+
+    @rule(dt=ticks, count=st.integers(1, 6))
+    def play(self, dt, count):
+        for _ in range(count):
+            self.tick(dt)
+
+    @rule(dt=ticks)
+    def tick(self, dt):
+        em.within((0, 0), 0)  # So that anchors come and go before the roll is called.
+        units, turners = living(em.Position, em.Speed), living(em.Position, em.Speed, em.Heading)
+        stuck = set(filter(in_a_wall, units))
+        before, facings = em.positions(units), em.headings(turners)
+        momentum = np.linalg.norm(em.velocities(units), axis=1)
+        self.ended.clear()
+        esper.process(dt)
+
+        ended = [event.entity for event in self.ended]
+        assert len(ended) == len(set(ended))
+        for entity in filter(esper.entity_exists, ended):
+            assert not any(esper.has_component(entity, kind) for kind in (em.MoveTarget, em.Route))
+        for entity, start, speed in zip(units, before, momentum, strict=True):
+            if esper.entity_exists(entity) and entity not in stuck:
+                assert not in_a_wall(entity)
+                if esper.current_world not in self.pushed:
+                    fastest = max(esper.component_for_entity(entity, em.Speed).value, speed)
+                    assert math.dist(start, em.positions(entity)[0]) <= fastest * dt * 1.001 + 1e-5
+        for entity, facing in zip(turners, facings, strict=True):
+            rate = esper.try_component(entity, em.TurnRate)
+            if rate is not None and not esper.has_component(entity, em.TurnRadius):
+                turned = math.remainder(em.headings(entity)[0] - facing, math.tau)
+                assert abs(turned) <= rate.value * dt + 1e-7
+
+    @invariant()
+    def the_store_agrees_with_esper(self):
+        found = em.within((0, 0), math.inf).tolist()
+        hidden = {each for each, part in esper.get_component(em.Formation) if part.hidden}
+        units = living(em.Position)
+        assert found == [each for each in units if each not in hidden]
+        positions = [esper.component_for_entity(each, em.Position) for each in units]
+        assert em.positions(units).tolist() == [[each.x, each.y] for each in positions]
+        assert np.isfinite(em.positions(units)).all() and np.isfinite(em.velocities(units)).all()
+        assert np.isfinite(em.headings(living(em.Heading))).all()
+        for entity in units:
+            kinds = (em.MoveTarget, em.Route, em.Drive)
+            assert sum(esper.has_component(entity, kind) for kind in kinds) <= 1
+
+    @rule(who=picks)
+    def preview(self, who):
+        entity = self.pick(who)
+        before = em.state_hash()
+        assert np.isfinite(em.planned_path(entity)).all() and em.eta(entity) >= 0
+        assert em.state_hash() == before
+
+
+TestGame = Game.TestCase
+TestGame.settings = settings(
+    max_examples=int(os.environ.get("RANDOM_GAMES", 60)),
+    stateful_step_count=40,
+    derandomize="RANDOM_GAMES" not in os.environ,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)

@@ -8,7 +8,7 @@ import warnings
 
 import esper
 import numpy as np
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
@@ -220,8 +220,9 @@ class Game(RuleBasedStateMachine):
 
     @rule(dt=ticks)
     def tick(self, dt):
-        em.within((0, 0), 0)  # So that anchors come and go before the roll is called.
-        units, turners = living(em.Position, em.Speed), living(em.Position, em.Speed, em.Heading)
+        shown = set(em.within((0, 0), math.inf).tolist())  # Hidden anchors have no limits.
+        units = [each for each in living(em.Position, em.Speed) if each in shown]
+        turners = [each for each in units if esper.has_component(each, em.Heading)]
         stuck = set(filter(in_a_wall, units))
         before, facings = em.positions(units), em.headings(turners)
         momentum = np.linalg.norm(em.velocities(units), axis=1)
@@ -271,6 +272,7 @@ TestGame.settings = settings(
     max_examples=int(os.environ.get("RANDOM_GAMES", 60)),
     stateful_step_count=40,
     derandomize="RANDOM_GAMES" not in os.environ,
+    phases=[Phase.generate],  # Shrinking a game takes minutes.
     database=None,
     deadline=None,
     suppress_health_check=list(HealthCheck),

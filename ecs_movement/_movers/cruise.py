@@ -1,4 +1,4 @@
-"""The plain tick: a unit at a steady speed, far from its goal, that nothing steers.
+"""The plain tick: a unit at a steady speed, far from its goal, or simply obeying.
 
 That is most units on most ticks. In a loop of its own it runs several times faster than among
 all the cases of `advance.py`, which gets the rest and would give the same results.
@@ -8,17 +8,23 @@ import math
 
 from ecs_movement._geometry.paths import tangent_squared
 from ecs_movement._geometry.plane import turned_towards
-from ecs_movement._movers.motion import go_straight, goal_offset
+from ecs_movement._movers.motion import go_straight, goal_offset, keep_in_bounds
 from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.turning import go_round, rounding_slack
-from ecs_movement._store.columns import LINEAR, ON_TARGET, STATION, TURNING, Unit
+from ecs_movement._store.columns import LINEAR, ON_TARGET, STATION, TURNING, Intent, Unit
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import Ints, Rows
 
 
 @kernel
 def cruise_units(
-    start: int, stop: int, mover: int, dt: float, units: Rows[Unit], rest: Ints
+    start: int,
+    stop: int,
+    mover: int,
+    dt: float,
+    units: Rows[Unit],
+    intents: Rows[Intent],
+    rest: Ints,
 ) -> int:
     """Move a mover's plain cases. The rest are listed in `rest`, from `start` to the result."""
     end = start
@@ -28,23 +34,42 @@ def cruise_units(
         if unit.mover != mover or _is_at_rest(unit):
             continue
         speed = unit.speed
-        plain = unit.order >= STATION and not (unit.steered or unit.patterned)
-        if plain and speed == unit.top_speed and 0.0 < speed <= unit.pace:
-            if mover == LINEAR:
-                done = _cruise_linear(unit, speed, dt)
-            elif mover == TURNING:
-                done = _cruise_turning(unit, speed, dt)
-            else:
-                if unit.turn != rate:
-                    rate = unit.turn
-                    sine, versine = turn_limit(rate, dt)
-                done = _cruise_seek(unit, speed, dt, sine, versine)
-            if done:
-                unit.vx, unit.vy = speed * unit.heading_x, speed * unit.heading_y
-                continue
-        rest[end] = row
-        end += 1
+        if unit.patterned:
+            done = False
+        elif unit.steered:
+            done = mover == LINEAR and _obey(unit, intents[row], dt)
+        elif unit.order < STATION or speed != unit.top_speed or not 0.0 < speed <= unit.pace:
+            done = False
+        elif mover == LINEAR:
+            done = _cruise_linear(unit, speed, dt)
+        elif mover == TURNING:
+            done = _cruise_turning(unit, speed, dt)
+        else:
+            if unit.turn != rate:
+                rate = unit.turn
+                sine, versine = turn_limit(rate, dt)
+            done = _cruise_seek(unit, speed, dt, sine, versine)
+        if done:
+            unit.vx, unit.vy = unit.speed * unit.heading_x, unit.speed * unit.heading_y
+        else:
+            rest[end] = row
+            end += 1
     return end
+
+
+@inlined
+def _obey(unit: Unit, intent: Intent, dt: float) -> bool:
+    """A steered linear unit with no momentum and no goal to watch for, as in a formation."""
+    wanted = math.sqrt(intent.vx * intent.vx + intent.vy * intent.vy)
+    speed = min(wanted, unit.top_speed, unit.pace)
+    free = unit.minimum == 0.0 and min(unit.acceleration, unit.braking) == math.inf
+    if unit.order > STATION or speed <= ON_TARGET or not free:
+        return False
+    unit.heading_x, unit.heading_y = intent.vx / wanted, intent.vy / wanted
+    unit.speed, unit.steered = speed, False
+    go_straight(unit, speed * dt)
+    keep_in_bounds(unit)
+    return True
 
 
 @inlined

@@ -27,7 +27,7 @@ class _Movers(Feature):
 
     def move(self, start: int, stop: int, mover: int, dt: float) -> None:
         store, rest = self.store, self.store.scratch_rows
-        end = cruise_units(start, stop, mover, dt, store.units.rows, rest)
+        end = cruise_units(start, stop, mover, dt, store.units.rows, store.intents.rows, rest)
         if end > start:
             advance_units(
                 rest[start:end],

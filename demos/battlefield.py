@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import esper
 import numpy as np
@@ -18,15 +19,27 @@ _CELL = 10.0
 
 # Ridges, as strokes of (x, y, x, y, half width). The gaps between them are the passes.
 _RIDGES = [
-    (-640, 0, -130, 15, 34),
-    (130, -15, 640, 0, 34),
-    (-390, 10, -400, 110, 30),
-    (-410, 310, -400, 350, 38),
-    (-380, 570, -360, 640, 40),
-    (400, 0, 420, 210, 34),
-    (420, 440, 390, 640, 40),
+    (-620, 0, -130, 12, 30),
+    (-400, 0, -404, 56, 26),
+    (-420, 236, -400, 250, 30),
+    (-440, 430, -410, 440, 30),
+    (-400, 612, -330, 640, 34),
+    (400, 0, 410, 40, 26),
+    (400, 196, 424, 226, 30),
+    (430, 384, 400, 410, 30),
+    (400, 590, 440, 640, 40),
 ]
-_MARSHES = [(0, 0, 0, 0, 110), (-1230, 600, -1280, 480, 130), (20, 640, 120, 620, 80)]
+_MARSHES = [(0, 0, 20, 0, 84), (-1270, 620, -1290, 500, 130), (1170, 650, 1290, 600, 110)]
+
+
+def _ring_road(x: float, y: float, corner: float) -> NDArray[np.float64]:
+    """A clockwise lap of the map, through the passes."""
+    top = np.array([(-x, y - corner), (corner - x, y), (0, y), (x - corner, y), (x, y - corner)])
+    return np.concatenate([top, -top])
+
+
+ROADS = [_ring_road(790, 135, 90), _ring_road(970, 315, 190), _ring_road(1150, 500, 290)]
+SKYWAY = np.array([(950, 0), (620, 380), (-620, -380), (-950, 0), (-620, 380), (620, -380)], float)
 
 
 @dataclass(frozen=True)
@@ -82,10 +95,31 @@ def _covered(
 ) -> NDArray[np.bool_]:
     covered = np.zeros(cells.shape, bool)
     for x, y, end_x, end_y, reach in strokes:
-        start, along = complex(x, y), complex(end_x - x, end_y - y) or 1.0
-        nearest = start + along * ((cells - start) / along).real.clip(0, 1)
-        covered |= np.abs(cells - nearest) < reach
+        covered |= _gap(cells, complex(x, y), complex(end_x, end_y)) < reach
     return covered | covered[::-1, ::-1]
+
+
+def along(road: NDArray[np.float64], count: int) -> list[tuple[Point, float]]:
+    """Points and headings spread evenly round a road, clear of its passes."""
+    corners = np.append(road, road[:1], axis=0) @ (1, 1j)
+    distances = np.append(0, np.abs(np.diff(corners)).cumsum())
+    points = np.interp(np.arange(0, distances[-1], 5.0), distances, corners)
+    headings = np.angle(np.roll(points, -1) - points)
+    clear = np.flatnonzero(np.abs(np.abs(points.real) - 415) > 100)
+    chosen = clear[np.linspace(0, len(clear), count, endpoint=False).astype(int)]
+    return [((points[each].real, points[each].imag), headings[each]) for each in chosen]
+
+
+def nearest_leg(road: NDArray[np.float64], point: Point) -> tuple[float, int]:
+    """How far a road is from a point, and the index of the next corner from there."""
+    ends = road @ (1, 1j)
+    gaps = _gap(complex(*point), np.roll(ends, 1), ends)
+    return gaps.min(), int(gaps.argmin())
+
+
+def _gap(point: Any, start: Any, end: Any) -> Any:
+    """From a point to a segment, all as complex numbers or arrays of them."""
+    return np.abs(point - start - (end - start) * ((point - start) / (end - start)).real.clip(0, 1))
 
 
 def deploy(

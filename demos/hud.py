@@ -9,7 +9,7 @@ from .palette import GREY, PANEL, WHITE, Color
 from .scene import Scene
 
 _COMMON_KEYS = (
-    "Tab: next scene     Space: pause     - +: speed     R: restart     O: overlay     "
+    "Tab, Backspace: scenes     Space: pause     - +: speed     R: restart     O: overlay     "
     "wheel: zoom     arrows, middle drag: pan     Esc: quit"
 )
 _load_fonts = cache(arcade.resources.load_liberation_fonts)

@@ -180,8 +180,8 @@ class SceneView(arcade.View):
             self._held_keys.add(symbol)
         elif symbol in _SPEED_KEYS:
             self._speed = min(max(self._speed * _SPEED_KEYS[symbol], 1 / 8), 4.0)
-        elif symbol == key.TAB:
-            self._switch(-1 if modifiers & key.MOD_SHIFT else 1)
+        elif symbol in (key.TAB, key.BACKSPACE):
+            self._switch(1 if symbol == key.TAB else -1)
         elif symbol == key.R:
             self._switch(0)
         elif symbol == key.SPACE:

@@ -11,6 +11,7 @@ import ecs_movement as em
 from ecs_movement.render import DebugOverlay
 
 from ..battlefield import AIRCRAFT, HEIGHT, INFANTRY, TANKS, TROOPS, WIDTH, Troop, deploy, make_map
+from ..battlefield import ROADS, SKYWAY, along, nearest_leg
 from ..palette import BLUE, GOLD, ROSE, TEAL, WHITE
 from ..scene import Gesture, Point, Scene, where
 from ..shapes import Arrowhead
@@ -22,7 +23,6 @@ SHAPES: dict[str, Callable[[float, int], em.Shape]] = {
     "3": lambda spacing, count: Arrowhead(spacing),
     "4": lambda spacing, count: em.Box(spacing, columns=math.ceil(0.5 * math.sqrt(count))),
 }
-CIRCUIT = [(-880, 290), (0, 320), (880, 290), (880, -290), (0, -320), (-880, -290)]
 
 
 class Rts(Scene):
@@ -52,19 +52,14 @@ class Rts(Scene):
         self.saved: tuple[bytes, dict[int, Troop]] | None = None
 
         # 27 companies of 64, 23 platoons of 9 and 13 flights of 5 make 2,000.
-        grounds = [
-            (side * x, side * y, math.pi * (side < 0))
-            for x in (-1120, -950, -780, -610, -220, -50, 120, 620, 790)
-            for y in (150, 310, 470)
-            for side in (1, -1)
-        ]
-        for number, place in enumerate(self.random.permutation(len(grounds))[:50]):
-            x, y, heading = grounds[place]
-            self._muster(INFANTRY if number < 27 else TANKS, (x, y), heading, "1113"[number % 4])
-        for number in range(13):
-            angle = number * math.tau / 13
-            at = (900 * math.cos(angle), 380 * math.sin(angle))
-            self._muster(AIRCRAFT, at, angle + math.pi / 2, "3")
+        posts = [post for road, n in zip(ROADS, (13, 17, 20), strict=True) for post in along(road, n)]
+        for number, (at, heading) in enumerate(posts):
+            if number % 2 and number < 46:
+                self._muster(TANKS, at, heading, "3" if number % 4 == 1 else "1")
+            else:
+                self._muster(INFANTRY, at, heading, "1")
+        for at, heading in along(SKYWAY, 13):
+            self._muster(AIRCRAFT, at, heading, "3")
         em.subscribe(em.ARRIVED, self._on_arrival)
         self.overlay = DebugOverlay([], circles=False, slots=False, trails=False)
 
@@ -87,13 +82,11 @@ class Rts(Scene):
                     self._patrol(anchor, self.troop_of[formation.members[0]])
 
     def _patrol(self, anchor: int, troop: Troop) -> None:
-        """Ground troops go round clockwise and aircraft the other way, each by its own route."""
-        points = np.array(CIRCUIT[:: -1 if troop.flying else 1], float)
-        points += self.random.uniform(-150, 150, points.shape)
-        x, y = where(anchor)
-        bearings = np.arctan2(points[:, 1], points[:, 0]) - math.atan2(y, x)
-        route = em.Route(points, repeat="loop", radius=120)
-        route.index = int(((bearings * (1 if troop.flying else -1) - 0.2) % math.tau).argmin())
+        """Join the nearest road."""
+        roads, here = [SKYWAY] if troop.flying else ROADS, where(anchor)
+        road = min(roads, key=lambda each: nearest_leg(each, here)[0])
+        route = em.Route(road, repeat="loop", radius=120 if troop.flying else 30)
+        route.index = nearest_leg(road, here)[1]
         em.stop(anchor)
         esper.add_component(anchor, route)
 
@@ -142,7 +135,7 @@ class Rts(Scene):
         for unit in before ^ self.selected:
             looks = self.selected_looks if unit in self.selected else self.looks
             esper.add_component(unit, looks[self.troop_of[unit]])
-        self.overlay.entities = set(map(_anchor_of, self.selected))
+        self.overlay.entities = [each for each in set(map(_anchor_of, self.selected)) if not _is_endless(each)]
         self.status = f"{len(self.selected):,} selected" if self.selected else ""
 
     def _companies(self) -> dict[int, Troop]:
@@ -160,7 +153,6 @@ class Rts(Scene):
             for start in range(0, len(units), troop.company):
                 members, shape = units[start : start + troop.company], _shape("1", troop, 0)
                 companies[em.create_formation(members, shape, temporary=True)] = troop
-        self.overlay.entities = companies
         return companies
 
     def _order(self, gesture: Gesture) -> None:
@@ -168,6 +160,7 @@ class Rts(Scene):
         if not companies:
             return
         self.ripple(gesture.start, TEAL, 50)
+        self.overlay.entities = companies
         for flying in (False, True):
             anchors = [anchor for anchor, troop in companies.items() if troop.flying == flying]
             if not anchors:

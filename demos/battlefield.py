@@ -105,7 +105,7 @@ def along(road: NDArray[np.float64], count: int) -> list[tuple[Point, float]]:
     distances = np.append(0, np.abs(np.diff(corners)).cumsum())
     points = np.interp(np.arange(0, distances[-1], 5.0), distances, corners)
     headings = np.angle(np.roll(points, -1) - points)
-    clear = np.flatnonzero(np.abs(np.abs(points.real) - 415) > 100)
+    clear = np.flatnonzero(np.abs(np.abs(points.real) - 415) > 75)
     chosen = clear[np.linspace(0, len(clear), count, endpoint=False).astype(int)]
     return [((points[each].real, points[each].imag), headings[each]) for each in chosen]
 
@@ -115,6 +115,14 @@ def nearest_leg(road: NDArray[np.float64], point: Point) -> tuple[float, int]:
     ends = road @ (1, 1j)
     gaps = _gap(complex(*point), np.roll(ends, 1), ends)
     return gaps.min(), int(gaps.argmin())
+
+
+def gaps_ahead(points: NDArray[np.float64], headings: NDArray[np.float64]) -> Any:
+    """From each point to the nearest other that lies in its way, or inf."""
+    places = points @ (1, 1j)
+    seen = (places - places[:, None]) * np.exp(-1j * headings[:, None])  # Ahead is real.
+    in_the_way = (seen.real > 0) & (np.abs(seen.imag) < 100)
+    return np.where(in_the_way, np.abs(seen), np.inf).min(axis=1, initial=np.inf)
 
 
 def _gap(point: Any, start: Any, end: Any) -> Any:

@@ -10,8 +10,22 @@ import numpy as np
 import ecs_movement as em
 from ecs_movement.render import DebugOverlay
 
-from ..battlefield import AIRCRAFT, HEIGHT, INFANTRY, TANKS, TROOPS, WIDTH, Troop, deploy, make_map
-from ..battlefield import ROADS, SKYWAY, along, nearest_leg
+from ..battlefield import (
+    AIRCRAFT,
+    HEIGHT,
+    INFANTRY,
+    ROADS,
+    SKYWAY,
+    TANKS,
+    TROOPS,
+    WIDTH,
+    Troop,
+    along,
+    deploy,
+    make_map,
+    nearest_leg,
+)
+from ..battlefield import gaps_ahead
 from ..palette import BLUE, GOLD, ROSE, TEAL, WHITE
 from ..scene import Gesture, Point, Scene, where
 from ..shapes import Arrowhead
@@ -23,6 +37,7 @@ SHAPES: dict[str, Callable[[float, int], em.Shape]] = {
     "3": lambda spacing, count: Arrowhead(spacing),
     "4": lambda spacing, count: em.Box(spacing, columns=math.ceil(0.5 * math.sqrt(count))),
 }
+ROAD_SPEED = 70.0
 
 
 class Rts(Scene):
@@ -49,10 +64,13 @@ class Rts(Scene):
         self.selected_looks = {troop: troop.look(WHITE) for troop in TROOPS}
         self.troop_of: dict[int, Troop] = {}
         self.selected: set[int] = set()
-        self.saved: tuple[bytes, dict[int, Troop]] | None = None
+        self.saved: tuple[bytes, dict[int, Troop], int] | None = None
+        self.ticks = 0
 
         # 27 companies of 64, 23 platoons of 9 and 13 flights of 5 make 2,000.
-        posts = [post for road, n in zip(ROADS, (13, 17, 20), strict=True) for post in along(road, n)]
+        posts = [
+            post for road, n in zip(ROADS, (13, 17, 20), strict=True) for post in along(road, n)
+        ]
         for number, (at, heading) in enumerate(posts):
             if number % 2 and number < 46:
                 self._muster(TANKS, at, heading, "3" if number % 4 == 1 else "1")
@@ -74,6 +92,19 @@ class Rts(Scene):
         em.create_formation(units, shape, temporary=True)
 
     # Playing itself
+
+    def update(self) -> None:
+        self.ticks += 1
+        if self.ticks % 15 == 1:
+            self._keep_distance()
+
+    def _keep_distance(self) -> None:
+        """A company on a road eases off when the one ahead is held up at a pass."""
+        routes = esper.get_components(em.Route, em.Speed)
+        speeds = {each: speed for each, (way, speed) in routes if way.repeat and not speed.minimum}
+        gaps = gaps_ahead(em.positions(speeds), em.headings(speeds))
+        for speed, gap in zip(speeds.values(), gaps.tolist(), strict=True):
+            speed.value = min(max(gap - 105, 10), ROAD_SPEED)
 
     def autoplay(self) -> None:
         if self.every(1.0):
@@ -135,7 +166,9 @@ class Rts(Scene):
         for unit in before ^ self.selected:
             looks = self.selected_looks if unit in self.selected else self.looks
             esper.add_component(unit, looks[self.troop_of[unit]])
-        self.overlay.entities = [each for each in set(map(_anchor_of, self.selected)) if not _is_endless(each)]
+        self.overlay.entities = [
+            each for each in set(map(_anchor_of, self.selected)) if not _is_endless(each)
+        ]
         self.status = f"{len(self.selected):,} selected" if self.selected else ""
 
     def _companies(self) -> dict[int, Troop]:
@@ -172,6 +205,7 @@ class Rts(Scene):
             room = np.array([WIDTH, HEIGHT]) / 2 - 70
             points = deploy(centres, sizes, gesture.start, heading).clip(-room, room)
             for anchor, point in zip(anchors, points, strict=True):
+                esper.component_for_entity(anchor, em.Speed).value = companies[anchor].speed
                 queue = gesture.shift and not _is_endless(anchor)
                 em.move(anchor, point, heading=None if flying else heading, queue=queue)
 
@@ -180,14 +214,14 @@ class Rts(Scene):
     def _save(self) -> None:
         file = io.BytesIO()
         em.save(file)
-        self.saved = file.getvalue(), self.troop_of
+        self.saved = file.getvalue(), self.troop_of, self.ticks
         self.status = f"saved {len(self.saved[0]) // 1000} kB"
 
     def _load(self) -> None:
         if self.saved is None:
             self.status = "nothing to load: F5 saves"
             return
-        data, troop_of = self.saved
+        data, troop_of, self.ticks = self.saved
         esper.clear_database()
         new_id = em.load(io.BytesIO(data))
         # The save holds movement alone. The game puts its own components back.

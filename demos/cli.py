@@ -88,7 +88,7 @@ def _open_window(size: tuple[int, int], *, hidden: bool) -> str | None:
         arcade.Window(*size, "ecs_movement", resizable=True, antialiasing=False, visible=not hidden)
     except Exception as error:  # Each platform and driver has its own.
         if "Display" in type(error).__name__:
-            return f"The display cannot be opened: {error}\n{no_display}"
+            return f"The display cannot be opened: check DISPLAY, or unset it.\n{no_display}"
         return (
             f"Cannot get an OpenGL 3.3 window: {error}\n{no_gl} On Debian or Ubuntu, install "
             "libegl1 libgl1-mesa-dri libglu1-mesa fontconfig."

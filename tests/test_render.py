@@ -90,6 +90,23 @@ def test_a_teleport_in_a_handler_does_not_streak(render, look):
     assert centre(picture(lambda: render.draw(0.5))) == near(170, 170)
 
 
+def test_writing_the_heading_leaves_the_position_blended(render, look):
+    unit = spawn(look(), em.MoveTarget(1000, 100), at=(20, 100))
+    esper.process(0.4)
+    esper.component_for_entity(unit, em.Heading).angle = math.pi
+    assert centre(picture(lambda: render.draw(0.5))) == near(40, 100)
+
+
+def test_a_save_leaves_the_looks_out(render, look, tmp_path):
+    unit = spawn(look(), at=(50, 60))
+    em.save(tmp_path / "save")
+    esper.clear_database()
+    unit = em.load(tmp_path / "save")[unit]
+    assert not picture(render.draw).any()
+    esper.add_component(unit, look())
+    assert centre(picture(lambda: render.draw(0.5))) == near(50, 60)
+
+
 def test_a_push_is_blended_like_any_motion(render, look):
     unit = spawn(look(), at=(20, 100))
     em.push(unit, (100, 0), duration=1)

@@ -52,7 +52,7 @@ class Maze(Scene):
         self.trips = 0
         for event in (em.ARRIVED, em.FAILED):
             em.subscribe(event, lambda done: self.walking.discard(done.entity))
-        self.overlay = DebugOverlay(self.units[::10], targets=False, trail_seconds=1.5)
+        self.overlay = DebugOverlay(self.units[::31], targets=False, trail_seconds=1.5)
 
     def autoplay(self) -> None:
         if len(self.walking) < COUNT // 10:

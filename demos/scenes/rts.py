@@ -22,10 +22,10 @@ from ..battlefield import (
     Troop,
     along,
     deploy,
+    gaps_ahead,
     make_map,
     nearest_leg,
 )
-from ..battlefield import gaps_ahead
 from ..palette import BLUE, GOLD, ROSE, TEAL, WHITE
 from ..scene import Gesture, Point, Scene, where
 from ..shapes import Arrowhead
@@ -166,10 +166,14 @@ class Rts(Scene):
         for unit in before ^ self.selected:
             looks = self.selected_looks if unit in self.selected else self.looks
             esper.add_component(unit, looks[self.troop_of[unit]])
-        self.overlay.entities = [
+        self._show_orders(
             each for each in set(map(_anchor_of, self.selected)) if not _is_endless(each)
-        ]
+        )
         self.status = f"{len(self.selected):,} selected" if self.selected else ""
+
+    def _show_orders(self, anchors: Iterable[int]) -> None:
+        self.overlay.entities = shown = list(anchors)
+        self.overlay.paths = len(shown) <= 12  # More would be a tangle, and slow to plan.
 
     def _companies(self) -> dict[int, Troop]:
         """The selection's anchors. Units selected without the rest of their company regroup."""
@@ -193,7 +197,7 @@ class Rts(Scene):
         if not companies:
             return
         self.ripple(gesture.start, TEAL, 50)
-        self.overlay.entities = companies
+        self._show_orders(companies)
         for flying in (False, True):
             anchors = [anchor for anchor, troop in companies.items() if troop.flying == flying]
             if not anchors:

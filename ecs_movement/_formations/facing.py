@@ -5,7 +5,8 @@ import math
 from ecs_movement._formations.survey import AGILITY, is_on_duty
 from ecs_movement._formations.tables import NOBODY, Anchor
 from ecs_movement._geometry.plane import length, rotated, sine_and_versine
-from ecs_movement._movers.tables import Course
+from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._store.checks import SMALLEST
 from ecs_movement._store.columns import (
     GAME_MOVED,
@@ -20,7 +21,7 @@ from ecs_movement._store.compiled import helper, inlined
 from ecs_movement._store.records import Rows
 
 ABOUT = -0.5 - 1e-9  # The cosine under which a turn is an about-turn: over 120 degrees.
-WHEEL_SHARE = 0.6  # Of the slowest member's speed, at the outermost slot.
+_WHEEL_SHARE = 0.6  # Of the slowest member's speed, at the outermost slot.
 _FASTEST_SPIN = 4.0  # Radians a second.
 _EASING = 0.2  # Seconds to reach full spin.
 
@@ -50,11 +51,16 @@ def wanted_facing(
 
 
 @helper
-def wheel(unit: Unit, anchor: Anchor, to_x: float, to_y: float, dt: float) -> None:
-    """Turn the facing towards a unit vector, slowly enough for the outer file to keep up."""
+def wheel(
+    unit: Unit, anchor: Anchor, flight: Flight, to_x: float, to_y: float, ease: float, dt: float
+) -> None:
+    """Turn the facing towards a unit vector, slowly enough for the outer file to keep up.
+
+    `ease` is the share of the full pace that the stragglers allow.
+    """
     x, y = anchor.facing_x, anchor.facing_y
     cross, dot = x * to_y - y * to_x, x * to_x + y * to_y
-    if dot < ABOUT and not anchor.always_wheels:  # It will turn about instead.
+    if anchor.pause > 0.0 or (dot < ABOUT and not anchor.always_wheels):  # An about-turn.
         anchor.spin = 0.0
         return
     if dot > 0.0 and abs(cross) < 1e-9:
@@ -62,9 +68,12 @@ def wheel(unit: Unit, anchor: Anchor, to_x: float, to_y: float, dt: float) -> No
         return
     side = -1.0 if cross < (-1e-12 if dot < 0.0 else 0.0) else 1.0  # Dead astern goes left.
     turn = math.atan2(abs(cross), dot)
-    spin = _top_spin(unit, anchor)
-    if unit.mover < SEEK or anchor.reversing:  # A vehicle's own heading is smooth already.
-        change = spin / _EASING
+    spin = _top_spin(unit, anchor, flight, ease)
+    if unit.mover < SEEK or anchor.reversing or unit.speed == 0.0:  # Else the heading is smooth.
+        change = spin / max(_EASING, 2.0 / anchor.turn_rate)
+        if anchor.slowest > 0.0:
+            agility = min(anchor.acceleration, anchor.braking)
+            change = min(change, 0.5 * agility / max(anchor.reach, SMALLEST))
         spin = min(spin, math.sqrt(change * turn), max(side * anchor.spin, 0.0) + change * dt)
     if spin * dt >= turn:
         anchor.facing_x, anchor.facing_y, anchor.spin = to_x, to_y, side * min(turn / dt, spin)
@@ -75,12 +84,12 @@ def wheel(unit: Unit, anchor: Anchor, to_x: float, to_y: float, dt: float) -> No
 
 
 @inlined
-def _top_spin(unit: Unit, anchor: Anchor) -> float:
+def _top_spin(unit: Unit, anchor: Anchor, flight: Flight, ease: float) -> float:
     if anchor.slowest == 0.0:
         return _FASTEST_SPIN
     limit = anchor.slowest / max(anchor.reach, SMALLEST)
     if unit.mover == TURNING and unit.speed > 0.0:
         if anchor.reversing and anchor.turn_radius > 0.0:
             return min(0.2 * unit.speed / (anchor.turn_radius + anchor.reach), _FASTEST_SPIN)
-        return min(limit, 1.0 / _EASING + _FASTEST_SPIN)
-    return min(WHEEL_SHARE * limit, AGILITY * anchor.turn_rate, _FASTEST_SPIN)
+        return min(limit, 1.2 * unit.speed / radius_in_use(unit, flight), 2.0 * _FASTEST_SPIN)
+    return min(_WHEEL_SHARE * ease * limit, AGILITY * anchor.turn_rate, _FASTEST_SPIN)

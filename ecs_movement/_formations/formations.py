@@ -307,7 +307,7 @@ class Formations(Feature, saved_as="formations"):
         anchor, unit = self.anchors.rows[roster.row], self.store.units.rows[roster.row]
         anchor.spin, anchor.reversing = 0.0, unit.mover >= SEEK
         if anchor.hidden and unit.mover == SEEK:
-            unit.heading_x, unit.heading_y, unit.speed = -x, -y, 0.0
+            unit.heading_x, unit.heading_y, unit.speed = anchor.aim_x, anchor.aim_y, 0.0
             anchor.pause, anchor.reversing = min(np.pi / anchor.turn_rate, 1e3), False
 
     def restore(self, parsed: Any, rows: Ints) -> None:

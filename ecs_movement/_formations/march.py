@@ -79,23 +79,26 @@ def march(
         elapsed = dt if unit.mover == GAME_MOVED else 0.0
         x, y = unit.x - unit.vx * elapsed, unit.y - unit.vy * elapsed
         cos, sin = anchor.facing_x, anchor.facing_y
+        held = is_held_back(unit, anchor) and anchor.slowest > 0.0 and unit.mover != GAME_MOVED
+        pace, ease = math.inf, 1.0
+        if held:
+            pace = _pace_for_stragglers(unit, anchor, units, posts, efforts, dt)
+            ease = pace / anchor.slowest
         to_x, to_y = wanted_facing(unit, anchor, courses[row], anchors)
-        wheel(unit, anchor, to_x, to_y, dt)
-
-        unit.pace = math.inf
-        if is_held_back(unit, anchor) and anchor.slowest > 0.0:
-            easy = _pace_for_stragglers(unit, anchor, cos, sin, units, posts, efforts, dt)
-            unit.pace = min(easy, _pace_for_wheel(unit, anchor, flights[row]))
-            if anchor.pause > 0.0:
-                unit.pace = 0.0
+        wheel(unit, anchor, flights[row], to_x, to_y, ease, dt)
+        if held:
+            pace = min(pace, _pace_for_wheel(unit, anchor, flights[row]))
+        unit.pace = 0.0 if anchor.pause > 0.0 else pace
         anchor.pause = max(anchor.pause - dt, 0.0)
 
         step_x, step_y = _foresee(unit, anchor, intents[row], flights[row], sticks[row], dt)
         moving = length(step_x, step_y) > ON_TARGET or anchor.spin != 0.0
+        snaps = unit.mover == LINEAR and unit.order > STATION and min(anchor.acceleration, anchor.braking) < math.inf
         at = anchor.first
         while at != NOBODY:
             member, post = units[at], posts[at]
             now_x, now_y = slot_point(x, y, cos, sin, post)
+            has_body = has_bodies and bulks[at].radius > 0.0
             if not is_on_duty(member):
                 _excuse(member, post)
             elif moving:
@@ -111,8 +114,9 @@ def march(
                     watch(member, post, efforts[at], dt)
                 else:
                     post.watched = False
+                if member.mover == LINEAR and snaps and not (has_body or post.watched):
+                    _turn_with_slot(member, vx, vy)
             else:
-                has_body = has_bodies and bulks[at].radius > 0.0
                 post.watched &= post.state != MARCHING or has_body
                 stalled = stall(member, post, efforts[at]) if has_body else 0.0
                 take_post(member, post, courses[at], anchor, now_x, now_y, stalled)
@@ -139,11 +143,19 @@ def _fall_in(member: Unit, post: Post, x: float, y: float) -> None:
 
 
 @inlined
+def _turn_with_slot(member: Unit, vx: float, vy: float) -> None:
+    """On an order, a linear unit takes a corner at once, whatever its momentum. Steered, it would
+    skid wide, so a member in its place is turned as its anchor is.
+    """
+    speed = length(vx, vy)
+    if vx * member.heading_x + vy * member.heading_y < 0.995 * speed:
+        member.heading_x, member.heading_y = vx / speed, vy / speed
+
+
+@inlined
 def _pace_for_stragglers(
     unit: Unit,
     anchor: Anchor,
-    cos: float,
-    sin: float,
     units: Rows[Unit],
     posts: Rows[Post],
     efforts: Rows[Effort],
@@ -154,7 +166,7 @@ def _pace_for_stragglers(
     while at != NOBODY:
         member, post = units[at], posts[at]
         if is_on_duty(member) and member.top_speed > 0.0:
-            slot_x, slot_y = slot_point(unit.x, unit.y, cos, sin, post)
+            slot_x, slot_y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, post)
             gap_x, gap_y = slot_x - member.x, slot_y - member.y
             able = min(member.top_speed, member.pace)  # A platoon has a pace of its own.
             if gap_x * gap_x + gap_y * gap_y > NEAR_ENOUGH * NEAR_ENOUGH:

@@ -105,7 +105,9 @@ def _take_aim(unit: Unit, anchor: Anchor, intent: Intent, has_heading: bool) -> 
     size = length(x, y)
     if size > ON_TARGET:
         anchor.aim_x, anchor.aim_y = x / size, y / size
-    if anchor.aim_x * unit.heading_x + anchor.aim_y * unit.heading_y > 0.999 or unit.mover < SEEK:
+    headed = anchor.aim_x * unit.heading_x + anchor.aim_y * unit.heading_y > 0.999
+    faced = anchor.facing_x * unit.heading_x + anchor.facing_y * unit.heading_y > 0.99999
+    if unit.mover < SEEK or unit.order <= STATION or (headed and (faced or unit.posed)):
         anchor.reversing = False
 
 

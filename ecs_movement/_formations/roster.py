@@ -90,7 +90,9 @@ class Roster:
             before = store.table(Post).array["slot"][rows[free]]
             slots[free[np.lexsort((before, before == NO_SLOT, ranks))]] = vacant
         elif len(free):
-            slots[free] = vacant[assign(self._seen(rows[free], facing), layout[vacant], ranks)]
+            points = self._seen(rows[free], facing)
+            slack = self.formation.elastic_range if facing == self.facing() else None
+            slots[free] = vacant[assign(points, layout[vacant], ranks, slack)]
         return Plan(rows, slots, layout[slots], facing)
 
     def _seen(self, rows: Ints, facing: Facing) -> Points:

@@ -114,7 +114,7 @@ def wanted_turn(anchor: Anchor) -> float:
         return min(max(anchor.turn_radius, SMALLEST), LARGEST)
     if anchor.turn_rate == math.inf:
         return 0.0
-    return -min(AGILITY * anchor.turn_rate, 0.5 * anchor.slowest / max(anchor.reach, SMALLEST))
+    return -min(AGILITY * anchor.turn_rate, 0.4 * anchor.slowest / max(anchor.reach, SMALLEST))
 
 
 @kernel

@@ -61,7 +61,7 @@ def auction(
     tiles = new_rows(Tile, -(-count // size))
     far_point, far_slot = (math.sqrt((each * each).sum(axis=1).max()) for each in (points, slots))
     span = far_slot * (far_slot + far_point) + 1e-9
-    coarse_enough = 0.0 if thorough else 1.0
+    coarse_enough = 0.0 if thorough else 0.6
     _hold(points, spans, lots, tiles, size, span, coarse_enough)  # type: ignore[arg-type]
     chosen, prices = np.empty(count, np.int64), np.empty(count)
     chosen[lots["owner"]], prices[order] = order, lots["price"]

@@ -5,6 +5,7 @@ it has moved. Aimed at where the slots are, they would trail by a step for ever.
 """
 
 import math
+from typing import NamedTuple
 
 from ecs_movement._formations.facing import wanted_facing, wheel
 from ecs_movement._formations.keeping import (
@@ -51,6 +52,15 @@ _CRAWL = 0.25  # but keeps this share of its pace, so that the march never stops
 _DRESSING = 0.04  # The share of the pace given up for a member that is nearly in.
 
 
+class Pose(NamedTuple):
+    """Where the anchor is, and the formation's facing."""
+
+    x: float
+    y: float
+    cos: float
+    sin: float
+
+
 @kernel
 def march(
     start: int,
@@ -73,15 +83,11 @@ def march(
         unit, anchor = units[row], anchors[row]
         if unit.mover == UNPLACED or anchor.facing_x == anchor.facing_y == 0.0:
             continue
-        survey(row, units, anchors, flights, bulks, posts, has_bodies)
-
-        # The game has already made its own units' moves for this tick.
-        elapsed = dt if unit.mover == GAME_MOVED else 0.0
-        x, y = unit.x - unit.vx * elapsed, unit.y - unit.vy * elapsed
+        in_step = survey(row, units, anchors, flights, bulks, posts, has_bodies)
         cos, sin = anchor.facing_x, anchor.facing_y
         held = is_held_back(unit, anchor) and anchor.slowest > 0.0 and unit.mover != GAME_MOVED
-        pace, ease = math.inf, 1.0
-        if held:
+        pace, ease = anchor.slowest if held else math.inf, 1.0
+        if held and not in_step:
             pace = _pace_for_stragglers(unit, anchor, units, posts, efforts, dt)
             ease = pace / anchor.slowest
         to_x, to_y = wanted_facing(unit, anchor, courses[row], anchors)
@@ -92,39 +98,106 @@ def march(
         anchor.pause = max(anchor.pause - dt, 0.0)
 
         step_x, step_y = _foresee(unit, anchor, intents[row], flights[row], sticks[row], dt)
-        moving = length(step_x, step_y) > ON_TARGET or anchor.spin != 0.0
-        snaps = unit.mover == LINEAR and unit.order > STATION and min(anchor.acceleration, anchor.braking) < math.inf
-        at = anchor.first
-        while at != NOBODY:
-            member, post = units[at], posts[at]
-            now_x, now_y = slot_point(x, y, cos, sin, post)
-            has_body = has_bodies and bulks[at].radius > 0.0
-            if not is_on_duty(member):
-                _excuse(member, post)
-            elif moving:
-                next_x, next_y = slot_point(
-                    x + step_x, y + step_y, anchor.facing_x, anchor.facing_y, post
-                )
-                gap_x, gap_y = now_x - member.x, now_y - member.y
-                vx, vy = (next_x - now_x) / dt, (next_y - now_y) / dt
-                radius = turn_radius_of(member, flights[at])
-                keep_up(member, intents[at], radius, gap_x, gap_y, vx, vy, dt)
-                _fall_in(member, post, next_x, next_y)
-                if gap_x * gap_x + gap_y * gap_y > (anchor.elastic_range + NEAR_ENOUGH) ** 2:
-                    watch(member, post, efforts[at], dt)
-                else:
-                    post.watched = False
-                if member.mover == LINEAR and snaps and not (has_body or post.watched):
-                    _turn_with_slot(member, vx, vy)
+        # The game has already made its own units' moves for this tick.
+        back = 1.0 if unit.mover == GAME_MOVED else 0.0
+        now = Pose(unit.x - back * step_x, unit.y - back * step_y, cos, sin)
+        then = Pose(now.x + step_x, now.y + step_y, anchor.facing_x, anchor.facing_y)
+        if step_x * step_x + step_y * step_y <= ON_TARGET**2 and anchor.spin == 0.0:
+            _stand(anchor, now, units, posts, courses, bulks, efforts, has_bodies, dt)
+        elif in_step and not back and min(anchor.acceleration, anchor.braking) == math.inf:
+            _keep_step(anchor, then, units, intents, posts, dt)
+        else:
+            _close_up(row, now, then, units, intents, anchors, posts, flights, bulks, efforts, dt)
+
+
+@inlined
+def _keep_step(
+    anchor: Anchor,
+    then: Pose,
+    units: Rows[Unit],
+    intents: Rows[Intent],
+    posts: Rows[Post],
+    dt: float,
+) -> None:
+    """Most of a march: there is no gap to close, so each member simply steps with its slot."""
+    rate, at = 1.0 / dt, anchor.first
+    while at != NOBODY:
+        member, post, intent = units[at], posts[at], intents[at]
+        x, y = slot_point(then.x, then.y, then.cos, then.sin, post)
+        intent.vx, intent.vy = (x - member.x) * rate, (y - member.y) * rate
+        _fall_in(member, post, x, y)
+        at = post.next
+
+
+@helper
+def _close_up(
+    row: int,
+    now: Pose,
+    then: Pose,
+    units: Rows[Unit],
+    intents: Rows[Intent],
+    anchors: Rows[Anchor],
+    posts: Rows[Post],
+    flights: Rows[Flight],
+    bulks: Rows[Bulk],
+    efforts: Rows[Effort],
+    dt: float,
+) -> None:
+    """Steer each member towards its moving slot."""
+    unit, anchor = units[row], anchors[row]
+    has_momentum = min(anchor.acceleration, anchor.braking) < math.inf
+    snaps = has_momentum and unit.mover == LINEAR and unit.order > STATION
+    rate, at = 1.0 / dt, anchor.first
+    while at != NOBODY:
+        member, post = units[at], posts[at]
+        if is_on_duty(member):
+            now_x, now_y = slot_point(now.x, now.y, now.cos, now.sin, post)
+            x, y = slot_point(then.x, then.y, then.cos, then.sin, post)
+            gap_x, gap_y = now_x - member.x, now_y - member.y
+            vx, vy = (x - now_x) * rate, (y - now_y) * rate
+            radius = turn_radius_of(member, flights[at])
+            keep_up(member, intents[at], radius, gap_x, gap_y, vx, vy, dt)
+            _fall_in(member, post, x, y)
+            if gap_x * gap_x + gap_y * gap_y > (anchor.elastic_range + NEAR_ENOUGH) ** 2:
+                watch(member, post, efforts[at], dt)
             else:
-                post.watched &= post.state != MARCHING or has_body
-                stalled = stall(member, post, efforts[at]) if has_body else 0.0
-                take_post(member, post, courses[at], anchor, now_x, now_y, stalled)
-                if post.state < SETTLED:
-                    watch(member, post, efforts[at], dt)
-                elif post.state == SETTLED:
-                    post.watched = False
-            at = post.next
+                post.watched = False
+                if snaps and member.mover == LINEAR and bulks[at].radius == 0.0:
+                    _turn_with_slot(member, vx, vy)
+        else:
+            _excuse(member, post)
+        at = post.next
+
+
+@helper
+def _stand(
+    anchor: Anchor,
+    now: Pose,
+    units: Rows[Unit],
+    posts: Rows[Post],
+    courses: Rows[Course],
+    bulks: Rows[Bulk],
+    efforts: Rows[Effort],
+    has_bodies: bool,
+    dt: float,
+) -> None:
+    """Send each member to its slot, which stands still, or leave it be."""
+    at = anchor.first
+    while at != NOBODY:
+        member, post = units[at], posts[at]
+        if is_on_duty(member):
+            x, y = slot_point(now.x, now.y, now.cos, now.sin, post)
+            has_body = has_bodies and bulks[at].radius > 0.0
+            post.watched &= post.state != MARCHING or has_body
+            stalled = stall(member, post, efforts[at]) if has_body else 0.0
+            take_post(member, post, courses[at], anchor, x, y, stalled)
+            if post.state < SETTLED:
+                watch(member, post, efforts[at], dt)
+            elif post.state == SETTLED:
+                post.watched = False
+        else:
+            _excuse(member, post)
+        at = post.next
 
 
 @inlined

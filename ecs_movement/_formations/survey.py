@@ -2,7 +2,8 @@
 
 import math
 
-from ecs_movement._formations.tables import NOBODY, Anchor, Post
+from ecs_movement._formations.keeping import NEAR_ENOUGH, slot_point
+from ecs_movement._formations.tables import MARCHING, NOBODY, Anchor, Post
 from ecs_movement._movers.tables import Flight
 from ecs_movement._store.checks import LARGEST, SMALLEST
 from ecs_movement._store.columns import (
@@ -25,7 +26,7 @@ AGILITY = 0.7
 @inlined
 def is_on_duty(member: Unit) -> bool:
     """Whether the formation steers this member."""
-    return member.mover > GAME_MOVED and member.order in (IDLE, STATION) and not member.hold
+    return member.mover > GAME_MOVED and (member.order == STATION or member.order == IDLE) and not member.hold
 
 
 @inlined
@@ -43,7 +44,7 @@ def turn_radius_of(member: Unit, flight: Flight) -> float:
     return 0.0
 
 
-@helper
+@inlined
 def survey(
     row: int,
     units: Rows[Unit],
@@ -52,15 +53,23 @@ def survey(
     bulks: Rows[Bulk],
     posts: Rows[Post],
     has_bodies: bool,
-) -> None:
-    """Find the members' limits, and widen the anchor's turns and its path to suit them."""
+) -> bool:
+    """Find the members' limits, and widen the anchor's turns and its path to suit them.
+
+    Returns whether all are in step: marching, exactly on their slots, and none held back.
+    """
     unit, anchor = units[row], anchors[row]
     slowest = acceleration = braking = rate = math.inf
     minimum = radius = girth = 0.0
-    all_aircraft = True
+    all_aircraft = in_step = True
+    x, y, cos, sin = unit.x, unit.y, anchor.facing_x, anchor.facing_y
     at = anchor.first
     while at != NOBODY:
-        member = units[at]
+        member, post = units[at], posts[at]
+        slot_x, slot_y = slot_point(x, y, cos, sin, post)
+        gap_x, gap_y = slot_x - member.x, slot_y - member.y
+        in_step &= (gap_x * gap_x + gap_y * gap_y <= NEAR_ENOUGH**2) & (member.pace == math.inf)
+        in_step &= (post.state == MARCHING) & (not post.watched)
         if is_on_duty(member) and member.top_speed > 0.0:
             slowest = min(slowest, member.top_speed)
             acceleration = min(acceleration, member.acceleration)
@@ -71,10 +80,12 @@ def survey(
                 radius = max(radius, turn_radius_of(member, flights[at]))
                 if member.mover == SEEK and member.turn > 0.0:
                     rate = min(rate, member.turn)
+        else:
+            in_step = False
         if has_bodies:
             bulk = bulks[at]
             girth = max(girth, bulk.path_radius, 0.0 if bulk.flying else bulk.radius)
-        at = posts[at].next
+        at = post.next
     anchor.slowest = slowest = 0.0 if slowest == math.inf else slowest
     anchor.acceleration = max(AGILITY * acceleration, SMALLEST)
     anchor.braking = max(AGILITY * braking, SMALLEST)
@@ -85,6 +96,7 @@ def survey(
         widens = anchor.slowest > 0.0 and (anchor.hidden or is_held_back(unit, anchor))
         flights[row].least_radius = min(_least_radius(anchor), LARGEST) if widens else 0.0
         unit.patterned |= widens
+    return in_step
 
 
 @inlined

@@ -12,6 +12,7 @@ from ecs_movement._formations.fitting import fit_anchor, new_anchor
 from ecs_movement._formations.formations import Formations
 from ecs_movement._formations.roster import first_facing
 from ecs_movement._formations.shapes import MOST_MEMBERS, Ring, Shape, any_shape, lay_out
+from ecs_movement._navigation.navigator import terrain_of
 from ecs_movement._orders.commands import stop
 from ecs_movement._store.checks import LARGEST, entity_id, flag, optional
 from ecs_movement._store.columns import Bulk
@@ -22,6 +23,7 @@ from ecs_movement._store.selection import Entities, entity_list, rows_having
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store
 
+_KERNELS = tuple(f"ecs_movement._formations.{name}" for name in ("march", "review", "survey"))
 _ROOM = 20.0  # Between neighbours on the default ring, when they have no Body to go by.
 
 
@@ -50,7 +52,9 @@ def create_formation(
     shape = _fitting_ring(store, rows, leader) if shape is None else shape
     formation = Formation(any_shape("create_formation shape", shape), **options)
     lay_out(shape, len(listed), leader is not None)
-    compile_kernels("ecs_movement._formations")  # Now, rather than in the middle of a tick.
+    compile_kernels(*_KERNELS)  # Now, rather than in the middle of a tick.
+    if terrain_of(store) is not None:
+        compile_kernels("ecs_movement._formations")
 
     stop(listed)
     if leader is None:

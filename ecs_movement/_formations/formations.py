@@ -7,6 +7,7 @@ import numpy as np
 
 from ecs_movement._formations.fitting import fit_anchor
 from ecs_movement._formations.march import march
+from ecs_movement._formations.narrows import look_for_room, trail_behind
 from ecs_movement._formations.review import review
 from ecs_movement._formations.roster import Plan, Roster
 from ecs_movement._formations.succession import Legacy, take_over
@@ -19,8 +20,11 @@ from ecs_movement._formations.tables import (
     Anchor,
     Effort,
     Post,
+    Trail,
 )
 from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._navigation.navigator import terrain_of
+from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._orders.drive import Stick
 from ecs_movement._store.body import Body
 from ecs_movement._store.columns import IDLE, SEEK, STATION, Bulk
@@ -56,6 +60,7 @@ class Formations(Feature, saved_as="formations"):
         self._unlinked: set[int] = set()
         self._legacies: dict[int, Legacy] = {}
         self.heirs: list[int] = []  # New anchors for lost leaders, until they have rows.
+        self._among_walls = False  # Some formation may be in files.
         self._levels: list[Ints] | None = None
 
     # What the components report
@@ -93,6 +98,7 @@ class Formations(Feature, saved_as="formations"):
         del roster.members[entity], self._anchor_of[entity]
         _unpin(roster, entity)
         self.posts.array[row] = self.store.table(Effort).array[row] = 0
+        self.store.table(Trail).cells.laid[row] = False
         if cells.order[row] == STATION:
             cells.order[row] = IDLE
             cells.posed[row] = cells.steered[row] = False
@@ -202,27 +208,46 @@ class Formations(Feature, saved_as="formations"):
     def begin_tick(self, dt: float) -> None:
         if not self._open:
             return
+        terrain = terrain_of(self.store) if dt > 0.0 else None
         if self._overdue:
             self._arrange_overdue()
         self._relink()
-        if dt > 0.0:
-            store = self.store
-            tables = [store.table(kind).rows for kind in (Course, Flight, Bulk, Stick, Effort)]
-            grain = _MEMBERS_PER_THREAD * len(self._open) // max(len(self._anchor_of), 1) + 1
-            for rows in self._by_level():
-                spread(
-                    march,
-                    len(rows),
-                    grain,
-                    rows,
-                    dt,
-                    store.has_any(Body),
-                    store.units.rows,
-                    store.intents.rows,
-                    self.anchors.rows,
-                    self.posts.rows,
-                    *tables,
-                )
+        if terrain is not None:
+            self._look_for_room(terrain, dt)
+        elif self._among_walls and dt > 0.0:
+            self._leave_walls()
+        for rows in self._by_level() if dt > 0.0 else ():
+            self._march(rows, terrain, dt)
+
+    def _march(self, rows: Ints, terrain: Terrain | None, dt: float) -> None:
+        store, table = self.store, self.store.table
+        shared = store.units.rows, store.intents.rows, self.anchors.rows, self.posts.rows
+        flights, efforts = table(Flight).rows, table(Effort).rows
+        others = table(Course).rows, flights, table(Bulk).rows, table(Stick).rows, efforts
+        grain = _MEMBERS_PER_THREAD * len(self._open) // max(len(self._anchor_of), 1) + 1
+        spread(march, len(rows), grain, rows, dt, store.has_any(Body), *shared, *others)
+        if terrain is not None:
+            trail_behind(terrain, rows, dt, *shared, table(Trail).rows, flights, efforts)
+
+    def _look_for_room(self, terrain: Terrain, dt: float) -> None:
+        store, changed = self.store, self.store.scratch_rows
+        self._among_walls = True
+        rows = np.concatenate(self._by_level()[::-1])  # Platoons before their company.
+        trails, bulks = store.table(Trail).rows, store.table(Bulk).rows
+        tables = store.units.rows, self.anchors.rows, self.posts.rows, trails, bulks
+        count = look_for_room(terrain, rows, dt, *tables, changed)
+        for row in changed[:count].tolist():
+            self.unsettle(self.rosters[store.entity_at(row)])
+        if count:
+            self._arrange_overdue()
+
+    def _leave_walls(self) -> None:
+        """The map has gone."""
+        rows, anchors = self._open.rows, self.anchors.array
+        for row in rows[anchors["files"][rows] + anchors["next_files"][rows] > 0].tolist():
+            anchors["next_files"][row] = 0
+            self.arrange(self.rosters[self.store.entity_at(row)])
+        self._among_walls = False
 
     def _relink(self) -> None:
         for anchor in self._unlinked:
@@ -312,6 +337,7 @@ class Formations(Feature, saved_as="formations"):
 
     def restore(self, parsed: Any, rows: Ints) -> None:
         store, anchors = self.store, self.anchors.array
+        self._among_walls = True
         store.units.array["hidden"][rows] = anchors["hidden"][rows]
         for row in rows.tolist():
             if row in self._open and not anchors["overdue"][row]:

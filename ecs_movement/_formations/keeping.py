@@ -82,6 +82,24 @@ def keep_up(
     intent.vx, intent.vy = forward * way_x - sideways * way_y, forward * way_y + sideways * way_x
 
 
+@inlined
+def fall_in(member: Unit, post: Post, x: float, y: float) -> None:
+    """The goal stays on the slot, for navigation's sake."""
+    post.state, member.order, member.steered, member.posed = MARCHING, STATION, True, False
+    member.goal_x, member.goal_y, member.goal_radius, member.beyond = x, y, 0.0, math.inf
+
+
+@inlined
+def note_lag(
+    member: Unit, post: Post, effort: Effort, anchor: Anchor, gap_x: float, gap_y: float, dt: float
+) -> None:
+    """Keep an eye on a marching member while it is out of place."""
+    if gap_x * gap_x + gap_y * gap_y > (anchor.elastic_range + NEAR_ENOUGH) ** 2:
+        watch(member, post, effort, dt)
+    else:
+        post.watched = False
+
+
 @helper
 def take_post(
     member: Unit, post: Post, course: Course, anchor: Anchor, x: float, y: float, stalled: float

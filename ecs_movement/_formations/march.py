@@ -10,7 +10,9 @@ from typing import NamedTuple
 from ecs_movement._formations.facing import wanted_facing, wheel
 from ecs_movement._formations.keeping import (
     NEAR_ENOUGH,
+    fall_in,
     keep_up,
+    note_lag,
     slot_point,
     stall,
     take_post,
@@ -102,8 +104,12 @@ def march(
         back = 1.0 if unit.mover == GAME_MOVED else 0.0
         now = Pose(unit.x - back * step_x, unit.y - back * step_y, cos, sin)
         then = Pose(now.x + step_x, now.y + step_y, anchor.facing_x, anchor.facing_y)
-        if step_x * step_x + step_y * step_y <= ON_TARGET**2 and anchor.spin == 0.0:
+        step = length(step_x, step_y)
+        anchor.next_x, anchor.next_y, anchor.step = then.x, then.y, step * (step > ON_TARGET)
+        if anchor.step == 0.0 and (anchor.spin == 0.0 or anchor.files > 0):
             _stand(anchor, now, units, posts, courses, bulks, efforts, has_bodies, dt)
+        elif anchor.files > 0:  # `trail_behind` aims them.
+            _excuse_absentees(anchor, units, posts)
         elif in_step and not back and min(anchor.acceleration, anchor.braking) == math.inf:
             _keep_step(anchor, then, units, intents, posts, dt)
         else:
@@ -125,7 +131,7 @@ def _keep_step(
         member, post, intent = units[at], posts[at], intents[at]
         x, y = slot_point(then.x, then.y, then.cos, then.sin, post)
         intent.vx, intent.vy = (x - member.x) * rate, (y - member.y) * rate
-        _fall_in(member, post, x, y)
+        fall_in(member, post, x, y)
         at = post.next
 
 
@@ -157,13 +163,10 @@ def _close_up(
             vx, vy = (x - now_x) * rate, (y - now_y) * rate
             radius = turn_radius_of(member, flights[at])
             keep_up(member, intents[at], radius, gap_x, gap_y, vx, vy, dt)
-            _fall_in(member, post, x, y)
-            if gap_x * gap_x + gap_y * gap_y > (anchor.elastic_range + NEAR_ENOUGH) ** 2:
-                watch(member, post, efforts[at], dt)
-            else:
-                post.watched = False
-                if snaps and member.mover == LINEAR and bulks[at].radius == 0.0:
-                    _turn_with_slot(member, vx, vy)
+            fall_in(member, post, x, y)
+            note_lag(member, post, efforts[at], anchor, gap_x, gap_y, dt)
+            if snaps and member.mover == LINEAR and not post.watched and bulks[at].radius == 0.0:
+                _turn_with_slot(member, vx, vy)
         else:
             _excuse(member, post)
         at = post.next
@@ -201,18 +204,20 @@ def _stand(
 
 
 @inlined
+def _excuse_absentees(anchor: Anchor, units: Rows[Unit], posts: Rows[Post]) -> None:
+    at = anchor.first
+    while at != NOBODY:
+        if not is_on_duty(units[at]):
+            _excuse(units[at], posts[at])
+        at = posts[at].next
+
+
+@inlined
 def _excuse(member: Unit, post: Post) -> None:
     post.state, post.watched = WALKING, False
     if member.order == STATION:
         member.order = IDLE
         member.posed = member.steered = False
-
-
-@inlined
-def _fall_in(member: Unit, post: Post, x: float, y: float) -> None:
-    """The goal stays on the slot, for navigation's sake."""
-    post.state, member.order, member.steered, member.posed = MARCHING, STATION, True, False
-    member.goal_x, member.goal_y, member.goal_radius, member.beyond = x, y, 0.0, math.inf
 
 
 @inlined

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ecs_movement._formations.assignment import assign
-from ecs_movement._formations.shapes import Ring, Shape, lay_out
+from ecs_movement._formations.shapes import Box, Ring, Shape, lay_out
 from ecs_movement._formations.tables import (
     MARCHING,
     NO_SLOT,
@@ -15,6 +15,7 @@ from ecs_movement._formations.tables import (
     Anchor,
     Post,
     Standing,
+    Trail,
 )
 from ecs_movement._store.columns import ON_TARGET
 from ecs_movement._store.records import Ints, Points
@@ -32,6 +33,7 @@ class Plan(NamedTuple):
     rows: Ints
     slots: Ints
     offsets: Points
+    homes: Points  # The offsets in the formation's own shape, which differ while it is in files.
     facing: Facing
 
 
@@ -78,7 +80,10 @@ class Roster:
         """Raises whatever a bad shape raises."""
         assert self.formation is not None
         store, rows = self.store, self.rows()
-        layout = self.layout(self.formation.shape)
+        anchor, wheeled = store.table(Anchor).rows[self.row], facing == self.facing()
+        layout = homes = self.layout(self.formation.shape)
+        if anchor.next_files:
+            layout = anchor.pitch * lay_out(Box(1.0, anchor.next_files), len(homes), True)
         slots = np.full(len(rows), NO_SLOT, np.int64)
         vacant = np.arange(len(layout))
         if self.pins:
@@ -86,14 +91,15 @@ class Roster:
             vacant = np.setdiff1d(vacant, slots)
         free = np.flatnonzero(slots == NO_SLOT)
         vacant, ranks = vacant[: len(free)], store.table(Standing).array["rank"][rows[free]]
-        if self.formation.assign == "order":
+        # Files may be bent round a corner, where only their sequence says who is in front.
+        if self.formation.assign == "order" or (anchor.files and anchor.next_files and wheeled):
             before = store.table(Post).array["slot"][rows[free]]
             slots[free[np.lexsort((before, before == NO_SLOT, ranks))]] = vacant
         elif len(free):
             points = self._seen(rows[free], facing)
-            slack = self.formation.elastic_range if facing == self.facing() else None
+            slack = self.formation.elastic_range if wheeled else None
             slots[free] = vacant[assign(points, layout[vacant], ranks, slack)]
-        return Plan(rows, slots, layout[slots], facing)
+        return Plan(rows, slots, layout[slots], homes[slots], facing)
 
     def _seen(self, rows: Ints, facing: Facing) -> Points:
         """Where members stand, in the formation's frame."""
@@ -109,9 +115,19 @@ class Roster:
         roused = rows[(moved | (plan.facing != self.facing())) & (posts["state"][rows] != MARCHING)]
         posts["state"][roused], posts["watched"][roused] = WALKING, False
         posts["slot"][rows], posts["ahead"][rows], posts["left"][rows] = plan.slots, ahead, left
+        trails = self.store.table(Trail).array
+        trails["home_ahead"][rows], trails["home_left"][rows] = plan.homes.T
+        if not anchors.files[self.row] or plan.facing != self.facing():
+            trails["laid"][rows] = False
+        anchors.files[self.row] = anchors.next_files[self.row]
         anchors.facing_x[self.row], anchors.facing_y[self.row] = plan.facing
         if anchors.aim_x[self.row] == anchors.aim_y[self.row] == 0.0:
             anchors.aim_x[self.row], anchors.aim_y[self.row] = plan.facing
+        if files := anchors.files[self.row]:  # Only the first row swings with the anchor.
+            ahead, left = np.zeros(1), np.full(1, 0.5 * (files - 1) * anchors.pitch[self.row])
+        anchors.depth[self.row] = np.abs(ahead).max(initial=0.0)
+        anchors.width[self.row] = np.abs(left).max(initial=0.0)
+        anchors.reach[self.row] = math.sqrt((ahead * ahead + left * left).max(initial=0.0))
         anchors.overdue[self.row], self.preview = 0, None
         self.link(rows)
 
@@ -119,12 +135,10 @@ class Roster:
         """Thread the members that have a slot into the list that the kernels walk."""
         posts, anchors = self.store.table(Post).array, self.store.table(Anchor).cells
         rows = rows[posts["slot"][rows] != NO_SLOT]
+        if anchors.files[self.row]:
+            rows = rows[np.argsort(posts["slot"][rows], kind="stable")]
         chain = np.append(rows, NOBODY)
         anchors.first[self.row], posts["next"][rows] = int(chain[0]), chain[1:]
-        ahead, left = posts["ahead"][rows], posts["left"][rows]
-        anchors.depth[self.row] = np.abs(ahead).max(initial=0.0)
-        anchors.width[self.row] = np.abs(left).max(initial=0.0)
-        anchors.reach[self.row] = math.sqrt((ahead * ahead + left * left).max(initial=0.0))
 
 
 def first_facing(store: Store, rows: Ints, shape: Shape, x: float, y: float) -> float:

@@ -26,7 +26,11 @@ AGILITY = 0.7
 @inlined
 def is_on_duty(member: Unit) -> bool:
     """Whether the formation steers this member."""
-    return member.mover > GAME_MOVED and (member.order == STATION or member.order == IDLE) and not member.hold
+    return (
+        member.mover > GAME_MOVED
+        and (member.order == STATION or member.order == IDLE)
+        and not member.hold
+    )
 
 
 @inlined

@@ -32,6 +32,20 @@ class Anchor(Record, saved_as="anchor"):
     temporary: bool = saved()
     overdue: Int32 = saved(0, 2**30)  # 0 if the slots are up to date; else 1 + ticks put off.
 
+    # Among walls.
+    files: Int32 = saved(0, 10_000)  # How many march abreast; 0 in the formation's own shape.
+    next_files: Int32 = saved(0, 10_000)  # The same, once the slots are up to date.
+    calm: Int8 = saved(0, 100)  # Looks in a row that found room to widen.
+    next_look: float = saved(0.0, 1e3)  # Seconds.
+    pitch: float = saved(0.0, 1e18)  # Between rows, and between files.
+    room_left: float = saved(0.0, 1e30)  # At the tightest place ahead.
+    room_right: float = saved(0.0, 1e30)
+    tightest: float = saved(0.0, 1e13)  # The least room that any row has.
+
+    width: float = saved(0.0, 1e22)  # The furthest that a slot lies to the side,
+    depth: float = saved(0.0, 1e22)  # ahead or behind,
+    reach: float = saved(0.0, 1e22)  # and in any direction.
+
     # What the library last gave a hidden anchor. Any other value is the game's, and is kept.
     fitted_speed: float = saved(0.0, 1e12)
     fitted_turn: float = saved(-1e12, 1e12)  # A radius, minus a rate, or 0 for no limit.
@@ -44,9 +58,6 @@ class Anchor(Record, saved_as="anchor"):
     # Written when the members change.
     first: Int32  # The head of a list that runs through Post.next.
     parent: Int32  # The anchor whose member this is.
-    width: float  # The furthest that a slot lies to the side,
-    depth: float  # ahead or behind,
-    reach: float  # and in any direction.
 
     # The members' limits, found each tick.
     slowest: float  # 0 if nobody can march.
@@ -57,9 +68,12 @@ class Anchor(Record, saved_as="anchor"):
     turn_rate: float  # inf if nobody has one.
 
     # Within a tick.
-    expected_x: float
+    expected_x: float  # Where its order alone would take the anchor.
     expected_y: float
     expected_step: float
+    next_x: float  # The best guess at where the anchor will end the tick,
+    next_y: float
+    step: float  # and how far off that is.
     chores: Int8
 
 
@@ -80,6 +94,17 @@ class Effort(Record, saved_as="effort"):
     x: float = saved()
     y: float = saved()
     seconds: float = saved(0.0, 1e30)
+
+
+class Trail(Record, saved_as="trail"):
+    """What a member needs among walls."""
+
+    home_ahead: float = saved(-1e17, 1e17)  # Its slot in the formation's own shape.
+    home_left: float = saved(-1e17, 1e17)
+    x: float = saved(-1e17, 1e17)  # The middle of its row, while the formation is in files.
+    y: float = saved(-1e17, 1e17)
+    laid: bool = saved()
+    girth: float = saved(0.0, 1e12)  # Of an anchor: the widest ground body under it.
 
 
 class Standing(Record):

@@ -23,7 +23,9 @@ from ecs_movement._store.selection import Entities, entity_list, rows_having
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store
 
-_KERNELS = tuple(f"ecs_movement._formations.{name}" for name in ("march", "review", "survey"))
+_KERNELS = tuple(
+    f"ecs_movement._formations.{name}" for name in ("march", "review", "survey", "swaps")
+)
 _ROOM = 20.0  # Between neighbours on the default ring, when they have no Body to go by.
 
 

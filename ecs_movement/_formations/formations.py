@@ -10,7 +10,9 @@ from ecs_movement._formations.march import march
 from ecs_movement._formations.narrows import look_for_room, trail_behind
 from ecs_movement._formations.review import review
 from ecs_movement._formations.roster import Plan, Roster
+from ecs_movement._formations.shapes import MOST_MEMBERS
 from ecs_movement._formations.succession import Legacy, take_over
+from ecs_movement._formations.swaps import Trader, trade_slots
 from ecs_movement._formations.tables import (
     ABOUT_TURN,
     NO_SLOT,
@@ -20,6 +22,7 @@ from ecs_movement._formations.tables import (
     Anchor,
     Effort,
     Post,
+    Standing,
     Trail,
 )
 from ecs_movement._movers.tables import Course, Flight
@@ -31,7 +34,7 @@ from ecs_movement._store.columns import IDLE, SEEK, STATION, Bulk
 from ecs_movement._store.component import KIND_BITS
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Heading
-from ecs_movement._store.records import Ints, RowSet
+from ecs_movement._store.records import Ints, RowSet, new_rows
 from ecs_movement._store.store import Store
 from ecs_movement._store.threads import spread
 
@@ -61,6 +64,7 @@ class Formations(Feature, saved_as="formations"):
         self._legacies: dict[int, Legacy] = {}
         self.heirs: list[int] = []  # New anchors for lost leaders, until they have rows.
         self._among_walls = False  # Some formation may be in files.
+        self._traders = new_rows(Trader, MOST_MEMBERS)  # Untouched pages cost nothing.
         self._levels: list[Ints] | None = None
 
     # What the components report
@@ -89,6 +93,7 @@ class Formations(Feature, saved_as="formations"):
             posts.slot[row], posts.state[row], posts.watched[row] = NO_SLOT, WALKING, False
             roster.members[entity], self._anchor_of[entity] = row, anchor
         _unpin(roster, entity)
+        self.store.table(Standing).cells.pinned[row] = index is not None
         if index is not None:
             roster.pins[entity], roster.pinned[index] = index, entity
         self._note_change(roster, entity)
@@ -296,6 +301,8 @@ class Formations(Feature, saved_as="formations"):
             return
         self._relink()
         store, anchors = self.store, self.anchors.cells
+        if dt > 0.0 and store.has_any(Body):
+            self._trade_slots(dt)
         busy: list[Roster] = []
         for rows in reversed(self._by_level()):
             count = review(
@@ -323,6 +330,12 @@ class Formations(Feature, saved_as="formations"):
                 if anchors.chores[roster.row] & REFIT:
                     fit_anchor(store, roster.row)
             store.sync()
+
+    def _trade_slots(self, dt: float) -> None:
+        store = self.store
+        tables = store.table(Trail).rows, store.table(Standing).rows, store.table(Bulk).rows
+        shared = store.units.rows, self.anchors.rows, self.posts.rows
+        trade_slots(self._open.rows, dt, *shared, *tables, self._traders)
 
     def _turn_about(self, roster: Roster) -> None:
         """Face the other way at a stroke. In a symmetric shape, nobody has to move."""

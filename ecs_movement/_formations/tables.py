@@ -30,6 +30,7 @@ class Anchor(Record, saved_as="anchor"):
     reversing: bool = saved()  # The formation has turned about, and the anchor is coming round.
     hidden: bool = saved()
     temporary: bool = saved()
+    next_trader: Int32 = saved(0, 10_000)  # The member that last had a turn to trade slots.
     overdue: Int32 = saved(0, 2**30)  # 0 if the slots are up to date; else 1 + ticks put off.
 
     # Among walls.
@@ -108,6 +109,5 @@ class Trail(Record, saved_as="trail"):
 
 
 class Standing(Record):
-    """Written by Rank."""
-
-    rank: float
+    rank: float  # Written by Rank.
+    pinned: bool  # The game chose the slot. Written by FormationSlot.

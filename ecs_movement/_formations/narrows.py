@@ -74,7 +74,7 @@ def _choose_files(
         width, platoon = max(width, abs(trails[at].home_left)), max(platoon, anchors[at].reach)
         top_speed = max(top_speed, units[at].top_speed)
         members, at = members + 1, posts[at].next
-    trails[row].girth = radius
+    trails[row].girth, anchor.rested = radius, unit.vx == unit.vy == 0.0
     if radius == 0.0:
         return 0
     if not has_room(terrain, unit.x, unit.y, radius):  # Nothing can be told from inside a wall.
@@ -208,6 +208,9 @@ def trail_behind(
                 member, post, trail = units[at], posts[at], trails[at]
                 trail.x, trail.y, trail.laid = x, y, True
                 slot_x, slot_y = x - edge * way_y, y + edge * way_x
+                near = length(slot_x - member.x, slot_y - member.y) < wide
+                if dragged and link < 0.6 * anchor.pitch and near:
+                    slot_x, slot_y = member.x, member.y  # Wait, until the row is drawn out.
                 _move_post(anchor, post, slot_x, slot_y)
                 if anchor.step > 0.0 and is_on_duty(member):
                     gap_x, gap_y = slot_x - vx * dt - member.x, slot_y - vy * dt - member.y

@@ -76,7 +76,8 @@ def review(
         done = signals[row].outcome == REACHED or unit.order == FOLLOW or is_at_goal(unit)
         if unit.minimum == 0.0 and (nested or (unit.order >= STATION and done)):
             gap = _worst_gap(unit, anchor, units, intents, posts, efforts)
-            wheeling = anchor.overdue > 0 or aligned < 1.0 - 1e-12
+            may_widen = anchor.files > 0 and not anchor.rested and unit.order != FOLLOW
+            wheeling = anchor.overdue > 0 or may_widen or aligned < 1.0 - 1e-12
             unit.awaiting = (wheeling or gap > 0.0) and _is_patient(anchor, gap, aligned, dt)
         if not unit.awaiting:
             anchor.waited = anchor.nearest = 0.0

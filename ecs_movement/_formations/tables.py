@@ -37,6 +37,7 @@ class Anchor(Record, saved_as="anchor"):
     files: Int32 = saved(0, 10_000)  # How many march abreast; 0 in the formation's own shape.
     next_files: Int32 = saved(0, 10_000)  # The same, once the slots are up to date.
     calm: Int8 = saved(0, 100)  # Looks in a row that found room to widen.
+    rested: bool = saved()  # The anchor stood still at the last look.
     next_look: float = saved(0.0, 1e3)  # Seconds.
     pitch: float = saved(0.0, 1e18)  # Between rows, and between files.
     room_left: float = saved(0.0, 1e30)  # At the tightest place ahead.

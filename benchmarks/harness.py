@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 DT = 1 / 60
+HEADER = "| Work | Ours | Beside | Ratio | Aim |\n| --- | --- | --- | --- | --- |"
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,6 @@ def race(*entrants: Callable[[], float], rounds: int = 15) -> list[float]:
 
 
 def report(results: Iterable[Result]) -> None:
-    print("| Work | Ours | Beside | Ratio | Aim |\n| --- | --- | --- | --- | --- |")
+    print(HEADER)
     for result in results:
         print(result.line(), flush=True)

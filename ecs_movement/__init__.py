@@ -35,7 +35,7 @@ from ecs_movement._orders.push import push
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.system import OrderSystem
 from ecs_movement._orders.target import MoveTarget
-from ecs_movement._pipeline import add_systems, compile_all, is_compiled, remove_systems
+from ecs_movement._pipeline import add_systems, remove_systems
 from ecs_movement._saves.files import load, save, state_hash
 from ecs_movement._spatial.queries import headings, in_rect, positions, velocities, within
 from ecs_movement._steering.components import Flee, Flock, Wander
@@ -43,6 +43,7 @@ from ecs_movement._steering.system import SteeringSystem
 from ecs_movement._store.body import Body
 from ecs_movement._store.checks import MovementWarning
 from ecs_movement._store.pose import Heading, Position
+from ecs_movement._warm_up import compile_all, is_compiled
 
 __all__ = [
     "ARRIVED",

@@ -1,4 +1,4 @@
-"""Registers the systems with esper, and compiles their kernels."""
+"""Registers the systems with esper."""
 
 import esper
 
@@ -10,10 +10,10 @@ from ecs_movement._orders.arrival import ArrivalSystem
 from ecs_movement._orders.system import OrderSystem
 from ecs_movement._steering.system import SteeringSystem
 from ecs_movement._store.checks import integer
-from ecs_movement._store.compiled import compile_kernels, kernels_are_cached
 from ecs_movement._store.esper_link import remove_processors
 from ecs_movement._store.system import System
 from ecs_movement._store.world import current_world
+from ecs_movement._warm_up import compile_core
 
 _SYSTEMS: tuple[type[System], ...] = (
     OrderSystem,
@@ -29,21 +29,6 @@ _SYSTEMS: tuple[type[System], ...] = (
     ArrivalSystem,
 )
 
-# What nearly every game runs. The other features compile when they are first used.
-_CORE = tuple(
-    f"ecs_movement.{module}"
-    for module in (
-        "_store",
-        "_movers.advance",
-        "_movers.cruise",
-        "_orders.arrival",
-        "_orders.chase",
-        "_orders.drive",
-        "_orders.route",
-    )
-)
-_ALL_BUT_RENDER = "ecs_movement._"
-
 
 def add_systems(priority: int = 0) -> None:
     """Add every system to the current world, in order, and compile the movers and orders.
@@ -55,7 +40,7 @@ def add_systems(priority: int = 0) -> None:
     present = [esper.get_processor(kind) for kind in _SYSTEMS]
     if all(isinstance(each, System) and each._in_pipeline for each in present):
         return
-    compile_kernels(*_CORE)
+    compile_core()
     remove_systems()
     for kind in _SYSTEMS:
         system = kind()
@@ -67,16 +52,3 @@ def add_systems(priority: int = 0) -> None:
 def remove_systems() -> None:
     """Remove all our systems from the current world. The units keep their state."""
     remove_processors(_SYSTEMS)
-
-
-def compile_all() -> None:
-    """Compile every feature now, behind a loading screen, so that none stalls on its first use.
-
-    The code is kept on disk, so this is slow only once after installing.
-    """
-    compile_kernels(_ALL_BUT_RENDER)
-
-
-def is_compiled() -> bool:
-    """Whether `compile_all` will be quick, as it has only to load code from disk."""
-    return kernels_are_cached(_ALL_BUT_RENDER)

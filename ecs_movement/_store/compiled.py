@@ -57,9 +57,9 @@ def kernel(function: F) -> F:
     return cast(F, dispatcher)
 
 
-def compile_kernels(*packages: str) -> None:
+def compile_kernels(*packages: str, backwards: bool = False) -> None:
     """Compile the kernels of these packages, or load them from the disk cache."""
-    for dispatcher, signature in _not_yet_loaded(packages):
+    for dispatcher, signature in list(_not_yet_loaded(packages))[:: -1 if backwards else 1]:
         dispatcher.compile(signature)
 
 

@@ -6,7 +6,10 @@ from pathlib import Path
 
 from harness import HEADER
 
-PARTS = ["movers", "scale", "orders", "formations", "crowd", "maps", "rts", "drawing", "saves", "soak"]
+PARTS = (
+    *("movers", "scale", "orders", "formations", "crowd"),
+    *("maps", "rts", "drawing", "saves", "soak"),
+)
 
 if __name__ == "__main__":
     chosen = sys.argv[1:] or PARTS

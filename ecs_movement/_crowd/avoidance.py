@@ -142,7 +142,8 @@ def _heed_bodies(
         dx, dy = other.x - agent.x, other.y - agent.y
         distance, reach = length(dx, dy), _MARGIN * (agent.radius + other.radius)
         hunting = agent.prey_row == other.row or other.prey_row == agent.row
-        if hunting or distance == 0.0 or (agent.role == RESTING and other.role == RESTING):
+        mates = agent.squad != 0 and agent.squad == other.squad and other.role != FIXED
+        if hunting or mates or distance == 0.0 or (agent.role == RESTING and other.role == RESTING):
             continue  # These are left to the contacts.
         vx, vy = agent.vx - other.vx, agent.vy - other.vy
         if distance > reach:

@@ -23,6 +23,7 @@ from ecs_movement._store.columns import (
     DRIVE,
     FOLLOW,
     GAME_MOVED,
+    IDLE,
     ON_TARGET,
     SEEK,
     STATION,
@@ -90,6 +91,7 @@ def enrol(
         progress = progresses[row]
         agent.row, agent.count, agent.hindered, agent.pack_radius = row, 0, False, 0.0
         agent.x, agent.y, agent.vx, agent.vy = unit.x, unit.y, unit.vx, unit.vy
+        agent.squad = bulks[row].squad if unit.order in (IDLE, STATION) and not unit.hold else 0
         agent.radius, agent.weight = bulks[row].radius, bulks[row].weight
         agent.wish_x, agent.wish_y, agent.airborne = intent.vx, intent.vy, unit.minimum > 0.0
         agent.speed = cruise_speed(unit) if unit.mover > GAME_MOVED else 0.0

@@ -53,6 +53,7 @@ class Agent(Record):
     horizon: float  # Seconds that it looks ahead,
     stops_in: float  # and until it stands still, if that is sooner.
     row: Int32
+    squad: int  # Not 0 while a formation steers it.
     prey_row: Int32  # Whom it means to touch, or -1.
     role: Int8
     footing: Int8

@@ -94,6 +94,7 @@ class Formations(Feature, saved_as="formations"):
             roster.members[entity], self._anchor_of[entity] = row, anchor
         _unpin(roster, entity)
         self.store.table(Standing).cells.pinned[row] = index is not None
+        self.store.table(Bulk).cells.squad[row] = anchor
         if index is not None:
             roster.pins[entity], roster.pinned[index] = index, entity
         self._note_change(roster, entity)
@@ -104,6 +105,7 @@ class Formations(Feature, saved_as="formations"):
         _unpin(roster, entity)
         self.posts.array[row] = self.store.table(Effort).array[row] = 0
         self.store.table(Trail).cells.laid[row] = False
+        self.store.table(Bulk).cells.squad[row] = 0
         if cells.order[row] == STATION:
             cells.order[row] = IDLE
             cells.posed[row] = cells.steered[row] = False

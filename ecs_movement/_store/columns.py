@@ -97,6 +97,7 @@ class Bulk(Record):
     flying: bool
     # Written by formations: an anchor finds its way as a body this wide, but takes up no room.
     path_radius: float
+    squad: int  # Written by formations: the same, and not 0, for the members of one anchor.
 
 
 class NearWalls(Record):

@@ -63,10 +63,12 @@ def needs_no_help(terrain: Terrain, unit: Unit, way: Way, course: Course, turn: 
     distance = length(ahead, left)
     if unit.mover == LINEAR or ahead >= ALIGNED * distance or distance <= unit.goal_radius:
         return True
+    x, y = to_grid(terrain, unit.x, unit.y)
+    if unit.minimum > 0.0:  # Only its mover knows how to come round again, but not off a wall.
+        return fits(terrain, x, y, 1.05 * way.radius)
     # A seeker strays from the straight line by no more than this.
     swing = min(cruise_speed(unit) / max(unit.turn, ON_TARGET), distance)
     swing *= (1.0 - ahead / distance) / terrain.cell
-    x, y = to_grid(terrain, unit.x, unit.y)
     return fits(terrain, x, y, way.radius + 2.0 * swing)
 
 

@@ -17,6 +17,9 @@ from ecs_movement._store.records import Rows
 
 _LEAST_STEP = 0.125
 _MOST_TRIES = 48  # Lines of sight in one look.
+# A unit that cannot hold a line would never line up with a gap that it only just fits. So at close
+# range it looks as if it were thinner, and the gap's corners slide it in.
+_SQUEEZE, _SQUEEZE_RANGE = 0.8, 1.0
 _ELBOW_ROOM = 1.25  # Corners are passed this many radii off, where there is room.
 
 
@@ -51,7 +54,7 @@ def take_aim(
     terrain: Terrain, way: Way, corners: Rows[Corner], x: float, y: float, astray: bool
 ) -> bool:
     """Move the aim as far along the path as can be seen. False if the path is out of sight."""
-    if not _fall_back(terrain, way, corners, x, y):
+    if not _fall_back(terrain, way, corners, x, y, astray):
         return False
     roomy = min(_ELBOW_ROOM * way.radius, 0.5 * way.girth)
     radius = max(nearest_wall(terrain, x, y, roomy, 0.0, 0.0)[0], way.radius)
@@ -69,7 +72,10 @@ def take_aim(
         to_x, to_y = _point_at(way, corners, index, short_of - taken)
         close = length(way.aim_x - x, way.aim_y - y) < 0.5
         tight = close or index == way.count - 1  # The last leg may end against a wall.
-        good = sees(terrain, x, y, to_x, to_y, way.radius if tight else radius)
+        sight = way.radius if tight else radius
+        if close and astray and length(to_x - x, to_y - y) < _SQUEEZE_RANGE:
+            sight *= _SQUEEZE
+        good = sees(terrain, x, y, to_x, to_y, sight)
         if good and weighted:
             shortcut = line_cost(terrain, x, y, to_x, to_y)
             by_path = cost + line_cost(terrain, way.aim_x, way.aim_y, to_x, to_y)
@@ -87,11 +93,14 @@ def take_aim(
 
 
 @inlined
-def _fall_back(terrain: Terrain, way: Way, corners: Rows[Corner], x: float, y: float) -> bool:
+def _fall_back(
+    terrain: Terrain, way: Way, corners: Rows[Corner], x: float, y: float, astray: bool
+) -> bool:
     step = _LEAST_STEP
     for _ in range(_MOST_TRIES // 2):
         way.aim_x, way.aim_y = _point_at(way, corners, way.index, way.short_of)
-        if sees(terrain, x, y, way.aim_x, way.aim_y, way.radius):
+        squeezes = astray and length(way.aim_x - x, way.aim_y - y) < _SQUEEZE_RANGE
+        if sees(terrain, x, y, way.aim_x, way.aim_y, way.radius * (_SQUEEZE if squeezes else 1.0)):
             return True
         if way.index == 0:
             break

@@ -153,9 +153,16 @@ def _note_goal(terrain: Terrain, unit: Unit, way: Way, x: float, y: float, radiu
         forget(way)
         way.mode = LOST
     if way.radius != radius or (moved > 0.0 and not goal_moves(unit)):
-        way.must_look = True
+        way.must_look, way.doubts = True, 0
     way.goal_x, way.goal_y, way.goal_drift = goal_x, goal_y, min(way.goal_drift + moved, 1e6)
     way.radius, way.girth = radius, girth_of(radius)
+
+
+@inlined
+def _is_nimble(unit: Unit) -> bool:
+    """Whether it takes up any velocity at once, and so can land on a point."""
+    instant = min(unit.acceleration, unit.braking) == math.inf
+    return unit.mover == LINEAR and unit.minimum == 0.0 and instant
 
 
 @inlined
@@ -192,7 +199,7 @@ def look(
 ) -> None:
     """Choose the mode and the aim, by what the unit can see from here."""
     x, y = to_grid(terrain, unit.x, unit.y)
-    astray = way.mode == ON_PATH and not _is_on_line(way, x, y)
+    astray = not _is_nimble(unit) or (way.mode == ON_PATH and not _is_on_line(way, x, y))
     way.must_look, way.looked_x, way.looked_y, way.goal_drift = False, x, y, 0.0
     dx, dy = way.goal_x - x, way.goal_y - y
     reach = 0.0 if unit.posed and unit.mover == TURNING else unit.goal_radius / terrain.cell
@@ -289,7 +296,7 @@ def _must_park(unit: Unit, distance: float, dt: float) -> bool:
 @inlined
 def _leeway(terrain: Terrain, unit: Unit, dt: float) -> float:
     """How near to the end of its path a unit must come."""
-    if unit.mover == LINEAR and unit.minimum == 0.0 and unit.braking == math.inf:
+    if _is_nimble(unit):
         return 1e-6 * terrain.cell
     return 0.01 * terrain.cell + unit.minimum * max(dt, 0.25)
 

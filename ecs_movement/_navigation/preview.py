@@ -10,7 +10,7 @@ from ecs_movement._navigation.guide import COLUMN_RECORDS, Columns, look, review
 from ecs_movement._navigation.paths import PathPool
 from ecs_movement._navigation.planner import Planner
 from ecs_movement._navigation.search import MOST_STEPS
-from ecs_movement._navigation.tables import DIRECT, LEAVING, ON_PATH, Way
+from ecs_movement._navigation.tables import DIRECT, LEAVING, LOST, NOTHING, ON_PATH, Way
 from ecs_movement._navigation.terrain import Terrain, room_at, to_grid, to_world
 from ecs_movement._store.columns import GAME_MOVED, LINEAR, STATION, Bulk, Unit
 from ecs_movement._store.compiled import kernel
@@ -18,6 +18,7 @@ from ecs_movement._store.records import Points, Table
 from ecs_movement._store.store import Store
 
 _UNLIMITED = 4 * MOST_STEPS
+_MOST_BATCHES, _MOST_LOOKS = 500, 100_000  # Far past any way that is worth drawing.
 _ONLY_ROW = np.zeros(1, np.int64)
 
 
@@ -37,7 +38,8 @@ def preview(
         tables[Unit].rows[0],
         tables[Way].rows[0],
     )
-    ghost.mover, way.must_look, way.request = LINEAR, True, 0
+    ghost.mover, ghost.acceleration, ghost.braking, ghost.minimum = LINEAR, np.inf, np.inf, 0.0
+    way.mode, way.request, way.must_look = LOST, NOTHING, True
     count, way.count = 0 if edited or way.stale else way.count, 0
     if count:
         pool.add(_ONLY_ROW, np.array([count]), paths.points_of(np.array([row])))
@@ -55,12 +57,13 @@ def preview(
         ghost.x, ghost.y = points[0]
     if way.mode == DIRECT and not len(points):
         return None
-    while True:
-        corners = np.empty((256, 2))
+    for _ in range(_MOST_BATCHES):
+        corners = np.empty((1024, 2))
         found = _walk(terrain, columns(), corners)
         points = np.concatenate([points, corners[: abs(found)]])
         if found > 0:
-            return points
+            break
+    return points
 
 
 @kernel
@@ -71,7 +74,7 @@ def _walk(terrain: Terrain, columns: Columns, points: Points) -> int:
     """
     unit, way = columns.units[0], columns.ways[0]
     count, along_x, along_y = 0, 0.0, 0.0
-    while way.mode < LEAVING:
+    for _ in range(0 if way.mode >= LEAVING else _MOST_LOOKS):
         look(terrain, unit, way, columns.courses[0], columns.flights[0], columns.corners)
         if way.mode != DIRECT and way.mode != ON_PATH:
             break

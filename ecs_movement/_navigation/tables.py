@@ -54,8 +54,10 @@ class Way(Record, saved_as="way"):
     cut_short: bool = saved()  # The path ends as near to that as it can.
     stale: bool = saved()  # The map has changed since it was asked for.
     doubts: Int8 = saved(0, 2)  # How often it has asked again, from the end of its path.
-    nearest: float = saved(0.0, 1e30)  # To the end of a path that was cut short,
-    balked: float = saved(0.0, 1e13)  # and the seconds for which others have kept it no nearer.
+
+    nearest: float = saved(0.0, 1e30)  # The least way that it has had left to go,
+    jostled: float = saved(0.0, 1e30)  # and the seconds since then: among other bodies,
+    wasted: float = saved(0.0, 1e30)  # and with only walls to blame.
 
 
 class Corner(Record):
@@ -99,6 +101,6 @@ def obeys_map(unit: Unit, bulk: Bulk) -> bool:
 def forget(way: Way) -> None:
     """Drop the goal, the path, and any request for one."""
     way.mode, way.request, way.count, way.waited = RESTING, NOTHING, 0, 0
-    way.must_look, way.nearest, way.balked = True, 1e30, 0.0
+    way.must_look, way.nearest, way.jostled, way.wasted = True, 1e30, 0.0, 0.0
     way.cut_short = way.stale = way.reversing = False
     way.doubts = 0

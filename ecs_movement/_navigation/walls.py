@@ -6,14 +6,12 @@ from ecs_movement._geometry.plane import length, nearest_approach
 from ecs_movement._movers.tables import Waypoint
 from ecs_movement._movers.waypoints import aim_at_waypoint, pass_waypoint
 from ecs_movement._navigation.driving import ALIGNED
-from ecs_movement._navigation.following import aims_at_end
 from ecs_movement._navigation.guide import Columns
-from ecs_movement._navigation.requests import goal_moves
+from ecs_movement._navigation.patience import watch_progress
 from ecs_movement._navigation.sight import LENIENCE, cast, slide
 from ecs_movement._navigation.tables import (
     DIRECT,
     LEAVING,
-    LOST,
     NOTHING,
     ON_PATH,
     RESTING,
@@ -26,21 +24,17 @@ from ecs_movement._navigation.tables import (
 )
 from ecs_movement._navigation.terrain import Terrain, grid_radius, to_grid, to_world
 from ecs_movement._store.columns import (
-    BLOCKED,
     LINEAR,
     ON_TARGET,
     REACHED,
     ROUTE,
     TURNING,
-    UNREACHABLE,
     Bulk,
-    Intent,
     Unit,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints, Points, Rows
 
-_PATIENCE = 1.0  # Seconds.
 _HEAD_ON = 0.25  # The sine of the angle past which a vehicle cannot scrape along a wall.
 
 
@@ -64,6 +58,7 @@ def mark_starts(columns: Columns, count: int, edited: bool, grounded: Ints) -> i
                 way.waited = min(way.waited + 1, 1 << 30)
             if edited and way.mode != RESTING:
                 way.must_look = way.stale = True
+                way.wasted = 0.0
             grounded[found] = row
             found += 1
         elif way.mode != RESTING:
@@ -81,12 +76,6 @@ def sweep(
         signal = columns.signals[row]
         if not stride.grounded:
             continue
-        if way.mode == ON_PATH and way.cut_short and not goal_moves(unit):
-            crowded_out = _is_crowded_out(way, stride, columns.intents[row], terrain.cell, dt)
-            if signal.outcome == BLOCKED or (crowded_out and signal.outcome == 0):
-                signal.outcome = UNREACHABLE
-        elif way.mode >= LOST and signal.outcome == BLOCKED:
-            signal.outcome = 0  # It is only waiting for its path.
         radius = grid_radius(terrain, solid_radius(columns.bulks[row]))
         put_x, put_y = unit.x, unit.y
         if way.mode == LEAVING:
@@ -99,27 +88,16 @@ def sweep(
             if way.reversing:
                 _back_up(unit, stride, dt)
             _stop_at_walls(terrain, unit, way, stride, radius, signal.outcome == REACHED)
-        if unit.x == put_x and unit.y == put_y:
-            continue
-
-        if signal.marks and unit.order == ROUTE:
-            _retrace_route(terrain, columns, waypoints, row, radius, dt)
-        elif signal.outcome == REACHED and _passes_goal(unit, stride, put_x, put_y):
-            signal.outcome = REACHED if _passes_goal(unit, stride, unit.x, unit.y) else 0
-        unit.vx, unit.vy = (unit.x - stride.x) / dt, (unit.y - stride.y) / dt
-        speed = length(unit.vx, unit.vy)
-        if speed > unit.speed:  # The rest was a shove.
-            unit.vx, unit.vy = unit.vx * unit.speed / speed, unit.vy * unit.speed / speed
-
-
-@inlined
-def _is_crowded_out(way: Way, stride: Stride, intent: Intent, cell: float, dt: float) -> bool:
-    """Only one body can stand on the point nearest to an unreachable goal. The rest come near."""
-    if intent.detour < (way.nearest - 0.5 * way.radius) * cell or not aims_at_end(way):
-        way.nearest, way.balked = intent.detour / cell, 0.0
-    elif intent.vx != stride.wish_x or intent.vy != stride.wish_y:
-        way.balked = min(way.balked + dt, _PATIENCE)
-    return way.balked >= _PATIENCE
+        moved = unit.x != put_x or unit.y != put_y
+        if moved:
+            if signal.marks and unit.order == ROUTE:
+                _retrace_route(terrain, columns, waypoints, row, radius, dt)
+            elif signal.outcome == REACHED and _passes_goal(unit, stride, put_x, put_y):
+                signal.outcome = REACHED if _passes_goal(unit, stride, unit.x, unit.y) else 0
+            dx, dy = unit.x - stride.x, unit.y - stride.y
+            scale = min(1.0 / dt, unit.speed / max(length(dx, dy), ON_TARGET))  # Less any shove.
+            unit.vx, unit.vy = dx * scale, dy * scale
+        watch_progress(terrain.cell, unit, way, stride, columns.intents[row], signal, moved, dt)
 
 
 @inlined

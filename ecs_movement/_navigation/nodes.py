@@ -10,18 +10,28 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._geometry.plane import length
 from ecs_movement._navigation.sight import fits, sees, slide
-from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.terrain import MOST_CLEARANCE, Terrain
 from ecs_movement._store.compiled import helper, inlined
 
 Labels = Annotated[NDArray[np.int64], np.int64, 2]
 
 ANY_DISTANCE = 16384.0  # In cells: further than any map is wide.
 
+_FAR_OFF = 512.0  # A point further off the map than this counts as this far, in its direction.
+_MOST_STEPS = 1_000_000
+
 
 @inlined
 def girth_of(radius: float) -> int:
     return max(math.ceil(2.0 * radius - 1e-10), 1)
+
+
+@inlined
+def steps_to_fit(girth: int) -> int:
+    """What it costs to see whether a node has room."""
+    return (girth >> 1) * (1 + girth // MOST_CLEARANCE)
 
 
 @inlined
@@ -43,32 +53,36 @@ def nearest_node(
     height, width = terrain.clearance.shape
     if girth > min(height, width) - 2:
         return 0, 0, 1
-    on_x, on_y = min(max(x, 1.0), width - 1.0), min(max(y, 1.0), height - 1.0)
-    off_x, off_y = on_x - x, on_y - y
+    inset = 1.0 + 0.5 * girth
+    on_x, on_y = min(max(x, inset), width - inset), min(max(y, inset), height - inset)
+    scale = _FAR_OFF / max(length(on_x - x, on_y - y), _FAR_OFF)
+    off_x, off_y = scale * (on_x - x), scale * (on_y - y)
     shift = 0.5 - 0.5 * (girth & 1)
     centre_column, centre_row = int(on_x + shift), int(on_y + shift)
-    best, best_column, best_row, looked = math.inf, 0, 0, 0
-    for ring in range(min(int(reach), max(height, width)) + 1):
-        if ring > 0 and (ring - 0.5) * (ring - 0.5) >= best:
+    pitch = 1 + girth // 16  # A giant need not be placed to the cell.
+    least_clearance = min(max(girth // 3, 1), MOST_CLEARANCE)
+    best, best_column, best_row, looked, steps = math.inf, 0, 0, 0, 1
+    for ring in range(0, min(int(reach), max(height, width)) + 1, pitch):
+        if (ring > 0 and (ring - 0.5) * (ring - 0.5) >= best) or steps > _MOST_STEPS:
             break
-        for row in range(max(centre_row - ring, 1), min(centre_row + ring + 1, height)):
+        for row in range(centre_row - ring, min(centre_row + ring + 1, height), pitch):
             column = centre_column - ring
-            stride = 1 if abs(row - centre_row) == ring else 2 * ring
-            while column <= centre_column + ring:
+            stride = pitch if abs(row - centre_row) == ring else 2 * ring
+            while row > 0 and column <= min(centre_column + ring, width - 1):
                 looked += 1
-                if 0 < column < width and terrain.clearance[row, column]:
+                if column > 0 and terrain.clearance[row, column] >= least_clearance:
                     node_x, node_y = node_point(girth, column, row)
                     dx, dy = node_x - on_x, node_y - on_y
                     # The squared distance, less the part that all nodes share.
                     far = dx * (dx + 2.0 * off_x) + dy * (dy + 2.0 * off_y)
                     if far < best and (len(region) == 0 or region[row, column] > 0):
-                        looked += 8 * girth
+                        steps += 1 + steps_to_fit(girth)
                         if fits(terrain, node_x, node_y, 0.5 * girth) and (
                             sight <= 0.0 or sees(terrain, x, y, node_x, node_y, sight)
                         ):
                             best, best_column, best_row = far, column, row
                 column += stride
-    return best_column, best_row, 1 + looked // 8
+    return best_column, best_row, steps + looked // 8
 
 
 @helper

@@ -14,7 +14,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._navigation.nodes import Labels, node_point
+from ecs_movement._navigation.nodes import Labels, node_point, steps_to_fit
 from ecs_movement._navigation.sight import fits
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.compiled import helper, inlined, kernel
@@ -223,7 +223,7 @@ def _has_room(terrain: Terrain, progress: Progress, column: int, row: int) -> bo
     clearance, girth = int(terrain.clearance[row, column]), progress.girth
     if 2 * clearance > girth + 1 - (girth & 1) or clearance == 0:
         return clearance > 0
-    progress.steps += girth >> 1
+    progress.steps += steps_to_fit(girth)
     x, y = node_point(girth, column, row)
     return fits(terrain, x, y, 0.5 * girth)
 

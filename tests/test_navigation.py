@@ -195,7 +195,6 @@ def test_edits_leave_a_map_as_if_it_were_made_so():
     for row, column in [*np.argwhere(grid.blocked)[::2], *random.integers(20, 280, (150, 2))]:
         grid.set_blocked(row, column, not grid.blocked[row, column])
         esper.process(DT)
-        em.push(spawn(), (0, 0))
     for each in grid, em.GridMap(grid.blocked, 4):
         with fresh_world():
             em.set_map(each)
@@ -321,3 +320,22 @@ def test_planned_path_and_eta_go_round_walls_and_change_nothing(start, goal):
     path, _ = travel(unit)
     assert planned[-1] == pytest.approx(path[-1])
     assert seconds == pytest.approx(0.5 + len(path) * DT, rel=0.02)
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_body_with_momentum_enters_gaps_that_it_only_just_fits(mover, seed):
+    random = np.random.default_rng(seed)
+    start, goal, _ = far_apart_cells(use(random.random((14, 14)) < 0.25), random)
+    order = em.MoveTarget(*goal)
+    unit = spawn(em.Body(10), order, mover=mover, at=start, acceleration=60, braking=100)
+    assert travel(unit)[1] == "arrived"
+
+
+def test_a_unit_that_cannot_turn_gives_up_at_a_wall():
+    divided(doors=[18])
+    order = em.MoveTarget(350, 50)
+    unit = spawn(em.Body(5), em.TurnRate(0), order, at=(50, 50), minimum=50)
+    path, ending = travel(unit, 30)
+    assert ending == "blocked"
+    assert len(path) * DT > 10

@@ -1,15 +1,17 @@
 """A map, and the searches under way on it, survive a save."""
 
 import io
+import os
 
 import esper
 import numpy as np
 import pytest
-from map_support import divided, travel, use
+from map_support import divided, maze, travel, use
 from support import DT, MOVERS, spawn
+from test_saves import forge
 
 import ecs_movement as em
-from ecs_movement.testing import fresh_world
+from ecs_movement.testing import fresh_world, run
 
 pytestmark = pytest.mark.usefixtures("movement_world")
 
@@ -66,3 +68,35 @@ def test_the_map_comes_back_and_a_save_without_one_leaves_it_alone():
         assert em.get_map() is loaded
         path, ending = travel(unit)
         assert (ending, path[:, 1].max() > 360) == ("arrived", True)
+
+
+def test_an_edit_just_before_a_save_is_taken_in_alike():
+    divided().set_blocked(0, 0, True)
+    data = saved()
+    esper.process(DT)
+    state = em.state_hash()
+    with fresh_world():
+        em.load(io.BytesIO(data))
+        esper.process(DT)
+        assert em.state_hash() == state
+
+
+def test_a_forged_map_is_refused_or_runs():
+    grid = use(maze(6, 6), cost=np.tri(43) + 1)
+    for n, goal in enumerate([(800, 800), (800, 50), (-90, 400), (145, 300)]):
+        spawn(em.Body((4, 15)[n % 2]), em.MoveTarget(*goal), mover=MOVERS[n % 3], at=(50, 40 * n))
+    run(0.5)
+    grid.set_blocked(3, 3, True)
+    data, refused = saved(), 0
+    rounds = int(os.environ.get("FUZZ_ROUNDS", 200))
+    for seed in range(rounds):
+        esper.clear_database()
+        try:
+            units = list(em.load(io.BytesIO(forge(data, np.random.default_rng(seed)))).values())
+        except ValueError:
+            refused += 1
+            assert em.get_map() is None
+        else:
+            run(0.3, dt=0.1)
+            assert np.isfinite(em.positions(units)).all(), seed
+    assert 0.1 < refused / rounds < 0.9

@@ -7,9 +7,11 @@
 +----o    ######
 """
 
+import math
+
 from ecs_movement._geometry.plane import length
 from ecs_movement._navigation.nodes import edge_towards
-from ecs_movement._navigation.sight import nearest_wall, sees
+from ecs_movement._navigation.sight import cast, nearest_wall, sees
 from ecs_movement._navigation.tables import Corner, Way
 from ecs_movement._navigation.terrain import Terrain, line_cost
 from ecs_movement._store.compiled import helper, inlined
@@ -20,6 +22,8 @@ _MOST_TRIES = 48  # Lines of sight in one look.
 # A unit that cannot hold a line would never line up with a gap that it only just fits. So at close
 # range it looks as if it were thinner, and the gap's corners slide it in.
 _SQUEEZE, _SQUEEZE_RANGE = 0.8, 1.0
+_CROWDED = 0.05
+_WIDEST_LANE = 4.0  # In radii.
 _ELBOW_ROOM = 1.25  # Corners are passed this many radii off, where there is room.
 
 
@@ -61,6 +65,7 @@ def take_aim(
     weighted = len(terrain.weights) > 0
     cost = line_cost(terrain, x, y, way.aim_x, way.aim_y)
     step, growing = _LEAST_STEP, True
+    hidden_x, hidden_y, way.veer = x, y, 0.0
     for _ in range(_MOST_TRIES):
         if step < _LEAST_STEP or aims_at_end(way):
             break
@@ -86,10 +91,37 @@ def take_aim(
             way.index, way.short_of, way.aim_x, way.aim_y = index, short_of - taken, to_x, to_y
             step = min(4.0 * step, 1e4) if growing else step
         else:
-            step, growing = 0.5 * taken, False
+            step, growing, hidden_x, hidden_y = 0.5 * taken, False, to_x, to_y
     else:
         way.must_look = True
+    if way.crowding > _CROWDED and not aims_at_end(way):
+        way.veer = _swing_wide(terrain, way, x, y, hidden_x - x, hidden_y - y, radius)
     return True
+
+
+@inlined
+def _swing_wide(
+    terrain: Terrain, way: Way, x: float, y: float, dx: float, dy: float, radius: float
+) -> float:
+    """How far to turn away from the corner that hides the offset (dx, dy), in radians.
+
+    A crowd that all cut the same corner would have to pass it in single file.
+    """
+    share, normal_x, normal_y = cast(terrain, x, y, dx, dy, radius)
+    if share == 1.0:
+        return 0.0
+    apart = length(share * dx - radius * normal_x, share * dy - radius * normal_y)
+    lane = radius + _WIDEST_LANE * way.radius * min(2.0 * way.crowding, 1.0)
+    angle = math.asin(min(lane / apart, 1.0)) - math.asin(min(radius / apart, 1.0))
+    angle = math.copysign(angle, dx * normal_y - dy * normal_x)
+    bearing, run = math.atan2(way.aim_y - y, way.aim_x - x), apart + 2.0 * way.radius
+    for _ in range(3):
+        # Twice the angle must be clear, which keeps to the middle of a narrow gap.
+        wide = bearing + 2.0 * angle
+        if sees(terrain, x, y, x + run * math.cos(wide), y + run * math.sin(wide), way.radius):
+            return angle
+        angle *= 0.5
+    return 0.0
 
 
 @inlined

@@ -277,6 +277,9 @@ def steer(terrain: Terrain, columns: Columns, rows: Ints, dt: float) -> None:
             stride.parking, way.reversing = True, False
             dx, dy, distance, speed = course.facing_x, course.facing_y, 1.0, cruise_speed(unit)
         elif way.mode <= ON_PATH and distance > ON_TARGET and not gives_up:
+            if way.veer != 0.0 and way.mode == ON_PATH and not way.reversing:
+                sine, cosine = math.sin(way.veer), math.cos(way.veer)
+                dx, dy = dx * cosine - dy * sine, dx * sine + dy * cosine
             speed = safe_speed(terrain, unit, way, dx, dy, dt)
         scale = speed / max(distance, ON_TARGET)
         intent.vx, intent.vy, unit.steered = dx * scale, dy * scale, True

@@ -7,8 +7,8 @@ from ecs_movement._navigation.requests import goal_moves
 from ecs_movement._navigation.tables import DIRECT, LOST, ON_PATH, Stride, Way
 from ecs_movement._store.columns import (
     BLOCKED,
-    ON_TARGET,
     SEEK,
+    STATION,
     TURNING,
     UNREACHABLE,
     Intent,
@@ -17,6 +17,7 @@ from ecs_movement._store.columns import (
 )
 from ecs_movement._store.compiled import inlined
 
+_CROWD_MEMORY = 1.0  # Seconds.
 _AMONG_BODIES = 1.0  # Seconds. Only one body can stand nearest to an unreachable goal.
 _AMONG_WALLS = 10.0  # Seconds, beyond the time for a few whole turns.
 
@@ -38,6 +39,9 @@ def watch_progress(
     speed = cruise_speed(unit)
     if not DIRECT <= way.mode <= ON_PATH or speed == 0.0:
         return
+    jostled = not way.unaided and (intent.vx != stride.wish_x or intent.vy != stride.wish_y)
+    if unit.order != STATION:
+        way.crowding += ((1.0 if jostled else 0.0) - way.crowding) * min(dt / _CROWD_MEMORY, 1.0)
     if goal_moves(unit) or unit.patterned or unit.awaiting or signal.marks:
         way.nearest = 1e30
         return
@@ -45,8 +49,8 @@ def watch_progress(
     turn_time = 0.0
     if unit.mover == TURNING:
         turn_time = TAU * unit.turn / speed
-    elif unit.mover == SEEK:
-        turn_time = TAU / max(unit.turn, ON_TARGET)
+    elif unit.mover == SEEK and unit.turn > 0.0:
+        turn_time = TAU / unit.turn
     left = (intent.detour or length(unit.goal_x - stride.x, unit.goal_y - stride.y)) / cell
     # Thrown further back than any turn would take it, it starts afresh.
     setback = 8.0 * (1.0 + way.radius) + speed * (turn_time + 2.0 * dt) / cell
@@ -54,7 +58,7 @@ def watch_progress(
         way.nearest, way.jostled, way.wasted = left, 0.0, 0.0
     elif way.unaided:
         way.wasted += dt * bumped
-    elif intent.vx != stride.wish_x or intent.vy != stride.wish_y:
+    elif jostled:
         way.jostled += dt * aims_at_end(way)
     else:
         way.wasted += dt

@@ -37,6 +37,8 @@ class Way(Record, saved_as="way"):
     goal_drift: float = saved()  # Since the last look.
     unaided: bool = saved()  # The mover's own curve to the goal is clear.
     reversing: bool = saved()
+    crowding: float = saved(0.0, 1.0)  # The share of late that others have changed its course.
+    veer: float = saved(-2.0, 2.0)  # Radians to the left of the aim, to give a corner room.
 
     request: Int8 = saved(0, 5)
     waited: Int32 = saved(0, 2**30)  # Ticks.
@@ -103,4 +105,4 @@ def forget(way: Way) -> None:
     way.mode, way.request, way.count, way.waited = RESTING, NOTHING, 0, 0
     way.must_look, way.nearest, way.jostled, way.wasted = True, 1e30, 0.0, 0.0
     way.cut_short = way.stale = way.reversing = False
-    way.doubts = 0
+    way.doubts, way.crowding, way.veer = 0, 0.0, 0.0

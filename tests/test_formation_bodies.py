@@ -1,0 +1,94 @@
+"""Formations of bodies, in the open and among walls."""
+
+import esper
+import numpy as np
+import pytest
+
+import ecs_movement as em
+from ecs_movement.testing import record, run, run_until
+from formation_support import formation_of, gaps, nearest_pair, slots, squad, total_turn
+from support import DT, listen, spawn, where
+
+pytestmark = pytest.mark.usefixtures("movement_world")
+
+
+def wall_with_door(door):
+    """A map 1,000 by 600, with a wall at x = 500."""
+    blocked = np.zeros((60, 100), bool)
+    blocked[:, 50:52] = True
+    blocked[door, 50:52] = False
+    em.set_map(em.GridMap(blocked, 10))
+    return blocked
+
+
+def in_wall(blocked, points):
+    columns, rows = (points // 10).astype(int).T
+    return blocked[rows, columns].any()
+
+
+@pytest.mark.parametrize("goal", [(400, 0), (0, 400), (-400, 50)])
+def test_bodies_march_wheel_turn_about_and_come_to_rest(goal):
+    anchor, members = squad(em.Box(15), 23, body=5)
+    em.move(anchor, goal)
+    track = record(7, members)
+    assert not esper.has_component(anchor, em.MoveTarget)
+    assert nearest_pair(track.positions) > 9.5
+    assert total_turn(track).max() < 8
+    assert gaps(members).max() <= 4 and record(1).speeds.max() == 0
+
+
+def test_bodies_change_shape_on_the_march():
+    anchor, members = squad(em.Box(12), 64, body=4, acceleration=300, braking=400)
+    formation_of(anchor).shape = em.Box(12, 16)
+    em.move(anchor, (600, 0))
+    assert run_until(em.ARRIVED, anchor) < 9
+    assert gaps(members).max() <= 4
+
+
+def test_nobody_waits_for_ever_for_a_slot_that_is_taken():
+    anchor, members = squad(em.Line(60), 3, body=5)
+    esper.create_entity(em.Position(300, 60), em.Body(20))
+    em.move(anchor, (300, 0))
+    run_until(em.ARRIVED, anchor, timeout=25)
+    run(2)
+    assert gaps(members)[0] >= 24 and record(1).speeds.max() == 0
+
+
+@pytest.mark.parametrize("door", [slice(28, 32), slice(48, 51)])
+@pytest.mark.parametrize("mover", ["linear", "seek"])
+def test_a_formation_narrows_for_a_gap_and_re_forms_beyond_it(mover, door):
+    blocked = wall_with_door(door)
+    anchor, members = squad(em.Line(20), 10, at=(150, 300), body=5, mover=mover)
+    arrivals, widths = listen(em.ARRIVED), []
+    em.move(anchor, (850, 300), heading=0)
+    for _ in range(20 * 30):
+        esper.process(2 * DT)
+        assert not in_wall(blocked, slots(members))
+        if abs(where(anchor)[0] - 510) < 10:
+            widths.append(np.ptp(em.positions(members)[:, 1]))
+    assert max(widths) < 100 and len(arrivals) == 1
+    expected = em.Line(20).offsets(10) + np.array([850, 300])
+    assert em.positions(formation_of(anchor).members) == pytest.approx(expected, abs=4)
+
+
+def test_arrived_waits_for_a_long_column_to_re_form():
+    wall_with_door(slice(28, 32))
+    anchor, members = squad(em.Box(15), 64, at=(300, 300), body=5)
+    em.move(anchor, (700, 300))
+    run_until(em.ARRIVED, anchor, timeout=20)
+    assert np.abs(em.positions(members) - (700, 300)).max() <= 52.5 + 4
+
+
+def test_a_party_with_no_room_stands_in_file_until_the_walls_go():
+    blocked = np.ones((9, 60), bool)
+    blocked[3:5] = False
+    em.set_map(em.GridMap(blocked, 10))
+    hero = spawn(em.Body(5), at=(200, 40))
+    members = [spawn(em.Body(5), at=(180 - 20 * place, 40)) for place in range(4)]
+    em.create_formation(members, em.Ring(40), leader=hero)
+    em.move(hero, (400, 40))
+    assert run_until(em.ARRIVED, hero) < 4
+    assert not in_wall(blocked, slots(members)) and gaps(members).max() <= 4
+    em.set_map(None)
+    run(4)
+    assert np.hypot(*(em.positions(members) - where(hero)).T) == pytest.approx(40, abs=4)

@@ -2,9 +2,9 @@
 
 import esper
 import numpy as np
+from support import DT, spawn
 
 import ecs_movement as em
-from support import DT, spawn
 
 
 def squad(shape, count, *, at=(0, 0), body=None, options=None, **unit):

@@ -3,11 +3,11 @@
 import esper
 import numpy as np
 import pytest
+from formation_support import formation_of, gaps, nearest_pair, slots, squad, total_turn
+from support import DT, listen, spawn, where
 
 import ecs_movement as em
 from ecs_movement.testing import record, run, run_until
-from formation_support import formation_of, gaps, nearest_pair, slots, squad, total_turn
-from support import DT, listen, spawn, where
 
 pytestmark = pytest.mark.usefixtures("movement_world")
 

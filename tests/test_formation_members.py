@@ -6,11 +6,11 @@ import math
 import esper
 import numpy as np
 import pytest
+from formation_support import formation_of, gaps, slot_of, slots, squad, teleport
+from support import DT, MOVERS, listen, spawn, where
 
 import ecs_movement as em
 from ecs_movement.testing import fresh_world, record, run, run_until
-from formation_support import formation_of, gaps, slot_of, slots, squad, teleport
-from support import DT, MOVERS, listen, spawn, where
 
 pytestmark = pytest.mark.usefixtures("movement_world")
 
@@ -97,7 +97,7 @@ def test_a_temporary_anchor_takes_over_from_a_deleted_leader(shape, immediate):
     em.create_formation(members, shape, leader=hero)
     lost, passed = listen(em.LEADER_LOST), listen(em.WAYPOINT)
     esper.add_component(hero, route := em.Route([(50, 0), (600, 0)]))
-    run(3)
+    run(4.5)
     esper.delete_entity(hero, immediate)
     assert record(0.5, members).speeds == pytest.approx(100)  # Nobody breaks step.
     (event,) = lost

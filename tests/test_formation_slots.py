@@ -7,12 +7,12 @@ import pickle
 import esper
 import numpy as np
 import pytest
+from formation_support import formation_of, gaps, slot_of, slots, squad, teleport
 from scipy.optimize import linear_sum_assignment
+from support import facing, spawn, where
 
 import ecs_movement as em
 from ecs_movement.testing import record, run
-from formation_support import formation_of, gaps, slot_of, slots, squad, teleport
-from support import facing, spawn, where
 
 pytestmark = pytest.mark.usefixtures("movement_world")
 SHAPES = [em.Ring(30), em.Line(10), em.Column(10), em.Wedge(10), em.Box(10), em.Box(10, 3)]

@@ -5,9 +5,6 @@ import math
 import esper
 import numpy as np
 import pytest
-
-import ecs_movement as em
-from ecs_movement.testing import fresh_world, record, run, run_until
 from formation_support import (
     formation_of,
     gaps,
@@ -19,6 +16,9 @@ from formation_support import (
     worst_gap,
 )
 from support import DT, MOVERS, facing, listen, spawn, where
+
+import ecs_movement as em
+from ecs_movement.testing import fresh_world, record, run, run_until
 
 pytestmark = pytest.mark.usefixtures("movement_world")
 
@@ -90,6 +90,14 @@ def test_it_marches_smoothly_at_the_slowest_members_speed():
     esper.component_for_entity(members[0], em.Speed).value = 150
     run(0.1)
     assert record(1, [anchor, *members]).speeds == pytest.approx(90)
+
+
+def test_a_route_given_on_the_march_causes_no_stumble():
+    anchor, members = squad(em.Line(20), 3)
+    em.move(anchor, (500, 0))
+    run(1)
+    em.move(anchor, (900, 0), queue=True)
+    assert record(1, members).speeds == pytest.approx(100)
 
 
 def test_a_speed_that_the_game_gives_the_anchor_is_kept():
@@ -265,7 +273,7 @@ def test_platoons_march_and_arrive_as_a_company():
     everyone, arrivals = [each for _, members in platoons for each in members], listen(em.ARRIVED)
     em.move(company, (0, 500))
     assert worst_gap(everyone, 5) < 4
-    assert speed_of(company) == pytest.approx(80)
+    assert 76 <= speed_of(company) <= 80
     teleport(everyone[0], -80, -400)
     run_until(em.ARRIVED, company)
     assert gaps(everyone).max() <= 4

@@ -69,10 +69,11 @@ def wheel(
     side = -1.0 if cross < (-1e-12 if dot < 0.0 else 0.0) else 1.0  # Dead astern goes left.
     turn = math.atan2(abs(cross), dot)
     spin = _top_spin(unit, anchor, flight, ease)
-    if unit.mover < SEEK or anchor.reversing or unit.speed == 0.0:  # Else the heading is smooth.
+    agility = min(anchor.acceleration, anchor.braking)
+    sluggish = unit.mover == SEEK and agility < math.inf
+    if unit.mover < SEEK or anchor.reversing or unit.speed == 0.0 or sluggish:  # Ease in and out.
         change = spin / max(_EASING, 2.0 / anchor.turn_rate)
         if anchor.slowest > 0.0:
-            agility = min(anchor.acceleration, anchor.braking)
             change = min(change, 0.5 * agility / max(anchor.reach, SMALLEST))
         spin = min(spin, math.sqrt(change * turn), max(side * anchor.spin, 0.0) + change * dt)
     if spin * dt >= turn:
@@ -92,4 +93,6 @@ def _top_spin(unit: Unit, anchor: Anchor, flight: Flight, ease: float) -> float:
         if anchor.reversing and anchor.turn_radius > 0.0:
             return min(0.2 * unit.speed / (anchor.turn_radius + anchor.reach), _FASTEST_SPIN)
         return min(limit, 1.2 * unit.speed / radius_in_use(unit, flight), 2.0 * _FASTEST_SPIN)
+    if unit.mover == SEEK and unit.speed > 0.0:  # The inner file must not have to back up.
+        limit = min(limit, max(1.4 * unit.speed / anchor.slowest, 0.1) * limit)
     return min(_WHEEL_SHARE * ease * limit, AGILITY * anchor.turn_rate, _FASTEST_SPIN)

@@ -353,6 +353,7 @@ class Formations(Feature, saved_as="formations"):
     def restore(self, parsed: Any, rows: Ints) -> None:
         store, anchors = self.store, self.anchors.array
         self._among_walls = True
+        store.table(Bulk).array["path_radius"][rows] = anchors["path_radius"][rows]
         store.units.array["hidden"][rows] = anchors["hidden"][rows]
         for row in rows.tolist():
             if row in self._open and not anchors["overdue"][row]:

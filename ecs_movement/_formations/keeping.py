@@ -25,6 +25,7 @@ from ecs_movement._store.columns import IDLE, SEEK, STATION, TURNING, Intent, Un
 from ecs_movement._store.compiled import helper, inlined
 
 NEAR_ENOUGH = 1e-6  # Slots are computed afresh each tick, and carry rounding.
+LONG_TICK = 0.5  # Seconds. Past this nobody can steer, and members simply make for their slots.
 _GAIN = 4.0  # A gap closes at this many times its length a second,
 _CREEP = 0.03  # plus this share of the top speed, so that it closes entirely.
 _PATIENCE = 3.0  # Seconds.
@@ -73,6 +74,12 @@ def keep_up(
         sideways = forward * aside / (look + max(behind, 0.0))
     elif radius > 0.0:
         forward, sideways = behind * member.top_speed / gap, aside * member.top_speed / gap
+    if (
+        speed >= member.minimum - 1e-6 > 0.95 * speed
+        and lead < 0.0
+        and -behind > 0.02 * member.minimum
+    ):
+        forward, sideways = _weave(member, radius, way_x, way_y, -behind, aside)
     wanted = length(forward, sideways)
     if wanted > member.top_speed:
         forward, sideways = (
@@ -80,6 +87,18 @@ def keep_up(
             sideways * member.top_speed / wanted,
         )
     intent.vx, intent.vy = forward * way_x - sideways * way_y, forward * way_y + sideways * way_x
+
+
+@inlined
+def _weave(
+    member: Unit, radius: float, way_x: float, way_y: float, lead: float, aside: float
+) -> tuple[float, float]:
+    """An aircraft that is ahead and cannot slow down loses ground in S-turns."""
+    sine = min(math.sqrt(2.0 * lead / member.minimum), 0.6)
+    side = 1.0 if member.heading_y * way_x - member.heading_x * way_y >= 0.0 else -1.0
+    if -side * aside > sine * (0.1 * member.minimum + 0.25 * radius * sine):
+        side = -side
+    return member.minimum * math.sqrt(1.0 - sine * sine), member.minimum * side * sine
 
 
 @inlined
@@ -95,7 +114,7 @@ def note_lag(
 ) -> None:
     """Keep an eye on a marching member while it is out of place."""
     if gap_x * gap_x + gap_y * gap_y > (anchor.elastic_range + NEAR_ENOUGH) ** 2:
-        watch(member, post, effort, dt)
+        watch(member, post, effort, length(gap_x, gap_y), dt)
     else:
         post.watched = False
 
@@ -151,10 +170,18 @@ def take_post(
 
 
 @helper
-def watch(member: Unit, post: Post, effort: Effort, dt: float) -> None:
-    """Time how long a member that should be moving has got nowhere."""
-    if not post.watched or length(member.x - effort.x, member.y - effort.y) > _headway(member):
-        post.watched, effort.x, effort.y, effort.seconds = True, member.x, member.y, 0.0
+def watch(member: Unit, post: Post, effort: Effort, gap: float, dt: float) -> None:
+    """Time how long a member that should be moving has got nowhere.
+
+    Near a slot that stands still, only getting nearer counts: it may be circling an obstacle.
+    """
+    near = 0.75 * member.top_speed + (4.0 * member.turn if member.mover == TURNING else 0.0)
+    headway = length(member.x - effort.x, member.y - effort.y)
+    if post.state != MARCHING and max(gap, effort.gap) < near:
+        headway = effort.gap - gap
+    if not post.watched or headway > _headway(member):
+        post.watched, effort.seconds = True, 0.0
+        effort.x, effort.y, effort.gap = member.x, member.y, gap
     else:
         effort.seconds += dt
 
@@ -170,4 +197,6 @@ def stall(member: Unit, post: Post, effort: Effort) -> float:
     if not post.watched:
         return 0.0
     pivot = math.pi / member.turn if member.mover == SEEK and member.turn > 0.0 else 0.0
+    if member.mover == TURNING and post.state != MARCHING and member.top_speed > 0.0:
+        pivot = 4.0 * math.pi * member.turn / member.top_speed
     return effort.seconds / (_PATIENCE + pivot)

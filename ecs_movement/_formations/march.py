@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ecs_movement._formations.facing import wanted_facing, wheel
 from ecs_movement._formations.keeping import (
+    LONG_TICK,
     NEAR_ENOUGH,
     fall_in,
     keep_up,
@@ -42,6 +43,7 @@ from ecs_movement._store.columns import (
     STATION,
     TURNING,
     UNPLACED,
+    WAITING,
     Bulk,
     Intent,
     Unit,
@@ -91,6 +93,9 @@ def march(
         pace, ease = anchor.slowest if held else math.inf, 1.0
         if held and not in_step:
             pace = _pace_for_stragglers(unit, anchor, units, posts, efforts, dt)
+            if anchor.hidden and anchor.minimum > 0.95 * anchor.slowest:
+                _slip_back(unit, anchor, pace, dt)
+            pace = max(pace, anchor.minimum + _CRAWL * (anchor.slowest - anchor.minimum))
             ease = pace / anchor.slowest
         to_x, to_y = wanted_facing(unit, anchor, courses[row], anchors)
         wheel(unit, anchor, flights[row], to_x, to_y, ease, dt)
@@ -106,8 +111,8 @@ def march(
         then = Pose(now.x + step_x, now.y + step_y, anchor.facing_x, anchor.facing_y)
         step = length(step_x, step_y)
         anchor.next_x, anchor.next_y, anchor.step = then.x, then.y, step * (step > ON_TARGET)
-        if anchor.step == 0.0 and (anchor.spin == 0.0 or anchor.files > 0):
-            _stand(anchor, now, units, posts, courses, bulks, efforts, has_bodies, dt)
+        if dt > LONG_TICK or (anchor.step == 0.0 and (anchor.spin == 0.0 or anchor.files > 0)):
+            _stand(anchor, then, units, posts, courses, bulks, efforts, has_bodies, dt)
         elif anchor.files > 0:  # `trail_behind` aims them.
             _excuse_absentees(anchor, units, posts)
         elif in_step and not back and min(anchor.acceleration, anchor.braking) == math.inf:
@@ -195,7 +200,7 @@ def _stand(
             stalled = stall(member, post, efforts[at]) if has_body else 0.0
             take_post(member, post, courses[at], anchor, x, y, stalled)
             if post.state < SETTLED:
-                watch(member, post, efforts[at], dt)
+                watch(member, post, efforts[at], length(x - member.x, y - member.y), dt)
             elif post.state == SETTLED:
                 post.watched = False
         else:
@@ -252,7 +257,15 @@ def _pace_for_stragglers(
             if able < pace and stall(member, post, efforts[at]) < 1.0:
                 pace = able
         at = post.next
-    return max(pace, anchor.minimum + _CRAWL * (anchor.slowest - anchor.minimum))
+    return pace
+
+
+@inlined
+def _slip_back(unit: Unit, anchor: Anchor, pace: float, dt: float) -> None:
+    """Aircraft with only one speed cannot catch up, and their anchor cannot slow down for them."""
+    slip = min(max(anchor.minimum - pace, 0.0), 0.12 * anchor.minimum) * min(dt, _CATCH_UP)
+    unit.x -= slip * unit.heading_x
+    unit.y -= slip * unit.heading_y
 
 
 @helper
@@ -264,6 +277,8 @@ def _allowance(
     aside = gap_y * unit.heading_x - gap_x * unit.heading_y
     lag = behind if member.mover == TURNING else length(behind, aside)
     dressing = min(_DRESSING * member.top_speed, lag / max(0.1, dt))
+    if member.minimum > 0.95 * member.top_speed:
+        return max(behind - 0.5 * anchor.elastic_range, 0.0) / max(_CATCH_UP, dt)
     return dressing + max(lag - anchor.elastic_range, 0.0) / max(_CATCH_UP, dt)
 
 
@@ -293,6 +308,8 @@ def _foresee(
     if unit.order == DRIVE or unit.steered:
         to_x, to_y = (stick.vx, stick.vy) if unit.order == DRIVE else (intent.vx, intent.vy)
         wish = length(to_x, to_y)
+    elif unit.order == WAITING:  # A Route that OrderSystem is about to start.
+        wish = unit.speed
     elif flies_pattern(unit, flight):
         wish = math.inf
     elif unit.order >= STATION:
@@ -303,7 +320,7 @@ def _foresee(
         if gap <= ON_TARGET and unit.beyond == 0.0 and unit.minimum == 0.0:
             anchor.expected_x, anchor.expected_y, anchor.expected_step = unit.x, unit.y, 0.0
             return 0.0, 0.0
-        if unit.mover == LINEAR or to_x * way_x + to_y * way_y > 0.9 * distance:
+        if unit.mover == LINEAR or dt > LONG_TICK or to_x * way_x + to_y * way_y > 0.9 * distance:
             to_stop = gap + unit.beyond
             to_goal = gap if unit.beyond == 0.0 and unit.minimum == 0.0 else math.inf
 

@@ -10,7 +10,7 @@
 
 import math
 
-from ecs_movement._formations.keeping import fall_in, keep_up, note_lag
+from ecs_movement._formations.keeping import LONG_TICK, fall_in, keep_up, note_lag
 from ecs_movement._formations.survey import is_on_duty, turn_radius_of
 from ecs_movement._formations.tables import NOBODY, Anchor, Effort, Post, Trail
 from ecs_movement._geometry.plane import length
@@ -212,7 +212,7 @@ def trail_behind(
                 if dragged and link < 0.6 * anchor.pitch and near:
                     slot_x, slot_y = member.x, member.y  # Wait, until the row is drawn out.
                 _move_post(anchor, post, slot_x, slot_y)
-                if anchor.step > 0.0 and is_on_duty(member):
+                if anchor.step > 0.0 and dt <= LONG_TICK and is_on_duty(member):
                     gap_x, gap_y = slot_x - vx * dt - member.x, slot_y - vy * dt - member.y
                     turn = turn_radius_of(member, flights[at])
                     keep_up(member, intents[at], turn, gap_x, gap_y, vx, vy, dt)

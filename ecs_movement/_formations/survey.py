@@ -95,7 +95,7 @@ def survey(
     anchor.braking = max(AGILITY * braking, SMALLEST)
     anchor.minimum = min(minimum, slowest) if all_aircraft else 0.0
     anchor.turn_radius, anchor.turn_rate = radius, rate
-    bulks[row].path_radius = girth
+    bulks[row].path_radius = anchor.path_radius = girth
     if unit.mover == TURNING:
         widens = anchor.slowest > 0.0 and (anchor.hidden or is_held_back(unit, anchor))
         flights[row].least_radius = min(_least_radius(anchor), LARGEST) if widens else 0.0

@@ -34,6 +34,7 @@ class Anchor(Record, saved_as="anchor"):
     overdue: Int32 = saved(0, 2**30)  # 0 if the slots are up to date; else 1 + ticks put off.
 
     # Among walls.
+    path_radius: float = saved(0.0, 1e12)  # Bulk's, which a company reads a tick late.
     files: Int32 = saved(0, 10_000)  # How many march abreast; 0 in the formation's own shape.
     next_files: Int32 = saved(0, 10_000)  # The same, once the slots are up to date.
     calm: Int8 = saved(0, 100)  # Looks in a row that found room to widen.
@@ -95,6 +96,7 @@ class Effort(Record, saved_as="effort"):
 
     x: float = saved()
     y: float = saved()
+    gap: float = saved(0.0, 1e30)  # To its slot, from there.
     seconds: float = saved(0.0, 1e30)
 
 

@@ -6,9 +6,9 @@ therefore bears to one side, harder the longer that lasts, and begins to press o
 
 import math
 
-from ecs_movement._crowd.manners import is_queue, own_part, pressing, step_aside
+from ecs_movement._crowd.manners import impatience, is_squeezed, own_part, pressing, step_aside
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.orca import way_out_of_cone
+from ecs_movement._crowd.orca import Encounters, find_ways_out
 from ecs_movement._crowd.solver import least_unsafe, nearest_allowed, shortfall
 from ecs_movement._crowd.tables import (
     ACTIVE,
@@ -36,7 +36,7 @@ _SHORTEST_HORIZON = 0.1  # Seconds.
 _LEAST_BEARING = 0.015  # The tangent of half the angle to the side, as soon as the wish is unsafe,
 _MOST_BEARING = 1.3  # and when wholly held up.
 _COMMITTED = 0.1  # A body that is detouring this hard keeps to its side.
-_QUEUEING = 0.3  # How much of being held up counts, behind one that is going to the same place.
+_WALLED_DETOURING = 0.35  # At most, near walls or the goal, where a wide berth leads nowhere.
 _TEMPER = 0.3  # Seconds for the bearing to build up or die down.
 _CREEP = 0.2  # Of its speed. A turning-circle unit that stood still could never turn away.
 _TURN_ON_SPOT = 1e-6  # A speed that goes nowhere, but gives the mover a way to face.
@@ -54,10 +54,12 @@ def avoid(
     progresses: Rows[Progress],
     courses: Rows[Course],
     walls: Rows[NearWalls],
+    encounters: Rows[Encounters],
     scratch: Rows[HalfPlane],
 ) -> None:
     """`walls` is empty in a world with no map."""
     first = start // BODIES_PER_THREAD * PLANES_PER_THREAD
+    met = encounters[start // BODIES_PER_THREAD]
     for place in range(start, stop):
         agent = agents[place]
         unit, intent, progress = units[agent.row], intents[agent.row], progresses[agent.row]
@@ -72,15 +74,20 @@ def avoid(
             progress.detouring = 0.0
             if agent.role == FIXED:
                 continue
-            wish_x, wish_y = step_aside(agent, unit, agents, keys)
-            if wish_x == 0.0 and wish_y == 0.0:
+            elbow_room = _elbow_room(walls[agent.row]) if len(walls) else math.inf
+            wish_x, wish_y = step_aside(agent, unit, agents, keys, elbow_room)
+            if wish_x != 0.0 or wish_y != 0.0:
+                _steer(unit, intent, wish_x, wish_y)
+            elif agent.pace > ON_TARGET:
+                wish_x, wish_y = agent.wish_x, agent.wish_y
+            else:
                 continue
-            _steer(unit, intent, wish_x, wish_y)
 
-        end = _heed_walls(agent, walls[agent.row], dt, scratch, first) if len(walls) else first
-        end, obstacle = _heed_bodies(
-            agent, wish_x, wish_y, agents, keys, progress, dt, scratch, end
-        )
+        held_up = abs(progress.detouring) if agent.role == ACTIVE else 1.0
+        walled = _heed_walls(agent, walls[agent.row], dt, scratch, first) if len(walls) else first
+        _size_up(agent, agents, keys, dt, met)
+        end = _heed_bodies(agent, agents, keys, met, held_up, scratch, walled)
+        obstacle = _nearest_obstacle(scratch, walled, end, wish_x, wish_y, 1e-9 * agent.speed)
         agent.hindered |= obstacle >= 0
         vx, vy, lost = wish_x, wish_y, 0.0
         if obstacle >= 0 or abs(progress.detouring) > _COMMITTED:
@@ -92,17 +99,26 @@ def avoid(
             _steer(unit, intent, vx, vy)
             if obstacle >= 0:
                 lost = 1.0 - (vx * wish_x + vy * wish_y) / (wish_x * wish_x + wish_y * wish_y)
-                if is_queue(agent, agents[obstacle]):
-                    lost *= min(_QUEUEING + 0.5 * agent.jammed, 1.0)
+                lost *= impatience(agent, agents[obstacle])
+                if agent.winding or walled > first or agent.way_left < 4.0 * agent.radius:
+                    lost = min(lost, _WALLED_DETOURING)
+        elif unit.patterned and progress.detouring != 0.0:
+            _steer(unit, intent, vx, vy)  # A near miss counts as a pass only while it is steered.
         if agent.role == ACTIVE:
             _update_detouring(agent, progress, vx, vy, min(max(lost, 0.0), 1.0), dt)
         if unit.mover != LINEAR and unit.minimum == 0.0:
-            _watch_bumper(agent, unit, intent, agents, keys, vx, vy, abs(progress.detouring), dt)
+            _watch_bumper(agent, unit, intent, agents, keys, vx, vy, held_up, dt)
 
 
 @inlined
 def _steer(unit: Unit, intent: Intent, vx: float, vy: float) -> None:
     intent.vx, intent.vy, unit.steered = vx, vy, True
+
+
+@inlined
+def _elbow_room(near: NearWalls) -> float:
+    facing = near.first_x * near.second_x + near.first_y * near.second_y < -0.5
+    return near.first_gap + near.second_gap if facing else math.inf
 
 
 @helper
@@ -120,50 +136,54 @@ def _heed_walls(agent: Agent, near: NearWalls, dt: float, planes: Rows[HalfPlane
 
 
 @inlined
-def _heed_bodies(
-    agent: Agent,
-    wish_x: float,
-    wish_y: float,
-    agents: Rows[Agent],
-    keys: Ints,
-    progress: Progress,
-    dt: float,
-    planes: Rows[HalfPlane],
-    end: int,
-) -> tuple[int, int]:
-    """Add a half-plane for each neighbour that matters.
-
-    Returns the new end, and the place of the neighbour most in the wish's way, or -1 for none.
-    """
-    held_up, worst, obstacle = abs(progress.detouring), 1e-9 * agent.speed, -1
-    shortest = max(dt, _SHORTEST_HORIZON)
+def _size_up(agent: Agent, agents: Rows[Agent], keys: Ints, dt: float, met: Encounters) -> None:
+    shortest, own = max(dt, _SHORTEST_HORIZON), max(agent.stops_in, dt, 1e-3)
     for slot in range(agent.count):
         other = agents[place_of(keys[slot])]
-        dx, dy = other.x - agent.x, other.y - agent.y
-        distance, reach = length(dx, dy), _MARGIN * (agent.radius + other.radius)
-        hunting = agent.prey_row == other.row or other.prey_row == agent.row
-        mates = agent.squad != 0 and agent.squad == other.squad and other.role != FIXED
-        if hunting or mates or distance == 0.0 or (agent.role == RESTING and other.role == RESTING):
-            continue  # These are left to the contacts.
-        vx, vy = agent.vx - other.vx, agent.vy - other.vy
-        if distance > reach:
-            horizon = max(agent.stops_in, other.stops_in, dt, 1e-3)
-            if other.phase != TRAVELLING:
-                horizon = min(horizon, 2 * shortest)
-            x, y, depth = way_out_of_cone(dx, dy, distance, vx, vy, reach, horizon)
-        else:
-            x, y = -dx / distance, -dy / distance
-            depth = (reach - distance) / shortest - (vx * x + vy * y)
+        met.dx[slot], met.dy[slot] = other.x - agent.x, other.y - agent.y
+        met.vx[slot], met.vy[slot] = agent.vx - other.vx, agent.vy - other.vy
+        met.reach[slot] = _MARGIN * (agent.radius + other.radius)
+        horizon = max(own, other.stops_in)
+        met.horizon[slot] = horizon if other.phase == TRAVELLING else min(horizon, 2.0 * shortest)
+    find_ways_out(met, agent.count, shortest)
 
-        plane = planes[end]
-        plane.normal_x, plane.normal_y = x, y
-        plane.offset = own_part(agent, other, x, y, depth, held_up)
-        plane.give = max(distance - reach, 0.0) + 0.05 * reach
-        end += plane.offset > -agent.speed
-        danger = shortfall(plane, wish_x, wish_y)
-        obstacle = place_of(keys[slot]) if danger > worst else obstacle
-        worst = max(worst, danger)
-    return end, obstacle
+
+@inlined
+def _heed_bodies(
+    agent: Agent,
+    agents: Rows[Agent],
+    keys: Ints,
+    met: Encounters,
+    held_up: float,
+    planes: Rows[HalfPlane],
+    end: int,
+) -> int:
+    """Add a half-plane for each neighbour that matters, and return the new end."""
+    for slot in range(agent.count):
+        place = place_of(keys[slot])
+        other, plane = agents[place], planes[place_of(end)]
+        x, y = met.normal_x[slot], met.normal_y[slot]
+        hunting = (agent.prey_row == other.row) | (other.prey_row == agent.row)
+        mates = (agent.squad != 0) & (agent.squad == other.squad) & (other.role != FIXED)
+        idlers = (agent.pace == 0.0) & (other.role == RESTING)
+        if hunting | mates | idlers | (x * x + y * y < 0.5):
+            continue  # These, and bodies on one point, are left to the contacts.
+        offset = own_part(agent, other, x, y, met.depth[slot], held_up)
+        plane.normal_x, plane.normal_y, plane.offset, plane.place = x, y, offset, place
+        plane.give = max(met.gap[slot], 0.0) + 0.05 * met.reach[slot]
+        end += offset > -agent.speed
+    return end
+
+
+@inlined
+def _nearest_obstacle(
+    planes: Rows[HalfPlane], start: int, end: int, vx: float, vy: float, slack: float
+) -> int:
+    """The place of the nearest neighbour that is in the way of a velocity, or -1 for none."""
+    for index in range(start, end):
+        if shortfall(planes[index], vx, vy) > slack:
+            return planes[index].place
+    return -1
 
 
 @inlined
@@ -181,8 +201,7 @@ def _update_detouring(
     """It follows the share of the wish that is lost. The side is chosen early, and then kept."""
     effort, leftwards = abs(progress.detouring), progress.detouring > 0.0
     if effort < _COMMITTED:
-        wanted = agent.wish_x * agent.wish_x + agent.wish_y * agent.wish_y
-        leftwards = agent.wish_x * vy - agent.wish_y * vx > 0.1 * wanted
+        leftwards = agent.wish_x * vy - agent.wish_y * vx > 0.1 * agent.pace**2
     effort += (lost - effort) * min(dt / _TEMPER, 1.0)
     progress.detouring = 0.0 if effort < 1e-4 else effort if leftwards else -effort
 
@@ -200,7 +219,7 @@ def _watch_bumper(
     dt: float,
 ) -> None:
     """A vehicle goes the way it faces, whatever it wants. Slow it if a body is in that way."""
-    allowed = math.inf
+    allowed, creeps = math.inf, unit.mover == TURNING and agent.role == ACTIVE
     for slot in range(agent.count):
         other = agents[place_of(keys[slot])]
         dx, dy = other.x - agent.x, other.y - agent.y
@@ -212,13 +231,14 @@ def _watch_bumper(
         run = max(ahead - math.sqrt(reach * reach - aside * aside), 0.0)
         if other.stops_in == 0.0 and run > agent.stops_in * agent.speed and agent.role == ACTIVE:
             continue
+        creeps &= not is_squeezed(agent, other)
         stopping = min(run / max(dt, _SHORTEST_HORIZON), math.sqrt(unit.braking * (run + 1e-12)))
         stopping += pressing(agent, other, held_up)
         allowed = min(allowed, stopping + max((other.vx * dx + other.vy * dy) / ahead, 0.0))
     speed = length(vx, vy)
     least = _TURN_ON_SPOT
-    if unit.mover == TURNING and agent.role == ACTIVE:
-        least = min(_CREEP * agent.speed, length(agent.wish_x, agent.wish_y))
+    if creeps:
+        least = min(_CREEP * agent.speed, agent.pace)
     limited = max(min(speed, allowed), least)
     if speed <= ON_TARGET:
         vx, vy, speed = unit.heading_x, unit.heading_y, 1.0

@@ -54,7 +54,7 @@ def ease_apart(
     for place in range(start, stop):
         disc, eased = before[place], after[place]
         eased.x, eased.y, eased.radius = disc.x, disc.y, disc.radius
-        eased.crowded, eased.pushed = False, disc.pushed
+        eased.crowded, eased.pushed, crowded = False, disc.pushed, False
         if not disc.crowded:
             continue
         agent = agents[place]
@@ -64,7 +64,7 @@ def ease_apart(
             other = before[other_place]
             dx, dy, reach = disc.x - other.x, disc.y - other.y, disc.radius + other.radius
             squared = dx * dx + dy * dy
-            eased.crowded |= squared < 1.1 * reach * reach
+            crowded |= squared < 1.01 * reach * reach
             if squared >= ((1.0 - _TOLERANCE) * reach) ** 2:
                 continue
             share = _share_of_push(agent, agents[other_place])
@@ -75,6 +75,7 @@ def ease_apart(
                 distance = length(dx, dy)
             push_x, push_y = push_x + depth * dx / distance, push_y + depth * dy / distance
             load += share
+        eased.crowded = crowded
         if load > 0.0:
             scale = 1.0 / max(load, 1.0)  # Many pushes at full strength would overshoot.
             eased.x, eased.y = disc.x + scale * push_x, disc.y + scale * push_y
@@ -92,6 +93,9 @@ def ease_apart(
 @inlined
 def _share_of_push(agent: Agent, other: Agent) -> float:
     if agent.footing == other.footing:
+        chases, is_chased = agent.prey_row == other.row, other.prey_row == agent.row
+        if chases != is_chased:  # Or escorts would shove their leader about for ever.
+            return 1.0 if chases else 0.0
         return share_of(agent, other)
     return 1.0 if agent.footing < other.footing else 0.0
 

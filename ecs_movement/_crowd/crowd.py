@@ -7,6 +7,7 @@ import numpy as np
 from ecs_movement._crowd.avoidance import PLANES_PER_THREAD, avoid
 from ecs_movement._crowd.contacts import Disc, count_pushed, ease_apart, lift_discs, lower_discs
 from ecs_movement._crowd.neighbours import SCRATCH_WIDTH, find_neighbours
+from ecs_movement._crowd.orca import Encounters
 from ecs_movement._crowd.packs import Pack, approach_packs
 from ecs_movement._crowd.progress import judge_progress
 from ecs_movement._crowd.roster import ceiling_under, enrol, pick_class
@@ -65,7 +66,13 @@ class Crowd(Feature):
         self._survey(dt)
         for start, stop in self._layers:
             approach_packs(
-                start, stop, self._agents, self._packs, store.units.rows, store.intents.rows
+                start,
+                stop,
+                self._agents,
+                self._packs,
+                store.units.rows,
+                store.intents.rows,
+                store.table(Progress).rows,
             )
         spread(
             avoid,
@@ -79,6 +86,7 @@ class Crowd(Feature):
             store.table(Progress).rows,
             store.table(Course).rows,
             self._walls(),
+            self._encounters,
             self._planes,
         )
 
@@ -191,4 +199,5 @@ class Crowd(Feature):
             self._discs = new_rows(Disc, room), new_rows(Disc, room)
             self._packs = new_rows(Pack, 2 * room + 1)
             self._candidates = np.zeros((threads, SCRATCH_WIDTH), np.int64)
+            self._encounters = new_rows(Encounters, threads)
             self._planes = new_rows(HalfPlane, threads * PLANES_PER_THREAD)

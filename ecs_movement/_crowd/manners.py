@@ -3,7 +3,7 @@
 import math
 
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.tables import ACTIVE, FIXED, LOOSE, RESTING, TRAVELLING, Agent
+from ecs_movement._crowd.tables import ACTIVE, FIXED, LOOSE, NO_GOAL, RESTING, TRAVELLING, Agent
 from ecs_movement._geometry.plane import length
 from ecs_movement._store.columns import TURNING, Unit
 from ecs_movement._store.compiled import helper, inlined
@@ -12,6 +12,8 @@ from ecs_movement._store.records import Ints, Rows
 _PRESSING = 0.6  # Of the slower one's speed, at most.
 _SAME_WAY = 0.8  # The cosine between two wishes.
 _JAMMED = 0.25  # Seconds.
+_QUEUEING = 0.3  # A body's impatience with one that is bound for the same point.
+_SQUEEZED = 0.97  # Times the two radii. Nobody presses further than this.
 _ROOM = 1.1  # An idle body leaves this many times the two radii.
 _QUICKEST_STEP = 0.15  # Seconds.
 
@@ -19,9 +21,19 @@ _QUICKEST_STEP = 0.15  # Seconds.
 @inlined
 def share_of(agent: Agent, other: Agent) -> float:
     """The part of a dodge or a push that falls to `agent`: the heavier yields less."""
-    if agent.weight == other.weight:
-        return 0.5
-    return 1.0 / (1.0 + agent.weight / other.weight)
+    return other.weight / (agent.weight + other.weight)
+
+
+@inlined
+def _go_together(agent: Agent, other: Agent) -> bool:
+    alike = agent.wish_x * other.wish_x + agent.wish_y * other.wish_y
+    return alike > _SAME_WAY * agent.pace * other.pace
+
+
+@inlined
+def is_squeezed(agent: Agent, other: Agent) -> bool:
+    dx, dy, reach = other.x - agent.x, other.y - agent.y, agent.radius + other.radius
+    return dx * dx + dy * dy < (_SQUEEZED * reach) ** 2
 
 
 @inlined
@@ -30,6 +42,8 @@ def pressing(agent: Agent, other: Agent, held_up: float) -> float:
 
     In a jam the one that is nearer its goal presses, which breaks the arch across a gap.
     """
+    if is_squeezed(agent, other):
+        return 0.0
     share, eagerness = share_of(agent, other), 0.0
     if other.role == RESTING:
         eagerness = max(_PRESSING * held_up * (1.0 - share), 1.0 - 2.0 * share)
@@ -52,18 +66,16 @@ def own_part(agent: Agent, other: Agent, x: float, y: float, depth: float, held_
     share = share_of(agent, other)
     if other.role == RESTING:
         return min(own + depth, 0.0) - pressing(agent, other, held_up)
-    change = depth * (share if depth > 0.0 else 1.0 - share)  # The heavier gets the room to spare.
-    if agent.airborne or other.airborne:
-        return own + change
+    # Any room to spare goes mostly to the heavier.
+    change = share * max(depth, 0.0) + (1.0 - share) * min(depth, 0.0)
     least = own + change
-    together = agent.wish_x * other.wish_x + agent.wish_y * other.wish_y > (
-        _SAME_WAY * agent.speed * other.speed
-    )
+    if agent.airborne | other.airborne:
+        return least
+    together = _go_together(agent, other)
     if share >= 0.5:
-        counted_on = max(others, other.leeway if together else 0.0)
-        least += max(others + depth - change - counted_on, 0.0)
+        least += max(others + depth - change - max(others, together * other.leeway), 0.0)
     if share <= 0.5:
-        least = min(least, agent.leeway if together else 0.0)
+        least = min(least, together * agent.leeway)
     return least - pressing(agent, other, held_up) if agent.jammed > _JAMMED else least
 
 
@@ -76,13 +88,27 @@ def share_a_goal(agent: Agent, other: Agent) -> bool:
 
 
 @inlined
-def is_queue(agent: Agent, other: Agent) -> bool:
-    return other.role == ACTIVE and other.speed >= agent.speed and share_a_goal(agent, other)
+def impatience(agent: Agent, other: Agent) -> float:
+    """How keen a body is to go round one that holds it up. There is no way round a queue."""
+    if agent.marching and other.marching and _go_together(agent, other):
+        return min(max(agent.way_left / agent.radius - 3.0, 0.0), 1.0)  # Only a straggler is.
+    if other.role != ACTIVE or other.speed < agent.speed:
+        return 1.0
+    if agent.winding or other.winding:
+        own_x, own_y = agent.goal_x - agent.x, agent.goal_y - agent.y
+        same_way = own_x * (other.goal_x - agent.x) + own_y * (other.goal_y - agent.y) > 0.0
+        return 0.0 if same_way and other.way_left < NO_GOAL else 1.0
+    return _QUEUEING if share_a_goal(agent, other) else 1.0
 
 
 @helper
-def step_aside(agent: Agent, unit: Unit, agents: Rows[Agent], keys: Ints) -> tuple[float, float]:
-    """The velocity that takes an idle body out of the path of those who want to come through."""
+def step_aside(
+    agent: Agent, unit: Unit, agents: Rows[Agent], keys: Ints, elbow_room: float
+) -> tuple[float, float]:
+    """The velocity that takes an idle body out of the path of those who want to come through.
+
+    With too little `elbow_room` between two walls to let one by, it goes on ahead of it.
+    """
     vx = vy = 0.0
     for slot in range(agent.count):
         other = agents[place_of(keys[slot])]
@@ -92,7 +118,7 @@ def step_aside(agent: Agent, unit: Unit, agents: Rows[Agent], keys: Ints) -> tup
             agent.phase != TRAVELLING and share_a_goal(agent, other)
         ):
             continue
-        speed = length(other.wish_x, other.wish_y)
+        speed = other.pace
         if speed == 0.0:
             continue
         # The way that it goes, or the way that it wants to if it has been brought to a halt.
@@ -106,6 +132,10 @@ def step_aside(agent: Agent, unit: Unit, agents: Rows[Agent], keys: Ints) -> tup
             continue
         time = max(ahead - math.sqrt(reach * reach - left * left), 0.0) / speed
         if time >= other.stops_in:
+            continue
+        if elbow_room < 2.0 * other.radius:
+            pace = speed * max(1.0 - 0.5 * time / _QUICKEST_STEP, 0.0)
+            vx, vy = vx + pace * along_x, vy + pace * along_y
             continue
         share = share_of(agent, other) if other.role == ACTIVE else 1.0
         pace = min(2.0 * share, 1.0) * (_ROOM * reach - abs(left)) / max(time, _QUICKEST_STEP)

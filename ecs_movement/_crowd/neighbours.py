@@ -14,25 +14,20 @@ from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Floats, Ints, Rows
 
 _MOST_PER_CELL = 48  # Only a heap of overlapping bodies has more. Each then looks at a sample.
-_KEPT = 24  # Candidates are thinned out when there are more than this.
-SCRATCH_WIDTH = 2 * (_KEPT + _MOST_PER_CELL)
-_SPARE = SCRATCH_WIDTH // 2  # The second half is for sorting.
+_BATCH = 16  # Keys are compared this many at a time.
+_KEPT = 2 * _BATCH  # Candidates are thinned out when there are more than this.
+_SORTED = _KEPT + _MOST_PER_CELL + _BATCH  # Where the scratch for sorting begins.
+SCRATCH_WIDTH = 2 * _SORTED
 
 _PLACE_BITS = 31
-_GAP_STEPS = 2.0**31
+_GAP_STEPS = 2.0**31  # To the edge of sight.
+_OUT_OF_SIGHT = 1 << 62
 
 
 @inlined
 def place_of(key: int) -> int:
+    """On a plain index it tells the compiler that it is not negative, which saves a test."""
     return key & ((1 << _PLACE_BITS) - 1)
-
-
-@inlined
-def _key(agent: Agent, other: Agent, place: int) -> int:
-    """A body that covers this one's centre counts as no nearer than that."""
-    clearance = max(length(other.x - agent.x, other.y - agent.y) - other.radius, 0.0)
-    share = min(clearance / (agent.radius + agent.sight), 1.5)
-    return int(share * _GAP_STEPS) << _PLACE_BITS | place
 
 
 @inlined
@@ -65,56 +60,52 @@ def find_neighbours(
         while True:
             for slot in range(agent.count):
                 found[slot] = keys[slot]
-            count = _search(place, agents, grid, first_member, reach + largest, found)
-            count = _keep_nearest(found, count)
-            enough = _clearance(agent, found[count - 1]) if count == NEIGHBOURS else 1.4 * reach
+            _search(place, agents, grid, first_member, reach + largest, found)
+            last = found[NEIGHBOURS - 1]
+            enough = _clearance(agent, last) if last < _OUT_OF_SIGHT else 1.4 * reach
             if enough <= reach or reach >= limit:
                 break
             reach = min(enough, limit)
-        guesses[agent.row] = 1.06 * enough
-        agent.count = 0
-        for slot in range(count):
+        guesses[agent.row] = 1.04 * enough
+        count = 0
+        for slot in range(NEIGHBOURS):
             keys[slot] = found[slot]
-            agent.count += found[slot] >> _PLACE_BITS < _GAP_STEPS
+            count += found[slot] < _OUT_OF_SIGHT
+        agent.count = count
 
 
 @inlined
 def _search(
     place: int, agents: Rows[Agent], grid: Grid, first: int, reach: float, found: Ints
-) -> int:
-    """Add the keys of the bodies whose centres are within reach, a row of cells at a time."""
+) -> None:
+    """Merge in the bodies whose centres are within reach, a row of cells at a time."""
     agent, size = agents[place], grid.cell_size
     x, y, count = agent.x, agent.y, int(agent.count)
     left, right = cell_of(x - reach, size), cell_of(x + reach, size)
-    bottom, top = cell_of(y - reach, size), cell_of(y + reach, size)
-    # A search wider than the population goes through the whole table once instead.
-    everywhere = max(top - bottom, right - left) >= grid.count
-    if everywhere:
-        left, right, bottom, top = 0, grid.mask, 0, 0
+    bottom, top, row_bits = cell_of(y - reach, size), cell_of(y + reach, size), -1
+    if max(top - bottom, right - left) >= grid.count:  # Quicker to go through the whole table.
+        left, right, bottom, top, row_bits = 0, grid.mask, 0, 0, 0
     keyed = count
     for cell_y in range(bottom, top + 1):
         cell_x = left
         while cell_x <= right:
-            bucket = (cell_x + cell_y * grid.stride) & grid.mask
+            bucket = place_of((cell_x + cell_y * grid.stride) & grid.mask)
             run = min(right - cell_x, grid.mask - bucket) + 1
-            begin, end = grid.starts[bucket], grid.starts[bucket + run]
+            begin, end = grid.starts[bucket], grid.starts[place_of(bucket + run)]
             if end - begin > _MOST_PER_CELL:
                 run, begin, end = _shorter_run(grid, bucket, place - first)
             cell_x += run
-            for member in range(begin, end):
+            member = place_of(begin)
+            while member < end:
                 entry = grid.entries[member]
                 dx, dy = entry.x - x, entry.y - y
-                found[count] = first + member  # Written anyway, to spare the processor a guess.
-                count += (
-                    (dx * dx + dy * dy <= reach * reach)
-                    & (everywhere | (entry.cell_y == cell_y))
-                    & (first + member != place)
-                )
+                found[place_of(count)] = first + member  # Written anyway: a branch costs more.
+                count += (dx * dx + dy * dy <= reach * reach) & (entry.cell_y & row_bits == cell_y)
+                member += 1
             if count > _KEPT:
-                _make_keys(agent, agents, found, keyed, count)
-                keyed = count = _keep_nearest(found, count)
-    _make_keys(agent, agents, found, keyed, count)
-    return count
+                _keep_nearest(place, agents, found, keyed, count)
+                keyed = count = NEIGHBOURS
+    _keep_nearest(place, agents, found, keyed, count)
 
 
 @helper
@@ -130,21 +121,26 @@ def _shorter_run(grid: Grid, bucket: int, own: int) -> tuple[int, int, int]:
     return run, begin, grid.starts[bucket + run]
 
 
-@inlined
-def _make_keys(agent: Agent, agents: Rows[Agent], found: Ints, start: int, stop: int) -> None:
-    for slot in range(start, stop):
-        found[slot] = _key(agent, agents[found[slot]], found[slot])
-
-
-@inlined
-def _keep_nearest(found: Ints, count: int) -> int:
-    """Sort by counting the smaller keys, which has no branch to mispredict."""
+@helper
+def _keep_nearest(place: int, agents: Rows[Agent], found: Ints, keyed: int, count: int) -> None:
+    """Turn the places from `keyed` on into keys, and leave the smallest first, in order."""
+    agent = agents[place]
+    x, y, scale = agent.x, agent.y, _GAP_STEPS / (agent.radius + agent.sight)
+    for slot in range(place_of(keyed), count):
+        other_place = place_of(found[slot])
+        other = agents[other_place]
+        # Bodies that cover this one's centre are all as near as each other.
+        steps = min(max(length(other.x - x, other.y - y) - other.radius, 0.0) * scale, _GAP_STEPS)
+        key = int(steps) << _PLACE_BITS | other_place
+        found[slot] = _OUT_OF_SIGHT if other_place == place else key
+    for slot in range(_BATCH):
+        found[place_of(count) + slot] = found[_SORTED + slot] = _OUT_OF_SIGHT
+    # Sort by counting the smaller keys, which has no branch to mispredict.
+    padded = (count + _BATCH - 1) & -_BATCH
     for slot in range(count):
         key, rank = found[slot], 0
-        for other in range(count):
-            rank += found[other] < key
-        found[_SPARE + rank] = key
-    count = min(count, NEIGHBOURS)
-    for slot in range(count):
-        found[slot] = found[_SPARE + slot]
-    return count
+        for other_slot in range(padded):
+            rank += found[other_slot] < key
+        found[_SORTED + place_of(rank)] = key
+    for slot in range(NEIGHBOURS):
+        found[slot] = found[_SORTED + slot]

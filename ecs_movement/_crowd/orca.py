@@ -13,30 +13,68 @@ bodies share the change that is needed to get there.
 """
 
 import math
+from typing import Annotated
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ecs_movement._crowd.tables import NEIGHBOURS
 from ecs_movement._geometry.plane import length
-from ecs_movement._store.compiled import inlined
+from ecs_movement._store.compiled import helper, inlined
+from ecs_movement._store.records import Record
+
+_AT_ONCE = 4  # Numbers to a vector instruction.
+_TINY = 1e-150
+Lanes = Annotated[NDArray[np.float64], (np.float64, NEIGHBOURS + _AT_ONCE + 2)]
+
+
+class Encounters(Record):
+    """One body's meetings with its neighbours, in columns, so that several are solved at once."""
+
+    dx: Lanes  # To the neighbour.
+    dy: Lanes
+    vx: Lanes  # Relative to the neighbour.
+    vy: Lanes
+    reach: Lanes  # The distance to keep.
+    horizon: Lanes
+
+    normal_x: Lanes  # Out of the cone, at its nearest point to the relative velocity.
+    normal_y: Lanes
+    depth: Lanes  # How far inside the cone that velocity is. Negative outside.
+    gap: Lanes
+
+
+@helper
+def find_ways_out(met: Encounters, count: int, parting_time: float) -> None:
+    """Discs that are already too near have no cone. They are to part within `parting_time`."""
+    for lane in range((count + _AT_ONCE - 1) & -_AT_ONCE):
+        dx, dy, vx, vy = met.dx[lane], met.dy[lane], met.vx[lane], met.vy[lane]
+        distance, reach = length(dx, dy), met.reach[lane]
+        apart = distance > reach
+        rate = 1.0 / max(met.horizon[lane] if apart else parting_time, _TINY)
+        # Two points at rest have the normal that overlapping discs need: straight apart.
+        x, y, size, on_leg = _nearest_side(
+            dx, dy, apart * vx, apart * vy, distance, apart * reach, rate
+        )
+        scale = 1.0 / max(size, _TINY)
+        x, y = x * scale, y * scale
+        edge = 0.0 if on_leg else (dx * x + dy * y + reach) * rate
+        met.normal_x[lane], met.normal_y[lane] = x, y
+        met.depth[lane], met.gap[lane] = edge - (vx * x + vy * y), distance - reach
 
 
 @inlined
-def way_out_of_cone(
-    dx: float, dy: float, distance: float, vx: float, vy: float, reach: float, horizon: float
-) -> tuple[float, float, float]:
-    """The cone's outward normal nearest to a relative velocity, and how deep inside that is.
-
-    The other disc is at (dx, dy), which is `distance` away and further than `reach`.
-    """
-    rate = 1.0 / horizon
+def _nearest_side(
+    dx: float, dy: float, vx: float, vy: float, distance: float, reach: float, rate: float
+) -> tuple[float, float, float, bool]:
+    """The outward normal there, its length, and whether it is a leg's."""
     from_x, from_y = vx - dx * rate, vy - dy * rate  # From the centre of the cap.
     off_centre = length(from_x, from_y)
-    on_cap = from_x * dx + from_y * dy < -reach * off_centre
-
-    tangent = math.sqrt(distance * distance - reach * reach)
+    tangent = math.sqrt(max(distance * distance - reach * reach, 0.0))
     # Dead ahead is a tie, and both keep right, however the scene is rotated.
-    leftwards = dx * vy - dy * vx > 1e-9 * abs(dx * vx + dy * vy)
-    side = tangent if leftwards else -tangent
-    x = from_x if on_cap else -dx * reach - dy * side
-    y = from_y if on_cap else -dy * reach + dx * side
-    scale = 1.0 / (off_centre if on_cap else distance * distance)
-    x, y = x * scale, y * scale
-    return x, y, reach * rate - off_centre if on_cap else -(vx * x + vy * y)
+    side = tangent if dx * vy - dy * vx > 1e-9 * abs(dx * vx + dy * vy) else -tangent
+    on_leg = from_x * dx + from_y * dy >= -reach * off_centre
+    leg, cap = 1.0 * on_leg, 1.0 - on_leg  # Blended, as a branch would not be vectorised well.
+    x = cap * from_x - leg * (dx * reach + dy * side)
+    y = cap * from_y - leg * (dy * reach - dx * side)
+    return x, y, cap * off_centre + leg * distance * distance, on_leg

@@ -9,13 +9,15 @@ import math
 
 from ecs_movement._crowd.manners import share_a_goal
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.tables import ACTIVE, FIXED, TRAVELLING, Agent, Progress
+from ecs_movement._crowd.tables import ACTIVE, FIXED, RESTING, SETTLED, TRAVELLING, Agent, Progress
 from ecs_movement._geometry.plane import length
-from ecs_movement._store.columns import POINT, ROUTE, Intent, Unit
+from ecs_movement._store.columns import POINT, ROUTE, TURNING, Intent, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints, Record, Rows
 
 _DENSITY = 0.7  # The share of a pack's disc that its bodies cover.
+_FEW = 5.5  # A pack of fewer bodies than this stays where it is.
+_MOVING_UP = 0.7  # Of a body's speed, at most.
 _TOUCHING = 1.15  # Times the two radii.
 _RESIGNED = 2.5  # Seconds without progress, after which any place by the pack will do.
 
@@ -28,6 +30,7 @@ class Pack(Record):
     squares: float  # 0 in a free slot.
     moment_x: float  # About the goal.
     moment_y: float
+    hemmed: bool  # Newcomers are piling up against its bulge.
 
 
 @inlined
@@ -48,6 +51,7 @@ def approach_packs(
     packs: Rows[Pack],
     units: Rows[Unit],
     intents: Rows[Intent],
+    progresses: Rows[Progress],
 ) -> None:
     """Measure one layer's packs, and tell the bodies that are on their way to them."""
     size = 1
@@ -57,6 +61,7 @@ def approach_packs(
         return
     for slot in range(size):
         packs[slot].squares = packs[slot].moment_x = packs[slot].moment_y = 0.0
+        packs[slot].hemmed = False
     for place in range(start, stop):
         agent = agents[place]
         if agent.phase != TRAVELLING:
@@ -71,6 +76,14 @@ def approach_packs(
             agent.pack_radius = math.sqrt(pack.squares / _DENSITY)
             if pack.squares > 0.0:
                 _walk_round(agent, units[agent.row], intents[agent.row], pack)
+    for place in range(start, stop):
+        agent = agents[place]
+        if agent.phase == SETTLED and agent.role == RESTING:
+            pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
+            if pack.hemmed and pack.squares > _FEW * agent.radius**2:
+                _move_up(agent, units[agent.row], intents[agent.row], pack)
+                distance = length(agent.x - pack.x, agent.y - pack.y)
+                progresses[agent.row].nearest = max(agent.way_left, distance)
 
 
 @helper
@@ -84,7 +97,8 @@ def _walk_round(agent: Agent, unit: Unit, intent: Intent, pack: Pack) -> None:
     bulge = (bulge_x * dx + bulge_y * dy) / agent.way_left
     spare = max(unit.goal_radius - agent.pack_radius, 0.0)
     urge = min((bulge - spare) / agent.radius - 0.5, 4.0 - agent.way_left / rim, 1.0)
-    if urge > 0.0:
+    pack.hemmed |= urge > 0.0 and agent.way_left < 2.0 * rim
+    if urge > 0.0 and not (unit.mover == TURNING and unit.turn > rim):
         sine = urge * min(rim / max(length(dx - bulge_x, dy - bulge_y), rim), 0.95)
         cosine = math.sqrt(1.0 - sine * sine)
         sine = sine if bulge_x * dy - bulge_y * dx < 0.0 else -sine
@@ -92,6 +106,19 @@ def _walk_round(agent: Agent, unit: Unit, intent: Intent, pack: Pack) -> None:
         intent.vx = agent.wish_x = x * cosine - y * sine
         intent.vy = agent.wish_y = x * sine + y * cosine
         unit.steered = agent.hindered = True
+
+
+@helper
+def _move_up(agent: Agent, unit: Unit, intent: Intent, pack: Pack) -> None:
+    """Have a settled body shift with its whole pack, towards where that would be centred."""
+    bulge_x, bulge_y = pack.moment_x / pack.squares, pack.moment_y / pack.squares
+    bulge = length(bulge_x, bulge_y)
+    pace = agent.speed * min(0.5 * (bulge / agent.radius - 0.5), _MOVING_UP)
+    facing = -(bulge_x * unit.heading_x + bulge_y * unit.heading_y) > 0.5 * bulge
+    if pace > 0.0 and (facing or unit.mover != TURNING):
+        intent.vx = agent.wish_x = -pace * bulge_x / bulge
+        intent.vy = agent.wish_y = -pace * bulge_y / bulge
+        agent.role, agent.pace, unit.steered = ACTIVE, pace, True
 
 
 @helper
@@ -111,13 +138,13 @@ def joins_pack(
         other = agents[place_of(keys[slot])]
         reach = agent.radius + other.radius
         distance = length(other.x - agent.x, other.y - agent.y)
-        if other.role == ACTIVE or distance > touching * reach:
+        if distance > touching * reach:
             continue
         if other.phase != TRAVELLING and share_a_goal(agent, other):
             way_left = other.way_left
         else:  # A stranger counts if it stands on the goal, and will not make way.
             way_left = length(agent.goal_x - other.x, agent.goal_y - other.y)
-            if way_left >= reach or not (other.role == FIXED or resigned):
+            if way_left >= reach or other.role == ACTIVE or not (other.role == FIXED or resigned):
                 continue
         if agent.way_left <= way_left + distance + reach:  # Or there is a wall between them.
             return True

@@ -1,12 +1,11 @@
 """Sorts the bodies into layers and sizes, and notes what each is doing as the tick begins."""
 
-import math
-
 from ecs_movement._crowd.tables import (
     ACTIVE,
     FIXED,
     HOLDING,
     LOOSE,
+    NO_GOAL,
     PACKED,
     RESTING,
     ROOTED,
@@ -36,9 +35,11 @@ from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import Ints, Rows
 
 _SIZE_RATIO = 2.0  # Between the largest and the smallest body in one grid.
+_IMMOVABLE = 1e100  # Stands in for an infinite weight, so that two of them can be compared.
 _HORIZON = 0.75  # Seconds, for a body that can stop or turn at once.
 _LONGEST_HORIZON = 4.0
 _FARTHEST_SIGHT = 100.0  # In radii.
+_BY_SLOT = 2.5  # In radii. A member this near its slot lets the others by before it steps in.
 _STRAYING = 4.0  # In radii. A body that is moved this far from where it settled has left the pack.
 
 
@@ -91,13 +92,15 @@ def enrol(
         progress = progresses[row]
         agent.row, agent.count, agent.hindered, agent.pack_radius = row, 0, False, 0.0
         agent.x, agent.y, agent.vx, agent.vy = unit.x, unit.y, unit.vx, unit.vy
-        agent.squad = bulks[row].squad if unit.order in (IDLE, STATION) and not unit.hold else 0
-        agent.radius, agent.weight = bulks[row].radius, bulks[row].weight
+        agent.radius, agent.weight = bulks[row].radius, min(bulks[row].weight, _IMMOVABLE)
         agent.wish_x, agent.wish_y, agent.airborne = intent.vx, intent.vy, unit.minimum > 0.0
         agent.speed = cruise_speed(unit) if unit.mover > GAME_MOVED else 0.0
         if unit.order == STATION:
             agent.speed = unit.top_speed if unit.mover > GAME_MOVED else 0.0
+        agent.squad = bulks[row].squad if unit.order in (IDLE, STATION) and not unit.hold else 0
         agent.prey_row = chases[row].prey_row if unit.order == FOLLOW else -1
+        agent.winding = intent.detour > 0.0
+        agent.marching = unit.order == STATION and unit.steered and not agent.winding
         _follow_goal(agent, unit, intent, progress)
         _choose_role(agent, unit)
         _look_ahead(agent, unit, dt)
@@ -118,13 +121,14 @@ def _follow_goal(agent: Agent, unit: Unit, intent: Intent, progress: Progress) -
         agent.way_left = max(length(unit.goal_x - unit.x, unit.goal_y - unit.y), intent.detour)
         same = unit.goal_x == progress.goal_x and unit.goal_y == progress.goal_y
         strayed = progress.phase == PACKED and _has_strayed(agent, progress)
-        if not same or strayed or progress.phase == SETTLED:
+        if not same or strayed or progress.phase == SETTLED or progress.nearest == 0.0:
             progress.goal_x, progress.goal_y = unit.goal_x, unit.goal_y
             progress.nearest, progress.phase = agent.way_left, TRAVELLING
-            progress.stalled = progress.jammed = 0.0
+            if not agent.marching:
+                progress.stalled = progress.jammed = 0.0
     else:
         if progress.phase != SETTLED or unit.order == DRIVE or _has_strayed(agent, progress):
-            progress.phase, progress.nearest = TRAVELLING, 1e30
+            progress.phase, progress.nearest = TRAVELLING, NO_GOAL
             progress.stalled = progress.jammed = 0.0
         agent.way_left = progress.nearest
     agent.goal_x, agent.goal_y = progress.goal_x, progress.goal_y
@@ -139,12 +143,15 @@ def _has_strayed(agent: Agent, progress: Progress) -> bool:
 
 @inlined
 def _choose_role(agent: Agent, unit: Unit) -> None:
-    rooted = unit.mover <= GAME_MOVED or unit.top_speed == 0.0 or agent.weight == math.inf
+    rooted = unit.mover <= GAME_MOVED or unit.top_speed == 0.0 or agent.weight == _IMMOVABLE
     agent.footing = ROOTED if rooted else HOLDING if unit.hold else LOOSE
     if agent.phase == PACKED:
         agent.wish_x = agent.wish_y = 0.0
-    if agent.speed > 0.0 and length(agent.wish_x, agent.wish_y) > ON_TARGET:
-        agent.role = ACTIVE
+    agent.pace = length(agent.wish_x, agent.wish_y)
+    if agent.speed > 0.0 and agent.pace > ON_TARGET:
+        shuffles = unit.order == STATION and agent.way_left < _BY_SLOT * agent.radius
+        shuffles &= not (agent.marching or agent.airborne or unit.mover == TURNING)
+        agent.role = RESTING if shuffles and agent.footing == LOOSE else ACTIVE
     else:
         agent.role = RESTING if agent.footing == LOOSE else FIXED
         agent.speed = unit.top_speed if unit.mover > GAME_MOVED else 0.0
@@ -160,11 +167,13 @@ def _look_ahead(agent: Agent, unit: Unit, dt: float) -> None:
         horizon = min(horizon + sluggishness, _LONGEST_HORIZON)
     agent.horizon = agent.stops_in = max(horizon, dt)
     if agent.role != ACTIVE:
-        if agent.vx == 0.0 and agent.vy == 0.0:
+        if unit.order == STATION or (agent.vx == 0.0 and agent.vy == 0.0):
             agent.stops_in = 0.0
     elif unit.order >= STATION and unit.minimum == 0.0 and not unit.patterned:
         run = max(agent.way_left - unit.goal_radius, 0.0) + unit.beyond
-        agent.stops_in = min(agent.horizon, run / length(agent.wish_x, agent.wish_y))
+        agent.stops_in = min(agent.horizon, run / agent.pace)
+    if agent.marching and agent.role == ACTIVE:  # Its slot is near, but moves on.
+        agent.stops_in = max(agent.stops_in, 0.5 * agent.horizon)
     agent.leeway = 0.0
     if agent.role == ACTIVE and agent.stops_in == agent.horizon:
         agent.leeway = max(agent.vx * agent.wish_x + agent.vy * agent.wish_y, 0.0) / agent.speed

@@ -28,7 +28,7 @@ def nearest_allowed(
     """The best velocity, and the first half-plane that could not be met: `stop` if all were."""
     scale = speed / max(length(wish_x, wish_y), speed)
     vx, vy = wish_x * scale, wish_y * scale
-    for index in range(start, stop):
+    for index in range(max(start, 0), stop):
         plane = planes[index]
         if shortfall(plane, vx, vy) <= 0.0:
             continue
@@ -40,7 +40,7 @@ def nearest_allowed(
         along_x, along_y = -plane.normal_y, plane.normal_x
         high = math.sqrt(chord_squared)
         low = -high
-        for earlier in range(start, index):
+        for earlier in range(max(start, 0), index):
             other = planes[earlier]
             slope = other.normal_x * along_x + other.normal_y * along_y
             slope = slope if abs(slope) > _PARALLEL else _PARALLEL

@@ -9,6 +9,7 @@ from ecs_movement._store.records import Int8, Int32, Record, saved
 
 NEIGHBOURS = 10  # The most that one body heeds.
 BODIES_PER_THREAD = 1000
+NO_GOAL = 1e30  # In place of the way left.
 
 IntGrid = Annotated[NDArray[np.int64], np.int64, 2]
 
@@ -19,7 +20,7 @@ SETTLED = 2  # It has arrived, and still stands there.
 
 # Agent.role
 FIXED = 0  # Keeps its velocity, whoever comes.
-RESTING = 1  # Has nowhere to go, and makes way.
+RESTING = 1  # Has nowhere to go, or only a step back into its slot, and makes way.
 ACTIVE = 2
 
 # Agent.footing. In a contact, a body with the firmer footing does not move.
@@ -59,11 +60,14 @@ class Agent(Record):
     footing: Int8
     phase: Int8
     airborne: bool  # It has a minimum speed.
+    winding: bool  # Its way leads round walls.
+    marching: bool  # It keeps up with a slot that moves.
     hindered: bool  # Written by avoidance and contacts.
     count: Int8  # Of its neighbours.
 
     wish_x: float
     wish_y: float
+    pace: float  # The speed of the wish.
     leeway: float  # The most speed that a fellow traveller can press on it.
     goal_x: float
     goal_y: float
@@ -81,3 +85,4 @@ class HalfPlane(Record):
     normal_y: float
     offset: float
     give: float  # When no velocity suits them all, each retreats in proportion to this.
+    place: int  # Of the neighbour that it keeps clear of.

@@ -33,7 +33,7 @@ class Game(arcade.View):
                 em.Speed(260),
                 Appearance(size=20),
             )
-            for place in range(4)
+            for place in range(5)
         ]
         em.create_formation(self.party, em.Wedge(36), leader=self.hero)
 

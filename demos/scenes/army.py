@@ -40,7 +40,7 @@ class Army(Scene):
     )
     legend = {"soldiers, rank 0": BLUE, "archers, rank 1": GOLD, "healers, rank 2": GREEN}
     drag_marks = {"left": "arrow"}
-    photo_time = 19.5
+    photo_time = 18.9
 
     def build(self) -> None:
         troops = [

@@ -25,7 +25,7 @@ class Docking(Scene):
     controls = "drag: set the gold ship's point and heading     click: just the point"
     legend = {"yours": GOLD}
     drag_marks = {"left": "arrow", "right": "arrow"}
-    photo_time = 9.0
+    photo_time = 6.2
 
     def build(self) -> None:
         for x, y, heading in BERTHS:

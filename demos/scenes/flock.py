@@ -39,7 +39,7 @@ class Flocks(Scene):
                     em.Position(*self.random.normal(polar(200, group * math.tau / 3), 55)),
                     em.Heading(group * math.tau / 3 + 2),
                     *(speed, turn, fear, whim),
-                    em.Flock(group, radius=36),
+                    em.Flock(group, radius=48),
                     Appearance("arrow", 10, color),
                 )
                 for group, color in enumerate((BLUE, TEAL, GOLD))

@@ -18,7 +18,7 @@ class Patrol(Scene):
 
     name = "patrol"
     controls = "click: add a waypoint     right click: stop, and forget the route"
-    photo_time = 2.0
+    photo_time = 11.5
     legend = {"loop": BLUE, "bounce": ROSE, "yours": GOLD}
 
     def build(self) -> None:

@@ -53,7 +53,6 @@ def test_a_box_selects_and_only_the_selection_moves(game):
     assert moved[inside].mean() > 0.9 and not moved[on_foot & (before[:, 0] > -500)].any()
 
 
-@pytest.mark.xfail(reason="bodies in close order do not yet reach their slots")
 def test_a_company_takes_queued_orders_a_facing_and_a_shape(game):
     company = click_on_a_company(game.scene, INFANTRY, (-1100, 300))
     assert len(company) == 64

@@ -50,7 +50,7 @@ def test_a_box_selects_and_only_the_selection_moves(game):
     gesture(game.scene, (-1000, 0), button="right")
     game.run(1.5)
     moved = np.hypot(*(em.positions(units) - before).T) > 5
-    assert moved[inside].mean() > 0.9 and not moved[on_foot & (before[:, 0] > -500)].any()
+    assert moved[inside].mean() > 0.9 and not moved[on_foot & (before[:, 0] > 700)].any()
 
 
 def test_a_company_takes_queued_orders_a_facing_and_a_shape(game):

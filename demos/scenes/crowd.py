@@ -21,7 +21,7 @@ class Crowd(Scene):
     name = "crowd"
     controls = "click: gather the circle there     right click: a blast"
     legend = {"eastward": TEAL, "northward": GOLD}
-    photo_time = 7.0
+    photo_time = 6.0
 
     def build(self) -> None:
         angles = np.linspace(0, math.tau, ON_CIRCLE, endpoint=False)

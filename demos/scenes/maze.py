@@ -24,7 +24,7 @@ class Maze(Scene):
     name = "maze"
     controls = "drag: draw walls     right drag: erase them     shift click: set the goal"
     legend = {"goal": GOLD}
-    photo_time = 12.0
+    photo_time = 7.0
 
     def build(self) -> None:
         blocked = np.zeros((ROWS * ROOM + 1, COLUMNS * ROOM + 1), bool)

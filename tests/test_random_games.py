@@ -121,7 +121,11 @@ class Game(RuleBasedStateMachine):
     def remove(self, who, which):
         entity = self.pick(who)
         kinds = [kind for kind in KINDS if esper.has_component(entity, kind)]
-        esper.remove_component(entity, kinds[which % len(kinds)])
+        kind = kinds[which % len(kinds)]
+        if kind is em.Formation and esper.component_for_entity(entity, kind).hidden:
+            em.disband(entity)  # Or it would stay hidden, with nothing to say so.
+        else:
+            esper.remove_component(entity, kind)
 
     @rule(who=picks, other=picks)
     def share(self, who, other):

@@ -96,7 +96,7 @@ def _queued(
         else:
             courses = store.table(Course).cells
             route._index, route._backwards = courses.index[row], courses.backwards[row]
-    elif isinstance(order, MoveTarget) and not order.stay:
+    elif isinstance(order, MoveTarget) and not (order.stay and order.entity):
         route = Route([(order.x, order.y), point], radius=order.radius)
     else:
         return target  # Nothing to wait for, or an order that would never end.

@@ -84,7 +84,7 @@ def _forecast(store: Store, row: int) -> tuple[Points, float]:
         copy = copy._replace(waypoints=waypoints.rows)
         course = copy.courses[0]
         if not isinstance(order, Route):
-            ends = ends and not (isinstance(order, MoveTarget) and order.stay)
+            ends = ends and not (isinstance(order, MoveTarget) and order.stay and order.entity)
             course.has_facing = unit.posed
             course.passing_radius, course.final_radius = 0.0, unit.goal_radius
         elif order.repeat:

@@ -19,6 +19,8 @@ from ecs_movement._store.component import Setting
 from ecs_movement._store.pose import Position
 from ecs_movement._store.store import Store
 
+_SAVED = ("x", "y", "radius", "heading", "entity", "lead", "stay")
+
 
 class MoveTarget(Order):
     """Go there. Done on first coming within `radius`; `heading` is the facing to end with.
@@ -130,8 +132,7 @@ class MoveTarget(Order):
 
     @classmethod
     def _export(cls, instances: list[Self]) -> dict[str, list[Any]]:
-        names = (*cls._fields, "entity", "lead", "stay")
-        values = {name: [getattr(each, f"_{name}") for each in instances] for name in names}
+        values = {name: [getattr(each, f"_{name}") for each in instances] for name in _SAVED}
         for place, each in enumerate(instances):
             if each._entity is not None:  # The Chase row keeps the last sighting.
                 values["x"][place] = values["y"][place] = 0.0
@@ -139,15 +140,15 @@ class MoveTarget(Order):
 
     @classmethod
     def _import(cls, count: int, values: dict[str, list[Any]]) -> list[Self]:
-        names = (*cls._fields, "entity", "lead", "stay")
-        return [
-            cls(x, y, radius=radius, heading=heading)
-            if prey is None
-            else cls.following(prey, radius=radius, lead=lead, stay=stay)
-            for x, y, radius, heading, prey, lead, stay in zip(
-                *(values[name] for name in names), strict=True
-            )
-        ]
+        targets = []
+        for x, y, radius, heading, prey, lead, stay in zip(
+            *map(values.__getitem__, _SAVED), strict=True
+        ):
+            target = cls(x, y, radius=radius, heading=heading)
+            if prey is not None or lead is not False or stay is not False:
+                target.entity, target.lead, target.stay = prey, lead, stay
+            targets.append(target)
+        return targets
 
     def _refusal(self, store: Store, entity: int) -> str | None:
         if self._entity == entity:

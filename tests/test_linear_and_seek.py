@@ -86,6 +86,17 @@ def test_replacing_a_speed_keeps_the_momentum():
     assert em.velocities(unit)[0] == approx([60, 0])
 
 
+def test_a_speed_that_returns_later_starts_from_rest():
+    unit = spawn(em.Drive(100, 0), braking=1)
+    run(1)
+    em.stop(unit)
+    speed = esper.remove_component(unit, em.Speed)
+    run(DT)
+    esper.add_component(unit, speed)
+    run(1)
+    assert where(unit) == approx((100, 0))
+
+
 def test_speed_zero_keeps_the_order_waiting():
     unit = spawn(em.MoveTarget(10, 0), speed=0)
     run(1)

@@ -94,7 +94,10 @@ class Speed(Component):
 
     def _detach(self, store: Store, row: int) -> None:
         # The row keeps its speed, so that a replacement inherits the momentum.
-        self._current, self._launch = store.cells.speed[row], False
+        cells = store.cells
+        self._current, self._launch = cells.speed[row], False
+        cells.top_speed[row] = cells.minimum[row] = 0.0
+        cells.acceleration[row] = cells.braking[row] = 0.0
 
 
 def _set_speed(store: Store, row: int, speed: float) -> None:
@@ -121,6 +124,10 @@ class TurnRate(Component):
             store.cells.turn[row] = self._value
 
     _attach = _write
+
+    def _detach(self, store: Store, row: int) -> None:
+        if TurnRadius not in store.held[row]:
+            store.cells.turn[row] = 0.0
 
 
 class TurnRadius(Component):
@@ -153,8 +160,8 @@ class TurnRadius(Component):
 
     def _detach(self, store: Store, row: int) -> None:
         rate = store.held[row].get(TurnRate)
-        if rate is not None:
-            store.cells.turn[row] = rate.value
+        leaving = store.link.components(store.entity_at(row)).get(TurnRate) is not rate
+        store.cells.turn[row] = 0.0 if rate is None or leaving else rate.value
 
 
 def lack_for_moving(kinds: Collection[type[Component]]) -> str | None:

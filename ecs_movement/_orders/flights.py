@@ -50,7 +50,7 @@ class Loiter(_Pattern):
 
     def _detach(self, store: Store, row: int) -> None:
         flights = store.table(Flight).cells
-        flights.loiter[row], flights.loiter_radius[row] = 0, 0.0
+        flights.loiter[row], flights.loiter_radius[row], flights.sense[row] = 0, 0.0, 0.0
 
 
 class AttackRun(_Pattern):

@@ -12,7 +12,7 @@ from ecs_movement._orders.order import Order, order_at
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
 from ecs_movement._orders.trace import Rehearsal, trace
-from ecs_movement._store.checks import entity_id
+from ecs_movement._store.checks import SMALLEST, entity_id
 from ecs_movement._store.columns import (
     FOLLOW,
     GAME_MOVED,
@@ -73,9 +73,9 @@ def _forecast(store: Store, row: int) -> tuple[Points, float]:
         return here, math.inf
 
     ends = not (isinstance(order, Route) and order.repeat)
-    if unit.pace == 0.0:
+    if unit.pace < SMALLEST:
         unit.pace = math.inf  # A formation pauses only for a moment.
-    if unit.top_speed == 0.0:
+    if unit.top_speed < SMALLEST:
         unit.top_speed, ends = 100.0, False  # The order waits, but its way is still known.
     corners = _corners(store, row, order, unit)
     if corners:

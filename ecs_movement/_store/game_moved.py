@@ -45,4 +45,7 @@ def _measure(rows: Ints, units: Rows[Unit], sightings: Rows[Sighting], dt: float
         unit, last = units[row], sightings[row]
         if last.seen and dt > 1e-12:
             unit.vx, unit.vy = (unit.x - last.x) / dt, (unit.y - last.y) / dt
+        elif not last.seen:
+            unit.vx = unit.vy = 0.0
+        unit.speed = 0.0  # A Speed that comes back after a tick starts from rest.
         last.x, last.y, last.seen = unit.x, unit.y, True

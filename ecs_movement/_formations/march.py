@@ -54,6 +54,7 @@ from ecs_movement._store.records import Ints, Rows
 _CATCH_UP = 0.7  # The anchor eases off enough for a straggler to make up its lag in these seconds,
 _CRAWL = 0.25  # but keeps this share of its pace, so that the march never stops.
 _DRESSING = 0.04  # The share of the pace given up for a member that is nearly in.
+_QUEUEING = 10.0  # Over a second from its slot, a body is this much more patient: jams clear.
 
 
 class Pose(NamedTuple):
@@ -198,6 +199,8 @@ def _stand(
             has_body = has_bodies and bulks[at].radius > 0.0
             post.watched &= post.state != MARCHING or has_body
             stalled = stall(member, post, efforts[at]) if has_body else 0.0
+            if stalled > 0.0 and length(x - member.x, y - member.y) > member.top_speed:
+                stalled /= _QUEUEING
             take_post(member, post, courses[at], anchor, x, y, stalled)
             if post.state < SETTLED:
                 watch(member, post, efforts[at], length(x - member.x, y - member.y), dt)

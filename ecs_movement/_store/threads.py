@@ -38,8 +38,11 @@ def spread(kernel: Callable[..., None], count: int, grain: int, *arguments: Any)
     jobs = [_pool().submit(kernel, *span, *arguments) for span in others]
     try:
         kernel(*own, *arguments)
-        for job in jobs:
-            job.result()
+        for job, span in zip(jobs, others, strict=True):
+            if job.cancel():  # It has yet to start: its core is busy with something else.
+                kernel(*span, *arguments)
+            else:
+                job.result()
     except BaseException:
         wait(jobs)  # Ctrl-C must not leave a thread writing to the columns.
         raise

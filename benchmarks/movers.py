@@ -22,17 +22,17 @@ def beside_plain(mover, count, ticks):
         return race(ticker(ours, ticks), ticker(theirs, ticks))
 
 
-def churn():
+def churn(library):
     """Median seconds of a quiet tick, of a tick after the changes, and of making the changes."""
     with worlds(1) as (name,):
-        units, rng = populate(name, em, "seek", MANY), random.Random(2)
+        units, rng = populate(name, library, "seek", MANY), random.Random(2)
         making = []
 
         def change():
             for place in rng.sample(range(MANY), 100):
-                esper.add_component(units[place - 1], em.MoveTarget(*far_point(rng)))
+                esper.add_component(units[place - 1], library.MoveTarget(*far_point(rng)))
                 esper.delete_entity(units[place])
-                units[place] = new_unit(em, "seek", rng)
+                units[place] = new_unit(library, "seek", rng)
 
         def busy():
             making.append(seconds(change))
@@ -41,7 +41,9 @@ def churn():
         def lap():
             return statistics.median(busy() for _ in range(6))
 
-        return *race(ticker(name), lap), statistics.median(making)
+        return *race(ticker(name), lap, rounds=15 if library is em else 2), statistics.median(
+            making
+        )
 
 
 def creation(library):
@@ -75,10 +77,13 @@ def measure():
             yuka = yuka_tick("seek", MANY, 100_000)
             yield Result("100,000 units, seek", ours, "Yuka", yuka, at_least=50)
 
-    quiet, busy, making = churn()
+    quiet, busy, making = churn(em)
     work = "The seek tick after 100 spawns, deletes and orders"
     yield Result(work, busy, "a quiet tick", quiet, at_most=3)
-    yield Result("The same, with the game's own calls", busy + making, "a quiet tick", quiet)
+    yield Result(work, busy, "plain esper", churn(plain)[1])
+    yield Result(
+        "That tick, with the calls that made the changes", busy + making, "a quiet tick", quiet
+    )
 
     for mover in plain.SYSTEMS:
         ours, theirs = beside_plain(mover, 20, 101)

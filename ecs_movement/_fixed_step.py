@@ -51,7 +51,7 @@ class FixedStep:
         most = min(max(self._max_catch_up * self._rate, 1.0), _MOST_TICKS)
         self._ticks_owed += min(non_negative("FixedStep.advance dt", dt) * self._rate, most)
         world = current_world()
-        world.event_log, world.keep_event_log = {}, True
+        world.event_log, world.keep_event_log = [], True
         ticks = 0
         try:
             # The slack stops rounding from holding back a tick that is due exactly now.

@@ -44,7 +44,7 @@ def add_systems(priority: int = 0) -> None:
     remove_systems()
     for kind in _SYSTEMS:
         system = kind()
-        system._in_pipeline = True
+        system._in_pipeline, system._comes_after = True, kind._bit - 1 or -1
         esper.add_processor(system, priority)
     current_world().store.profiles_changed = True
 

@@ -80,17 +80,21 @@ def _is_at_rest(unit: Unit) -> bool:
 
 @inlined
 def _margin(unit: Unit, speed: float, dt: float) -> float:
-    """Nearer to its goal than this, a unit may have to brake or land."""
-    return unit.goal_radius + ON_TARGET + speed * (2.0 * dt + 0.5 * speed / unit.braking)
+    """Nearer to its goal than this, a unit may land within the tick."""
+    return unit.goal_radius + ON_TARGET + 2.0 * speed * dt
+
+
+@inlined
+def _can_stop_in(unit: Unit, speed: float, room: float) -> bool:
+    return 2.0 * room * unit.braking > speed * speed
 
 
 @inlined
 def _cruise_linear(unit: Unit, speed: float, dt: float) -> bool:
     dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
-    squared = dx * dx + dy * dy
-    if squared <= _margin(unit, speed, dt) ** 2:
+    distance = math.sqrt(dx * dx + dy * dy)
+    if not _can_stop_in(unit, speed, distance - _margin(unit, speed, dt)):
         return False
-    distance = math.sqrt(squared)
     unit.heading_x, unit.heading_y = dx / distance, dy / distance
     go_straight(unit, speed * dt)
     return True
@@ -100,7 +104,10 @@ def _cruise_linear(unit: Unit, speed: float, dt: float) -> bool:
 def _cruise_seek(unit: Unit, speed: float, dt: float, sine: float, versine: float) -> bool:
     dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
     distance = math.sqrt(dx * dx + dy * dy)
-    if (distance - _margin(unit, speed, dt)) * unit.turn <= 2.0 * speed:  # It may have to slow.
+    room = distance - _margin(unit, speed, dt)
+    if room * unit.turn <= 2.0 * speed or not _can_stop_in(
+        unit, speed, room
+    ):  # It may have to slow.
         return False
     unit.heading_x, unit.heading_y, _ = turned_towards(
         unit.heading_x, unit.heading_y, dx, dy, distance, sine, versine
@@ -114,7 +121,8 @@ def _cruise_turning(unit: Unit, speed: float, dt: float) -> bool:
     """Take a step that lies wholly on the tangent, or wholly on the arc before it."""
     ahead, left = goal_offset(unit)
     aside, radius, step = abs(left), unit.turn, speed * dt
-    if unit.posed or tangent_squared(ahead, aside, radius) <= _margin(unit, speed, dt) ** 2:
+    margin = _margin(unit, speed, dt) + 0.5 * speed * speed / unit.braking
+    if unit.posed or tangent_squared(ahead, aside, radius) <= margin * margin:
         return False
     if ahead > 0.0 and aside <= 0.1 * rounding_slack(unit, radius):
         go_straight(unit, step)

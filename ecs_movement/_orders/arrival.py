@@ -1,5 +1,6 @@
 """ArrivalSystem: ends the orders that are done, then tells the game."""
 
+from functools import partial
 from typing import Any
 
 import esper
@@ -35,7 +36,7 @@ from ecs_movement._store.records import Ints, Record, Rows, Table
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
 from ecs_movement._store.system import System
-from ecs_movement._store.world import World
+from ecs_movement._store.world import Notice, World
 
 _REASONS = {TARGET_LOST: "target_lost", UNREACHABLE: "unreachable", BLOCKED: "blocked"}
 _ALL_MOVERS = 0b111 << Stage.LinearMoveSystem
@@ -94,7 +95,7 @@ class _Reports(Feature):
         if len(self.table.rows) < store.capacity:
             self.table = Table(Report, store.capacity)
         return _collect(
-            store.row_count,
+            store.signals.array[: store.row_count].view(np.int64),
             store.signals.rows,
             store.units.rows,
             store.identities.rows,
@@ -103,19 +104,13 @@ class _Reports(Feature):
 
 
 def _announce(world: World, reports: Any) -> None:
-    store = world.store
-    reports = reports[np.argsort(reports["entity"])]
-    entities, marks, outcomes = reports["entity"], reports["marks"], reports["outcome"]
-    on_route = reports["on_route"]
-    _log(world, WAYPOINT, np.repeat(entities, marks * on_route))
-    _log(world, PASSED, np.repeat(entities, marks * ~on_route))
-    _log(world, ARRIVED, entities[outcomes == REACHED])
-    _log(world, FAILED, entities[outcomes > REACHED])
-
+    store, outcomes = world.store, reports["outcome"]
+    world.event_log.append(partial(_entities_with, reports.copy(), world.notices))
+    news = [(name, Event(entity, **fields)) for entity, name, fields in world.notices]
+    world.notices = []
     heard = {name for name in (ARRIVED, PASSED, WAYPOINT, FAILED) if is_heard(world, name)}
-    news = _take_notices(world)
     if not heard & {PASSED, WAYPOINT}:
-        reports = reports[outcomes != 0]
+        reports = reports[np.flatnonzero(outcomes)]
     for entity, row, mark_count, outcome, _ in reports.tolist():
         order: Any = order_at(store, row)
         if order is None:
@@ -135,32 +130,33 @@ def _announce(world: World, reports: Any) -> None:
     deliver(world, news)
 
 
-def _take_notices(world: World) -> list[tuple[str, Event]]:
-    notices, world.notices = sorted(world.notices, key=lambda notice: notice[0]), []
-    for entity, name, _ in notices:
-        _log(world, name, np.array([entity], np.int64))
-    return [(name, Event(entity, **fields)) for entity, name, fields in notices]
-
-
-def _log(world: World, name: str, entities: Ints) -> None:
-    if len(entities):
-        world.event_log.setdefault(name, []).append(entities)
+def _entities_with(reports: Any, notices: list[Notice], event: str) -> Ints:
+    """One tick's entities for `events`. It is worked out only if the game asks."""
+    marks, outcomes, on_route = reports["marks"], reports["outcome"], reports["on_route"]
+    times = {
+        ARRIVED: outcomes == REACHED,
+        FAILED: outcomes > REACHED,
+        WAYPOINT: marks * on_route,
+        PASSED: marks * ~on_route,
+    }
+    noticed = np.array([entity for entity, name, _ in notices if name == event], np.int64)
+    return np.sort(np.append(np.repeat(reports["entity"], times.get(event, 0)), noticed))
 
 
 @kernel
 def _collect(
-    count: int,
+    words: Ints,
     signals: Rows[Signal],
     units: Rows[Unit],
     identities: Rows[Identity],
     reports: Rows[Report],
 ) -> int:
+    """`words` are the signals as plain integers, in which silence is quicker to skip."""
     found = 0
-    for row in range(count):
-        signal = signals[row]
-        if signal.marks == 0 and signal.outcome == 0:
+    for row in range(len(words)):
+        if words[row] == 0:
             continue
-        report, unit = reports[found], units[row]
+        signal, report, unit = signals[row], reports[found], units[row]
         report.entity, report.row, report.marks = identities[row].entity, row, signal.marks
         report.outcome = 0 if signal.outcome == REACHED and unit.awaiting else signal.outcome
         report.on_route = unit.order == ROUTE

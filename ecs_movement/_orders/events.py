@@ -56,7 +56,8 @@ def subscribe(event: str, handler: Callable[[Event], object]) -> Callable[[], No
 
 def events(event: str) -> Ints:
     """The entity of each such event in the last tick, or the last `FixedStep.advance`."""
-    batches = current_world().event_log.get(event_name("events event", event), ())
+    event = event_name("events event", event)
+    batches = [entities_with(event) for entities_with in current_world().event_log]
     return np.concatenate([np.empty(0, np.int64), *batches])
 
 

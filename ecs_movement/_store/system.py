@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import esper
 
+from ecs_movement._store import world as worlds
 from ecs_movement._store.checks import MovementWarning, non_negative
 from ecs_movement._store.columns import Signal
 from ecs_movement._store.profiles import profile_of
@@ -29,6 +30,7 @@ class System(esper.Processor):
 
     _stage: ClassVar[Stage]
     _bit: ClassVar[int]
+    _comes_after = -1  # The bits of the stages that `add_systems` put right before this one.
     _in_pipeline = False  # Added by `add_systems`, not by hand.
 
     def __init_subclass__(cls) -> None:
@@ -42,17 +44,12 @@ class System(esper.Processor):
         Raises ValueError, before anything moves, for a negative or non-finite `dt` and for
         components that contradict each other.
         """
-        world = current_world()
-        store = world.store
-        link = store.link
-        if link.changed or link.doomed or store.faults:
-            store.sync()
-            if store.faults:
-                raise ValueError(store.faults[min(store.faults)])
-        # Stages run in order, so one that is no later than the last must belong to a new tick.
-        if 0 < world.stages_run < self._bit and dt is world.dt:
+        world = worlds.latest
+        # Nothing of the game's can have run since the stage before, so there is nothing to check.
+        if world is not None and world.stages_run == self._comes_after and dt is world.dt:
             world.stages_run |= self._bit
         else:
+            world = current_world()
             self._enter(world, non_negative("dt", dt))
         self._run(world, world.dt)
 
@@ -60,10 +57,14 @@ class System(esper.Processor):
         raise NotImplementedError
 
     def _enter(self, world: World, dt: float) -> None:
+        store = world.store
+        store.sync()
+        if store.faults:
+            raise ValueError(store.faults[min(store.faults)])
+        # Stages run in order, so one that is no later than the last must belong to a new tick.
         if 0 < world.stages_run < self._bit and dt == world.dt:
             world.stages_run |= self._bit
             return
-        store = world.store
         world.stages_ever_run |= world.stages_run
         if store.suspects:
             _warn_of_lacks(world)
@@ -72,7 +73,7 @@ class System(esper.Processor):
         if 0 < world.stages_run < _ARRIVAL_BIT:
             store.tables[Signal].array[: store.row_count] = 0  # Nobody collected them.
         if world.event_log and not world.keep_event_log:
-            world.event_log = {}
+            world.event_log = []
         for feature in store.features_in_turn:
             feature.begin_tick(dt)
         store.fresh_orders.clear()

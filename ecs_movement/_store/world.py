@@ -10,6 +10,8 @@ from ecs_movement._store.esper_link import link_to_current_world
 from ecs_movement._store.records import Ints
 from ecs_movement._store.store import Store
 
+Notice = tuple[int, str, dict[str, Any]]  # An entity, an event, and its other fields.
+
 
 class World:
     """One esper world, from when it was made or last cleared."""
@@ -26,17 +28,17 @@ class World:
         self.unchecked_stages = False
         self.warned: set[object] = set()
 
-        self.notices: list[tuple[int, str, dict[str, Any]]] = []  # Entity, event, its fields.
-        self.event_log: dict[str, list[Ints]] = {}
+        self.notices: list[Notice] = []
+        self.event_log: list[Callable[[str], Ints]] = []  # For each tick: who had an event?
         self.keep_event_log = False
 
 
 _worlds: dict[str, World] = {}
-_latest: World | None = None
+latest: World | None = None
 
 
 def current_world() -> World:
-    world = _latest
+    world = latest
     return world if world is not None and world.is_current() else _find_world()
 
 
@@ -48,7 +50,7 @@ def synced_store() -> Store:
 
 
 def _find_world() -> World:
-    global _latest
+    global latest
     forget_deleted_worlds()
     name = esper.current_world
     world = _worlds.get(name)
@@ -59,15 +61,15 @@ def _find_world() -> World:
             if world.registry is esper.event_registry:
                 subscribers = world.subscribers
         world = _worlds[name] = World(subscribers)
-    _latest = world
+    latest = world
     return world
 
 
 def forget_deleted_worlds() -> None:
-    global _latest
+    global latest
     for name in _worlds.keys() - esper.list_worlds():
         _worlds.pop(name).store.close()
-        _latest = None
+        latest = None
 
 
 def watch_new_kinds() -> None:

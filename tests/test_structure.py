@@ -1,0 +1,97 @@
+"""The package's shape: imports point one way, and the public names never change."""
+
+import ast
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+
+import ecs_movement as em
+from ecs_movement import render, testing
+
+PACKAGE = Path(em.__file__).parent
+ROOT = Path(__file__).parents[1]
+
+# Each may import itself and those in earlier rows.
+LAYERS = [
+    {"_store"},
+    {"_geometry", "_fixed_step", "_warm_up"},
+    {"_spatial", "_movers"},
+    {"_orders"},
+    {"_steering", "_crowd", "_navigation"},
+    {"_formations"},
+    {"_saves", "_pipeline"},
+    {"render", "testing", "__init__"},
+]
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield "." * node.level + (node.module or "")
+
+
+def test_imports_point_one_way():
+    level = {part: number for number, layer in enumerate(LAYERS) for part in layer}
+    for path in PACKAGE.rglob("*.py"):
+        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for name in imports_of(path):
+            top, _, rest = name.partition(".")
+            assert top, f"{path}: the kernel cache cannot follow a relative import"
+            assert top not in ("arcade", "pyglet") or own == "render", path
+            if top == "ecs_movement":
+                other = rest.partition(".")[0] or "__init__"
+                assert other == own or level[other] < level[own], f"{path} imports {name}"
+
+
+def test_only_one_module_knows_espers_insides():
+    prying = re.compile(r"esper\._|vars\(esper\)")
+    assert [p.name for p in PACKAGE.rglob("*.py") if prying.search(p.read_text())] == [
+        "esper_link.py"
+    ]
+
+
+def test_the_demos_use_public_names_only():
+    for path in (ROOT / "demos").rglob("*.py"):
+        assert not [name for name in imports_of(path) if re.match(r"ecs_movement\.(.*\.)?_", name)]
+
+
+def signature(function):
+    whole = inspect.signature(function)
+    bare = [p.replace(annotation=p.empty) for p in whole.parameters.values() if p.name != "self"]
+    return str(whole.replace(parameters=bare, return_annotation=whole.empty))
+
+
+def public_api():
+    for module in (em, render, testing):
+        for name in module.__all__:
+            thing, label = getattr(module, name), f"{module.__name__}.{name}"
+            if not inspect.isclass(thing):
+                yield label + (signature(thing) if callable(thing) else f" = {thing!r}")
+                continue
+            yield label + (
+                signature(thing) if inspect.isfunction(thing.__init__) and name != "Shape" else ""
+            )
+            for member in sorted(dir(thing)) if not issubclass(thing, Warning) else ():
+                if not member.startswith("_"):
+                    value = getattr(thing, member)
+                    yield f"{label}.{member}" + (
+                        signature(value) if inspect.isroutine(value) else ""
+                    )
+
+
+def test_public_names_and_signatures_are_pinned():
+    """Programs must keep working: add lines to the file, but never change what one allows."""
+    pinned = (Path(__file__).parent / "data" / "public_api.txt").read_text().splitlines()
+    assert list(public_api()) == pinned
+
+
+@pytest.mark.parametrize("module", [em, render, testing], ids=lambda module: module.__name__)
+def test_every_public_name_is_documented(module):
+    page = (ROOT / "docs" / "api.md").read_text()
+    assert [name for name in module.__all__ if not re.search(rf"`{name}\b", page)] == []
+    things = [getattr(module, name) for name in module.__all__]
+    assert [thing for thing in things if callable(thing) and not thing.__doc__] == []

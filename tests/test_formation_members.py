@@ -215,6 +215,43 @@ def test_a_save_continues_bit_for_bit(mover, ticks):
         assert em.state_hash() == expected
 
 
+def hashes_before_and_after_a_load(dt):
+    file, hashes = io.BytesIO(), ([], [])
+    em.save(file)
+    for each in hashes:
+        for _ in range(3):
+            esper.process(dt)
+            each.append(em.state_hash())
+        esper.clear_database()
+        em.load(io.BytesIO(file.getvalue()))
+    return hashes
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+def test_a_tick_of_no_time_changes_nothing_before_or_after_a_load(mover):
+    platoon, members = squad(em.Line(20), 2, mover=mover)
+    company = em.create_formation([platoon, spawn(at=(0, 300))], em.Line(100))
+    teleport(members[0], -300, 0)
+    em.move(company, where(company))
+    run(0.1)
+    unchanged = [em.state_hash()] * 3
+    assert hashes_before_and_after_a_load(0) == (unchanged, unchanged)
+
+
+@pytest.mark.parametrize("ticks", [0, 1])
+def test_a_save_continues_while_heirs_queue_for_their_slots(ticks):
+    heroes = [spawn(at=(0, 100 * place)) for place in range(40)]
+    for hero in heroes:
+        em.create_formation([spawn(at=(-90, where(hero)[1]))], em.Line(20), leader=hero)
+    em.move(heroes, em.positions(heroes) + np.array([500, 0]))
+    run(0.1)
+    for hero in heroes:
+        esper.delete_entity(hero)
+    run(ticks * DT)
+    original, loaded = hashes_before_and_after_a_load(DT)
+    assert original == loaded
+
+
 def test_reading_slots_does_not_disturb_a_replay():
     def play(curious):
         with fresh_world():

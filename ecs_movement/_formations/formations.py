@@ -100,16 +100,21 @@ class Formations(Feature, saved_as="formations"):
         self._note_change(roster, entity)
 
     def leave(self, anchor: int, row: int) -> None:
-        roster, entity, cells = self.rosters[anchor], self.store.entity_at(row), self.store.cells
+        roster, entity = self.rosters[anchor], self.store.entity_at(row)
         del roster.members[entity], self._anchor_of[entity]
         _unpin(roster, entity)
         self.posts.array[row] = self.store.table(Effort).array[row] = 0
         self.store.table(Trail).cells.laid[row] = False
         self.store.table(Bulk).cells.squad[row] = 0
+        self._stand_down(row)
+        self._note_change(roster, entity)
+
+    def _stand_down(self, row: int) -> None:
+        """No save holds a STATION order, so it may last only where each tick renews it."""
+        cells = self.store.cells
         if cells.order[row] == STATION:
             cells.order[row] = IDLE
             cells.posed[row] = cells.steered[row] = False
-        self._note_change(roster, entity)
 
     def unsettle(self, roster: Roster) -> None:
         """Have the slots assigned afresh."""
@@ -180,6 +185,7 @@ class Formations(Feature, saved_as="formations"):
         self._roster(heir).members[member], self._anchor_of[member] = row, heir
         self.slot_at(row)._formation = self.slot_at(row)._joined = heir
         self.join(heir, row, index)
+        self._stand_down(row)
         self._changed.add(roster.entity)
 
     def slot_at(self, row: int) -> Any:
@@ -215,15 +221,17 @@ class Formations(Feature, saved_as="formations"):
     def begin_tick(self, dt: float) -> None:
         if not self._open:
             return
-        terrain = terrain_of(self.store) if dt > 0.0 else None
         if self._overdue:
             self._arrange_overdue()
+        if dt == 0.0:
+            return
         self._relink()
+        terrain = terrain_of(self.store)
         if terrain is not None:
             self._look_for_room(terrain, dt)
-        elif self._among_walls and dt > 0.0:
+        elif self._among_walls:
             self._leave_walls()
-        for rows in self._by_level() if dt > 0.0 else ():
+        for rows in self._by_level():
             self._march(rows, terrain, dt)
 
     def _march(self, rows: Ints, terrain: Terrain | None, dt: float) -> None:
@@ -299,11 +307,11 @@ class Formations(Feature, saved_as="formations"):
 
     def end_tick(self, dt: float) -> None:
         """After the movers: hold back ARRIVED, turn about, and keep hidden anchors fit."""
-        if not self._open:
+        if not self._open or dt == 0.0:
             return
         self._relink()
         store, anchors = self.store, self.anchors.cells
-        if dt > 0.0 and store.has_any(Body):
+        if store.has_any(Body):
             self._trade_slots(dt)
         busy: list[Roster] = []
         for rows in reversed(self._by_level()):

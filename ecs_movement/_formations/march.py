@@ -19,7 +19,13 @@ from ecs_movement._formations.keeping import (
     take_post,
     watch,
 )
-from ecs_movement._formations.survey import is_held_back, is_on_duty, survey, turn_radius_of
+from ecs_movement._formations.survey import (
+    can_march,
+    is_held_back,
+    is_on_duty,
+    survey,
+    turn_radius_of,
+)
 from ecs_movement._formations.tables import (
     MARCHING,
     NOBODY,
@@ -42,7 +48,6 @@ from ecs_movement._store.columns import (
     ON_TARGET,
     STATION,
     TURNING,
-    UNPLACED,
     WAITING,
     Bulk,
     Intent,
@@ -86,7 +91,7 @@ def march(
     """`rows` are anchors. None is a member of another, and their own parents have marched."""
     for row in rows[start:stop]:
         unit, anchor = units[row], anchors[row]
-        if unit.mover == UNPLACED or anchor.facing_x == anchor.facing_y == 0.0:
+        if not can_march(unit, anchor):
             continue
         in_step = survey(row, units, anchors, flights, bulks, posts, has_bodies)
         cos, sin = anchor.facing_x, anchor.facing_y

@@ -2,7 +2,7 @@
 
 from ecs_movement._formations.facing import ABOUT, wanted_facing
 from ecs_movement._formations.keeping import NEAR_ENOUGH, slot_point, stall
-from ecs_movement._formations.survey import is_on_duty, wanted_turn
+from ecs_movement._formations.survey import can_march, is_on_duty, wanted_turn
 from ecs_movement._formations.tables import (
     ABOUT_TURN,
     NOBODY,
@@ -54,21 +54,23 @@ def review(
     efforts: Rows[Effort],
     busy: Ints,
 ) -> int:
-    """`rows` are anchors, reviewed after any among their members. Lists those with chores."""
+    """`rows` are anchors, reviewed after any among their members. Lists those with chores.
+
+    It reads what `march` found in this tick, which no save holds, so it runs only where that did.
+    """
     count = 0
     for row in rows:
         unit, anchor = units[row], anchors[row]
         anchor.chores, unit.awaiting = 0, False
-        if unit.mover == UNPLACED:
+        if not can_march(unit, anchor):
+            unit.awaiting = unit.mover != UNPLACED and unit.minimum == 0.0  # Its slots are due.
             continue
-        turns_about = False
-        if dt > 0.0:
-            missed = length(unit.x - anchor.expected_x, unit.y - anchor.expected_y)
-            anchor.deflected = unit.mover > GAME_MOVED and (
-                missed > 0.1 * anchor.expected_step + NEAR_ENOUGH
-            )
-            _take_aim(unit, anchor, intents[row], identities[row].kinds & heading_bit != 0)
-            turns_about = _must_come_round(unit, anchor, flights[row])
+        missed = length(unit.x - anchor.expected_x, unit.y - anchor.expected_y)
+        anchor.deflected = unit.mover > GAME_MOVED and (
+            missed > 0.1 * anchor.expected_step + NEAR_ENOUGH
+        )
+        _take_aim(unit, anchor, intents[row], identities[row].kinds & heading_bit != 0)
+        turns_about = _must_come_round(unit, anchor, flights[row])
         to_x, to_y = wanted_facing(unit, anchor, courses[row], anchors)
         aligned = to_x * anchor.facing_x + to_y * anchor.facing_y
 
@@ -82,7 +84,7 @@ def review(
         if not unit.awaiting:
             anchor.waited = anchor.nearest = 0.0
 
-        if dt > 0.0 and anchor.first != NOBODY:
+        if anchor.first != NOBODY:
             if (turns_about or aligned < ABOUT) and not anchor.always_wheels:
                 anchor.chores |= ABOUT_TURN
             if anchor.hidden and anchor.slowest > 0.0 and _is_unfit(unit, anchor):

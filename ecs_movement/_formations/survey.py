@@ -13,6 +13,7 @@ from ecs_movement._store.columns import (
     SEEK,
     STATION,
     TURNING,
+    UNPLACED,
     Bulk,
     Unit,
 )
@@ -31,6 +32,12 @@ def is_on_duty(member: Unit) -> bool:
         and (member.order == STATION or member.order == IDLE)
         and not member.hold
     )
+
+
+@inlined
+def can_march(unit: Unit, anchor: Anchor) -> bool:
+    """Whether the anchor has a Position, and its first slots have been assigned."""
+    return unit.mover != UNPLACED and (anchor.facing_x != 0.0 or anchor.facing_y != 0.0)
 
 
 @inlined

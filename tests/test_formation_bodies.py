@@ -3,7 +3,7 @@
 import esper
 import numpy as np
 import pytest
-from formation_support import formation_of, gaps, nearest_pair, slots, squad, total_turn
+from formation_support import formation_of, gaps, nearest_pair, slots, squad, teleport, total_turn
 from support import DT, listen, spawn, where
 
 import ecs_movement as em
@@ -77,6 +77,18 @@ def test_arrived_waits_for_a_long_column_to_re_form():
     em.move(anchor, (700, 300))
     run_until(em.ARRIVED, anchor, timeout=20)
     assert np.abs(em.positions(members) - (700, 300)).max() <= 52.5 + 4
+
+
+def test_a_member_held_up_at_a_pass_goes_on_when_it_clears():
+    wall_with_door(slice(29, 31))
+    anchor, (_, last) = squad(em.Line(20), 2, at=(800, 300), body=5)
+    blocker = esper.create_entity(em.Position(510, 300), em.Body(10))
+    teleport(last, 470, 300)
+    run(8, dt=0.1)
+    assert where(last)[0] < 500
+    esper.delete_entity(blocker)
+    run(5, dt=0.1)
+    assert gaps(formation_of(anchor).members).max() <= 4
 
 
 def test_a_party_with_no_room_stands_in_file_until_the_walls_go():

@@ -144,6 +144,7 @@ def test_seek_does_not_orbit_a_close_target():
 
 @pytest.mark.parametrize("dt", [1 / 240, DT, 0.25, 0.9])
 @pytest.mark.parametrize("limits", [{}, {"acceleration": 80, "braking": 60}, {"minimum": 70}])
+@pytest.mark.heavy
 def test_seek_always_arrives_within_its_limits(dt, limits):
     targets = np.random.default_rng(1).uniform(-80, 80, (150, 2))
     for number, target in enumerate(targets):

@@ -123,6 +123,7 @@ def test_no_braking_for_a_point_that_is_only_passed(mover):
 @pytest.mark.parametrize("mover", MOVERS)
 @pytest.mark.parametrize("repeat", ["loop", "bounce"])
 @pytest.mark.parametrize("points", [[(5, 0)], [(5, 0)] * 4, [(5, 0), (5 + 1e-6, 0)]])
+@pytest.mark.heavy
 def test_a_route_that_goes_nowhere_never_hangs(mover, repeat, points):
     unit = spawn(em.Route(points, repeat=repeat), mover=mover)
     run(3e6, dt=1e6)
@@ -141,6 +142,20 @@ def test_a_route_added_again_resumes():
     assert where(unit) == approx((100, 50))
 
 
+@pytest.mark.parametrize("seconds", [1.5, 4])
+def test_a_route_starts_afresh_after_its_unit_dies_or_finishes(seconds):
+    route = em.Route([(100, 0), (100, 100), (200, 100)])
+    first = spawn(route)
+    run(seconds)
+    if esper.has_component(first, em.Route):
+        esper.delete_entity(first)
+    run(DT)
+    assert route.index > 0
+    second = spawn(route)
+    run(1)
+    assert where(second) == approx((100, 0))
+
+
 def test_a_shared_route_starts_each_unit_at_its_beginning():
     route, units = em.Route([(100, 0), (100, 100), (300, 100)]), []
     for _ in range(6):
@@ -149,6 +164,7 @@ def test_a_shared_route_starts_each_unit_at_its_beginning():
     assert em.positions(units[-3:]) == approx(np.array([(300, 100), (200, 100), (100, 50)]))
 
 
+@pytest.mark.heavy
 def test_routes_stay_right_as_others_come_and_go():
     steady = spawn(em.Route([(1000, 0), (1000, 50)]))
     churning = spawn()

@@ -35,6 +35,7 @@ def test_with_no_intercept_it_aims_at_the_prey_itself():
 @pytest.mark.parametrize("lead", [False, True])
 @pytest.mark.parametrize("radius", [0, 12])
 @pytest.mark.parametrize("limits", [{}, {"acceleration": 90, "braking": 90}, {"minimum": 100}])
+@pytest.mark.heavy
 def test_every_mover_catches_prey_that_turns(mover, lead, radius, limits):
     rng, gaps = np.random.default_rng(0), []
     prey = spawn(em.Wander(2), speed=45)

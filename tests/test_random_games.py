@@ -8,6 +8,7 @@ import warnings
 
 import esper
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
@@ -271,7 +272,7 @@ class Game(RuleBasedStateMachine):
         assert em.state_hash() == before
 
 
-TestGame = Game.TestCase
+TestGame = pytest.mark.heavy(Game.TestCase)
 TestGame.settings = settings(
     max_examples=int(os.environ.get("RANDOM_GAMES", 60)),
     stateful_step_count=40,

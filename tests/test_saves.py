@@ -43,7 +43,9 @@ def future(ids, seconds=2):
     return log, em.positions(sorted(ids)).tobytes(), em.state_hash()
 
 
-@pytest.mark.parametrize("seconds", [0, DT, 1.3, 4, 9])
+@pytest.mark.parametrize(
+    "seconds", [DT, *(pytest.param(s, marks=pytest.mark.heavy) for s in (0, 1.3, 4, 9))]
+)
 def test_a_loaded_world_continues_bit_for_bit(seconds):
     build_busy_world()
     run(seconds)
@@ -185,6 +187,7 @@ def forge(data, rng):
     return HEADER.pack(magic, version, len(text), len(body), digest) + text + body
 
 
+@pytest.mark.heavy
 def test_a_forged_save_is_refused_whole_or_runs():
     build_busy_world(crowd=4)
     run(1)
@@ -221,6 +224,7 @@ def test_a_version_1_save_still_opens_whole():
     assert em.positions(ids.values()) == approx(later, abs=3)
 
 
+@pytest.mark.heavy
 def test_replays_agree_for_any_thread_count_and_hash_seed():
     program = """
 import esper, numpy as np, ecs_movement as em

@@ -86,6 +86,7 @@ def test_wanderers_differ_unless_they_share_a_seed():
 
 
 @pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.heavy
 def test_a_flock_lines_up_and_keeps_apart(mover):
     units = scatter(30, em.Flock(), *[em.TurnRadius(20)] * (mover == "turning"), mover=mover)
     assert agreement(units) < 0.4
@@ -98,6 +99,7 @@ def test_a_flock_lines_up_and_keeps_apart(mover):
 
 @pytest.mark.parametrize("radius", [0, 100])
 @pytest.mark.parametrize("pace", [0, 50])
+@pytest.mark.heavy
 def test_a_flock_round_a_leader_does_not_collapse(radius, pace):
     escort = em.MoveTarget.following(spawn(em.Drive(pace, 0)), stay=True, radius=radius)
     units = scatter(60, em.Flock(radius=50), escort)
@@ -107,6 +109,7 @@ def test_a_flock_round_a_leader_does_not_collapse(radius, pace):
     assert np.abs(np.diff(record(1, units).speeds, axis=0)).max() < 3
 
 
+@pytest.mark.heavy
 def test_groups_and_far_units_do_not_affect_a_flock():
     ends = []
     for company in (False, True):
@@ -120,6 +123,7 @@ def test_groups_and_far_units_do_not_affect_a_flock():
     assert ends[0] == approx(ends[1])
 
 
+@pytest.mark.heavy
 def test_a_pile_on_one_point_spreads_out():
     flock = em.Flock()
     units = [spawn(flock) for _ in range(300)]
@@ -128,6 +132,7 @@ def test_a_pile_on_one_point_spreads_out():
 
 
 @pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.heavy
 def test_all_behaviours_blend_within_limits_and_still_arrive(mover):
     extra = em.Wander(), em.Flee((400, 300), distance=100), em.MoveTarget(900, 500)
     units, arrived = scatter(25, em.Flock(), *extra, mover=mover), listen(em.ARRIVED)

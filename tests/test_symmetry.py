@@ -68,6 +68,7 @@ def play(scene, frame, mover, rate=60):
 
 @pytest.mark.parametrize("mover", MOVERS)
 @pytest.mark.parametrize("scene", [lone_orders, together])
+@pytest.mark.heavy
 def test_shifting_rotating_and_mirroring_change_nothing(scene, mover):
     home = play(scene, Frame(), mover)
     for frame in (Frame(shift=3e5 - 7e4j), Frame(turn=2.1), Frame(40j, -0.7, mirror=True)):

@@ -37,6 +37,7 @@ def arrival_times(units, seconds, dt=DT, each_tick=None):
 
 
 @pytest.mark.parametrize(("target", "degrees", "length"), SHORTEST)
+@pytest.mark.heavy
 def test_shortest_paths_however_the_scene_is_placed(target, degrees, length):
     rng, units, ends = np.random.default_rng(0), [], []
     for shift in (0, 1, 1e3, 1e6):
@@ -87,6 +88,7 @@ def ompl_length():
     return length
 
 
+@pytest.mark.heavy
 def test_pose_paths_are_as_long_as_ompl_says(ompl_length):
     poses = list(awkward_poses(4000))
     units = [spawn(em.MoveTarget(x, y, heading=h), mover="turning") for x, y, h in poses]
@@ -105,6 +107,7 @@ def test_point_paths_are_the_shortest_over_every_final_heading(ompl_length):
 
 
 @pytest.mark.parametrize("posed", [True, False])
+@pytest.mark.heavy
 def test_repeating_the_order_every_tick_never_adds_a_loop(posed):
     orders = {}
     for x, y, heading in awkward_poses(120):
@@ -120,6 +123,7 @@ def test_repeating_the_order_every_tick_never_adds_a_loop(posed):
     assert arrival_times(orders, 8, 0.05, repeat) == approx(expected + 0.025, abs=0.025 + 1e-8)
 
 
+@pytest.mark.heavy
 def test_no_turn_is_tighter_than_the_radius():
     for x, y, heading in awkward_poses(60):
         spawn(em.MoveTarget(x, y, heading=heading), mover="turning", acceleration=90, braking=60)
@@ -161,6 +165,7 @@ def test_loiters_pass_through_the_target_each_lap(pattern, radius, flown, clockw
 
 @pytest.mark.parametrize("clockwise", [False, True])
 @pytest.mark.parametrize(("radius", "flown"), [(20, 50), (130, 130)])
+@pytest.mark.heavy
 def test_an_orbit_is_joined_on_a_tangent_from_anywhere(radius, flown, clockwise):
     order = em.MoveTarget(0, 0)
     for at in [(0, 0), *np.random.default_rng(4).uniform(-250, 250, (60, 2))]:
@@ -172,6 +177,7 @@ def test_an_orbit_is_joined_on_a_tangent_from_anywhere(radius, flown, clockwise)
     assert turned[-120:] == approx((-1 if clockwise else 1) * 100 * DT / flown)
 
 
+@pytest.mark.heavy
 def test_an_orbit_keeps_up_with_a_moving_target():
     ship = spawn(em.Drive(20, 0), at=(300, 0))
     plane = spawn(em.MoveTarget.following(ship), em.Loiter("orbit", radius=120), mover="turning")
@@ -205,6 +211,7 @@ def test_the_attack_radius_eases_in_and_out(ending):
     assert radius.value == 50
 
 
+@pytest.mark.heavy
 def test_a_swarm_keeps_striking_a_moving_target():
     prey = spawn(em.Wander(5), speed=35)
     order, rng = em.MoveTarget.following(prey), np.random.default_rng(5)
@@ -222,6 +229,7 @@ def test_a_swarm_keeps_striking_a_moving_target():
 
 
 @pytest.mark.parametrize("pattern", [em.Loiter(), em.Loiter("orbit"), em.AttackRun(0)])
+@pytest.mark.heavy
 def test_a_huge_tick_does_not_hang_a_pattern(pattern):
     unit = spawn(em.MoveTarget(0, 0), pattern, mover="turning")
     esper.process(1e9)

@@ -47,6 +47,14 @@ def test_arrival_alone_completes_an_order_whose_unit_is_there():
     assert [event.entity for event in arrived] == [there]
 
 
+def test_a_teleport_between_systems_takes_back_the_arrival():
+    unit = spawn(em.MoveTarget(5, 0))
+    em.LinearMoveSystem().process(0.1)
+    esper.component_for_entity(unit, em.Position).x = 500
+    em.ArrivalSystem().process(0.1)
+    assert esper.has_component(unit, em.MoveTarget)
+
+
 def test_the_named_systems_by_hand_serve_targets_and_patterns():
     for system in FIVE:
         esper.add_processor(system())

@@ -60,6 +60,8 @@ def take_over(formations: "Formations", roster: Roster, legacy: Legacy) -> None:
     if isinstance(order, Route) and order._was_shared:
         order = copy.copy(order)
         order._index, order._backwards = legacy.waypoint
+    elif isinstance(order, Route):
+        order._restarts = False
     heir = new_anchor(x, y, math.atan2(sin, cos), legacy.speed)
     for component in (*legacy.components, *([order] if order else [])):
         esper.add_component(heir, component)

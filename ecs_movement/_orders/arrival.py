@@ -116,6 +116,7 @@ def _announce(world: World, reports: Any) -> None:
         if order is None:
             continue
         if isinstance(order, Route):
+            order._restarts = outcome == REACHED and not order._was_shared
             passed = order._passed(store, row, mark_count) if WAYPOINT in heard else ()
             news += [(WAYPOINT, Event(entity, order, index=index)) for index in passed]
         elif PASSED in heard:

@@ -65,6 +65,7 @@ class Route(Order):
         "_points",
         "_radius",
         "_repeat",
+        "_restarts",
         "_was_shared",
     )
     _fields = ("points", "repeat", "radius", "heading", "final_radius")
@@ -87,14 +88,18 @@ class Route(Order):
         final_radius: float = 0.0,
     ) -> None:
         super().__init__()
-        self._index, self._backwards, self._was_shared = 0, False, False
+        self._index, self._backwards = 0, False
+        self._restarts = self._was_shared = False
         self.points = points  # type: ignore[assignment]
         self.repeat, self.radius = repeat, radius
         self.heading, self.final_radius = heading, final_radius
 
     @property
     def index(self) -> int:
-        """The next point. A Route added again resumes there. A ValueError if it is shared."""
+        """The next point. A ValueError if the route is shared.
+
+        A Route added again resumes there, unless it was finished or its unit was deleted.
+        """
         owner = sole_owner(self, "Route.index", "read the index from WAYPOINT events")
         if owner is None:
             return min(self._index, len(self.points) - 1)
@@ -105,6 +110,7 @@ class Route(Order):
     def index(self, value: int) -> None:
         last = len(self.points) - 1
         self._index = integer_in(0, last, f"from 0 to {last}")("Route.index", value)
+        self._restarts = False
         for store, row in self._owners():
             store.table(Course).cells.index[row] = self._index
         self._publish()
@@ -132,6 +138,8 @@ class Route(Order):
 
     def _attach(self, store: Store, row: int) -> None:
         courses = store.table(Course).cells
+        if self._restarts:
+            self._index, self._backwards, self._restarts = 0, False, False
         courses.index[row], courses.backwards[row] = self._index, self._backwards
         super()._attach(store, row)
 
@@ -151,6 +159,7 @@ class Route(Order):
         # A shared route starts each newcomer at its beginning, whoever has come and gone.
         if not self._was_shared:
             self._index, self._backwards = courses.index[row], courses.backwards[row]
+            self._restarts |= not store.link.components(store.entity_at(row))
         store.feature(RoutePool).release(row)
         store.feature(NewRoutes).waiting.discard(row)
         super()._detach(store, row)

@@ -37,7 +37,7 @@ class Position(Component):
         store = self._store
         if store is not None:
             store.xs[self._row] = self._x
-            store.moved = store.cells.placed[self._row] = True
+            _note_teleport(store, self._row)
 
     @property
     def y(self) -> float:
@@ -50,7 +50,7 @@ class Position(Component):
         store = self._store
         if store is not None:
             store.ys[self._row] = self._y
-            store.moved = store.cells.placed[self._row] = True
+            _note_teleport(store, self._row)
 
     def _attach(self, store: Store, row: int) -> None:
         store.xs[row] = self._x
@@ -67,6 +67,11 @@ class Position(Component):
     @classmethod
     def _import(cls, count: int, values: dict[str, list[Any]]) -> list[Self]:
         return [cls(0.0, 0.0) for _ in range(count)]
+
+
+def _note_teleport(store: Store, row: int) -> None:
+    store.moved = store.cells.placed[row] = True
+    store.signals.cells.outcome[row] = 0  # It may have been on its target, with ARRIVED to come.
 
 
 class Heading(Component):

@@ -27,7 +27,7 @@ def profile_of(bits: int) -> Profile:
     mover = _mover({kind.__name__ for kind in kinds})
     orders = [kind.__name__ for kind in kinds if kind._precedence]
     complaints = tuple(
-        f"has a {kind.__name__} but no {lack}" for kind in kinds if (lack := kind._lacks(kinds))
+        f"has {kind.__name__} but no {lack}" for kind in kinds if (lack := kind._lacks(kinds))
     )
     stages = {stage: kind.__name__ for kind in kinds for stage in kind._stages}
     if orders and mover in _MOVER_STAGES:

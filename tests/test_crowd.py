@@ -35,6 +35,7 @@ def test_a_symmetric_meeting_goes_the_same_way_however_it_is_rotated(angle):
     assert swap(100 * np.exp(1j * angle)) == pytest.approx(swap(100 + 0j), abs=1e-6)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("rate", [15, 60, 240])
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_mover_swaps_across_a_circle_within_its_limits(kind, rate):
@@ -51,6 +52,7 @@ def test_every_mover_swaps_across_a_circle_within_its_limits(kind, rate):
         assert sideways_slip(paths) <= (100 / rate) ** 2 / (8 * 50) * 1.01
 
 
+@pytest.mark.heavy
 def test_250_bodies_swap_across_a_circle_with_little_overlap():
     arrived = listen(em.ARRIVED)
     for start in ring(250, 1200):
@@ -173,6 +175,7 @@ def test_bodies_get_out_of_the_way_of_one_that_the_game_moves():
     assert where(bodies[1]) == (-200, -2)
 
 
+@pytest.mark.heavy
 def test_a_driven_body_gets_through_an_idle_crowd():
     hero = spawn(em.Body(RADIUS), em.Drive(100, 0), at=(-150, 0))
     for point in block(100, 22):
@@ -188,6 +191,7 @@ def test_a_chaser_is_not_put_off_touching_its_prey():
     assert where(prey)[1] == where(chaser)[1] == 0
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("pattern", [em.Loiter("orbit", radius=120), em.AttackRun(150)])
 def test_aircraft_that_share_a_pattern_keep_apart_and_keep_passing(pattern):
     passed = listen(em.PASSED)
@@ -200,6 +204,7 @@ def test_aircraft_that_share_a_pattern_keep_apart_and_keep_passing(pattern):
     assert {event.entity for event in passed} == set(planes)
 
 
+@pytest.mark.heavy
 def test_one_huge_body_among_many_small_ones_is_not_missed():
     esper.create_entity(em.Position(0, 0), em.Body(500))
     body((1e9, 1e9), (0, 0))
@@ -207,6 +212,7 @@ def test_one_huge_body_among_many_small_ones_is_not_missed():
     assert np.linalg.norm(record(2, small).positions, axis=2).min() >= 500.9
 
 
+@pytest.mark.heavy
 def test_a_heap_of_10_000_on_one_point_spreads_out_within_its_speed():
     speed, solid = em.Speed(100), em.Body(1)
     for _ in range(10_000):

@@ -17,6 +17,7 @@ from ecs_movement.testing import fresh_world, record, run
 pytestmark = pytest.mark.usefixtures("movement_world")
 
 
+@pytest.mark.heavy
 def test_every_overlap_is_found_among_bodies_of_all_sizes():
     """Each body is put on the edge of one other, in a pair far from the rest."""
     random = np.random.default_rng(0)
@@ -65,6 +66,7 @@ def melee(count):
         body(start, goal, flying=index % 7 == 0, **size, **kinds[index % 5])
 
 
+@pytest.mark.heavy
 def test_any_thread_count_gives_the_same_bits(monkeypatch):
     hashes = set()
     for count in (1, 2, 5):
@@ -78,6 +80,7 @@ def test_any_thread_count_gives_the_same_bits(monkeypatch):
     assert len(hashes) == 1
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("seconds", [0, 0.5, 3, 7])
 def test_a_saved_crowd_continues_bit_for_bit_in_other_rows(seconds):
     melee(150)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from crowds import KINDS, RADIUS, block, body, closest, is_still, ring
 from scipy.spatial.distance import pdist
-from support import DT, facing, listen, spawn, where
+from support import DT, MOVERS, facing, listen, spawn, where
 
 import ecs_movement as em
 from ecs_movement.testing import record, run, run_until
@@ -20,6 +20,7 @@ def entities_of(events):
     return sorted(event.entity for event in events)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("rate", [20, 60])
 @pytest.mark.parametrize("kind", GROUND)
 def test_thirty_sent_to_one_point_each_arrive_once_and_are_then_still(kind, rate):
@@ -32,6 +33,7 @@ def test_thirty_sent_to_one_point_each_arrive_once_and_are_then_still(kind, rate
     assert np.linalg.norm(em.positions(bodies) - (300, 0), axis=1).max() < 80
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("starts", [block(200, 30, (-700, 0)), ring(200, 800)], ids=["side", "all"])
 def test_two_hundred_pack_round_the_point_and_not_before_it(starts):
     arrived = listen(em.ARRIVED)
@@ -44,6 +46,7 @@ def test_two_hundred_pack_round_the_point_and_not_before_it(starts):
     assert np.linalg.norm(em.positions(bodies).mean(axis=0)) < 0.25 * tightest
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("kind", ["linear", "seek", "heavy"])
 def test_a_packed_crowd_takes_its_final_heading(kind):
     arrived = listen(em.ARRIVED)
@@ -57,6 +60,7 @@ def test_a_packed_crowd_takes_its_final_heading(kind):
     assert is_still()
 
 
+@pytest.mark.heavy
 def test_a_crowd_fits_into_a_wide_radius():
     arrived = listen(em.ARRIVED)
     bodies = [body(start) for start in block(40, 30)]
@@ -67,6 +71,7 @@ def test_a_crowd_fits_into_a_wide_radius():
     assert np.linalg.norm(em.positions(bodies) - (500, 0), axis=1).max() < 170
 
 
+@pytest.mark.heavy
 def test_aircraft_sent_to_one_point_all_arrive():
     arrived = listen(em.ARRIVED)
     planes = [body(start, (400, 0), flying=True, **KINDS["aircraft"]) for start in block(16, 40)]
@@ -97,6 +102,7 @@ def test_a_body_that_has_left_is_no_longer_a_pack_and_can_go_back():
     assert where(walker) == (100, 0)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("kind", GROUND)
 def test_a_crowd_flows_past_shared_waypoints(kind):
     arrived, passed = listen(em.ARRIVED), listen(em.WAYPOINT)
@@ -115,6 +121,7 @@ def pen():
         esper.create_entity(em.Position(*post), em.Body(RADIUS))
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("kind", GROUND)
 def test_a_body_in_a_pen_is_blocked_once(kind):
     failed = listen(em.FAILED)
@@ -127,6 +134,7 @@ def test_a_body_in_a_pen_is_blocked_once(kind):
     assert is_still()
 
 
+@pytest.mark.heavy
 def test_slow_bodies_wide_turns_and_faster_prey_are_not_blocked():
     failed = listen(em.FAILED)
     body((0, 0), (1000, 0), speed=0.05)
@@ -139,6 +147,7 @@ def test_slow_bodies_wide_turns_and_faster_prey_are_not_blocked():
     assert not failed
 
 
+@pytest.mark.heavy
 def test_escorts_come_to_rest_round_a_leader_and_set_off_again():
     leader = body((300, 0))
     order = {"radius": 0, "stay": True}
@@ -153,6 +162,7 @@ def test_escorts_come_to_rest_round_a_leader_and_set_off_again():
     assert np.linalg.norm(em.positions(escorts) - where(leader), axis=1).max() < 100
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("kind", GROUND)
 def test_a_close_formation_of_bodies_arrives_in_shape(kind):
     members = [body(start, **KINDS[kind]) for start in block(25, 30)]
@@ -177,6 +187,7 @@ def test_avoidance_does_not_push_into_a_wall():
     assert closest(paths) >= 19.9
 
 
+@pytest.mark.heavy
 def test_500_bodies_queue_through_a_door_four_bodies_wide():
     blocked = np.zeros((50, 100), bool)
     blocked[:23, 50] = blocked[27:, 50] = True  # From x = 0 to 20, open from y = -40 to 40.
@@ -190,6 +201,7 @@ def test_500_bodies_queue_through_a_door_four_bodies_wide():
     assert from_wall.min() >= RADIUS - 1e-6
 
 
+@pytest.mark.heavy
 def test_a_pack_does_not_grow_through_a_thin_wall():
     blocked = np.zeros((150, 200), bool)
     blocked[30:, 100] = True
@@ -202,6 +214,7 @@ def test_a_pack_does_not_grow_through_a_thin_wall():
     assert is_still()
 
 
+@pytest.mark.heavy
 def test_an_idle_body_in_a_corridor_goes_ahead_until_there_is_room():
     blocked = np.zeros((9, 40), bool)
     blocked[:4, 8:32] = blocked[5:, 8:32] = True
@@ -209,3 +222,36 @@ def test_an_idle_body_in_a_corridor_goes_ahead_until_there_is_room():
     walker, _ = body((-400, 0), (400, 0)), body((0, 0))
     run_until(em.ARRIVED, walker, timeout=12)
     assert where(walker) == (400, 0)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("kind", GROUND)
+@pytest.mark.parametrize(
+    ("walled", "goal", "spread"),
+    [(True, (560, 217), 150), (True, (805, 217), 190), (False, (830, 410), 150)],
+    ids=["corridor", "dead end", "corner"],
+)
+def test_a_crowd_packs_promptly_between_walls_and_is_then_still(walled, goal, spread, kind):
+    blocked = np.zeros((30, 60), bool)
+    blocked[:13, 20:] = blocked[18:, 20:] = walled  # Seven bodies wide, from x = 280 on.
+    em.set_map(em.GridMap(blocked, 14))
+    arrived = listen(em.ARRIVED)
+    bodies = [body(start, goal, radius=5, **KINDS[kind]) for start in block(64, 14, (150, 217))]
+    run(20 if kind == "turning" else 14, dt=2 * DT)  # The walk alone takes up to 7 s.
+    assert entities_of(arrived) == bodies
+    assert is_still()
+    assert pdist(em.positions(bodies)).min() >= 9.9
+    distances = np.linalg.norm(em.positions(bodies) - goal, axis=1)
+    assert distances.min() < 15
+    assert distances.max() < spread + (30 if kind == "turning" else 0)
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("goal", [(100, 70), (150, 130)], ids=["open", "corner"])
+def test_a_few_pack_at_a_low_frame_rate(goal, mover):
+    em.set_map(em.GridMap(np.zeros((7, 8), bool), 20))
+    arrived = listen(em.ARRIVED)
+    bodies = [body(start, goal, radius=5, mover=mover) for start in block(9, 13, (30, 50))]
+    run(5, dt=0.1)
+    assert entities_of(arrived) == bodies
+    assert np.linalg.norm(em.positions(bodies) - goal, axis=1).max() < 60

@@ -84,7 +84,12 @@ def test_the_way_round_a_wall_is_taut():
 @pytest.mark.parametrize("mover", MOVERS)
 @pytest.mark.parametrize(("width", "radius"), [(1, 8), (1, 16), (2, 24), (4, 10)])
 @pytest.mark.parametrize(
-    ("dt", "limits"), [(DT, {}), (1 / 30, {"acceleration": 150, "braking": 150}), (0.4, {})]
+    ("dt", "limits"),
+    [
+        pytest.param(DT, {}, marks=pytest.mark.heavy),
+        (1 / 30, {"acceleration": 150, "braking": 150}),
+        (0.4, {}),
+    ],
 )
 def test_every_mover_gets_through_a_maze(mover, width, radius, dt, limits):
     grid = use(maze(4, width), 32)
@@ -165,6 +170,7 @@ def test_a_sealed_room_is_approached_from_the_nearest_side():
     assert where(unit) == pytest.approx((105, 50))
 
 
+@pytest.mark.heavy
 def test_a_crowd_sent_somewhere_unreachable_all_hear_so():
     divided()
     failed = listen(em.FAILED)
@@ -189,6 +195,7 @@ def test_edits_reach_units_under_way():
     assert 160 < path[:, 1].max() < 180
 
 
+@pytest.mark.heavy
 def test_edits_leave_a_map_as_if_it_were_made_so():
     random, paths = np.random.default_rng(3), []
     grid = use(np.ones((300, 300)) * (random.random((300, 300)) < 0.002), 4)
@@ -202,6 +209,7 @@ def test_edits_leave_a_map_as_if_it_were_made_so():
     assert np.array_equal(*paths)
 
 
+@pytest.mark.heavy
 def test_a_door_that_never_rests_does_not_starve_a_long_search():
     grid = divided(600, doors=[598], cell_size=2)
     unit = spawn(em.Body(0.5), em.MoveTarget(700, 10), at=(500, 10), speed=2000)
@@ -212,7 +220,7 @@ def test_a_door_that_never_rests_does_not_starve_a_long_search():
     assert [event.entity for event in arrived] == [unit]
 
 
-@pytest.mark.parametrize("dt", [DT, 2.5])
+@pytest.mark.parametrize("dt", [pytest.param(DT, marks=pytest.mark.heavy), 2.5])
 def test_a_route_goes_round_walls(dt):
     grid, passed = divided(doors=[18]), listen(em.WAYPOINT)
     route = em.Route([(150, 50), (250, 50), (250, 100), (150, 100)])
@@ -222,6 +230,7 @@ def test_a_route_goes_round_walls(dt):
     assert clearance(grid, path).min() >= 5 - 1e-8
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("mover", MOVERS)
 def test_prey_is_chased_through_a_maze(mover):
     use(maze(4, 3))
@@ -233,6 +242,7 @@ def test_prey_is_chased_through_a_maze(mover):
     assert math.dist(where(hunter), where(prey)) < 13
 
 
+@pytest.mark.heavy
 def test_an_escort_waits_at_a_wall_and_a_hunter_gives_up():
     grid, failed = divided(), listen(em.FAILED)
     prey = esper.create_entity(em.Position(300, 200))
@@ -252,6 +262,7 @@ def test_flyers_and_units_with_no_body_ignore_the_map():
         assert (ending, length_of(path)) == ("arrived", pytest.approx(400))
 
 
+@pytest.mark.heavy
 def test_a_formation_finds_its_way_through_a_door():
     grid = divided(30, doors=[24, 25, 26])
     members = [spawn(em.Body(5), at=(100 + 15 * (n % 3), 100 + 15 * (n // 3))) for n in range(9)]
@@ -272,6 +283,7 @@ def ticks_until_all_move(units):
     return math.inf
 
 
+@pytest.mark.heavy
 def test_long_searches_are_spread_over_ticks_and_shared():
     divided(700, doors=[698], cell_size=10)
     first = spawn(em.Body(2), em.MoveTarget(6000, 55), at=(55, 55))
@@ -283,6 +295,7 @@ def test_long_searches_are_spread_over_ticks_and_shared():
     assert ticks_until_all_move(others) == 1
 
 
+@pytest.mark.heavy
 def test_a_short_trip_does_not_wait_for_long_ones():
     grid = divided(700, doors=[698], cell_size=10)
     grid.set_blocked(300, 30, True)
@@ -292,6 +305,7 @@ def test_a_short_trip_does_not_wait_for_long_ones():
     assert ticks_until_all_move([spawn(em.Body(2), em.MoveTarget(350, 3005), at=(250, 3005))]) == 1
 
 
+@pytest.mark.heavy
 def test_the_fields_that_are_kept_have_a_memory_cap():
     divided(1024, doors=range(0, 1024, 128), cell_size=10)
     units = [
@@ -322,6 +336,7 @@ def test_planned_path_and_eta_go_round_walls_and_change_nothing(start, goal):
     assert seconds == pytest.approx(0.5 + len(path) * DT, rel=0.02)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("mover", MOVERS)
 @pytest.mark.parametrize("seed", range(4))
 def test_a_body_with_momentum_enters_gaps_that_it_only_just_fits(mover, seed):
@@ -332,6 +347,7 @@ def test_a_body_with_momentum_enters_gaps_that_it_only_just_fits(mover, seed):
     assert travel(unit)[1] == "arrived"
 
 
+@pytest.mark.heavy
 def test_a_unit_that_cannot_turn_gives_up_at_a_wall():
     divided(doors=[18])
     order = em.MoveTarget(350, 50)

@@ -31,6 +31,7 @@ def play(ticks):
         yield em.state_hash()
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_save_continues_bit_for_bit_with_searches_half_done(weighted):
     random = np.random.default_rng(5)
@@ -55,6 +56,7 @@ def test_a_save_continues_bit_for_bit_with_searches_half_done(weighted):
             assert [em.state_hash(), *play(range(tick + 1, tick + 16))] == hashes[tick : tick + 16]
 
 
+@pytest.mark.heavy
 def test_the_map_comes_back_and_a_save_without_one_leaves_it_alone():
     spawn(em.Body(5), em.MoveTarget(350, 50), at=(50, 50))
     without = saved()
@@ -81,6 +83,7 @@ def test_an_edit_just_before_a_save_is_taken_in_alike():
         assert em.state_hash() == state
 
 
+@pytest.mark.heavy
 def test_a_forged_map_is_refused_or_runs():
     grid = use(maze(6, 6), cost=np.tri(43) + 1)
     for n, goal in enumerate([(800, 800), (800, 50), (-90, 400), (145, 300)]):

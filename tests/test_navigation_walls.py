@@ -83,6 +83,7 @@ def test_a_body_with_no_room_anywhere_fails_where_it_is(picture):
     assert (travel(unit)[1], where(unit)) == ("unreachable", (30, 30))
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("seed", range(6))
 def test_no_order_shove_or_tick_length_crosses_a_wall(seed):
     random = np.random.default_rng(seed)
@@ -111,6 +112,7 @@ def test_no_order_shove_or_tick_length_crosses_a_wall(seed):
     assert ((seen[..., 0] > seen[..., 1]) == (points[:, 0] > points[:, 1])).all()
 
 
+@pytest.mark.heavy
 def test_a_crowd_gets_through_a_door():
     grid, arrived = divided(30, doors=[14, 15]), listen(em.ARRIVED)
     units = [spawn(em.Body(5), at=(100 + 12 * (n % 10), 100 + 12 * (n // 10))) for n in range(120)]

@@ -219,7 +219,8 @@ def _watch_bumper(
     dt: float,
 ) -> None:
     """A vehicle goes the way it faces, whatever it wants. Slow it if a body is in that way."""
-    allowed, creeps = math.inf, unit.mover == TURNING and agent.role == ACTIVE
+    allowed = math.inf
+    creeps = unit.mover == TURNING and agent.role == ACTIVE and agent.phase == TRAVELLING
     for slot in range(agent.count):
         other = agents[place_of(keys[slot])]
         dx, dy = other.x - agent.x, other.y - agent.y

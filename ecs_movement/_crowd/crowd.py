@@ -73,6 +73,7 @@ class Crowd(Feature):
                 store.units.rows,
                 store.intents.rows,
                 store.table(Progress).rows,
+                self._walls(),
             )
         spread(
             avoid,

@@ -3,6 +3,9 @@
 A newcomer joins on touching it, once it is within the disc that the pack's area would fill. So
 newcomers walk round a lopsided pack to fill its other side. The longer one gets no nearer, the
 less choosy it is.
+
+A pack that touches a wall cannot be a disc. Nobody tries to walk round it, and its rim is judged
+by how far it has spread.
 """
 
 import math
@@ -11,14 +14,16 @@ from ecs_movement._crowd.manners import share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import ACTIVE, FIXED, RESTING, SETTLED, TRAVELLING, Agent, Progress
 from ecs_movement._geometry.plane import length
-from ecs_movement._store.columns import POINT, ROUTE, TURNING, Intent, Unit
+from ecs_movement._store.columns import POINT, ROUTE, TURNING, Intent, NearWalls, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints, Record, Rows
 
 _DENSITY = 0.7  # The share of a pack's disc that its bodies cover.
 _FEW = 5.5  # A pack of fewer bodies than this stays where it is.
 _MOVING_UP = 0.7  # Of a body's speed, at most.
+_CLOSING = 0.25  # Of its distance from the goal: what a body in a cornered pack tries to gain.
 _TOUCHING = 1.15  # Times the two radii.
+_SPREAD = 1.5  # A walled pack's rim, in root mean square distances from its goal.
 _RESIGNED = 2.5  # Seconds without progress, after which any place by the pack will do.
 
 
@@ -30,7 +35,10 @@ class Pack(Record):
     squares: float  # 0 in a free slot.
     moment_x: float  # About the goal.
     moment_y: float
+    inertia: float  # The second moment.
     hemmed: bool  # Newcomers are piling up against its bulge.
+    walled: bool
+    cornered: bool  # A wall keeps it from moving up as one.
 
 
 @inlined
@@ -52,6 +60,7 @@ def approach_packs(
     units: Rows[Unit],
     intents: Rows[Intent],
     progresses: Rows[Progress],
+    walls: Rows[NearWalls],
 ) -> None:
     """Measure one layer's packs, and tell the bodies that are on their way to them."""
     size = 1
@@ -60,8 +69,9 @@ def approach_packs(
     if size == 1:
         return
     for slot in range(size):
-        packs[slot].squares = packs[slot].moment_x = packs[slot].moment_y = 0.0
-        packs[slot].hemmed = False
+        pack = packs[slot]
+        pack.squares = pack.moment_x = pack.moment_y = pack.inertia = 0.0
+        pack.hemmed = pack.walled = pack.cornered = False
     for place in range(start, stop):
         agent = agents[place]
         if agent.phase != TRAVELLING:
@@ -69,12 +79,20 @@ def approach_packs(
             pack.x, pack.y, pack.squares = agent.goal_x, agent.goal_y, pack.squares + square
             pack.moment_x += square * (agent.x - pack.x)
             pack.moment_y += square * (agent.y - pack.y)
+            pack.inertia += square * ((agent.x - pack.x) ** 2 + (agent.y - pack.y) ** 2)
+    for place in range(start, stop if len(walls) else start):
+        agent = agents[place]
+        if agent.phase != TRAVELLING:
+            _feel_walls(agent, walls[agent.row], _pack_at(packs, size, agent.goal_x, agent.goal_y))
     for place in range(start, stop):
         agent = agents[place]
         if agent.role == ACTIVE and not agent.airborne:
             pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
             agent.pack_radius = math.sqrt(pack.squares / _DENSITY)
-            if pack.squares > 0.0:
+            if pack.walled:
+                agent.walled_rim = _SPREAD * math.sqrt(pack.inertia / pack.squares)
+                pack.hemmed |= agent.way_left < 2.0 * (agent.walled_rim + agent.radius)
+            elif pack.squares > 0.0:
                 _walk_round(agent, units[agent.row], intents[agent.row], pack)
     for place in range(start, stop):
         agent = agents[place]
@@ -84,6 +102,18 @@ def approach_packs(
                 _move_up(agent, units[agent.row], intents[agent.row], pack)
                 distance = length(agent.x - pack.x, agent.y - pack.y)
                 progresses[agent.row].nearest = max(agent.way_left, distance)
+
+
+@helper
+def _feel_walls(agent: Agent, near: NearWalls, pack: Pack) -> None:
+    for x, y, gap in (
+        (near.first_x, near.first_y, near.first_gap),
+        (near.second_x, near.second_y, near.second_gap),
+    ):
+        if (x != 0.0 or y != 0.0) and gap < agent.radius:
+            pack.walled = True
+            towards = x * pack.moment_x + y * pack.moment_y
+            pack.cornered |= towards > 0.5 * length(pack.moment_x, pack.moment_y)
 
 
 @helper
@@ -110,8 +140,13 @@ def _walk_round(agent: Agent, unit: Unit, intent: Intent, pack: Pack) -> None:
 
 @helper
 def _move_up(agent: Agent, unit: Unit, intent: Intent, pack: Pack) -> None:
-    """Have a settled body shift with its whole pack, towards where that would be centred."""
+    """Have a settled body shift with its whole pack, towards where that would be centred.
+
+    In a cornered pack, each closes in on the goal instead.
+    """
     bulge_x, bulge_y = pack.moment_x / pack.squares, pack.moment_y / pack.squares
+    if pack.cornered:
+        bulge_x, bulge_y = _CLOSING * (agent.x - pack.x), _CLOSING * (agent.y - pack.y)
     bulge = length(bulge_x, bulge_y)
     pace = agent.speed * min(0.5 * (bulge / agent.radius - 0.5), _MOVING_UP)
     facing = -(bulge_x * unit.heading_x + bulge_y * unit.heading_y) > 0.5 * bulge
@@ -127,8 +162,9 @@ def joins_pack(
 ) -> bool:
     resigned = progress.stalled > _RESIGNED
     if agent.pack_radius > 0.0:
-        rim = max(agent.pack_radius, unit.goal_radius) + 1.2 * agent.radius
-        fits = agent.way_left <= rim * (1.0 + 0.1 * progress.stalled**2)
+        rim = max(agent.pack_radius, agent.walled_rim, unit.goal_radius) + 1.2 * agent.radius
+        easing = 1.0 if agent.walled_rim > 0.0 else 0.1
+        fits = agent.way_left <= rim * (1.0 + easing * progress.stalled**2)
     else:
         fits = progress.stalled > 0.25
     if not (fits or resigned):

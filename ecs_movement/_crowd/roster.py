@@ -90,7 +90,8 @@ def enrol(
         row = grid.entries[member].row
         agent, unit, intent = agents[first + member], units[row], intents[row]
         progress = progresses[row]
-        agent.row, agent.count, agent.hindered, agent.pack_radius = row, 0, False, 0.0
+        agent.row, agent.count, agent.hindered = row, 0, False
+        agent.pack_radius = agent.walled_rim = 0.0
         agent.x, agent.y, agent.vx, agent.vy = unit.x, unit.y, unit.vx, unit.vy
         agent.radius, agent.weight = bulks[row].radius, min(bulks[row].weight, _IMMOVABLE)
         agent.wish_x, agent.wish_y, agent.airborne = intent.vx, intent.vy, unit.minimum > 0.0

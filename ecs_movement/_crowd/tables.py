@@ -73,6 +73,7 @@ class Agent(Record):
     goal_y: float
     way_left: float
     pack_radius: float  # Of the bodies that have settled at its goal.
+    walled_rim: float  # How far they have spread, if they touch a wall. Otherwise 0.
     jammed: float
     speed: float  # The most that it may do.
     sight: float  # The widest gap across which it notices another.

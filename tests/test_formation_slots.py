@@ -96,6 +96,22 @@ def test_a_large_assignment_is_near_the_least(width):
     assert len({slot_of(member).current for member in members}) == 800
 
 
+@pytest.mark.parametrize("stray", [(0, 0), (-1e6, 3e5)])
+def test_one_far_slot_or_member_does_not_scramble_the_rest(stray):
+    members = [*scattered(420, 300), spawn(at=stray)]
+    em.create_formation(members, em.Custom([*em.Box(10).offsets(420), (1e9, 0)]), leader=spawn())
+    near = np.abs(np.hstack([em.positions(members), slots(members)])).max(axis=1) < 1e3
+    cost, least = cost_and_least(np.array(members)[near].tolist())
+    assert cost <= 1.1 * least
+    assert len({slot_of(member).current for member in members}) == 421
+
+
+def test_a_far_member_takes_the_far_slot():
+    members = [*scattered(420, 300), spawn(at=(1e6, 1e6))]
+    em.create_formation(members, em.Custom([*em.Box(10).offsets(420), (1e6, 0)]), leader=spawn())
+    assert slot_of(members[-1]).current == 420
+
+
 def test_in_a_large_formation_members_in_their_slots_keep_them():
     anchor, members = squad(em.Box(10), 625)
     jitter = np.random.default_rng(1).uniform(-1, 1, (625, 2))

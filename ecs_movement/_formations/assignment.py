@@ -6,6 +6,7 @@ centre and size, where the solvers are quickest.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecs_movement._formations.auction import auction
 from ecs_movement._formations.tables import NO_SLOT
@@ -23,35 +24,42 @@ def assign(points: Points, slots: Points, ranks: Floats, slack: float | None) ->
     all may have to shift.
     """
     exact = len(points) <= MOST_EXACT
-    if len(points) <= _MOST_UNPRICED and ranks.min() == ranks.max():
+    if len(points) <= _MOST_UNPRICED and ranks.min() == ranks.max():  # The commonest case.
         return _solve(_costs(_normalised(points), _normalised(slots)))
     tiers, spans = _tiers(slots, ranks, share_rows=exact)
     if exact:
-        return _assign_exactly(_normalised(points), _normalised(slots), tiers, spans)
+        return _assign_exactly(points, slots, tiers, spans)
     chosen = np.full(len(points), NO_SLOT)
     if slack is not None:
         chosen = _occupied(points, slots, tiers, spans, min(slack, 0.25 * _spacing(slots)))
         if 2 * np.count_nonzero(chosen == NO_SLOT) > len(points):  # They are there by chance.
             chosen = _occupied(points, slots, tiers, spans, 0.0)
-    rest = np.flatnonzero(chosen == NO_SLOT)
-    vacant = np.setdiff1d(np.arange(len(slots)), chosen)
-    if len(rest) and not np.ptp(points[rest], axis=0).any():  # Spawned on one spot: a long tie.
-        by_tier = vacant[np.argsort(tiers[vacant], kind="stable")]
-        chosen[rest[np.argsort(ranks[rest], kind="stable")]] = by_tier
-    elif len(rest):
-        points, slots = _normalised(points[rest]), _normalised(slots[vacant])
-        chosen[rest] = vacant[auction(points, slots, tiers[vacant], spans[rest], thorough=False)[0]]
+    for method in (_pair_outliers, _assign_roughly):
+        rest = np.flatnonzero(chosen == NO_SLOT)
+        vacant = np.delete(np.arange(len(slots)), chosen[chosen != NO_SLOT])
+        if len(rest):
+            picks = method(points[rest], slots[vacant], tiers[vacant], spans[rest])
+            chosen[rest] = np.where(picks == NO_SLOT, NO_SLOT, vacant[picks])
+    return chosen
+
+
+def _assign_roughly(points: Points, slots: Points, tiers: Floats, spans: Points) -> Ints:
+    if np.ptp(points, axis=0).any():
+        return auction(_normalised(points), _normalised(slots), tiers, spans, thorough=False)[0]
+    chosen = np.empty(len(points), np.int64)  # Spawned on one spot: a long tie.
+    chosen[np.argsort(spans[:, 0], kind="stable")] = np.argsort(tiers, kind="stable")
     return chosen
 
 
 def _assign_exactly(points: Points, slots: Points, tiers: Floats, spans: Points) -> Ints:
+    points, slots = _normalised(points), _normalised(slots)
     costs = _costs(points, slots)
     if len(points) > _MOST_UNPRICED:
         # A constant added to a whole row or column changes every assignment's total alike.
         costs += auction(points, slots, tiers, spans, thorough=True)[1]
         costs -= costs.min(axis=1, keepdims=True)
     if spans.any():
-        costs[(tiers < spans[:, :1]) | (tiers > spans[:, 1:])] = (costs.max() + 1.0) * len(points)
+        costs[~_within(spans[:, None], tiers)] = (costs.max() + 1.0) * len(points)
     return _solve(costs)
 
 
@@ -104,13 +112,63 @@ def _occupied(points: Points, slots: Points, tiers: Floats, spans: Points, slack
     # Of four staggered grids, one has any close pair in the same cell.
     for shift in ((0.25, 0.25), (0.25, 0.75), (0.75, 0.25), (0.75, 0.75)):
         who, where = np.flatnonzero(chosen == NO_SLOT), np.flatnonzero(vacant)
-        cells = [
-            np.floor(each / (2.0 * slack) + shift).view(complex).ravel()
-            for each in (points[who], slots[where])
-        ]
-        _, at_point, at_slot = np.intersect1d(cells[0], cells[1], return_indices=True)
+        at_point, at_slot = _cellmates(points[who], slots[where], 2.0 * slack, shift)
         who, where = who[at_point], where[at_slot]
-        fits = np.hypot(*(points[who] - slots[where]).T) <= slack
-        fits &= (spans[who, 0] <= tiers[where]) & (tiers[where] <= spans[who, 1])
+        gaps = np.hypot(*(points[who] - slots[where]).T)
+        fits = np.flatnonzero((gaps <= slack) & _within(spans[who], tiers[where]))
+        fits = fits[np.argsort(gaps[fits], kind="stable")]
+        fits = fits[np.unique(where[fits], return_index=True)[1]]  # The nearest to each slot.
         chosen[who[fits]], vacant[where[fits]] = where[fits], False
     return chosen
+
+
+def _cellmates(
+    points: Points, slots: Points, side: float, shift: tuple[float, float]
+) -> tuple[Ints, Ints]:
+    """The points that share a grid cell with a slot, and that slot."""
+    # Pi gives each cell a number of its own.
+    of_points, of_slots = (
+        np.floor(each[:, 0] / side + shift[0]) + np.pi * np.floor(each[:, 1] / side + shift[1])
+        for each in (points, slots)
+    )
+    order = np.argsort(of_slots, kind="stable")
+    mates = order[np.minimum(np.searchsorted(of_slots[order], of_points), len(order) - 1)]
+    sharing = np.flatnonzero(of_slots[mates] == of_points)
+    return sharing, mates[sharing]
+
+
+def _within(spans: Points, tiers: Floats) -> NDArray[np.bool_]:
+    return (spans[..., 0] <= tiers) & (tiers <= spans[..., 1])
+
+
+def _pair_outliers(points: Points, slots: Points, tiers: Floats, spans: Points) -> Ints:
+    """Pair each point or slot that lies far from its kind with the partner furthest its way.
+
+    Beside one of those the rest, which get NO_SLOT, look like one spot: a slow auction of ties.
+    """
+    points, slots = (each - np.median(each, axis=0) for each in (points, slots))
+    chosen, vacant = np.full(len(points), NO_SLOT), np.ones(len(slots), bool)
+    for slot in _outliers(slots):
+        point = _furthest(points, slots[slot], (chosen == NO_SLOT) & _within(spans, tiers[slot]))
+        chosen[point], vacant[slot] = slot, False
+    for point in _outliers(points):
+        if chosen[point] == NO_SLOT:
+            slot = _furthest(slots, points[point], vacant & _within(spans[point], tiers))
+            chosen[point], vacant[slot] = slot, False
+    who = np.flatnonzero(chosen != NO_SLOT)
+    if len(who) > 1:  # Outliers may be each other's neighbours.
+        where = chosen[who]
+        chosen[who] = where[_assign_exactly(points[who], slots[where], tiers[where], spans[who])]
+    return chosen
+
+
+def _furthest(points: Points, way: Floats, allowed: NDArray[np.bool_]) -> int:
+    return int(np.where(allowed, points[:, 0] * way[0] + points[:, 1] * way[1], -np.inf).argmax())
+
+
+def _outliers(centred: Points) -> Ints:
+    """Those over ten times as far out as 99% are, furthest first."""
+    squares = centred[:, 0] ** 2 + centred[:, 1] ** 2
+    usual = len(squares) * 99 // 100
+    far = np.flatnonzero(squares > 100.0 * np.partition(squares, usual)[usual])
+    return far[np.argsort(-squares[far], kind="stable")]

@@ -17,6 +17,8 @@ from ecs_movement._store.records import Floats, Ints, Points, Record, Rows, new_
 
 _NOBODY = -1
 _SHRINK = 5.0  # From one round's margin to the next.
+_NEAR_ENOUGH = 0.7  # The largest last margin, as a share of the mean cost. It adds about 5%.
+_PRICE_WAR = 12  # Bids a member, after which the first round's margin is clearly too small.
 
 
 class Lot(Record):
@@ -58,14 +60,26 @@ def auction(
     order, size = _tile_order(slots)
     lots = np.zeros(count, Lot.dtype)
     lots["x"], lots["y"], lots["tier"] = *slots[order].T, tiers[order]
+    lots["price"] = _opening_prices(points, slots)[order]
     tiles = new_rows(Tile, -(-count // size))
     far_point, far_slot = (math.sqrt((each * each).sum(axis=1).max()) for each in (points, slots))
     span = far_slot * (far_slot + far_point) + 1e-9
-    coarse_enough = 0.0 if thorough else 0.6
-    _hold(points, spans, lots, tiles, size, span, coarse_enough)  # type: ignore[arg-type]
+    margin, near_enough = (0.01 * span, 0.0) if thorough else (0.001 * span, _NEAR_ENOUGH)
+    _hold(points, spans, lots, tiles, size, span, margin, near_enough)  # type: ignore[arg-type]
     chosen, prices = np.empty(count, np.int64), np.empty(count)
     chosen[lots["owner"]], prices[order] = order, lots["price"]
     return chosen, prices
+
+
+def _opening_prices(points: Points, slots: Points) -> Floats:
+    """The prices that would be right if each axis could be matched by itself, by sorting."""
+    prices = np.zeros(len(slots))
+    for axis in (0, 1):
+        order = np.argsort(slots[:, axis], kind="stable")
+        along = slots[order, axis]
+        pull = np.sort(points[:, axis]) - along
+        prices[order[1:]] += np.cumsum((pull[1:] + pull[:-1]) * np.diff(along))
+    return prices
 
 
 def _tile_order(slots: Points) -> tuple[Ints, int]:
@@ -89,13 +103,14 @@ def _hold(
     tiles: Rows[Tile],
     size: int,
     span: float,
-    coarse_enough: float,
+    margin: float,
+    near_enough: float,
 ) -> None:
-    """Rounds, until the margin is `coarse_enough` as a share of the mean cost, or negligible."""
+    """Rounds, until the margin is `near_enough` as a share of the mean cost, or negligible."""
     count = len(lots)
     for number in range(len(tiles)):
         _enclose(tiles[number], lots, number * size, min(number * size + size, count))
-    margin = 0.01 * span
+    bids_left = _PRICE_WAR * count
     while True:
         for at in range(count):
             lots[at].owner = _NOBODY
@@ -106,12 +121,16 @@ def _hold(
                 lot = lots[best]
                 lot.price += min(lead, 4.0 * span) + margin
                 lot.owner, bidder = bidder, lot.owner
+                bids_left -= 1
+                if bids_left == 0:
+                    margin, bids_left = _SHRINK * margin, _PRICE_WAR * count // 6
         cost = 0.0
         for number in range(len(tiles)):
             cost += _take_view(tiles[number], lots, points)
-        if margin * count <= max(coarse_enough * min(cost, 100.0), 2.0 / count):
+        enough = max(near_enough * min(cost, 100.0), 2.0 / count) / count
+        if margin <= enough:
             return
-        margin /= _SHRINK
+        margin, bids_left = max(margin / _SHRINK, 0.55 * enough), -1
 
 
 @inlined
@@ -124,7 +143,7 @@ def _enclose(tile: Tile, lots: Rows[Lot], start: int, stop: int) -> None:
         bottom, top = min(bottom, lot.y), max(top, lot.y)
         tile.first_tier = min(tile.first_tier, lot.tier)
         tile.last_tier = max(tile.last_tier, lot.tier)
-    tile.start, tile.stop = start, stop
+    tile.start, tile.stop, tile.floor = start, stop, -math.inf
     tile.x = tile.view_x = 0.5 * (left + right)
     tile.y = tile.view_y = 0.5 * (bottom + top)
     tile.half_x, tile.half_y = 0.5 * (right - left), 0.5 * (top - bottom)

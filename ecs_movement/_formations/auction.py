@@ -12,10 +12,10 @@ import math
 
 import numpy as np
 
+from ecs_movement._formations.tables import NOBODY
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import Floats, Ints, Points, Record, Rows, new_rows
 
-_NOBODY = -1
 _SHRINK = 5.0  # From one round's margin to the next.
 _NEAR_ENOUGH = 0.7  # The largest last margin, as a share of the mean cost. It adds about 5%.
 _PRICE_WAR = 12  # Bids a member, after which the first round's margin is clearly too small.
@@ -113,10 +113,10 @@ def _hold(
     bids_left = _PRICE_WAR * count
     while True:
         for at in range(count):
-            lots[at].owner = _NOBODY
+            lots[at].owner = NOBODY
         for first in range(count):
             bidder = first
-            while bidder != _NOBODY:
+            while bidder != NOBODY:
                 best, lead = _best_lot(points, spans, bidder, lots, tiles)
                 lot = lots[best]
                 lot.price += min(lead, 4.0 * span) + margin

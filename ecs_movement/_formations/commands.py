@@ -10,12 +10,11 @@ import numpy as np
 from ecs_movement._formations.components import Formation, FormationSlot, cycle_through
 from ecs_movement._formations.fitting import fit_anchor, new_anchor
 from ecs_movement._formations.formations import Formations
-from ecs_movement._formations.roster import first_facing
 from ecs_movement._formations.shapes import MOST_MEMBERS, Ring, Shape, any_shape, lay_out
 from ecs_movement._navigation.navigator import terrain_of
 from ecs_movement._orders.commands import stop
 from ecs_movement._store.checks import LARGEST, entity_id, flag, optional
-from ecs_movement._store.columns import Bulk
+from ecs_movement._store.columns import ON_TARGET, Bulk
 from ecs_movement._store.compiled import compile_kernels
 from ecs_movement._store.pose import Position
 from ecs_movement._store.records import Ints
@@ -59,23 +58,22 @@ def create_formation(
         compile_kernels("ecs_movement._formations")
 
     stop(listed)
+    formations = store.feature(Formations)
     if leader is None:
         x, y = (float(store.units.array[axis][rows].mean()) for axis in "xy")
-        anchor = new_anchor(x, y, first_facing(store, rows, shape, x, y))
+        anchor = new_anchor(x, y, _first_facing(store, rows, shape, x, y))
     else:
         anchor = leader
-        _free_members(store, leader)
+        if leader in formations.rosters:
+            formations.free_members(formations.rosters[leader])
     esper.add_component(anchor, formation)
     for member in listed:
         esper.add_component(member, FormationSlot(anchor))
     store.sync()
 
-    formations = store.feature(Formations)
     roster = formations.rosters[anchor]
     formations.posts.array["slot"][rows] = np.arange(len(rows))  # For assign="order".
-    formations.anchors.cells.temporary[roster.row] = temporary
-    if leader is None:
-        store.cells.hidden[roster.row] = formations.anchors.cells.hidden[roster.row] = True
+    roster.mark(hidden=leader is None, temporary=temporary)
     formations.arrange(roster)
     fit_anchor(store, roster.row)
     store.sync()
@@ -120,12 +118,6 @@ def _checked_rows(store: Store, members: list[int], leader: int | None) -> Ints:
     return rows
 
 
-def _free_members(store: Store, anchor: int) -> None:
-    roster = store.feature(Formations).rosters.get(anchor)
-    for member in sorted(roster.members) if roster else ():
-        esper.remove_component(member, FormationSlot)
-
-
 def _fitting_ring(store: Store, rows: Ints, leader: int | None) -> Ring:
     """The smallest ring that leaves a gap between neighbours, and round the leader."""
     radii = store.table(Bulk).array["radius"]
@@ -136,3 +128,15 @@ def _fitting_ring(store: Store, rows: Ints, leader: int | None) -> Ring:
     if leader is not None:
         radius = max(radius, room, 1.5 * (size + radii[store.row_of[leader]]))
     return Ring(min(radius, LARGEST))
+
+
+def _first_facing(store: Store, rows: Ints, shape: Shape, x: float, y: float) -> float:
+    """The angle at which a formation with no leader starts, centred on (x, y)."""
+    dx, dy = store.xs[rows[0]] - x, store.ys[rows[0]] - y
+    if isinstance(shape, Ring) and math.hypot(dx, dy) > ON_TARGET + 1e-14 * (abs(x) + abs(y)):
+        return math.atan2(dy, dx)
+    headings_x, headings_y = (store.units.array[name][rows] for name in ("heading_x", "heading_y"))
+    mean_x, mean_y = headings_x.mean(), headings_y.mean()
+    if math.hypot(mean_x, mean_y) < ON_TARGET:  # They cancel out.
+        mean_x, mean_y = headings_x[0], headings_y[0]
+    return math.atan2(mean_y, mean_x)

@@ -6,11 +6,13 @@ from typing import Any, Self
 import esper
 import numpy as np
 
+from ecs_movement._formations.drill import Drill
 from ecs_movement._formations.formations import Formations
 from ecs_movement._formations.roster import Roster
 from ecs_movement._formations.shapes import MOST_MEMBERS, Shape, any_shape, describe, described
 from ecs_movement._formations.tables import Anchor, Post, Standing
 from ecs_movement._movers.limits import lack_for_moving
+from ecs_movement._orders.flights import AttackRun, Loiter
 from ecs_movement._store.checks import (
     entity_id,
     finite,
@@ -77,7 +79,7 @@ class Formation(Component):
 
     def _roster(self) -> Roster | None:
         store = self._store
-        return store.feature(Formations).rosters[store.entity_at(self._row)] if store else None
+        return store.feature(Formations).roster_at(self._row) if store else None
 
     def _check_change(self, name: str, value: Any) -> None:
         if name in ("shape", "assign") and self._store is not None:
@@ -92,6 +94,7 @@ class Formation(Component):
 
     def _attach(self, store: Store, row: int) -> None:
         store.feature(Formations).open(row, self)
+        store.feature(Drill)  # Ticks have work to do from now on.
         self._write(store, row)
 
     def _write(self, store: Store, row: int) -> None:
@@ -101,7 +104,9 @@ class Formation(Component):
 
     def _detach(self, store: Store, row: int) -> None:
         self._was_hidden = store.cells.hidden[row]
-        store.feature(Formations).close(row)
+        kinds = Formation, FormationSlot, Rank, Loiter, AttackRun
+        heirlooms = [each for kind, each in store.held[row].items() if kind in kinds]
+        store.feature(Formations).close(row, heirlooms)
 
     @classmethod
     def _export(cls, instances: list[Self]) -> dict[str, list[Any]]:
@@ -127,6 +132,8 @@ class FormationSlot(Component):
     _fields = ("formation", "index")
     _references = ("formation",)
     _stages = (Stage.FormationSystem,)
+
+    _formation: int
 
     formation = Setting(entity_id)
     index = Setting(optional(integer_in(0, MOST_MEMBERS - 1, "None, or from 0 to 9,999")))
@@ -157,7 +164,7 @@ class FormationSlot(Component):
             return self._last
         formations = self._store.feature(Formations)
         roster = formations.rosters[self._joined]
-        return formations.place(roster, self._row, formations.pending_plan(roster))
+        return roster.place(self._row, formations.pending_plan(roster))
 
     @classmethod
     def _lacks(cls, kinds: Collection[type[Component]]) -> str | None:
@@ -185,15 +192,13 @@ class FormationSlot(Component):
     def _write(self, store: Store, row: int) -> None:
         formations = store.feature(Formations)
         if self._joined and self._joined != self.formation:
-            formations.leave(self._joined, row)
-        formations.join(self.formation, row, self.index)
-        self._joined = self.formation
+            formations.leave(row, self)
+        formations.join(row, self)
 
     def _detach(self, store: Store, row: int) -> None:
         formations = store.feature(Formations)
-        self._last = formations.place(formations.rosters[self._joined], row, None)
-        formations.leave(self._joined, row)
-        self._joined = 0
+        self._last = formations.rosters[self._joined].place(row, None)
+        formations.leave(row, self)
 
 
 def _objection(store: Store, entity: int, anchor: int, index: int | None) -> str | None:

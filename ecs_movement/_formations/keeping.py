@@ -37,7 +37,7 @@ def slot_point(x: float, y: float, cos: float, sin: float, post: Post) -> tuple[
 
 
 @inlined
-def closing_speed(member: Unit, gap: float, gain: float, dt: float) -> float:
+def _closing_speed(member: Unit, gap: float, gain: float, dt: float) -> float:
     """How fast to close a gap, on top of the slot's own speed, without overshooting."""
     speed = min(gap / dt, gain * gap + _CREEP * member.top_speed)
     agility = min(member.acceleration, member.braking)
@@ -61,7 +61,7 @@ def keep_up(
     behind, aside = gap_x * way_x + gap_y * way_y, gap_y * way_x - gap_x * way_y
     gain = min(_GAIN, member.turn) if member.mover == SEEK else _GAIN
     gap = length(behind, aside)
-    scale = closing_speed(member, gap, gain, dt) / gap if gap > 0.0 else 0.0
+    scale = _closing_speed(member, gap, gain, dt) / gap if gap > 0.0 else 0.0
     forward, sideways = speed + scale * behind, scale * aside
 
     # One that is a little ahead walks on slowly, and lets its slot come up to it.

@@ -8,9 +8,9 @@ import math
 from typing import NamedTuple
 
 from ecs_movement._formations.facing import wanted_facing, wheel
+from ecs_movement._formations.foresight import foresee
 from ecs_movement._formations.keeping import (
     LONG_TICK,
-    NEAR_ENOUGH,
     fall_in,
     keep_up,
     note_lag,
@@ -19,6 +19,7 @@ from ecs_movement._formations.keeping import (
     take_post,
     watch,
 )
+from ecs_movement._formations.pace import pace_for_stragglers, pace_for_wheel
 from ecs_movement._formations.survey import (
     can_march,
     is_held_back,
@@ -36,19 +37,14 @@ from ecs_movement._formations.tables import (
     Post,
 )
 from ecs_movement._geometry.plane import length
-from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.tables import Course, Flight
-from ecs_movement._movers.throttle import travel
 from ecs_movement._orders.drive import Stick
 from ecs_movement._store.columns import (
-    DRIVE,
     GAME_MOVED,
     IDLE,
     LINEAR,
     ON_TARGET,
     STATION,
-    TURNING,
-    WAITING,
     Bulk,
     Intent,
     Unit,
@@ -56,9 +52,6 @@ from ecs_movement._store.columns import (
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints, Rows
 
-_CATCH_UP = 0.7  # The anchor eases off enough for a straggler to make up its lag in these seconds,
-_CRAWL = 0.25  # but keeps this share of its pace, so that the march never stops.
-_DRESSING = 0.04  # The share of the pace given up for a member that is nearly in.
 _QUEUEING = 10.0  # Over a second from its slot, a body is this much more patient: jams clear.
 
 
@@ -98,19 +91,16 @@ def march(
         held = is_held_back(unit, anchor) and anchor.slowest > 0.0 and unit.mover != GAME_MOVED
         pace, ease = anchor.slowest if held else math.inf, 1.0
         if held and not in_step:
-            pace = _pace_for_stragglers(unit, anchor, units, posts, efforts, dt)
-            if anchor.hidden and anchor.minimum > 0.95 * anchor.slowest:
-                _slip_back(unit, anchor, pace, dt)
-            pace = max(pace, anchor.minimum + _CRAWL * (anchor.slowest - anchor.minimum))
+            pace = pace_for_stragglers(unit, anchor, units, posts, efforts, dt)
             ease = pace / anchor.slowest
         to_x, to_y = wanted_facing(unit, anchor, courses[row], anchors)
         wheel(unit, anchor, flights[row], to_x, to_y, ease, dt)
         if held:
-            pace = min(pace, _pace_for_wheel(unit, anchor, flights[row]))
+            pace = min(pace, pace_for_wheel(unit, anchor, flights[row]))
         unit.pace = 0.0 if anchor.pause > 0.0 else pace
         anchor.pause = max(anchor.pause - dt, 0.0)
 
-        step_x, step_y = _foresee(unit, anchor, intents[row], flights[row], sticks[row], dt)
+        step_x, step_y = foresee(unit, anchor, intents[row], flights[row], sticks[row], dt)
         # The game has already made its own units' moves for this tick.
         back = 1.0 if unit.mover == GAME_MOVED else 0.0
         now = Pose(unit.x - back * step_x, unit.y - back * step_y, cos, sin)
@@ -203,12 +193,13 @@ def _stand(
             x, y = slot_point(now.x, now.y, now.cos, now.sin, post)
             has_body = has_bodies and bulks[at].radius > 0.0
             post.watched &= post.state != MARCHING or has_body
+            gap = length(x - member.x, y - member.y)
             stalled = stall(member, post, efforts[at]) if has_body else 0.0
-            if stalled > 0.0 and length(x - member.x, y - member.y) > member.top_speed:
+            if gap > member.top_speed:
                 stalled /= _QUEUEING
             take_post(member, post, courses[at], anchor, x, y, stalled)
             if post.state < SETTLED:
-                watch(member, post, efforts[at], length(x - member.x, y - member.y), dt)
+                watch(member, post, efforts[at], gap, dt)
             elif post.state == SETTLED:
                 post.watched = False
         else:
@@ -241,110 +232,3 @@ def _turn_with_slot(member: Unit, vx: float, vy: float) -> None:
     speed = length(vx, vy)
     if vx * member.heading_x + vy * member.heading_y < 0.995 * speed:
         member.heading_x, member.heading_y = vx / speed, vy / speed
-
-
-@inlined
-def _pace_for_stragglers(
-    unit: Unit,
-    anchor: Anchor,
-    units: Rows[Unit],
-    posts: Rows[Post],
-    efforts: Rows[Effort],
-    dt: float,
-) -> float:
-    pace = anchor.slowest
-    at = anchor.first
-    while at != NOBODY:
-        member, post = units[at], posts[at]
-        if is_on_duty(member) and member.top_speed > 0.0:
-            slot_x, slot_y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, post)
-            gap_x, gap_y = slot_x - member.x, slot_y - member.y
-            able = min(member.top_speed, member.pace)  # A platoon has a pace of its own.
-            if gap_x * gap_x + gap_y * gap_y > NEAR_ENOUGH * NEAR_ENOUGH:
-                able -= _allowance(unit, anchor, member, gap_x, gap_y, dt)
-            if able < pace and stall(member, post, efforts[at]) < 1.0:
-                pace = able
-        at = post.next
-    return pace
-
-
-@inlined
-def _slip_back(unit: Unit, anchor: Anchor, pace: float, dt: float) -> None:
-    """Aircraft with only one speed cannot catch up, and their anchor cannot slow down for them."""
-    slip = min(max(anchor.minimum - pace, 0.0), 0.12 * anchor.minimum) * min(dt, _CATCH_UP)
-    unit.x -= slip * unit.heading_x
-    unit.y -= slip * unit.heading_y
-
-
-@helper
-def _allowance(
-    unit: Unit, anchor: Anchor, member: Unit, gap_x: float, gap_y: float, dt: float
-) -> float:
-    """The speed that a member needs in hand. Waiting does not help one that is ahead."""
-    behind = max(gap_x * unit.heading_x + gap_y * unit.heading_y, 0.0)
-    aside = gap_y * unit.heading_x - gap_x * unit.heading_y
-    lag = behind if member.mover == TURNING else length(behind, aside)
-    dressing = min(_DRESSING * member.top_speed, lag / max(0.1, dt))
-    if member.minimum > 0.95 * member.top_speed:
-        return max(behind - 0.5 * anchor.elastic_range, 0.0) / max(_CATCH_UP, dt)
-    return dressing + max(lag - anchor.elastic_range, 0.0) / max(_CATCH_UP, dt)
-
-
-@inlined
-def _pace_for_wheel(unit: Unit, anchor: Anchor, flight: Flight) -> float:
-    """Leave the outer file the speed that it needs for the turn."""
-    spin = abs(anchor.spin)
-    if spin == 0.0:
-        return anchor.slowest
-    if unit.mover != TURNING:
-        return max(anchor.slowest - spin * anchor.reach, _CRAWL * anchor.slowest)
-    bend = min(spin / max(unit.speed, ON_TARGET), 1.0 / turn_radius_of(unit, flight))
-    stretch = length(1.0 + bend * anchor.width, bend * anchor.depth)
-    return anchor.slowest / (stretch + min(0.03, stretch - 1.0))
-
-
-@helper
-def _foresee(
-    unit: Unit, anchor: Anchor, intent: Intent, flight: Flight, stick: Stick, dt: float
-) -> tuple[float, float]:
-    """The anchor's displacement in this tick."""
-    if unit.mover == GAME_MOVED:
-        return unit.vx * dt, unit.vy * dt
-    way_x, way_y = unit.heading_x, unit.heading_y
-    to_x = to_y = wish = 0.0
-    to_goal = to_stop = math.inf
-    if unit.order == DRIVE or unit.steered:
-        to_x, to_y = (stick.vx, stick.vy) if unit.order == DRIVE else (intent.vx, intent.vy)
-        wish = length(to_x, to_y)
-    elif unit.order == WAITING:  # A Route that OrderSystem is about to start.
-        wish = unit.speed
-    elif flies_pattern(unit, flight):
-        wish = math.inf
-    elif unit.order >= STATION:
-        to_x, to_y, wish = unit.goal_x - unit.x, unit.goal_y - unit.y, math.inf
-        distance = length(to_x, to_y)
-        reach = 0.0 if unit.posed and unit.mover == TURNING else unit.goal_radius
-        gap = max(distance - reach, 0.0)
-        if gap <= ON_TARGET and unit.beyond == 0.0 and unit.minimum == 0.0:
-            anchor.expected_x, anchor.expected_y, anchor.expected_step = unit.x, unit.y, 0.0
-            return 0.0, 0.0
-        if unit.mover == LINEAR or dt > LONG_TICK or to_x * way_x + to_y * way_y > 0.9 * distance:
-            to_stop = gap + unit.beyond
-            to_goal = gap if unit.beyond == 0.0 and unit.minimum == 0.0 else math.inf
-
-    speed = unit.speed
-    step = travel(unit, wish, to_goal, to_stop, dt)[0]
-    unit.speed = speed
-    size = length(to_x, to_y)
-    if unit.mover == LINEAR and size > ON_TARGET:
-        way_x, way_y = to_x / size, to_y / size
-    elif not anchor.reversing:  # Half of the turn is made by the middle of the step.
-        bend = min(max(0.5 * anchor.spin * dt, -0.5), 0.5)
-        shrink = 1.0 - 0.5 * bend * bend
-        way_x, way_y = way_x * shrink - bend * way_y, way_y * shrink + bend * way_x
-    anchor.expected_x, anchor.expected_y = unit.x + step * way_x, unit.y + step * way_y
-    anchor.expected_step = step
-    if anchor.deflected:  # By walls, a crowd or steering: then the last tick is the best guide.
-        step = min(speed * dt, to_goal)
-        return step * unit.heading_x, step * unit.heading_y
-    return step * way_x, step * way_y

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ecs_movement._formations.assignment import assign
-from ecs_movement._formations.shapes import Box, Ring, Shape, lay_out
+from ecs_movement._formations.shapes import Box, Shape, lay_out
 from ecs_movement._formations.tables import (
     MARCHING,
     NO_SLOT,
@@ -17,7 +17,6 @@ from ecs_movement._formations.tables import (
     Standing,
     Trail,
 )
-from ecs_movement._store.columns import ON_TARGET
 from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.store import Store
 
@@ -53,6 +52,21 @@ class Roster:
         """The members' rows, by ascending entity."""
         return np.array([self.members[entity] for entity in sorted(self.members)], np.int64)
 
+    def pin(self, entity: int, index: int | None) -> None:
+        """Reserve a slot for a member, in place of any that it had reserved."""
+        before = self.pins.pop(entity, None)
+        if before is not None and self.pinned.get(before) == entity:
+            del self.pinned[before]
+        if index is not None:
+            self.pins[entity], self.pinned[index] = index, entity
+
+    def mark(self, *, hidden: bool, temporary: bool) -> None:
+        """Note that the library made the anchor, and whether it goes with its last member."""
+        anchors = self.store.table(Anchor).cells
+        anchors.temporary[self.row] = temporary
+        if hidden:
+            self.store.cells.hidden[self.row] = anchors.hidden[self.row] = True
+
     def slot_count(self) -> int:
         return max(len(self.members), max(self.pinned, default=-1) + 1)
 
@@ -75,6 +89,18 @@ class Roster:
         if self.formation is None:
             return self.last_pose
         return self.store.xs[self.row], self.store.ys[self.row], *self.facing()
+
+    def place(self, row: int, plan: Plan | None) -> tuple[int | None, float, float]:
+        """A member's slot, and where that is."""
+        store, posts = self.store, self.store.table(Post).cells
+        slot, ahead, left = posts.slot[row], posts.ahead[row], posts.left[row]
+        if plan is not None:
+            at = int(np.argmax(plan.rows == row))
+            slot, (ahead, left) = int(plan.slots[at]), plan.offsets[at].tolist()
+        if slot == NO_SLOT:
+            return None, store.xs[row], store.ys[row]
+        x, y, cos, sin = self.pose()
+        return slot, x + ahead * cos - left * sin, y + ahead * sin + left * cos
 
     def plan(self, facing: Facing) -> Plan:
         """Raises whatever a bad shape raises."""
@@ -139,15 +165,3 @@ class Roster:
             rows = rows[np.argsort(posts["slot"][rows], kind="stable")]
         chain = np.append(rows, NOBODY)
         anchors.first[self.row], posts["next"][rows] = int(chain[0]), chain[1:]
-
-
-def first_facing(store: Store, rows: Ints, shape: Shape, x: float, y: float) -> float:
-    """The angle at which a formation with no leader starts, centred on (x, y)."""
-    dx, dy = store.xs[rows[0]] - x, store.ys[rows[0]] - y
-    if isinstance(shape, Ring) and math.hypot(dx, dy) > ON_TARGET + 1e-14 * (abs(x) + abs(y)):
-        return math.atan2(dy, dx)
-    headings_x, headings_y = (store.units.array[name][rows] for name in ("heading_x", "heading_y"))
-    mean_x, mean_y = headings_x.mean(), headings_y.mean()
-    if math.hypot(mean_x, mean_y) < ON_TARGET:  # They cancel out.
-        mean_x, mean_y = headings_x[0], headings_y[0]
-    return math.atan2(mean_y, mean_x)

@@ -2,23 +2,19 @@
 
 import copy
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import esper
 
 from ecs_movement._formations.fitting import new_anchor
 from ecs_movement._formations.roster import Roster
-from ecs_movement._formations.shapes import Box, Column, Line, Wedge, lay_out
+from ecs_movement._formations.shapes import Box, Column, Line, Shape, Wedge, lay_out
 from ecs_movement._movers.tables import Course
 from ecs_movement._orders.events import LEADER_LOST
 from ecs_movement._orders.order import order_at
 from ecs_movement._orders.route import Route
+from ecs_movement._store.component import Component
 from ecs_movement._store.world import current_world
-
-if TYPE_CHECKING:
-    from ecs_movement._formations.formations import Formations
-
-_INHERITED = ("Formation", "FormationSlot", "Rank", "Loiter", "AttackRun")
 
 
 class Legacy(NamedTuple):
@@ -29,13 +25,14 @@ class Legacy(NamedTuple):
     y: float
     facing: tuple[float, float]
     speed: float
-    order: Any
+    order: Component | None
     waypoint: tuple[int, bool]
-    formation: Any
-    components: list[Any]
+    shape: Shape
+    heirlooms: list[Component]
 
     @classmethod
-    def of(cls, roster: Roster) -> Self:
+    def of(cls, roster: Roster, heirlooms: list[Component]) -> Self:
+        assert roster.formation is not None
         store, row = roster.store, roster.row
         courses = store.table(Course).cells
         return cls(
@@ -46,15 +43,15 @@ class Legacy(NamedTuple):
             store.cells.speed[row],
             order_at(store, row),
             (courses.index[row], courses.backwards[row]),
-            roster.formation,
-            [each for kind, each in store.held[row].items() if kind.__name__ in _INHERITED],
+            roster.formation.shape,
+            heirlooms,
         )
 
 
-def take_over(formations: "Formations", roster: Roster, legacy: Legacy) -> None:
-    """Hand the members, the order and the Formation itself to a new anchor."""
+def new_heir(roster: Roster, legacy: Legacy) -> int:
+    """A new anchor, with the leader's order and its Formation. LEADER_LOST names it."""
     cos, sin = legacy.facing
-    ahead, left = _recentring(legacy.formation.shape, roster.slot_count())
+    ahead, left = _recentring(legacy.shape, roster.slot_count())
     x, y = legacy.x + ahead * cos - left * sin, legacy.y + ahead * sin + left * cos
     order = legacy.order
     if isinstance(order, Route) and order._was_shared:
@@ -63,15 +60,13 @@ def take_over(formations: "Formations", roster: Roster, legacy: Legacy) -> None:
     elif isinstance(order, Route):
         order._restarts = False
     heir = new_anchor(x, y, math.atan2(sin, cos), legacy.speed)
-    for component in (*legacy.components, *([order] if order else [])):
+    for component in (*legacy.heirlooms, *([order] if order else [])):
         esper.add_component(heir, component)
-    for member in sorted(roster.members):
-        formations.transfer(member, roster, heir)
-    formations.heirs.append(heir)
     current_world().notices.append((heir, LEADER_LOST, {"order": order, "leader": roster.entity}))
+    return heir
 
 
-def _recentring(shape: Any, count: int) -> tuple[float, float]:
+def _recentring(shape: Shape, count: int) -> tuple[float, float]:
     """Where a hidden anchor must stand, as seen from the leader, for no slot to move."""
     if type(shape) not in (Line, Column, Wedge, Box):
         return 0.0, 0.0

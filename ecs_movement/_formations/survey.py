@@ -150,5 +150,5 @@ def survey_one(
     posts: Rows[Post],
 ) -> float:
     """Survey a formation between ticks. Returns its `wanted_turn`."""
-    survey(row, units, anchors, flights, bulks, posts, row >= 0)
+    survey(row, units, anchors, flights, bulks, posts, True)
     return wanted_turn(anchors[row])

@@ -89,14 +89,8 @@ def _trade(
     one: Trader, other: Trader, posts: Rows[Post], trails: Rows[Trail], in_files: bool
 ) -> None:
     a, b = posts[one.row], posts[other.row]
-    a.slot, a.ahead, a.left, b.slot, b.ahead, b.left = (
-        b.slot,
-        b.ahead,
-        b.left,
-        a.slot,
-        a.ahead,
-        a.left,
-    )
+    a.slot, b.slot = b.slot, a.slot
+    a.ahead, a.left, b.ahead, b.left = b.ahead, b.left, a.ahead, a.left
     if a.state != MARCHING:
         a.state = b.state = WALKING
     c, d = trails[one.row], trails[other.row]
@@ -104,14 +98,8 @@ def _trade(
     c.home_left, d.home_left = d.home_left, c.home_left
     c.x, c.y, c.laid, d.x, d.y, d.laid = d.x, d.y, d.laid, c.x, c.y, c.laid
     if in_files:  # Their list runs in slot order, so the members change places in it.
-        one.row, one.x, one.y, other.row, other.x, other.y = (
-            other.row,
-            other.x,
-            other.y,
-            one.row,
-            one.x,
-            one.y,
-        )
+        one.row, other.row = other.row, one.row
+        one.x, one.y, other.x, other.y = other.x, other.y, one.x, one.y
     else:
         one.slot_x, other.slot_x = other.slot_x, one.slot_x
         one.slot_y, other.slot_y = other.slot_y, one.slot_y

@@ -1,6 +1,6 @@
 """FormationSystem."""
 
-from ecs_movement._formations.formations import Formations
+from ecs_movement._formations.drill import Drill
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.system import System
 from ecs_movement._store.world import World
@@ -12,6 +12,6 @@ class FormationSystem(System):
     _stage = Stage.FormationSystem
 
     def _run(self, world: World, dt: float) -> None:
-        formations = world.store.features.get(Formations)
-        if formations is not None:
-            formations.end_tick(dt)
+        drill = world.store.features.get(Drill)
+        if drill is not None:
+            drill.end_tick(dt)

@@ -297,7 +297,7 @@ def test_a_shared_link_is_refused(render):
 
 def test_a_look_with_no_position_warns(render, look):
     esper.create_entity(look())
-    with pytest.warns(em.MovementWarning, match="entity 1 has a.* but no Position"):
+    with pytest.warns(em.MovementWarning, match="entity 1 has .* but no Position"):
         esper.process(DT)
 
 

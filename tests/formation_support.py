@@ -2,6 +2,7 @@
 
 import esper
 import numpy as np
+import pytest
 from support import DT, spawn
 
 import ecs_movement as em
@@ -53,3 +54,8 @@ def nearest_pair(positions):
 def total_turn(track):
     """How far each recorded unit turned, left and right together."""
     return np.abs(np.diff(np.unwrap(track.headings, axis=0), axis=0)).sum(axis=0)
+
+
+def heavy(*values):
+    """One case of a test, which is too slow with the JIT off."""
+    return pytest.param(*values, marks=pytest.mark.heavy)

@@ -26,6 +26,7 @@ def in_wall(blocked, points):
     return blocked[rows, columns].any()
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("goal", [(400, 0), (0, 400), (-400, 50)])
 def test_bodies_march_wheel_turn_about_and_come_to_rest(goal):
     anchor, members = squad(em.Box(15), 23, body=5)
@@ -37,6 +38,7 @@ def test_bodies_march_wheel_turn_about_and_come_to_rest(goal):
     assert gaps(members).max() <= 4 and record(1).speeds.max() == 0
 
 
+@pytest.mark.heavy
 def test_bodies_change_shape_on_the_march():
     anchor, members = squad(em.Box(12), 64, body=4, acceleration=300, braking=400)
     formation_of(anchor).shape = em.Box(12, 16)
@@ -45,6 +47,7 @@ def test_bodies_change_shape_on_the_march():
     assert gaps(members).max() <= 4
 
 
+@pytest.mark.heavy
 def test_nobody_waits_for_ever_for_a_slot_that_is_taken():
     anchor, members = squad(em.Line(60), 3, body=5)
     esper.create_entity(em.Position(300, 60), em.Body(20))
@@ -54,6 +57,7 @@ def test_nobody_waits_for_ever_for_a_slot_that_is_taken():
     assert gaps(members)[0] >= 24 and record(1).speeds.max() == 0
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("door", [slice(28, 32), slice(48, 51)])
 @pytest.mark.parametrize("mover", ["linear", "seek"])
 def test_a_formation_narrows_for_a_gap_and_re_forms_beyond_it(mover, door):
@@ -71,6 +75,7 @@ def test_a_formation_narrows_for_a_gap_and_re_forms_beyond_it(mover, door):
     assert em.positions(formation_of(anchor).members) == pytest.approx(expected, abs=4)
 
 
+@pytest.mark.heavy
 def test_arrived_waits_for_a_long_column_to_re_form():
     wall_with_door(slice(28, 32))
     anchor, members = squad(em.Box(15), 64, at=(300, 300), body=5)
@@ -91,6 +96,7 @@ def test_a_member_held_up_at_a_pass_goes_on_when_it_clears():
     assert gaps(formation_of(anchor).members).max() <= 4
 
 
+@pytest.mark.heavy
 def test_a_party_with_no_room_stands_in_file_until_the_walls_go():
     blocked = np.ones((9, 60), bool)
     blocked[3:5] = False

@@ -193,6 +193,7 @@ def busy_world(mover):
     return [hero, platoons[0][1][2]]
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("ticks", [0, 25, 110, 260])
 @pytest.mark.parametrize("mover", MOVERS)
 def test_a_save_continues_bit_for_bit(mover, ticks):

@@ -7,7 +7,7 @@ import pickle
 import esper
 import numpy as np
 import pytest
-from formation_support import formation_of, gaps, slot_of, slots, squad, teleport
+from formation_support import formation_of, gaps, heavy, slot_of, slots, squad, teleport
 from scipy.optimize import linear_sum_assignment
 from support import facing, spawn, where
 
@@ -78,7 +78,7 @@ def test_forming_up_makes_no_needless_swap():
     assert em.positions(members) == pytest.approx(np.array([(9, 0), (19, 0)]))
 
 
-@pytest.mark.parametrize("count", [2, 30, 60, 400])
+@pytest.mark.parametrize("count", [2, 30, 60, heavy(400)])
 @pytest.mark.parametrize("shape", SHAPES[:5], ids=repr)
 def test_assignment_is_exact_up_to_400(shape, count):
     members = scattered(count, 300, seed=count)
@@ -87,6 +87,7 @@ def test_assignment_is_exact_up_to_400(shape, count):
     assert cost == pytest.approx(least, rel=1e-12)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("width", [280, 1000])
 def test_a_large_assignment_is_near_the_least(width):
     members = scattered(800, width)
@@ -96,6 +97,7 @@ def test_a_large_assignment_is_near_the_least(width):
     assert len({slot_of(member).current for member in members}) == 800
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("stray", [(0, 0), (-1e6, 3e5)])
 def test_one_far_slot_or_member_does_not_scramble_the_rest(stray):
     members = [*scattered(420, 300), spawn(at=stray)]
@@ -106,6 +108,7 @@ def test_one_far_slot_or_member_does_not_scramble_the_rest(stray):
     assert len({slot_of(member).current for member in members}) == 421
 
 
+@pytest.mark.heavy
 def test_a_far_member_takes_the_far_slot():
     members = [*scattered(420, 300), spawn(at=(1e6, 1e6))]
     em.create_formation(members, em.Custom([*em.Box(10).offsets(420), (1e6, 0)]), leader=spawn())
@@ -122,8 +125,9 @@ def test_in_a_large_formation_members_in_their_slots_keep_them():
     assert formation_of(anchor).members == members
 
 
-@pytest.mark.parametrize("count", [11, 90, 450])
-@pytest.mark.parametrize("width", [0, 200])
+@pytest.mark.parametrize(
+    ("count", "width"), [(11, 0), (90, 0), (450, 0), (11, 200), heavy(90, 200), heavy(450, 200)]
+)
 def test_lower_ranks_stand_in_front(count, width):
     members, ranks = scattered(count, width), np.arange(count) % 3
     for member, rank in zip(members, ranks, strict=True):

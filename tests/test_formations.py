@@ -8,6 +8,7 @@ import pytest
 from formation_support import (
     formation_of,
     gaps,
+    heavy,
     nearest_pair,
     slots,
     squad,
@@ -27,7 +28,7 @@ def speed_of(entity):
     return math.hypot(*em.velocities([entity])[0])
 
 
-@pytest.mark.parametrize("dt", [1 / 10, 1 / 60, 1 / 240])
+@pytest.mark.parametrize("dt", [1 / 10, heavy(1 / 60), heavy(1 / 240)])
 @pytest.mark.parametrize("limits", [{}, {"acceleration": 150, "braking": 200}])
 @pytest.mark.parametrize("mover", MOVERS)
 def test_a_formation_holds_its_shape_and_arrives_once(mover, limits, dt):
@@ -41,6 +42,7 @@ def test_a_formation_holds_its_shape_and_arrives_once(mover, limits, dt):
     assert record(1, dt=dt).speeds.max() == 0
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("mover", MOVERS)
 def test_no_member_breaks_its_limits(mover):
     anchor, members = squad(em.Wedge(30), 5, mover=mover, acceleration=80, braking=120)
@@ -176,6 +178,7 @@ def test_an_about_turn_makes_nobody_cross(mover):
     assert where(anchor) == pytest.approx((-400, 0))
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     ("degrees", "assign", "wheels"),
     [(119, "nearest", True), (121, "nearest", False), (180, "order", True)],
@@ -197,6 +200,7 @@ def test_the_final_heading_sets_the_facing_before_arrived(mover):
     assert gaps(members).max() <= 4
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("shape", [em.Line(30), em.Box(30), em.Wedge(30), em.Column(25)], ids=repr)
 @pytest.mark.parametrize("mover", ["seek", "turning"])
 def test_vehicles_stop_in_shape_without_circling(mover, shape):
@@ -208,6 +212,7 @@ def test_vehicles_stop_in_shape_without_circling(mover, shape):
     assert nearest_pair(track.positions) > 20
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("pattern", [em.Loiter("eight"), em.Loiter("orbit"), em.AttackRun(200)])
 def test_aircraft_keep_their_shape_through_a_pattern(pattern):
     anchor, members = squad(em.Wedge(30), 5, mover="turning", minimum=60)
@@ -218,6 +223,7 @@ def test_aircraft_keep_their_shape_through_a_pattern(pattern):
     assert len(passes) >= 1 and {event.entity for event in passes} == {anchor}
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("minimum", [60, 100])
 @pytest.mark.parametrize("mover", MOVERS)
 def test_aircraft_form_up_arrive_and_fly_on_in_shape(mover, minimum):
@@ -267,6 +273,7 @@ def test_the_facing_turns_smoothly_behind_a_leader_that_the_game_moves(has_headi
     assert where(member) == pytest.approx((0, 50))
 
 
+@pytest.mark.heavy
 def test_platoons_march_and_arrive_as_a_company():
     platoons = [squad(em.Box(15), 4, at=(0, y), speed=90 + y / 8) for y in (80, 0, -80)]
     company = em.create_formation([anchor for anchor, _ in platoons], em.Line(80))

@@ -240,3 +240,10 @@ def test_changing_or_removing_a_body_shows_in_the_next_tick():
 def test_a_bad_body_is_refused_by_name(arguments):
     with pytest.raises(ValueError, match=f"Body.{next(iter(arguments))}"):
         em.Body(**{"radius": 1, **arguments})
+
+
+def test_a_small_heap_on_one_point_comes_apart():
+    bodies = [body((0, 0), radius=1) for _ in range(60)]
+    run(2 * DT)
+    assert len(np.unique(em.positions(bodies), axis=0)) == 60
+    assert np.linalg.norm(em.positions(bodies), axis=1).max() <= 200 * DT + 1e-9

@@ -355,3 +355,14 @@ def test_a_unit_that_cannot_turn_gives_up_at_a_wall():
     path, ending = travel(unit, 30)
     assert ending == "blocked"
     assert len(path) * DT > 10
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+def test_a_pair_in_formation_rounds_a_wall_at_a_low_frame_rate(mover):
+    grid = divided(12, doors=range(7, 12))
+    members = [spawn(em.Body(5), mover=mover, at=(x, 60), heading=1) for x in (50, 70)]
+    anchor = em.create_formation(members, em.Line(30))
+    em.move(anchor, (190, 60))
+    paths = record(8, members, dt=0.1)
+    assert em.positions(members).mean(axis=0) == pytest.approx((190, 60), abs=15)
+    assert clearance(grid, paths.positions).min() >= 5 - 1e-8

@@ -9,6 +9,7 @@ import math
 from ecs_movement._crowd.manners import impatience, is_squeezed, own_part, pressing, step_aside
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.orca import Encounters, find_ways_out
+from ecs_movement._crowd.prefetch import AHEAD, prefetch
 from ecs_movement._crowd.solver import least_unsafe, nearest_allowed, shortfall
 from ecs_movement._crowd.tables import (
     ACTIVE,
@@ -61,6 +62,10 @@ def avoid(
     first = start // BODIES_PER_THREAD * PLANES_PER_THREAD
     met = encounters[start // BODIES_PER_THREAD]
     for place in range(start, stop):
+        soon = agents[min(place + AHEAD, stop - 1)].row
+        prefetch(units, soon)
+        prefetch(intents, soon)
+        prefetch(progresses, soon)
         agent = agents[place]
         unit, intent, progress = units[agent.row], intents[agent.row], progresses[agent.row]
         keys = neighbours[place]

@@ -5,6 +5,7 @@ import math
 from ecs_movement._crowd.manners import share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import joins_pack
+from ecs_movement._crowd.prefetch import AHEAD, prefetch
 from ecs_movement._crowd.roster import turning_radius
 from ecs_movement._crowd.tables import (
     ACTIVE,
@@ -61,6 +62,11 @@ def judge_progress(
     waypoints: Rows[Waypoint],
 ) -> None:
     for place in range(start, stop):
+        soon = agents[min(place + AHEAD, stop - 1)].row
+        prefetch(units, soon)
+        prefetch(signals, soon)
+        prefetch(progresses, soon)
+        prefetch(courses, soon)
         agent, keys = agents[place], neighbours[place]
         row = agent.row
         unit, signal, progress = units[row], signals[row], progresses[row]

@@ -1,5 +1,6 @@
 """Sorts the bodies into layers and sizes, and notes what each is doing as the tick begins."""
 
+from ecs_movement._crowd.prefetch import AHEAD, prefetch
 from ecs_movement._crowd.tables import (
     ACTIVE,
     FIXED,
@@ -87,6 +88,11 @@ def enrol(
 ) -> None:
     """Fill in the agents of one grid, from place `first` on."""
     for member in range(start, stop):
+        soon = grid.entries[min(member + AHEAD, stop - 1)].row
+        prefetch(units, soon)
+        prefetch(intents, soon)
+        prefetch(progresses, soon)
+        prefetch(bulks, soon)
         row = grid.entries[member].row
         agent, unit, intent = agents[first + member], units[row], intents[row]
         progress = progresses[row]

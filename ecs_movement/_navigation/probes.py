@@ -3,7 +3,7 @@
 import numpy as np
 
 from ecs_movement._navigation.nodes import edge_towards, girth_of, nearest_node, node_point
-from ecs_movement._navigation.sight import cast, fits, sees
+from ecs_movement._navigation.sight import cast, fits
 from ecs_movement._navigation.terrain import Terrain, grid_radius, to_grid, to_world
 from ecs_movement._store.compiled import helper
 
@@ -15,14 +15,6 @@ def has_room(terrain: Terrain, x: float, y: float, radius: float) -> bool:
     """Whether a body can stand here."""
     x, y = to_grid(terrain, x, y)
     return fits(terrain, x, y, grid_radius(terrain, radius))
-
-
-@helper
-def in_sight(terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float) -> bool:
-    """Whether a body can go straight from one point to another."""
-    x, y = to_grid(terrain, x, y)
-    to_x, to_y = to_grid(terrain, to_x, to_y)
-    return sees(terrain, x, y, to_x, to_y, grid_radius(terrain, radius))
 
 
 @helper

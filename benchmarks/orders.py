@@ -14,9 +14,9 @@ FLOCK_RADIUS = 60
 AREA_EACH = 40**2  # About seven neighbours.
 
 
-def populate_flock(name, count):
+def populate_flock(name, count, area_each=AREA_EACH):
     populate(name, em, "linear", 0)
-    rng, side, flock = random.Random(1), math.sqrt(count * AREA_EACH), em.Flock(radius=FLOCK_RADIUS)
+    rng, side, flock = random.Random(1), math.sqrt(count * area_each), em.Flock(radius=FLOCK_RADIUS)
     for _ in range(count):
         position = em.Position(rng.uniform(0, side), rng.uniform(0, side))
         esper.create_entity(position, em.Heading(rng.uniform(-3, 3)), em.Speed(100), flock)
@@ -43,6 +43,17 @@ def measure():
     yuka = yuka_tick("flock", 10_000, math.sqrt(10_000 * AREA_EACH), FLOCK_RADIUS)
     yield Result("10,000 flocking units", ours, "Yuka", yuka, at_least=10)
     yield Result("100,000 flocking, at that density", tenfold, "10,000", ours, at_most=15)
+
+    with worlds(3) as (even, outlier, pile):
+        for name in (even, outlier):
+            populate_flock(name, 10_000)
+        esper.create_entity(em.Position(1e9, 1e9), em.Speed(100), em.Flock(radius=FLOCK_RADIUS))
+        populate_flock(pile, 10_000, area_each=0)
+        ours, stretched, piled = race(
+            *(ticker(each, 1) for each in (even, outlier, pile)), rounds=5
+        )
+    yield Result("10,000 flocking, with one at 1e9", stretched, "without it", ours)
+    yield Result("10,000 flocking, from one point", piled, "spread out", ours)
 
     for mover in ("linear", "seek", "turning"):
         with worlds(2) as (routes, targets):

@@ -64,7 +64,10 @@ def auction(
     tiles = new_rows(Tile, -(-count // size))
     far_point, far_slot = (math.sqrt((each * each).sum(axis=1).max()) for each in (points, slots))
     span = far_slot * (far_slot + far_point) + 1e-9
-    margin, near_enough = (0.01 * span, 0.0) if thorough else (0.001 * span, _NEAR_ENOUGH)
+    # The opening prices know nothing of a slant between the two sets, which takes big bids.
+    slant = float((points[:, 0] * points[:, 1] - slots[:, 0] * slots[:, 1]).mean())
+    margin = max((0.01 if thorough else 0.001) * span, 2.0 * slant * slant)
+    near_enough = 0.0 if thorough else _NEAR_ENOUGH
     _hold(points, spans, lots, tiles, size, span, margin, near_enough)  # type: ignore[arg-type]
     chosen, prices = np.empty(count, np.int64), np.empty(count)
     chosen[lots["owner"]], prices[order] = order, lots["price"]

@@ -60,7 +60,8 @@ def wheel(
     """
     x, y = anchor.facing_x, anchor.facing_y
     cross, dot = x * to_y - y * to_x, x * to_x + y * to_y
-    if anchor.pause > 0.0 or (dot < ABOUT and not anchor.always_wheels):  # An about-turn.
+    turns_about = dot < ABOUT and not anchor.always_wheels and anchor.first != NOBODY
+    if anchor.pause > 0.0 or turns_about:
         anchor.spin = 0.0
         return
     if dot > 0.0 and abs(cross) < 1e-9:

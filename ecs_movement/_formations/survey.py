@@ -4,6 +4,7 @@ import math
 
 from ecs_movement._formations.keeping import NEAR_ENOUGH, slot_point
 from ecs_movement._formations.tables import MARCHING, NOBODY, Anchor, Post
+from ecs_movement._geometry.plane import length
 from ecs_movement._movers.tables import Flight
 from ecs_movement._store.checks import LARGEST, SMALLEST
 from ecs_movement._store.columns import (
@@ -105,9 +106,19 @@ def survey(
     bulks[row].path_radius = anchor.path_radius = girth
     if unit.mover == TURNING:
         widens = anchor.slowest > 0.0 and (anchor.hidden or is_held_back(unit, anchor))
-        flights[row].least_radius = min(_least_radius(anchor), LARGEST) if widens else 0.0
+        least = min(_least_radius(anchor), LARGEST) if widens else 0.0
+        was_wide = flights[row].least_radius > 0.0
+        if least < flights[row].least_radius or not (was_wide and _is_docking(unit, least)):
+            flights[row].least_radius = least
         unit.patterned |= widens
     return in_step
+
+
+@inlined
+def _is_docking(unit: Unit, radius: float) -> bool:
+    """Whether the anchor is on its way to a pose so near that a wider circle would miss it."""
+    under_way = unit.posed and unit.order > STATION and unit.speed > 0.0
+    return under_way and length(unit.goal_x - unit.x, unit.goal_y - unit.y) < 4.0 * radius
 
 
 @inlined

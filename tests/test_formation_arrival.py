@@ -1,0 +1,46 @@
+"""Every order to a formation ends, and in good time."""
+
+import math
+
+import esper
+import numpy as np
+import pytest
+from pytest import approx
+from support import DT, listen, spawn
+
+import ecs_movement as em
+from ecs_movement.testing import run, run_until
+
+pytestmark = pytest.mark.usefixtures("movement_world")
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("mover", ["seek", "turning"])
+@pytest.mark.parametrize("led", [False, True])
+@pytest.mark.parametrize("shape", [None, em.Line(25), em.Box(25), em.Wedge(25)], ids=repr)
+def test_vehicles_end_on_any_pose(shape, led, mover):
+    rng, facings = np.random.default_rng(0), {}
+
+    def vehicle(x, y):
+        return spawn(*[em.TurnRadius(25)] * (mover == "turning"), mover=mover, at=(x, y))
+
+    for _ in range(25):
+        members = [vehicle(20 * (n % 3), 20 * (n // 3)) for n in range(6)]
+        anchor = em.create_formation(members, shape, leader=vehicle(80, 10) if led else None)
+        facings[anchor] = rng.uniform(-3, 3)
+        em.move(anchor, rng.uniform(-700, 700, 2), heading=facings[anchor])
+    arrived = listen(em.ARRIVED)
+    run(60, dt=1 / 30)
+    assert sorted(event.entity for event in arrived) == list(facings)
+    assert em.headings(facings) == approx(list(facings.values()))
+    for member, slot in esper.get_component(em.FormationSlot):
+        assert math.dist(em.positions(member)[0], (slot.x, slot.y)) <= 4 + 1e-5
+
+
+def test_a_leader_with_nobody_left_does_not_wait():
+    hero, last = spawn(), spawn(at=(-20, 0))
+    em.create_formation([last], leader=hero)
+    run(DT)
+    esper.delete_entity(last)
+    em.move(hero, (-300, 0))
+    assert run_until(em.ARRIVED) == approx(3, abs=2 * DT)

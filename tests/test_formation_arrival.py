@@ -44,3 +44,14 @@ def test_a_leader_with_nobody_left_does_not_wait():
     esper.delete_entity(last)
     em.move(hero, (-300, 0))
     assert run_until(em.ARRIVED) == approx(3, abs=2 * DT)
+
+
+@pytest.mark.filterwarnings("ignore::ecs_movement.MovementWarning")
+def test_members_stop_when_their_anchor_loses_its_position():
+    members = [spawn(at=(0, y)) for y in (-300, 300)]
+    anchor = em.create_formation(members, em.Line(20))
+    run(0.5)
+    esper.remove_component(anchor, em.Position)
+    before = em.positions(members)
+    run(1)
+    assert em.positions(members) == approx(before)

@@ -67,12 +67,15 @@ def living(*kinds):
     return sorted(each for each, _ in esper.get_components(*kinds) if esper.entity_exists(each))
 
 
-def in_a_wall(entity):
+def in_a_wall(entity, by=1e-3):
+    """Whether any part of its body is. Such a unit is let off while it walks out."""
     grid, body = em.get_map(), esper.try_component(entity, em.Body)
     if grid is None or body is None or body.flying:
         return False
-    cell = grid.cell_at(em.positions(entity)[0])
-    return cell is None or grid.blocked[cell]
+    at = em.positions(entity)[0]
+    beyond_walls = np.abs((np.argwhere(grid.blocked.T) + 0.5) * CELL - at) - CELL / 2
+    nearest = np.linalg.norm(beyond_walls.clip(0), axis=1).min(initial=math.inf)
+    return min(nearest, *at, *(CELL * SIDE - at)) < body.radius - by
 
 
 class Game(RuleBasedStateMachine):
@@ -158,7 +161,7 @@ class Game(RuleBasedStateMachine):
     @rule(who=picks, by=points, duration=st.sampled_from([0, 0, 0.2]))
     def push(self, who, by, duration):
         entity = self.pick(who)
-        was_stuck = in_a_wall(entity)
+        was_stuck = in_a_wall(entity, by=1e-7)
         em.push(entity, np.subtract(by, 160), duration=duration)
         assert was_stuck or not in_a_wall(entity)
         if duration:
@@ -228,7 +231,7 @@ class Game(RuleBasedStateMachine):
         shown = set(em.within((0, 0), math.inf).tolist())  # Hidden anchors have no limits.
         units = [each for each in living(em.Position, em.Speed) if each in shown]
         turners = [each for each in units if esper.has_component(each, em.Heading)]
-        stuck = set(filter(in_a_wall, units))
+        stuck = {each for each in units if in_a_wall(each, by=1e-7)}
         before, facings = em.positions(units), em.headings(turners)
         momentum = np.linalg.norm(em.velocities(units), axis=1)
         self.ended.clear()
@@ -241,8 +244,12 @@ class Game(RuleBasedStateMachine):
         for entity, start, speed in zip(units, before, momentum, strict=True):
             if esper.entity_exists(entity) and entity not in stuck:
                 assert not in_a_wall(entity)
+                limits = esper.component_for_entity(entity, em.Speed)
+                if em.get_map() and esper.has_component(entity, em.Body):
+                    # Against a wall, the velocity does not show the speed that is left to shed.
+                    speed = speed if limits.braking == math.inf else 2000
                 if esper.current_world not in self.pushed:
-                    fastest = max(esper.component_for_entity(entity, em.Speed).value, speed)
+                    fastest = max(limits.value, speed)
                     assert math.dist(start, em.positions(entity)[0]) <= fastest * dt * 1.001 + 1e-5
         for entity, facing in zip(turners, facings, strict=True):
             rate = esper.try_component(entity, em.TurnRate)

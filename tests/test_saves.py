@@ -188,6 +188,7 @@ def forge(data, rng):
 
 
 @pytest.mark.heavy
+@pytest.mark.filterwarnings("ignore::ecs_movement.MovementWarning")
 def test_a_forged_save_is_refused_whole_or_runs():
     build_busy_world(crowd=4)
     run(1)
@@ -208,7 +209,6 @@ def test_a_forged_save_is_refused_whole_or_runs():
     assert min(outcomes.count("refused"), outcomes.count("ran")) > len(outcomes) / 10
 
 
-@pytest.mark.xfail(reason="the format is not frozen yet")
 def test_a_version_1_save_still_opens_whole():
     """The two files were written together, by the first release. Never write them again."""
     expected = json.loads((DATA / "version_1.json").read_text())

@@ -45,6 +45,7 @@ from ecs_movement._store.columns import (
     LINEAR,
     ON_TARGET,
     STATION,
+    UNPLACED,
     Bulk,
     Intent,
     Unit,
@@ -85,6 +86,10 @@ def march(
     for row in rows[start:stop]:
         unit, anchor = units[row], anchors[row]
         if not can_march(unit, anchor):
+            at = anchor.first if unit.mover == UNPLACED else NOBODY
+            while at != NOBODY:  # With no anchor to stand by, the members stop.
+                _excuse(units[at], posts[at])
+                at = posts[at].next
             continue
         in_step = survey(row, units, anchors, flights, bulks, posts, has_bodies)
         cos, sin = anchor.facing_x, anchor.facing_y

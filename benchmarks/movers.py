@@ -80,7 +80,7 @@ def measure():
     quiet, busy, making = churn(em)
     work = "The seek tick after 100 spawns, deletes and orders"
     yield Result(work, busy, "a quiet tick", quiet, at_most=3)
-    yield Result(work, busy, "plain esper", churn(plain)[1])
+    yield Result(work, busy, "plain esper", churn(plain)[1], at_least=1)
     yield Result(
         "That tick, with the calls that made the changes", busy + making, "a quiet tick", quiet
     )

@@ -48,6 +48,13 @@ def test_it_runs_where_nothing_can_be_written(package, tmp_path):
     assert [query(package, XDG_CACHE_HOME=usable) for _ in "12"] == ["1 compiled", "1 loaded"]
 
 
+def test_an_installed_package_is_left_as_pip_wrote_it(package, tmp_path):
+    installed = Path(shutil.move(package, tmp_path / "site-packages" / package.name))
+    cache = str(tmp_path / "cache")
+    assert [query(installed, XDG_CACHE_HOME=cache) for _ in "12"] == ["1 compiled", "1 loaded"]
+    assert not list(installed.rglob("__pycache__"))
+
+
 def test_compile_all_leaves_nothing_to_compile_in_a_tick():
     program = """
 import esper, ecs_movement as em, numba.core.event

@@ -6,12 +6,14 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
 import numba
 import numpy as np
+from numba.misc.appdirs import AppDirs
 
 from ecs_movement._store.records import Rows
 
@@ -95,12 +97,25 @@ def _cache_on_disk(dispatcher: Any, module: str) -> None:
     """Numba notices edits to the kernel's own file only, so add all that the file imports."""
     try:
         stamp = f" {_source_digest(module)} boundscheck={numba.config.BOUNDSCHECK}"
-        dispatcher.enable_caching()
+        with _cache_outside_site_packages():
+            dispatcher.enable_caching()
         dispatcher._cache._cache_file._version += stamp
     except (OSError, RuntimeError):
         pass  # No source, or nowhere to write: compile on every run.
     except AttributeError:
         dispatcher._cache.disable()  # An unknown numba: slow starts beat stale code.
+
+
+@contextmanager
+def _cache_outside_site_packages() -> Iterator[None]:
+    """pip would leave the files behind, in a folder that then hides a later editable install."""
+    chosen = numba.config.CACHE_DIR
+    if not chosen and _PACKAGE_PARENT.name in ("site-packages", "dist-packages"):
+        numba.config.CACHE_DIR = AppDirs("numba", appauthor=False).user_cache_dir
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = chosen
 
 
 @cache

@@ -38,13 +38,13 @@ def add_systems(priority: int = 0) -> None:
     """
     priority = integer("add_systems priority", priority)
     present = [esper.get_processor(kind) for kind in _SYSTEMS]
-    if all(isinstance(each, System) and each._in_pipeline for each in present):
+    if all(isinstance(each, System) and each._comes_after is not None for each in present):
         return
     compile_core()
     remove_systems()
     for kind in _SYSTEMS:
         system = kind()
-        system._in_pipeline, system._comes_after = True, kind._bit - 1 or -1
+        system._comes_after = kind._bit - 1 or -1
         esper.add_processor(system, priority)
     current_world().store.profiles_changed = True
 

@@ -57,9 +57,8 @@ def planned_paths(store: Store, rows: Ints) -> list[Points]:
 
 def _find(label: str, entity: int) -> tuple[Store, int]:
     store = synced_store()
-    return store, int(
-        rows_having(label, store, [entity_id(f"{label} entity", entity)], Position)[0]
-    )
+    rows = rows_having(label, store, [entity_id(f"{label} entity", entity)], Position)
+    return store, int(rows[0])
 
 
 def _forecast(store: Store, row: int) -> tuple[Points, float]:
@@ -138,7 +137,7 @@ def _corners(store: Store, row: int, order: Order | None, unit: Unit) -> RoutePo
             unit.mover = LINEAR  # A vehicle rounds these corners: it does not visit them.
             if math.dist(way[-1], ahead[0] if ahead else (unit.goal_x, unit.goal_y)) > ON_TARGET:
                 unit.goal_radius = 0.0  # The way ends short, and so will the unit.
-                return tuple((x, y) for x, y in way.tolist())
+                ahead = ()
             return tuple((x, y) for x, y in way.tolist()) + ahead[1:]
     return ahead
 

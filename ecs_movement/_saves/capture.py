@@ -14,8 +14,7 @@ NOT_SAVED = -1  # The place of an entity that something refers to, but that is g
 
 def capture(store: Store) -> tuple[Ints, dict[str, Any], Arrays]:
     """The ids, and apart from them all the state: as JSON values, and as arrays."""
-    if store.faults:
-        raise ValueError(store.faults[min(store.faults)])
+    store.raise_first_fault()
     kinds = [kind for kind in KIND_BITS if kind._saved]
     identities = store.identities.array[: store.row_count]
     rows = np.flatnonzero(identities["kinds"] & sum(KIND_BITS[kind] for kind in kinds))

@@ -120,6 +120,10 @@ class Store:
         finally:
             self._syncing = False
 
+    def raise_first_fault(self) -> None:
+        if self.faults:
+            raise ValueError(self.faults[min(self.faults)])
+
     def close(self) -> None:
         """Let go of every component: the world is cleared or deleted."""
         self._syncing = True

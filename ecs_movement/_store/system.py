@@ -30,8 +30,8 @@ class System(esper.Processor):
 
     _stage: ClassVar[Stage]
     _bit: ClassVar[int]
-    _comes_after = -1  # The bits of the stages that `add_systems` put right before this one.
-    _in_pipeline = False  # Added by `add_systems`, not by hand.
+    # Set by `add_systems` alone: the bits of the stages right before this one, or -1 for the first.
+    _comes_after: int | None = None
 
     def __init_subclass__(cls) -> None:
         if hasattr(cls, "_stage"):
@@ -59,8 +59,7 @@ class System(esper.Processor):
     def _enter(self, world: World, dt: float) -> None:
         store = world.store
         store.sync()
-        if store.faults:
-            raise ValueError(store.faults[min(store.faults)])
+        store.raise_first_fault()
         # Stages run in order, so one that is no later than the last must belong to a new tick.
         if 0 < world.stages_run < self._bit and dt == world.dt:
             world.stages_run |= self._bit

@@ -13,7 +13,6 @@ from ecs_movement._store.checks import integer
 from ecs_movement._store.esper_link import remove_processors
 from ecs_movement._store.system import System
 from ecs_movement._store.world import current_world
-from ecs_movement._warm_up import compile_core
 
 _SYSTEMS: tuple[type[System], ...] = (
     OrderSystem,
@@ -40,7 +39,6 @@ def add_systems(priority: int = 0) -> None:
     present = [esper.get_processor(kind) for kind in _SYSTEMS]
     if all(isinstance(each, System) and each._comes_after is not None for each in present):
         return
-    compile_core()
     remove_systems()
     for kind in _SYSTEMS:
         system = kind()

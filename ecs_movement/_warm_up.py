@@ -11,29 +11,12 @@ import numba
 
 from ecs_movement._store.compiled import compile_kernels, kernels_are_cached
 
-# What nearly every game runs. The other features compile when they are first used.
-_CORE = tuple(
-    f"ecs_movement.{module}"
-    for module in (
-        "_store",
-        "_movers.advance",
-        "_movers.cruise",
-        "_orders.arrival",
-        "_orders.chase",
-        "_orders.drive",
-        "_orders.route",
-    )
-)
 _ALL_BUT_RENDER = "ecs_movement._"
 
 _FROM_THE_OTHER_END = f"""
 from ecs_movement._store.compiled import compile_kernels
 compile_kernels({_ALL_BUT_RENDER!r}, backwards=True)
 """
-
-
-def compile_core() -> None:
-    compile_kernels(*_CORE)
 
 
 def compile_all() -> None:

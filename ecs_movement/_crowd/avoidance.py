@@ -9,7 +9,6 @@ import math
 from ecs_movement._crowd.manners import impatience, is_squeezed, own_part, pressing, step_aside
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.orca import Encounters, find_ways_out
-from ecs_movement._crowd.prefetch import AHEAD, prefetch
 from ecs_movement._crowd.solver import least_unsafe, nearest_allowed, shortfall
 from ecs_movement._crowd.tables import (
     ACTIVE,
@@ -26,8 +25,10 @@ from ecs_movement._crowd.tables import (
 )
 from ecs_movement._geometry.plane import length
 from ecs_movement._movers.tables import Course
+from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import LINEAR, ON_TARGET, TURNING, Intent, NearWalls, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import Ints, Rows
 
 PLANES_PER_THREAD = 2 * (NEIGHBOURS + 2) + 8  # With room for the fallback, and a cache line.
@@ -206,7 +207,7 @@ def _update_detouring(
     """It follows the share of the wish that is lost. The side is chosen early, and then kept."""
     effort, leftwards = abs(progress.detouring), progress.detouring > 0.0
     if effort < _COMMITTED:
-        leftwards = agent.wish_x * vy - agent.wish_y * vx > 0.1 * agent.pace**2
+        leftwards = agent.wish_x * vy - agent.wish_y * vx > 0.1 * squared(agent.pace)
     effort += (lost - effort) * min(dt / _TEMPER, 1.0)
     progress.detouring = 0.0 if effort < 1e-4 else effort if leftwards else -effort
 

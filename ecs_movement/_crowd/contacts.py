@@ -11,6 +11,8 @@ from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import ROOTED, Agent, IntGrid
 from ecs_movement._geometry.plane import length
 from ecs_movement._movers.motion import keep_in_bounds
+from ecs_movement._store import trig
+from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import NearWalls, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Record, Rows
@@ -63,12 +65,12 @@ def ease_apart(
             other_place = place_of(neighbours[place, slot])
             other = before[other_place]
             dx, dy, reach = disc.x - other.x, disc.y - other.y, disc.radius + other.radius
-            squared = dx * dx + dy * dy
-            crowded |= squared < 1.01 * reach * reach
-            if squared >= ((1.0 - _TOLERANCE) * reach) ** 2:
+            gap_squared = dx * dx + dy * dy
+            crowded |= gap_squared < 1.01 * reach * reach
+            if gap_squared >= squared((1.0 - _TOLERANCE) * reach):
                 continue
             share = _share_of_push(agent, agents[other_place])
-            distance = math.sqrt(squared)
+            distance = math.sqrt(gap_squared)
             depth = share * ((1.0 + _TOLERANCE) * reach - distance)
             if distance <= 1e-9 * reach:
                 dx, dy = _parting(place, other_place)
@@ -104,7 +106,7 @@ def _share_of_push(agent: Agent, other: Agent) -> float:
 def _parting(place: int, other_place: int) -> tuple[float, float]:
     """For bodies on one point. Each has a bearing of its own, so that a heap spreads all round."""
     own, other = place * _GOLDEN_ANGLE, other_place * _GOLDEN_ANGLE
-    return math.cos(own) - math.cos(other), math.sin(own) - math.sin(other)
+    return trig.cos(own) - trig.cos(other), trig.sin(own) - trig.sin(other)
 
 
 @helper

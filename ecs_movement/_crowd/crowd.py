@@ -19,7 +19,6 @@ from ecs_movement._orders.chase import Chase
 from ecs_movement._spatial.index import Grid, NeighbourIndex
 from ecs_movement._store.body import Body
 from ecs_movement._store.columns import Bulk, NearWalls
-from ecs_movement._store.compiled import compile_kernels
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Position
 from ecs_movement._store.records import Ints, Rows, new_rows
@@ -50,7 +49,6 @@ class Crowd(Feature):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        compile_kernels("ecs_movement._crowd")
         self._surveyed = False  # The agents and their neighbours are this tick's.
         self._layers: list[tuple[int, int]] = []  # The span of places of each.
         self._count = self._capacity = 0

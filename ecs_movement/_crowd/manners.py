@@ -5,6 +5,7 @@ import math
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import ACTIVE, FIXED, LOOSE, NO_GOAL, RESTING, TRAVELLING, Agent
 from ecs_movement._geometry.plane import length
+from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import TURNING, Unit
 from ecs_movement._store.compiled import helper, inlined
 from ecs_movement._store.records import Ints, Rows
@@ -33,7 +34,7 @@ def _go_together(agent: Agent, other: Agent) -> bool:
 @inlined
 def is_squeezed(agent: Agent, other: Agent) -> bool:
     dx, dy, reach = other.x - agent.x, other.y - agent.y, agent.radius + other.radius
-    return dx * dx + dy * dy < (_SQUEEZED * reach) ** 2
+    return dx * dx + dy * dy < squared(_SQUEEZED * reach)
 
 
 @inlined

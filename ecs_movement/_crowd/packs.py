@@ -14,6 +14,7 @@ from ecs_movement._crowd.manners import share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import ACTIVE, FIXED, RESTING, SETTLED, TRAVELLING, Agent, Progress
 from ecs_movement._geometry.plane import length
+from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import POINT, ROUTE, TURNING, Intent, NearWalls, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints, Record, Rows
@@ -75,11 +76,11 @@ def approach_packs(
     for place in range(start, stop):
         agent = agents[place]
         if agent.phase != TRAVELLING:
-            pack, square = _pack_at(packs, size, agent.goal_x, agent.goal_y), agent.radius**2
+            pack, square = _pack_at(packs, size, agent.goal_x, agent.goal_y), squared(agent.radius)
             pack.x, pack.y, pack.squares = agent.goal_x, agent.goal_y, pack.squares + square
             pack.moment_x += square * (agent.x - pack.x)
             pack.moment_y += square * (agent.y - pack.y)
-            pack.inertia += square * ((agent.x - pack.x) ** 2 + (agent.y - pack.y) ** 2)
+            pack.inertia += square * (squared(agent.x - pack.x) + squared(agent.y - pack.y))
     for place in range(start, stop if len(walls) else start):
         agent = agents[place]
         if agent.phase != TRAVELLING:
@@ -98,7 +99,7 @@ def approach_packs(
         agent = agents[place]
         if agent.phase == SETTLED and agent.role == RESTING:
             pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
-            if pack.hemmed and pack.squares > _FEW * agent.radius**2:
+            if pack.hemmed and pack.squares > _FEW * squared(agent.radius):
                 _move_up(agent, units[agent.row], intents[agent.row], pack)
                 distance = length(agent.x - pack.x, agent.y - pack.y)
                 progresses[agent.row].nearest = max(agent.way_left, distance)
@@ -164,7 +165,7 @@ def joins_pack(
     if agent.pack_radius > 0.0:
         rim = max(agent.pack_radius, agent.walled_rim, unit.goal_radius) + 1.2 * agent.radius
         easing = 1.0 if agent.walled_rim > 0.0 else 0.1
-        fits = agent.way_left <= rim * (1.0 + easing * progress.stalled**2)
+        fits = agent.way_left <= rim * (1.0 + easing * squared(progress.stalled))
     else:
         fits = progress.stalled > 0.25
     if not (fits or resigned):

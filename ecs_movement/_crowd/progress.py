@@ -5,7 +5,6 @@ import math
 from ecs_movement._crowd.manners import share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import joins_pack
-from ecs_movement._crowd.prefetch import AHEAD, prefetch
 from ecs_movement._crowd.roster import turning_radius
 from ecs_movement._crowd.tables import (
     ACTIVE,
@@ -36,6 +35,7 @@ from ecs_movement._store.columns import (
     Unit,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import Ints, Rows
 
 _PATIENCE = 5.0  # Seconds with no progress, by the body or the queue ahead of it.

@@ -1,6 +1,5 @@
 """Sorts the bodies into layers and sizes, and notes what each is doing as the tick begins."""
 
-from ecs_movement._crowd.prefetch import AHEAD, prefetch
 from ecs_movement._crowd.tables import (
     ACTIVE,
     FIXED,
@@ -33,6 +32,7 @@ from ecs_movement._store.columns import (
     Unit,
 )
 from ecs_movement._store.compiled import inlined, kernel
+from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import Ints, Rows
 
 _SIZE_RATIO = 2.0  # Between the largest and the smallest body in one grid.

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ecs_movement._formations.auction import auction
 from ecs_movement._formations.tables import NO_SLOT
+from ecs_movement._store.arithmetic import lengths, mean, squared_lengths, total
 from ecs_movement._store.records import Floats, Ints, Points
 
 MOST_EXACT = 400
@@ -64,8 +65,8 @@ def _assign_exactly(points: Points, slots: Points, tiers: Floats, spans: Points)
 
 
 def _costs(points: Points, slots: Points) -> Points:
-    costs: Points = (points[:, :1] - slots[:, 0]) ** 2
-    costs += (points[:, 1:] - slots[:, 1]) ** 2
+    costs: Points = np.square(points[:, :1] - slots[:, 0])
+    costs += np.square(points[:, 1:] - slots[:, 1])
     return costs
 
 
@@ -77,8 +78,8 @@ def _solve(costs: Points) -> Ints:
 
 
 def _normalised(points: Points) -> Points:
-    centred: Points = points - points.sum(axis=0) / len(points)
-    size = float(np.sqrt((centred * centred).sum() / len(points)))
+    centred: Points = points - mean(points)
+    size = float(np.sqrt(total(np.square(centred).ravel()) / len(points)))
     return centred / (size or 1.0)
 
 
@@ -101,7 +102,7 @@ def _tiers(slots: Points, ranks: Floats, *, share_rows: bool) -> tuple[Floats, P
 
 def _spacing(slots: Points) -> float:
     """Slots run left before right, so a neighbour is the next one or the one after."""
-    gaps = [np.hypot(*(slots[step : step - 3] - slots[:-3]).T) for step in (1, 2)]
+    gaps = [lengths(slots[step : step - 3] - slots[:-3]) for step in (1, 2)]
     return float(np.median(np.minimum(*gaps)))
 
 
@@ -114,7 +115,7 @@ def _occupied(points: Points, slots: Points, tiers: Floats, spans: Points, slack
         who, where = np.flatnonzero(chosen == NO_SLOT), np.flatnonzero(vacant)
         at_point, at_slot = _cellmates(points[who], slots[where], 2.0 * slack, shift)
         who, where = who[at_point], where[at_slot]
-        gaps = np.hypot(*(points[who] - slots[where]).T)
+        gaps = lengths(points[who] - slots[where])
         fits = np.flatnonzero((gaps <= slack) & _within(spans[who], tiers[where]))
         fits = fits[np.argsort(gaps[fits], kind="stable")]
         fits = fits[np.unique(where[fits], return_index=True)[1]]  # The nearest to each slot.
@@ -168,7 +169,7 @@ def _furthest(points: Points, way: Floats, allowed: NDArray[np.bool_]) -> int:
 
 def _outliers(centred: Points) -> Ints:
     """Those over ten times as far out as 99% are, furthest first."""
-    squares = centred[:, 0] ** 2 + centred[:, 1] ** 2
+    squares = squared_lengths(centred)
     usual = len(squares) * 99 // 100
     far = np.flatnonzero(squares > 100.0 * np.partition(squares, usual)[usual])
     return far[np.argsort(-squares[far], kind="stable")]

@@ -13,6 +13,7 @@ import math
 import numpy as np
 
 from ecs_movement._formations.tables import NOBODY
+from ecs_movement._store.arithmetic import mean, squared_lengths
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import Floats, Ints, Points, Record, Rows, new_rows
 
@@ -62,10 +63,10 @@ def auction(
     lots["x"], lots["y"], lots["tier"] = *slots[order].T, tiers[order]
     lots["price"] = _opening_prices(points, slots)[order]
     tiles = new_rows(Tile, -(-count // size))
-    far_point, far_slot = (math.sqrt((each * each).sum(axis=1).max()) for each in (points, slots))
+    far_point, far_slot = (math.sqrt(squared_lengths(each).max()) for each in (points, slots))
     span = far_slot * (far_slot + far_point) + 1e-9
     # The opening prices know nothing of a slant between the two sets, which takes big bids.
-    slant = float((points[:, 0] * points[:, 1] - slots[:, 0] * slots[:, 1]).mean())
+    slant = float(mean(points[:, 0] * points[:, 1] - slots[:, 0] * slots[:, 1]))
     margin = max((0.01 if thorough else 0.001) * span, 2.0 * slant * slant)
     near_enough = 0.0 if thorough else _NEAR_ENOUGH
     _hold(points, spans, lots, tiles, size, span, margin, near_enough)  # type: ignore[arg-type]

@@ -11,20 +11,17 @@ from ecs_movement._formations.components import Formation, FormationSlot, cycle_
 from ecs_movement._formations.fitting import fit_anchor, new_anchor
 from ecs_movement._formations.formations import Formations
 from ecs_movement._formations.shapes import MOST_MEMBERS, Ring, Shape, any_shape, lay_out
-from ecs_movement._navigation.navigator import terrain_of
 from ecs_movement._orders.commands import stop
+from ecs_movement._store import trig
+from ecs_movement._store.arithmetic import mean
 from ecs_movement._store.checks import LARGEST, entity_id, flag, optional
 from ecs_movement._store.columns import ON_TARGET, Bulk
-from ecs_movement._store.compiled import compile_kernels
 from ecs_movement._store.pose import Position
 from ecs_movement._store.records import Ints
 from ecs_movement._store.selection import Entities, entity_list, rows_having
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store
 
-_KERNELS = tuple(
-    f"ecs_movement._formations.{name}" for name in ("march", "review", "survey", "swaps")
-)
 _ROOM = 20.0  # Between neighbours on the default ring, when they have no Body to go by.
 
 
@@ -53,14 +50,11 @@ def create_formation(
     shape = _fitting_ring(store, rows, leader) if shape is None else shape
     formation = Formation(any_shape("create_formation shape", shape), **options)
     lay_out(shape, len(listed), leader is not None)
-    compile_kernels(*_KERNELS)  # Now, rather than in the middle of a tick.
-    if terrain_of(store) is not None:
-        compile_kernels("ecs_movement._formations")
 
     stop(listed)
     formations = store.feature(Formations)
     if leader is None:
-        x, y = (float(store.units.array[axis][rows].mean()) for axis in "xy")
+        x, y = (float(mean(store.units.array[axis][rows])) for axis in "xy")
         anchor = new_anchor(x, y, _first_facing(store, rows, shape, x, y))
     else:
         anchor = leader
@@ -124,7 +118,7 @@ def _fitting_ring(store: Store, rows: Ints, leader: int | None) -> Ring:
     reaches = store.feature(Formations).anchors.array["reach"]  # A platoon needs more room.
     size = float((radii[rows] + reaches[rows]).max())
     room = max(3.0 * size, _ROOM if not radii[rows].all() else 0.0)
-    radius = room / (2.0 * math.sin(math.pi / max(len(rows), 2)))
+    radius = room / (2.0 * trig.sin(math.pi / max(len(rows), 2)))
     if leader is not None:
         radius = max(radius, room, 1.5 * (size + radii[store.row_of[leader]]))
     return Ring(min(radius, LARGEST))
@@ -133,10 +127,10 @@ def _fitting_ring(store: Store, rows: Ints, leader: int | None) -> Ring:
 def _first_facing(store: Store, rows: Ints, shape: Shape, x: float, y: float) -> float:
     """The angle at which a formation with no leader starts, centred on (x, y)."""
     dx, dy = store.xs[rows[0]] - x, store.ys[rows[0]] - y
-    if isinstance(shape, Ring) and math.hypot(dx, dy) > ON_TARGET + 1e-14 * (abs(x) + abs(y)):
-        return math.atan2(dy, dx)
+    if isinstance(shape, Ring) and trig.hypot(dx, dy) > ON_TARGET + 1e-14 * (abs(x) + abs(y)):
+        return trig.atan2(dy, dx)
     headings_x, headings_y = (store.units.array[name][rows] for name in ("heading_x", "heading_y"))
-    mean_x, mean_y = headings_x.mean(), headings_y.mean()
-    if math.hypot(mean_x, mean_y) < ON_TARGET:  # They cancel out.
+    mean_x, mean_y = mean(headings_x), mean(headings_y)
+    if trig.hypot(mean_x, mean_y) < ON_TARGET:  # They cancel out.
         mean_x, mean_y = headings_x[0], headings_y[0]
-    return math.atan2(mean_y, mean_x)
+    return trig.atan2(mean_y, mean_x)

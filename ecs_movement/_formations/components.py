@@ -68,7 +68,8 @@ class Formation(Component):
         store = roster.store
         plan, rows = store.feature(Formations).pending_plan(roster), roster.rows()
         slots = store.table(Post).array["slot"][rows] if plan is None else plan.slots
-        members: list[int] = store.identities.array["entity"][rows[np.argsort(slots)]].tolist()
+        rows = rows[np.argsort(slots, kind="stable")]
+        members: list[int] = store.identities.array["entity"][rows].tolist()
         return members
 
     @property
@@ -221,7 +222,8 @@ def _objection(store: Store, entity: int, anchor: int, index: int | None) -> str
 
     if index in roster.pinned and stays(roster.pinned[index]):
         return f"entities {roster.pinned[index]} and {entity} both ask for slot {index}"
-    if len(roster.members) >= MOST_MEMBERS and sum(map(stays, roster.members)) >= MOST_MEMBERS:
+    members = roster.members
+    if len(members) >= MOST_MEMBERS and sum(map(stays, members)) >= MOST_MEMBERS:  # integers
         return f"entity {entity} cannot join entity {anchor}: the limit is {MOST_MEMBERS:,} members"
     return None
 

@@ -7,6 +7,7 @@ from ecs_movement._formations.tables import NOBODY, Anchor
 from ecs_movement._geometry.plane import length, rotated, sine_and_versine
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.turning import radius_in_use
+from ecs_movement._store import trig
 from ecs_movement._store.checks import SMALLEST
 from ecs_movement._store.columns import (
     GAME_MOVED,
@@ -68,7 +69,7 @@ def wheel(
         anchor.facing_x, anchor.facing_y, anchor.spin = to_x, to_y, 0.0
         return
     side = -1.0 if cross < (-1e-12 if dot < 0.0 else 0.0) else 1.0  # Dead astern goes left.
-    turn = math.atan2(abs(cross), dot)
+    turn = trig.atan2(abs(cross), dot)
     spin = _top_spin(unit, anchor, flight, ease)
     agility = min(anchor.acceleration, anchor.braking)
     sluggish = unit.mover == SEEK and agility < math.inf

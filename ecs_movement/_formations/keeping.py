@@ -21,6 +21,7 @@ from ecs_movement._formations.tables import (
 )
 from ecs_movement._geometry.plane import length
 from ecs_movement._movers.tables import Course
+from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import IDLE, SEEK, STATION, TURNING, Intent, Unit
 from ecs_movement._store.compiled import helper, inlined
 
@@ -113,7 +114,7 @@ def note_lag(
     member: Unit, post: Post, effort: Effort, anchor: Anchor, gap_x: float, gap_y: float, dt: float
 ) -> None:
     """Keep an eye on a marching member while it is out of place."""
-    if gap_x * gap_x + gap_y * gap_y > (anchor.elastic_range + NEAR_ENOUGH) ** 2:
+    if gap_x * gap_x + gap_y * gap_y > squared(anchor.elastic_range + NEAR_ENOUGH):
         watch(member, post, effort, length(gap_x, gap_y), dt)
     else:
         post.watched = False

@@ -17,6 +17,7 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._movers.tables import Flight
 from ecs_movement._navigation.probes import free_share, has_room, nearest_free
 from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._store import trig
 from ecs_movement._store.columns import ON_TARGET, STATION, UNPLACED, Bulk, Intent, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints, Rows
@@ -251,7 +252,7 @@ def _drag(
     best, best_x, best_y = -1.0, x, y
     for attempt in range(9):  # Straight back, or else ever further to either side.
         angle = 0.4 * ((attempt + 1) // 2) * (1.0 if attempt % 2 else -1.0)
-        cos, sin = pitch * math.cos(angle), pitch * math.sin(angle)
+        cos, sin = pitch * trig.cos(angle), pitch * trig.sin(angle)
         dx, dy = way_y * sin - way_x * cos, -way_x * sin - way_y * cos
         share = _share(terrain, x, y, dx, dy, radius)
         if share > best:

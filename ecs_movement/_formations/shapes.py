@@ -7,6 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecs_movement._store import trig
+from ecs_movement._store.arithmetic import mean
 from ecs_movement._store.checks import integer_in, number_array, optional, positive, refusal
 from ecs_movement._store.records import Points
 
@@ -30,7 +32,7 @@ class _BuiltIn:
         if count < 2:
             return np.zeros((count, 2))
         slots = self._led(count)
-        return slots if isinstance(self, Ring) else slots - slots.mean(axis=0)
+        return slots if isinstance(self, Ring) else slots - mean(slots)
 
     def _led(self, count: int) -> Points:
         """The slots as seen from a leader."""
@@ -48,8 +50,8 @@ class Ring(_BuiltIn):
 
     def _led(self, count: int) -> Points:
         steps, sides = _fan(count)
-        angles = steps * (math.tau / count)
-        return _scaled(self.radius, np.cos(angles), sides * np.sin(angles))
+        ahead, left = trig.directions_of(steps * (math.tau / count)).T
+        return _scaled(self.radius, ahead, sides * left)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """When a leader is deleted, a temporary anchor takes over."""
 
 import copy
-import math
 from typing import NamedTuple, Self
 
 import esper
@@ -13,6 +12,8 @@ from ecs_movement._movers.tables import Course
 from ecs_movement._orders.events import LEADER_LOST
 from ecs_movement._orders.order import order_at
 from ecs_movement._orders.route import Route
+from ecs_movement._store import trig
+from ecs_movement._store.arithmetic import mean
 from ecs_movement._store.component import Component
 from ecs_movement._store.world import current_world
 
@@ -59,7 +60,7 @@ def new_heir(roster: Roster, legacy: Legacy) -> int:
         order._index, order._backwards = legacy.waypoint
     elif isinstance(order, Route):
         order._restarts = False
-    heir = new_anchor(x, y, math.atan2(sin, cos), legacy.speed)
+    heir = new_anchor(x, y, trig.atan2(sin, cos), legacy.speed)
     for component in (*legacy.heirlooms, *([order] if order else [])):
         esper.add_component(heir, component)
     current_world().notices.append((heir, LEADER_LOST, {"order": order, "leader": roster.entity}))
@@ -70,5 +71,5 @@ def _recentring(shape: Shape, count: int) -> tuple[float, float]:
     """Where a hidden anchor must stand, as seen from the leader, for no slot to move."""
     if type(shape) not in (Line, Column, Wedge, Box):
         return 0.0, 0.0
-    ahead, left = lay_out(shape, count, True).mean(axis=0).tolist()
+    ahead, left = mean(lay_out(shape, count, True)).tolist()
     return ahead, left

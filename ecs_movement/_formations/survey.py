@@ -6,6 +6,7 @@ from ecs_movement._formations.keeping import NEAR_ENOUGH, slot_point
 from ecs_movement._formations.tables import MARCHING, NOBODY, Anchor, Post
 from ecs_movement._geometry.plane import length
 from ecs_movement._movers.tables import Flight
+from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.checks import LARGEST, SMALLEST
 from ecs_movement._store.columns import (
     DRIVE,
@@ -80,8 +81,10 @@ def survey(
         member, post = units[at], posts[at]
         slot_x, slot_y = slot_point(x, y, cos, sin, post)
         gap_x, gap_y = slot_x - member.x, slot_y - member.y
-        in_step &= (gap_x * gap_x + gap_y * gap_y <= NEAR_ENOUGH**2) & (member.pace == math.inf)
-        in_step &= (post.state == MARCHING) & (not post.watched)
+        in_step &= (gap_x * gap_x + gap_y * gap_y <= squared(NEAR_ENOUGH)) & (
+            member.pace == math.inf
+        )
+        in_step &= (member.pace == math.inf) & (post.state == MARCHING) & (not post.watched)
         if is_on_duty(member) and member.top_speed > 0.0:
             slowest = min(slowest, member.top_speed)
             acceleration = min(acceleration, member.acceleration)

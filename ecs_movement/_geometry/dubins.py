@@ -8,6 +8,7 @@ import math
 
 from ecs_movement._geometry.paths import Path, anticlockwise, one_piece, path_length
 from ecs_movement._geometry.plane import length
+from ecs_movement._store import trig
 from ecs_movement._store.compiled import helper
 
 
@@ -16,7 +17,7 @@ def path_to_pose(
     ahead: float, left: float, facing_ahead: float, facing_left: float, radius: float, slack: float
 ) -> Path:
     """The shortest path to a point, ending along a unit vector. All in the traveller's frame."""
-    facing = math.atan2(facing_left, facing_ahead)
+    facing = trig.atan2(facing_left, facing_ahead)
     slack /= radius
     best = one_piece(0.0, math.inf)
     for first in (1.0, -1.0):
@@ -24,7 +25,7 @@ def path_to_pose(
             # From the centre of the first turning circle to the centre of the last.
             dx = ahead / radius - last * facing_left
             dy = left / radius + last * facing_ahead - first
-            apart, bearing = length(dx, dy), math.atan2(dy, dx)
+            apart, bearing = length(dx, dy), trig.atan2(dy, dx)
             if first == last:
                 best = _shorter(best, _outer_tangent(first, apart, bearing, facing, slack), slack)
                 best = _shorter(best, _three_arcs(first, apart, bearing, facing, slack), slack)
@@ -65,7 +66,7 @@ def _inner_tangent(side: float, apart: float, bearing: float, facing: float, sla
     if apart < 2.0 - 0.25 * slack:
         return one_piece(0.0, math.inf)
     straight = math.sqrt(apart * apart - 4.0) if apart > 2.0 + 0.25 * slack else 0.0
-    course = bearing + side * math.atan2(2.0, straight)
+    course = bearing + side * trig.atan2(2.0, straight)
     turn_in = anticlockwise(side * course, slack)
     turn_out = anticlockwise(side * (course - facing), slack)
     return Path(side, turn_in, 0.0, straight, -side, turn_out)
@@ -75,7 +76,7 @@ def _inner_tangent(side: float, apart: float, bearing: float, facing: float, sla
 def _three_arcs(side: float, apart: float, bearing: float, facing: float, slack: float) -> Path:
     if apart > 4.0:
         return one_piece(0.0, math.inf)
-    to_middle_circle = math.acos(apart / 4.0)
+    to_middle_circle = trig.acos(apart / 4.0)
     turn_in = anticlockwise(side * bearing + to_middle_circle + math.pi / 2, slack)
     middle = math.pi + 2.0 * to_middle_circle
     turn_out = anticlockwise(side * facing - turn_in + middle, slack)

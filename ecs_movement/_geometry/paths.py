@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 from ecs_movement._geometry.plane import TAU, length, sine_and_versine
+from ecs_movement._store import trig
 from ecs_movement._store.compiled import helper, inlined
 
 
@@ -75,7 +76,7 @@ def path_to_point(ahead: float, left: float, radius: float, graze: float, slack:
         on_circle = squared <= 0.5 * radius * slack
         tangent = 0.0 if on_circle else math.sqrt(squared)
         past_centre = aside - radius
-        turn = math.atan2(
+        turn = trig.atan2(
             tangent * past_centre + radius * ahead, tangent * ahead - radius * past_centre
         )
         if turn < 0.0:
@@ -83,13 +84,13 @@ def path_to_point(ahead: float, left: float, radius: float, graze: float, slack:
         return Path(bend, radius * turn, 0.0, tangent, 0.0, 0.0)
 
     if radius - length(ahead, radius - aside) < graze:
-        return one_piece(bend, radius * anticlockwise(math.atan2(ahead, radius - aside), 0.0))
+        return one_piece(bend, radius * anticlockwise(trig.atan2(ahead, radius - aside), 0.0))
 
     # The far centre, the second arc's centre and the point make a triangle of known sides.
     far = length(ahead, aside + radius) / radius
-    at_far_centre = math.acos(min((3.0 + far * far) / (4.0 * far), 1.0))
-    at_second_centre = math.acos(min(max((5.0 - far * far) / 4.0, -1.0), 1.0))
-    swing = max(math.atan2(ahead, aside + radius) + at_far_centre, 0.0)
+    at_far_centre = trig.acos(min((3.0 + far * far) / (4.0 * far), 1.0))
+    at_second_centre = trig.acos(min(max((5.0 - far * far) / 4.0, -1.0), 1.0))
+    swing = max(trig.atan2(ahead, aside + radius) + at_far_centre, 0.0)
     return Path(-bend, radius * swing, bend, radius * (TAU - at_second_centre), 0.0, 0.0)
 
 
@@ -129,8 +130,8 @@ def _entry(bend: float, ahead: float, left: float, reach: float) -> float:
     if abs(miss) > reach or from_centre == 0.0:
         return math.inf
     half_chord = math.sqrt((reach * reach - miss * miss) / (4.0 * radius * from_centre))
-    nearest = anticlockwise(math.atan2(ahead, short_of_centre), 0.0)
-    return radius * max(nearest - 2.0 * math.asin(min(half_chord, 1.0)), 0.0)
+    nearest = anticlockwise(trig.atan2(ahead, short_of_centre), 0.0)
+    return radius * max(nearest - 2.0 * trig.asin(min(half_chord, 1.0)), 0.0)
 
 
 @helper
@@ -153,7 +154,7 @@ def path_to_orbit(
             run_up = ahead + math.sqrt(offset * offset - across * across)
         turn = 0.0
         if apart > slack or run_up > 0.0:
-            course = math.atan2(across, ahead - run_up) - math.atan2(offset, tangent)
+            course = trig.atan2(across, ahead - run_up) - trig.atan2(offset, tangent)
             turn = anticlockwise(side * course, 1e-6)
         path = Path(0.0, run_up, side / radius, radius * turn, 0.0, tangent)
         if path_length(path) < path_length(best) - slack:

@@ -2,6 +2,7 @@
 
 import math
 
+from ecs_movement._store import trig
 from ecs_movement._store.compiled import helper, inlined
 
 TAU = 2 * math.pi
@@ -17,8 +18,8 @@ def length(x: float, y: float) -> float:
 def sine_and_versine(angle: float) -> tuple[float, float]:
     """sin and 1 - cos. A tick's turn is small, and there a short series is exact and quick."""
     if abs(angle) > 0.125:
-        half = math.sin(0.5 * angle)
-        return math.sin(angle), 2.0 * half * half
+        half = trig.sin(0.5 * angle)
+        return trig.sin(angle), 2.0 * half * half
     square = angle * angle
     sine = -1 / 6 + square * (1 / 120 + square * (-1 / 5040 + square * (1 / 362880)))
     versine = -1 / 24 + square * (1 / 720 + square * (-1 / 40320 + square * (1 / 3628800)))

@@ -17,6 +17,7 @@ from ecs_movement._movers.tables import Course, Flight, Waypoint
 from ecs_movement._movers.throttle import UNDER_WAY, travel_freely
 from ecs_movement._movers.turning import approach_turning, radius_in_use, steer_turning
 from ecs_movement._movers.waypoints import has_next_waypoint, pass_waypoint
+from ecs_movement._store import trig
 from ecs_movement._store.columns import (
     FOLLOW,
     LINEAR,
@@ -158,7 +159,7 @@ def _pursue_goal(
 @helper
 def angle_from(unit: Unit, x: float, y: float) -> float:
     cross, dot = x * unit.heading_y - y * unit.heading_x, x * unit.heading_x + y * unit.heading_y
-    return math.atan2(abs(cross), dot)
+    return trig.atan2(abs(cross), dot)
 
 
 @helper

@@ -21,6 +21,8 @@ from ecs_movement._geometry.plane import TAU, length
 from ecs_movement._movers.motion import goal_offset
 from ecs_movement._movers.tables import APPROACHING, EIGHT, LEAVING, ORBIT, ORBITING, Flight
 from ecs_movement._movers.turning import fly, rounding_slack
+from ecs_movement._store import trig
+from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import FOLLOW, ON_TARGET, POINT, TURNING, Signal, Unit
 from ecs_movement._store.compiled import helper, inlined
 
@@ -170,8 +172,8 @@ def _plan_departure(unit: Unit, flight: Flight, radius: float) -> Path:
         return one_piece(bend, max(flight.lap_left, 0.0))
     # Straight on, until the tangent back is long enough and the target's radius is behind.
     ahead, left = goal_offset(unit)
-    for_tangent = flight.min_tangent**2 - tangent_squared(0.0, abs(left), radius)
-    for_radius = (unit.goal_radius + 1e-3 * radius) ** 2 - left * left
+    for_tangent = squared(flight.min_tangent) - tangent_squared(0.0, abs(left), radius)
+    for_radius = squared(unit.goal_radius + 1e-3 * radius) - left * left
     return one_piece(0.0, max(ahead + math.sqrt(max(for_tangent, for_radius, 0.0)), 0.0))
 
 
@@ -183,8 +185,8 @@ def _plan_orbit(
     if length(ahead, left - flight.sense * lap) <= 1e4 * slack:
         return one_piece(bend, lap_left)
     # Off the circle, after a push or as the target moves: lean back towards it.
-    lean = math.atan((length(ahead, left) - lap) / (0.75 * radius))
-    turn = math.atan2(left, ahead) - flight.sense * (0.5 * math.pi - lean)
+    lean = trig.atan((length(ahead, left) - lap) / (0.75 * radius))
+    turn = trig.atan2(left, ahead) - flight.sense * (0.5 * math.pi - lean)
     turn -= TAU * math.floor(turn / TAU + 0.5)
     correction = min(abs(turn), 0.25) * radius
     onward = 0.25 * radius - correction

@@ -1,11 +1,11 @@
 """Keeps the points of every route in one array that kernels can read."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ecs_movement._movers.tables import Course, Waypoint
+from ecs_movement._store import trig
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.records import Table
 from ecs_movement._store.store import Store
@@ -79,6 +79,6 @@ def write_waypoints(table: Table[Waypoint], start: int, points: RoutePoints) -> 
     place, to_end, following = start + len(points), 0.0, points[-1]
     for point in reversed(points):
         place -= 1
-        to_end += math.dist(point, following)
+        to_end += trig.hypot(point[0] - following[0], point[1] - following[1])
         xs[place], ys[place] = following = point
         to_ends[place] = to_end

@@ -9,6 +9,7 @@ import math
 from ecs_movement._geometry.plane import length, sine_and_versine, turned_towards
 from ecs_movement._movers.motion import go_straight, goal_offset, land
 from ecs_movement._movers.throttle import travel, travel_freely
+from ecs_movement._store import trig
 from ecs_movement._store.columns import ON_TARGET, Unit
 from ecs_movement._store.compiled import helper, inlined
 
@@ -88,7 +89,7 @@ def _must_come_round(unit: Unit, distance: float, dt: float) -> bool:
     turn = unit.turn * dt
     if _speed_to_curve_in(unit, distance, turn, False) >= 0.999 * unit.minimum:
         return False
-    return math.atan2(abs(left), ahead) > turn
+    return trig.atan2(abs(left), ahead) > turn
 
 
 @helper

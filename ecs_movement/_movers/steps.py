@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 
+from ecs_movement._store import trig
 from ecs_movement._store.checks import finite, number_in, pair, wrapped_angle
 from ecs_movement._store.columns import ON_TARGET
 from ecs_movement._store.pose import Position
@@ -21,9 +22,9 @@ def turn_towards(heading: float, position: Point, target: Point, max_turn: float
     x, y = pair("turn_towards position", position)
     target_x, target_y = pair("turn_towards target", target)
     max_turn = _turn_limit("turn_towards max_turn", max_turn)
-    if math.hypot(target_x - x, target_y - y) <= ON_TARGET:
+    if trig.hypot(target_x - x, target_y - y) <= ON_TARGET:
         return heading
-    bearing = math.atan2(target_y - y, target_x - x)
+    bearing = trig.atan2(target_y - y, target_x - x)
     turn = math.remainder(bearing - heading, math.tau)
     if turn < 1e-12 - math.pi:
         turn = math.pi  # Dead astern is a tie, which goes left.
@@ -36,4 +37,4 @@ def move_forward(position: Point, heading: float, distance: float) -> tuple[floa
     x, y = pair("move_forward position", position)
     heading = finite("move_forward heading", heading)
     distance = finite("move_forward distance", distance)
-    return x + distance * math.cos(heading), y + distance * math.sin(heading)
+    return x + distance * trig.cos(heading), y + distance * trig.sin(heading)

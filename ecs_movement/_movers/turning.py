@@ -18,6 +18,7 @@ from ecs_movement._geometry.plane import length, rotated, sine_and_versine
 from ecs_movement._movers.motion import go_straight, goal_offset, land
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.throttle import travel, travel_freely
+from ecs_movement._store import trig
 from ecs_movement._store.columns import ON_TARGET, Unit
 from ecs_movement._store.compiled import helper, inlined
 
@@ -102,7 +103,7 @@ def steer_turning(unit: Unit, radius: float, vx: float, vy: float, dt: float) ->
     step = travel_freely(unit, wanted, dt)
     turn = 0.0
     if wanted > ON_TARGET:
-        turn = math.atan2(
+        turn = trig.atan2(
             vy * unit.heading_x - vx * unit.heading_y, vx * unit.heading_x + vy * unit.heading_y
         )
     if turn < 1e-12 - math.pi:

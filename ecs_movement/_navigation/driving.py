@@ -19,6 +19,7 @@ from ecs_movement._movers.turning import plan_to_goal
 from ecs_movement._navigation.sight import cast, fits, sees
 from ecs_movement._navigation.tables import Way
 from ecs_movement._navigation.terrain import Terrain, to_grid
+from ecs_movement._store import trig
 from ecs_movement._store.columns import LINEAR, ON_TARGET, SEEK, TURNING, Unit
 from ecs_movement._store.compiled import helper, inlined
 
@@ -105,7 +106,7 @@ def safe_speed(terrain: Terrain, unit: Unit, way: Way, dx: float, dy: float, dt:
         return 0.5 * speed
     if unit.mover == SEEK and cosine < ALIGNED and unit.turn > 0.0:
         # Slow enough to finish the turn in the room ahead, and before passing the aim.
-        seconds = math.acos(max(cosine, -1.0)) / unit.turn
+        seconds = trig.acos(max(cosine, -1.0)) / unit.turn
         run = min(speed * seconds, distance) / terrain.cell
         x, y = to_grid(terrain, unit.x, unit.y)
         run *= cast(terrain, x, y, run * unit.heading_x, run * unit.heading_y, way.radius)[0]

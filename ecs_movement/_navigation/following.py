@@ -14,6 +14,7 @@ from ecs_movement._navigation.nodes import edge_towards
 from ecs_movement._navigation.sight import cast, nearest_wall, sees
 from ecs_movement._navigation.tables import Corner, Way
 from ecs_movement._navigation.terrain import Terrain, line_cost
+from ecs_movement._store import trig
 from ecs_movement._store.compiled import helper, inlined
 from ecs_movement._store.records import Rows
 
@@ -112,13 +113,13 @@ def _swing_wide(
         return 0.0
     apart = length(share * dx - radius * normal_x, share * dy - radius * normal_y)
     lane = radius + _WIDEST_LANE * way.radius * min(2.0 * way.crowding, 1.0)
-    angle = math.asin(min(lane / apart, 1.0)) - math.asin(min(radius / apart, 1.0))
+    angle = trig.asin(min(lane / apart, 1.0)) - trig.asin(min(radius / apart, 1.0))
     angle = math.copysign(angle, dx * normal_y - dy * normal_x)
-    bearing, run = math.atan2(way.aim_y - y, way.aim_x - x), apart + 2.0 * way.radius
+    bearing, run = trig.atan2(way.aim_y - y, way.aim_x - x), apart + 2.0 * way.radius
     for _ in range(3):
         # Twice the angle must be clear, which keeps to the middle of a narrow gap.
         wide = bearing + 2.0 * angle
-        if sees(terrain, x, y, x + run * math.cos(wide), y + run * math.sin(wide), way.radius):
+        if sees(terrain, x, y, x + run * trig.cos(wide), y + run * trig.sin(wide), way.radius):
             return angle
         angle *= 0.5
     return 0.0

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from ecs_movement._navigation.outlines import MOST_CELLS, cover, outline_of, read_tiled
 from ecs_movement._navigation.terrain import MOST_CLEARANCE, Terrain, measure_clearance
 from ecs_movement._store.checks import LARGEST, flag, integer_in, pair, positive, refusal
-from ecs_movement._store.compiled import compile_kernels
 
 _MOST_WEIGHT = 1e6  # Ground dearer than this many times the cheapest counts as this.
 
@@ -123,7 +122,7 @@ class GridMap:
             self._edits += 1
             if self._terrain is not None:
                 self._unmeasured.append((row + 1, column + 1))
-                if len(self._unmeasured) * (2 * MOST_CLEARANCE) ** 2 > 4 * self._blocked.size:
+                if len(self._unmeasured) * MOST_CLEARANCE * MOST_CLEARANCE > self._blocked.size:
                     self._terrain, self._unmeasured = None, []  # Quicker to start again.
 
     def __repr__(self) -> str:
@@ -137,7 +136,6 @@ class GridMap:
         """The map as kernels see it, with every edit so far."""
         height, width = self._blocked.shape
         if self._terrain is None:
-            compile_kernels("ecs_movement._navigation.terrain")
             clearance = np.pad(~self._blocked, 1).view(np.uint8)
             measure_clearance(clearance, 1, height + 1, 1, width + 1)
             left, bottom = (each - self._cell_size for each in self._origin)

@@ -31,6 +31,7 @@ from ecs_movement._navigation.tables import (
 )
 from ecs_movement._navigation.terrain import Terrain, grid_radius, line_cost, room_at, to_grid
 from ecs_movement._orders.chase import Chase
+from ecs_movement._store import trig
 from ecs_movement._store.columns import (
     FOLLOW,
     IDLE,
@@ -278,7 +279,7 @@ def steer(terrain: Terrain, columns: Columns, rows: Ints, dt: float) -> None:
             dx, dy, distance, speed = course.facing_x, course.facing_y, 1.0, cruise_speed(unit)
         elif way.mode <= ON_PATH and distance > ON_TARGET and not gives_up:
             if way.veer != 0.0 and way.mode == ON_PATH and not way.reversing:
-                sine, cosine = math.sin(way.veer), math.cos(way.veer)
+                sine, cosine = trig.sin(way.veer), trig.cos(way.veer)
                 dx, dy = dx * cosine - dy * sine, dx * sine + dy * cosine
             speed = safe_speed(terrain, unit, way, dx, dy, dt)
         scale = speed / max(distance, ON_TARGET)

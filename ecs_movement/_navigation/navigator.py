@@ -14,15 +14,11 @@ from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._navigation.walls import mark_starts, shorten_pushes, sweep
 from ecs_movement._store.checks import refusal
 from ecs_movement._store.columns import Bulk, NearWalls
-from ecs_movement._store.compiled import compile_kernels
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import current_world, synced_store
 
-_TICK_MODULES = [
-    f"ecs_movement._navigation.{name}" for name in ("guide", "requests", "search", "walls")
-]
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -62,7 +58,6 @@ class Navigator(Feature, saved_as="map"):
     def adopt(self, grid: GridMap | None) -> None:
         store, self._planner = self.store, None
         if grid is not None:
-            compile_kernels(*_TICK_MODULES)
             terrain = grid._measured()
             chart = terrain._replace(clearance=terrain.clearance.copy())
             self._planner = Planner(chart, PathPool(store.units, store.table(Way)))

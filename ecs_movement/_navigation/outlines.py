@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._store import trig
+from ecs_movement._store.arithmetic import total
 from ecs_movement._store.checks import number_array, refusal
 from ecs_movement._store.records import Points
 
@@ -47,8 +49,8 @@ def read_tiled(tile_map: Any, layer: str) -> tuple[list[Points], float, Bounds]:
 
 def _frame_of(sprite: Any) -> Points:
     angle = math.radians(sprite.angle)  # Clockwise.
-    across = 0.5 * sprite.width * np.array([math.cos(angle), -math.sin(angle)])
-    up = 0.5 * sprite.height * np.array([math.sin(angle), math.cos(angle)])
+    across = 0.5 * sprite.width * np.array([trig.cos(angle), -trig.sin(angle)])
+    up = 0.5 * sprite.height * np.array([trig.sin(angle), trig.cos(angle)])
     frame: Points = np.array([-across - up, across - up, across + up, up - across])
     frame += (sprite.center_x, sprite.center_y)
     return frame
@@ -90,7 +92,7 @@ def _origin_for(outlines: list[Points], low: Any, cell_size: float) -> Any:
 
     def cells_spanned(origin: Any) -> Any:
         spans = (boxes - origin) / cell_size
-        return (np.ceil(spans[:, 1] - _GRAZE) - np.floor(spans[:, 0] + _GRAZE)).sum(axis=0)
+        return total(np.ceil(spans[:, 1] - _GRAZE) - np.floor(spans[:, 0] + _GRAZE))
 
     rounded = np.floor(low / cell_size + _GRAZE) * cell_size
     return np.where(cells_spanned(rounded) <= cells_spanned(low), rounded, low)

@@ -128,7 +128,10 @@ class Planner:
             self._answer(self.chart, search, rows, MOST_STEPS)
         self.searches.remove(search)
         self.searches.append(search)
-        while len(self.searches) > 1 and sum(each.steps for each in self.searches) > MOST_STEPS:
+        while (
+            len(self.searches) > 1
+            and sum(each.steps for each in self.searches) > MOST_STEPS  # integers
+        ):
             self._spare.append(self.searches.pop(0))
 
     def _shared_by(self, row: int, inputs: tuple[int, ...]) -> Search | None:

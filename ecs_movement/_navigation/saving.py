@@ -10,6 +10,7 @@ from ecs_movement._navigation.outlines import MOST_CELLS
 from ecs_movement._navigation.planner import Planner, fields_allowed
 from ecs_movement._navigation.search import MOST_STEPS
 from ecs_movement._navigation.tables import LOST, ON_PATH, SHORT, TARGET
+from ecs_movement._store.arithmetic import total
 from ecs_movement._store.feature import Arrays
 from ecs_movement._store.records import Ints, Points
 
@@ -63,13 +64,13 @@ def parse_map(arrays: Arrays, count: int) -> SavedMap:
     if (
         len(searches) > fields_allowed((height + 2) * (width + 2))
         or ((searches < (1, 1, 1, 1, 1, 0)) | (searches > most)).any()
-        or searches[:, 5].sum() > 2 * MOST_STEPS
+        or total(searches[:, 5]) > 2 * MOST_STEPS
     ):
         raise ValueError("the map's searches are out of range")
 
     corners = _array(arrays, "corners", np.float64, None, 2)
     counts = _array(arrays, "corner_counts", np.int64, count)
-    if ((counts < 0) | (counts > len(corners))).any() or counts.sum() != len(corners):
+    if ((counts < 0) | (counts > len(corners))).any() or total(counts) != len(corners):
         raise ValueError("the paths' lengths do not match their corners")
     if not (np.abs(corners) <= 1e30).all():
         raise ValueError("a path has a corner that is out of range")

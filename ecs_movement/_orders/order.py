@@ -1,10 +1,10 @@
 """What MoveTarget, Route and Drive share."""
 
-import math
 from collections.abc import Collection
 
 from ecs_movement._movers.limits import lack_for_moving
 from ecs_movement._movers.tables import Course
+from ecs_movement._store import trig
 from ecs_movement._store.columns import IDLE
 from ecs_movement._store.component import Component
 from ecs_movement._store.store import Store
@@ -43,4 +43,4 @@ def write_facing(store: Store, row: int, heading: float | None) -> None:
     courses = store.table(Course).cells
     courses.has_facing[row] = heading is not None
     if heading is not None:
-        courses.facing_x[row], courses.facing_y[row] = math.cos(heading), math.sin(heading)
+        courses.facing_x[row], courses.facing_y[row] = trig.cos(heading), trig.sin(heading)

@@ -12,6 +12,7 @@ from ecs_movement._orders.order import Order, order_at
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
 from ecs_movement._orders.trace import Rehearsal, trace
+from ecs_movement._store import trig
 from ecs_movement._store.checks import SMALLEST, entity_id
 from ecs_movement._store.columns import (
     FOLLOW,
@@ -135,7 +136,8 @@ def _corners(store: Store, row: int, order: Order | None, unit: Unit) -> RoutePo
         way = feature.way_ahead(row)
         if way is not None and len(way):
             unit.mover = LINEAR  # A vehicle rounds these corners: it does not visit them.
-            if math.dist(way[-1], ahead[0] if ahead else (unit.goal_x, unit.goal_y)) > ON_TARGET:
+            next_x, next_y = ahead[0] if ahead else (unit.goal_x, unit.goal_y)
+            if trig.hypot(next_x - way[-1][0], next_y - way[-1][1]) > ON_TARGET:
                 unit.goal_radius = 0.0  # The way ends short, and so will the unit.
                 ahead = ()
             return tuple((x, y) for x, y in way.tolist()) + ahead[1:]

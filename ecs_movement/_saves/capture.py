@@ -17,8 +17,9 @@ def capture(store: Store) -> tuple[Ints, dict[str, Any], Arrays]:
     store.raise_first_fault()
     kinds = [kind for kind in KIND_BITS if kind._saved]
     identities = store.identities.array[: store.row_count]
-    rows = np.flatnonzero(identities["kinds"] & sum(KIND_BITS[kind] for kind in kinds))
-    rows = rows[np.argsort(identities["entity"][rows])]
+    wanted = sum(KIND_BITS[kind] for kind in kinds)  # integers
+    rows = np.flatnonzero(identities["kinds"] & wanted)
+    rows = rows[np.argsort(identities["entity"][rows], kind="stable")]
     entities, bits = identities["entity"][rows], identities["kinds"][rows]
 
     values: dict[str, Any] = {"units": len(rows)}

@@ -30,7 +30,7 @@ def pack(values: dict[str, Any], arrays: Arrays) -> list[bytes]:
     digest = hashlib.sha256()
     for piece in pieces:
         digest.update(piece)
-    sizes = len(pieces[0]), sum(map(len, pieces[1:]))
+    sizes = len(pieces[0]), sum(map(len, pieces[1:]))  # integers
     return [_HEADER.pack(_MAGIC, VERSION, *sizes, digest.digest()), *pieces]
 
 

@@ -28,7 +28,7 @@ def save(file: File) -> None:
     _require_file("save", file, "write")
     entities, values, arrays = capture(synced_store())
     pieces = container.pack(values, arrays | {"entities": entities})
-    if sum(map(len, pieces)) > container.LARGEST_SAVE:
+    if sum(map(len, pieces)) > container.LARGEST_SAVE:  # integers
         raise ValueError("the save would be over the size limit of 1 GiB")
     if isinstance(file, str | os.PathLike):
         _replace(Path(file).resolve(), pieces)

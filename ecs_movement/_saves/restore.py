@@ -7,6 +7,7 @@ import esper
 import numpy as np
 
 from ecs_movement._saves.capture import NOT_SAVED
+from ecs_movement._store.arithmetic import lengths
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.records import Ints, Record
@@ -145,7 +146,7 @@ def _take_state(count: int, arrays: Arrays) -> dict[type[Record], Arrays]:
             ):
                 raise ValueError(f"{name} {field} is out of range")
     pose = state[Record.by_saved_name["unit"]]
-    size = np.hypot(pose.get("heading_x", np.zeros(count)), pose.get("heading_y", 0.0))
+    size = lengths(np.column_stack([pose.get(f"heading_{axis}", np.zeros(count)) for axis in "xy"]))
     if (abs(size - 1.0) > 1e-6).any():
         raise ValueError("a heading is not a direction")
     return state

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecs_movement._spatial.index import Grid, NeighbourIndex, cell_of, is_in_cell, places_in
+from ecs_movement._store import trig
 from ecs_movement._store.checks import LARGEST, number_in, pair
 from ecs_movement._store.columns import UNPLACED, Unit
 from ecs_movement._store.compiled import inlined, kernel
@@ -37,7 +38,7 @@ def velocities(entities: Entities) -> Points:
 def headings(entities: Entities) -> Floats:
     """An array of angles, in the order asked. A ValueError for a dead entity, or no Heading."""
     facing = _pairs("headings", entities, Heading, "heading_x", "heading_y")
-    angles: Floats = np.arctan2(facing[:, 1], facing[:, 0])
+    angles = trig.angles_of(facing)
     angles[angles == -math.pi] = math.pi
     return angles
 

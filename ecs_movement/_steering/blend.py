@@ -1,6 +1,5 @@
 """Mixes the behaviours with the velocity that the order wants."""
 
-import math
 from typing import NamedTuple
 
 from ecs_movement._geometry.plane import length
@@ -11,6 +10,7 @@ from ecs_movement._orders.chase import Chase
 from ecs_movement._steering.flee import Fleeing, escape, locate_threat, skirt
 from ecs_movement._steering.flock import Flocking
 from ecs_movement._steering.wander import Wandering, roam, weave
+from ecs_movement._store import trig
 from ecs_movement._store.columns import (
     FOLLOW,
     GAME_MOVED,
@@ -48,7 +48,7 @@ def blend(
     identities: Rows[Identity],
     flights: Rows[Flight],
 ) -> None:
-    reaction = 1.0 - math.exp(-dt / _REACTION_TIME)
+    reaction = 1.0 - trig.exp(-dt / _REACTION_TIME)
     for row in rows:
         unit, intent = units[row], intents[row]
         if unit.mover <= GAME_MOVED or unit.hold:

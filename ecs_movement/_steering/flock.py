@@ -6,6 +6,7 @@ A neighbour's say fades to nothing at the radius, so nobody twitches as it comes
 import math
 
 from ecs_movement._spatial.index import Grid, is_in_cell, places_in
+from ecs_movement._store import trig
 from ecs_movement._store.columns import ON_TARGET, Unit
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import Record, Rows, saved
@@ -107,6 +108,6 @@ def _repulsion(
     dx: float, dy: float, squared: float, space: float, place: int
 ) -> tuple[float, float]:
     if squared <= ON_TARGET * ON_TARGET:  # On one point, each takes a way of its own.
-        return math.cos(place * _GOLDEN_ANGLE), math.sin(place * _GOLDEN_ANGLE)
+        return trig.cos(place * _GOLDEN_ANGLE), trig.sin(place * _GOLDEN_ANGLE)
     strength = 1.0 / math.sqrt(squared) - 1.0 / space
     return -dx * strength, -dy * strength

@@ -10,7 +10,6 @@ from ecs_movement._steering.blend import Behaviours, blend
 from ecs_movement._steering.flee import Fleeing
 from ecs_movement._steering.flock import Flocking, Mate, feel_flock, gather_mates
 from ecs_movement._steering.wander import Wandering
-from ecs_movement._store.compiled import compile_kernels
 from ecs_movement._store.component import Component
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Position
@@ -41,7 +40,6 @@ class Steering(Feature):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        compile_kernels("ecs_movement._steering", "ecs_movement._movers", "ecs_movement._spatial")
         self.members = RowSet()
         self.unresolved: set[int] = set()  # Rows whose threat's row is yet to be looked up.
         self.has_unseeded = False
@@ -87,7 +85,7 @@ class Steering(Feature):
         wanders, rows = self.store.table(Wandering).array, self.members.rows
         streams = wanders["stream"][rows]
         new = rows[(streams == 0) & wanders["present"][rows]]
-        new = new[np.argsort(self.store.identities.array["entity"][new])]
+        new = new[np.argsort(self.store.identities.array["entity"][new], kind="stable")]
         wanders["stream"][new] = max(streams.max(), 0) + 1 + np.arange(len(new))
 
     def _feel_flocks(self) -> None:

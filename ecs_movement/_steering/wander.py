@@ -6,6 +6,7 @@ a function of time, averaged over the tick.
 
 import math
 
+from ecs_movement._store import trig
 from ecs_movement._store.columns import Unit
 from ecs_movement._store.compiled import helper, inlined
 from ecs_movement._store.records import Record, saved
@@ -51,7 +52,7 @@ def _bearing(stream: int, clock: float) -> float:
 def roam(unit: Unit, wandering: Wandering, dt: float) -> tuple[float, float]:
     """The mean direction over the tick, starting from the way that the unit faces."""
     if not wandering.started:
-        facing = math.atan2(unit.heading_y, unit.heading_x)
+        facing = trig.atan2(unit.heading_y, unit.heading_x)
         wandering.offset = facing - _bearing(wandering.stream, wandering.clock)
     span = wandering.turn * dt
     pieces = int(min(span / 0.05, 255.0)) + 1
@@ -60,7 +61,7 @@ def roam(unit: Unit, wandering: Wandering, dt: float) -> tuple[float, float]:
         for node in (0.21132486540518713, 0.7886751345948129):  # Gauss's two-point rule.
             at = wandering.clock + (piece + node) * span / pieces
             bearing = wandering.offset + _bearing(wandering.stream, at)
-            x, y = x + math.cos(bearing), y + math.sin(bearing)
+            x, y = x + trig.cos(bearing), y + trig.sin(bearing)
     wandering.clock, wandering.started = (wandering.clock + span) % _CLOCK_WRAP, True
     return x / (2 * pieces), y / (2 * pieces)
 

@@ -20,7 +20,7 @@ from ecs_movement._store.records import Rows
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PACKAGE_PARENT = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(rb"^from (ecs_movement[\w.]*) import", re.MULTILINE)
+_OWN_IMPORT = re.compile(rb"^from (ecs_movement[\w.]*) import (\w*)", re.MULTILINE)
 _SCALARS = {float: numba.float64, int: numba.int64, bool: numba.boolean}
 
 # Helpers skip reference counting and Python wrappers, which would dominate both their run time
@@ -134,4 +134,8 @@ def _read_module(module: str) -> tuple[bytes, list[str]]:
     """A module's digest, and the modules of ours that it imports."""
     path = _PACKAGE_PARENT.joinpath(*module.split("."))
     source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
-    return hashlib.sha256(source).digest(), [name.decode() for name in _OWN_IMPORT.findall(source)]
+    imports = [
+        b".".join(names) if names[1] == b"trig" else names[0]
+        for names in _OWN_IMPORT.findall(source)
+    ]
+    return hashlib.sha256(source).digest(), [name.decode() for name in imports]

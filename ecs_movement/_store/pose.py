@@ -3,6 +3,7 @@
 import math
 from typing import Any, Self
 
+from ecs_movement._store import trig
 from ecs_movement._store.checks import finite, wrapped_angle
 from ecs_movement._store.component import Component
 from ecs_movement._store.store import Store
@@ -88,22 +89,21 @@ class Heading(Component):
     def __init__(self, angle: float = 0.0) -> None:
         self._store = self._others = None
         self._angle = angle = wrapped_angle("Heading.angle", angle)
-        self._x = math.cos(angle)
-        self._y = math.sin(angle)
+        self._y, self._x = trig.sin_cos(angle)
 
     @property
     def angle(self) -> float:
         if self._store is not None:
             self._read(self._store, self._row)
         if self._angle is _UNKNOWN:
-            angle = math.atan2(self._y, self._x)
+            angle = trig.atan2(self._y, self._x)
             self._angle = math.pi if angle == -math.pi else angle
         return self._angle
 
     @angle.setter
     def angle(self, value: float) -> None:
         self._angle = angle = wrapped_angle("Heading.angle", value)
-        self._x, self._y = math.cos(angle), math.sin(angle)
+        self._y, self._x = trig.sin_cos(angle)
         if self._store is not None:
             self._attach(self._store, self._row)
 

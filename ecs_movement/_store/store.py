@@ -92,7 +92,7 @@ class Store:
 
         The same array is returned until one of the types is added or removed somewhere.
         """
-        bits = sum(KIND_BITS[kind] for kind in kinds)
+        bits = sum(KIND_BITS[kind] for kind in kinds)  # integers
         rows = self._rows_with.get(bits)
         if rows is None:
             identities = self.identities.array[: self.row_count]

@@ -4,7 +4,6 @@ from typing import Any
 
 import esper
 
-from ecs_movement._store.compiled import compile_kernels
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store
 from ecs_movement.render._appearance import Appearance, Shapes
@@ -18,9 +17,6 @@ class RenderSystem(esper.Processor):
 
     It keeps no state, so one instance can serve any world.
     """
-
-    def __init__(self) -> None:
-        compile_kernels("ecs_movement.render")
 
     def process(self, dt: float = 0.0, *args: Any, **kwargs: Any) -> None:
         """Give linked sprites their true pose, for collision checks. It needs no window."""

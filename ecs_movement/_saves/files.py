@@ -4,6 +4,8 @@ import io
 import os
 import secrets
 import shutil
+import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -85,5 +87,8 @@ def _replace(path: Path, pieces: list[bytes]) -> None:
         if path.is_file():
             shutil.copymode(path, draft)
         os.replace(draft, path)
-    finally:
+    except BaseException:
+        with suppress(OSError):
+            draft.chmod(stat.S_IWRITE)  # Windows will not delete a read-only file.
         draft.unlink(missing_ok=True)
+        raise

@@ -42,8 +42,8 @@ from ecs_movement._steering.components import Flee, Flock, Wander
 from ecs_movement._steering.system import SteeringSystem
 from ecs_movement._store.body import Body
 from ecs_movement._store.checks import MovementWarning
+from ecs_movement._store.compiled import compile_all, is_compiled
 from ecs_movement._store.pose import Heading, Position
-from ecs_movement._warm_up import compile_all, is_compiled
 
 __all__ = [
     "ARRIVED",

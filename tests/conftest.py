@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 
 import pytest
 
@@ -10,6 +12,19 @@ def isolated():
     """No test sees another's entities. Those that want the systems use `movement_world`."""
     with fresh_world(systems=False):
         yield
+
+
+@pytest.fixture
+def display():
+    """A virtual screen of the test's own."""
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "800x500x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield f":{server.stdout.readline().strip()}"
+        finally:
+            server.terminate()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -114,19 +113,6 @@ def where_is(color, image):
     matches = (np.asarray(image.convert("RGB")) == color).all(axis=2)
     matches[:40] = matches[-40:] = False
     return np.argwhere(matches)[:, ::-1]
-
-
-@pytest.fixture
-def display():
-    """A virtual screen of the test's own."""
-    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
-        pytest.skip("needs Xvfb and xdotool")
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "800x500x24"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield f":{server.stdout.readline().strip()}"
-        finally:
-            server.terminate()
 
 
 def test_real_clicks_and_keys_in_a_real_window(display):

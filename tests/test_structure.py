@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 # Each may import itself and those in earlier rows.
 LAYERS = [
     {"_store"},
-    {"_geometry", "_fixed_step", "_warm_up"},
+    {"_geometry", "_fixed_step"},
     {"_spatial", "_movers"},
     {"_orders"},
     {"_steering", "_crowd", "_navigation"},

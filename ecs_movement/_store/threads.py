@@ -1,19 +1,35 @@
 """Spreads a kernel over the cores.
 
-Kernels release the GIL, so plain threads do. numba's `prange` would double the compile time, and
+Kernels release the GIL, so plain threads do. numba's `prange` would need numba at run time, and
 its default thread pools are unsafe after a fork or beside a game's own threads.
 """
 
 import os
+import warnings
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from typing import Any
 
-import numba
+from ecs_movement._store.checks import MovementWarning, refusal
 
-_THREADS: int = numba.config.NUMBA_NUM_THREADS
+
+def _thread_count() -> int:
+    wanted = os.environ.get("NUMBA_NUM_THREADS", "").strip()
+    if wanted.isdecimal() and int(wanted) > 0:
+        return int(wanted)
+    if wanted:
+        message = refusal("NUMBA_NUM_THREADS", "a whole number above 0", wanted)
+        warnings.warn(f"{message}: using every core", MovementWarning, stacklevel=1)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+_THREADS = _thread_count()
 
 
 @cache
@@ -35,14 +51,28 @@ def spread(kernel: Callable[..., None], count: int, grain: int, *arguments: Any)
         return
     parts = min(_THREADS, count // grain)
     own, *others = pairwise(count * part // parts for part in range(parts + 1))
-    jobs = [_pool().submit(kernel, *span, *arguments) for span in others]
+    unclaimed, jobs = deque(others), []
     try:
+        with suppress(RuntimeError):  # The pool closes when the main thread returns.
+            for _ in others:
+                jobs.append(_pool().submit(_work_through, unclaimed, kernel, arguments))
         kernel(*own, *arguments)
-        for job, span in zip(jobs, others, strict=True):
-            if job.cancel():  # It has yet to start: its core is busy with something else.
-                kernel(*span, *arguments)
-            else:
+        _work_through(unclaimed, kernel, arguments)  # The other cores may be busy.
+        for job in jobs:
+            if not job.cancel():
                 job.result()
     except BaseException:
+        unclaimed.clear()
         wait(jobs)  # Ctrl-C must not leave a thread writing to the columns.
         raise
+
+
+def _work_through(
+    spans: deque[tuple[int, int]], kernel: Callable[..., None], arguments: tuple[Any, ...]
+) -> None:
+    while True:
+        try:
+            span = spans.popleft()
+        except IndexError:
+            return
+        kernel(*span, *arguments)

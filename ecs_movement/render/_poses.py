@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ecs_movement._store import trig
 from ecs_movement._store.columns import Unit
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.feature import Feature
@@ -61,8 +62,9 @@ def pose_between(last: LastPose, unit: Unit, alpha: float) -> tuple[float, float
         scale = 1.0 / math.sqrt(heading_x * heading_x + heading_y * heading_y)
         return x, y, scale * heading_x, scale * heading_y
     sine = last.heading_x * unit.heading_y - last.heading_y * unit.heading_x
-    angle = math.atan2(last.heading_y, last.heading_x) + alpha * math.atan2(sine, cosine)
-    return x, y, math.cos(angle), math.sin(angle)
+    angle = trig.atan2(last.heading_y, last.heading_x) + alpha * trig.atan2(sine, cosine)
+    heading_y, heading_x = trig.sin_cos(angle)
+    return x, y, heading_x, heading_y
 
 
 @kernel

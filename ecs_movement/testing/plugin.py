@@ -1,21 +1,5 @@
-"""The pytest fixtures. Installing the package registers them."""
+"""The pytest fixtures, for a project that names its plugins by hand."""
 
-from collections.abc import Iterator
+from pytest_ecs_movement import empty_world, movement_world
 
-import pytest
-
-from ecs_movement.testing import fresh_world
-
-
-@pytest.fixture
-def movement_world() -> Iterator[str]:
-    """A fresh esper world with all the systems."""
-    with fresh_world() as name:
-        yield name
-
-
-@pytest.fixture
-def empty_world() -> Iterator[str]:
-    """A fresh esper world with no systems, for testing one alone."""
-    with fresh_world(systems=False) as name:
-        yield name
+__all__ = ["empty_world", "movement_world"]

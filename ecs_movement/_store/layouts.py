@@ -1,0 +1,67 @@
+"""What a kernel takes and returns, read from its annotations.
+
+The JIT, the wheel's build and the wheel's calls into machine code all go by these layouts.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
+
+import numpy as np
+
+from ecs_movement._store.records import Rows
+
+# wheelbuild/module.c has the same kinds, and reads a Layout's fields by position.
+NONE, FLOAT, INT, BOOL, ARRAY, TUPLE = range(6)
+
+_SCALARS = {None: NONE, float: FLOAT, int: INT, bool: BOOL}
+
+
+class Layout(NamedTuple):
+    kind: int
+    name: str  # For error messages.
+    element: Any = None  # An array's dtype, or a tuple's class.
+    dimensions: int = 0
+    parts: tuple["Layout", ...] = ()
+
+
+def signature_of(function: Callable[..., Any]) -> tuple[Layout, Layout]:
+    """The layout of all the arguments, as one tuple, and that of the result."""
+    name, code, hints = name_of(function), function.__code__, function.__annotations__
+    try:
+        parts = [_layout(hints[each], each) for each in code.co_varnames[: code.co_argcount]]
+        result = _layout(hints["return"], "result")
+    except KeyError as error:
+        raise TypeError(f"kernel {name} needs an annotation for {error}") from None
+    except TypeError as error:
+        raise TypeError(f"kernel {name}: {error}") from None
+    if has_array(result):
+        raise TypeError(f"kernel {name} cannot return an array: let it fill one of its arguments")
+    return Layout(TUPLE, name, tuple, parts=tuple(parts)), result
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__qualname__}"
+
+
+def has_array(layout: Layout) -> bool:
+    return layout.kind == ARRAY or any(map(has_array, layout.parts))
+
+
+@cache
+def _layout(hint: Any, name: str) -> Layout:
+    origin, details = get_origin(hint), get_args(hint)
+    if hint in _SCALARS:
+        return Layout(_SCALARS[hint], name)
+    if origin is Rows:
+        return Layout(ARRAY, name, details[0].dtype, 1)
+    if origin is Annotated and len(details) == 3:
+        return Layout(ARRAY, name, np.dtype(details[1]), details[2])
+    if origin is Annotated:
+        return _layout(details[0], name)
+    if origin is tuple:
+        return Layout(TUPLE, name, tuple, parts=tuple(_layout(each, name) for each in details))
+    if hasattr(hint, "_fields"):
+        fields = (_layout(hint.__annotations__[each], f"{name}.{each}") for each in hint._fields)
+        return Layout(TUPLE, name, hint, parts=tuple(fields))
+    raise TypeError(f"{name} must be a number, an array or a tuple of those, not {hint!r}")

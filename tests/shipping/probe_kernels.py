@@ -1,0 +1,63 @@
+"""Builds a module from a few kernels of every shape: python probe_kernels.py FOLDER KERNEL ..."""
+
+import math
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from ecs_movement._store.compiled import kernel
+from ecs_movement._store.records import Floats, Int8, Points, Record, Rows
+
+
+class Item(Record):
+    count: Int8
+    price: float
+
+
+class Shelf(NamedTuple):
+    items: Rows[Item]
+    discount: float
+
+
+class Shop(NamedTuple):
+    shelf: Shelf
+    place: tuple[int, int]
+    is_open: bool
+
+
+class Bill(NamedTuple):
+    total: float
+    details: tuple[int, bool]
+
+
+@kernel
+def sell(shop: Shop, takings: Points) -> Bill:
+    total, items = 0.0, shop.shelf.items
+    for row in range(len(items)):
+        total += items[row].count * (items[row].price - shop.shelf.discount)
+    takings[shop.place] = total
+    return Bill(total, (takings.shape[1], not shop.is_open))
+
+
+@kernel
+def complain(values: Floats) -> None:
+    if len(values):
+        raise ValueError("not empty")
+
+
+@kernel
+def wave(angle: float) -> float:
+    return math.sin(angle) + math.atan2(angle, 2.0)
+
+
+if __name__ == "__main__":
+    from wheelbuild.compiling import compile_kernel
+    from wheelbuild.linking import link
+    from wheelbuild.targets import TARGETS, this_platform
+
+    target = TARGETS[this_platform()]
+    try:
+        kernels = [compile_kernel(f"__main__.{name}", [target]) for name in sys.argv[2:]]
+        link(kernels, target, Path(sys.argv[1]))
+    except ValueError as error:
+        print(error)

@@ -1,0 +1,102 @@
+"""The build, on a few kernels of its own. `test_wheel.py` has the real wheel."""
+
+import importlib.util
+import os
+from importlib import metadata
+
+import numpy as np
+import pytest
+from probe_kernels import Bill, Item, Shelf, Shop, complain, sell, wave
+from programs import HERE, python
+
+from ecs_movement._store.compiled import kernel
+from ecs_movement._store.layouts import signature_of
+from ecs_movement._store.records import Floats
+
+pytestmark = pytest.mark.heavy
+
+
+def build(folder, *names):
+    pytest.importorskip("ziglang")
+    settings = {"NUMBA_DISABLE_JIT": "0", "NUMBA_BOUNDSCHECK": "0", "NUMBA_CPU_NAME": "generic"}
+    return python("probe_kernels.py", folder, *names, PYTHONPATH=str(HERE.parents[1]), **settings)
+
+
+@pytest.fixture(scope="module")
+def native(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("native")
+    assert build(folder, "sell", "complain") == ""
+    spec = importlib.util.spec_from_file_location("_native", folder / os.listdir(folder)[0])
+    module = importlib.util.module_from_spec(spec)
+
+    def bound(function):
+        arguments, result = signature_of(function.__wrapped__)
+        arguments = arguments._replace(name=f"__main__.{function.__name__}")
+        return module.bind(arguments, result, True, np.ndarray)
+
+    return bound
+
+
+def shop(**changes):
+    items = np.array([(2, 1.5), (-1, 10.0)], Item.dtype)
+    return Shop(Shelf(items, 1), (1, 2), False)._replace(**changes)
+
+
+def test_nested_arguments_and_results_cross_over(native):
+    takings = np.zeros((2, 3))
+    bill = native(sell)(shop(), takings)
+    assert (type(bill), bill, bill.details[1] is True) == (Bill, (-8, (3, True)), True)
+    assert takings.tolist() == [[0, 0, 0], [0, 0, -8]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ((shop(),), "takes 2 arguments, not 1"),
+        ((shop(), np.zeros(6)), "takings"),
+        ((shop(), np.zeros((2, 3), np.float32)), "takings"),
+        ((shop(), np.zeros((3, 2)).T), "takings"),
+        ((shop(), np.frombuffer(bytes(48)).reshape(2, 3)), "takings"),
+        ((shop(), [[0.0] * 3] * 2), "takings"),
+        ((shop(place=(1,)), np.zeros((2, 3))), "shop.place"),
+        ((shop(place=(1, 0.5)), np.zeros((2, 3))), "shop.place"),
+        ((shop(shelf=Shelf(np.zeros(2), 1.0)), np.zeros((2, 3))), "shop.shelf.items"),
+        ((shop(shelf=shop().shelf._replace(discount="1")), np.zeros((2, 3))), "shelf.discount"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_refused_by_name(native, arguments, named):
+    with pytest.raises(TypeError, match=f"sell.*{named}"):
+        native(sell)(*arguments)
+
+
+def test_an_exception_in_a_kernel_is_not_lost(native):
+    assert native(complain)(np.zeros(0)) is None
+    with pytest.raises(RuntimeError, match="complain raised an exception"):
+        native(complain)(np.zeros(1))
+
+
+def test_a_kernel_that_the_wheel_lacks_is_named(native):
+    with pytest.raises(ImportError, match="wave was not built"):
+        native(wave)
+
+
+def test_a_kernel_that_calls_the_c_librarys_maths_fails_the_build(tmp_path):
+    assert "wave: it calls atan2, llvm.sin.f64" in build(tmp_path, "wave")
+
+
+def test_annotations_that_cannot_be_built_are_refused_at_the_definition():
+    def unannotated(count) -> None: ...
+    def wordy(name: str) -> None: ...
+    def generous(values: Floats) -> Floats: ...
+
+    faults = {unannotated: "for 'count'", wordy: "name must be", generous: "return an array"}
+    for function, fault in faults.items():
+        with pytest.raises(TypeError, match=fault):
+            kernel(function)
+
+
+def test_an_editable_install_depends_on_numba():
+    (installed,) = (
+        each for each in metadata.distributions(name="ecs-movement") if each.read_text("WHEEL")
+    )
+    assert [each for each in installed.requires if each.startswith("numba") and ";" not in each]

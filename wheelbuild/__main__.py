@@ -1,0 +1,26 @@
+"""python -m wheelbuild [--out FOLDER] [TARGET ...]"""
+
+import argparse
+import os
+from pathlib import Path
+
+from wheelbuild.packing import ROOT, build_native_wheels
+from wheelbuild.targets import TARGETS
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m wheelbuild", description="Build native wheels.")
+    parser.add_argument("targets", nargs="*", help=f"any of {', '.join(TARGETS)}; by default all")
+    parser.add_argument("--out", type=Path, default=ROOT / "dist", help="by default, dist/")
+    options = parser.parse_args()
+    if unknown := [name for name in options.targets if name not in TARGETS]:
+        parser.error(f"{unknown[0]} is not one of {', '.join(TARGETS)}")
+    folder = options.out.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    os.chdir(ROOT)  # Where setuptools looks for the project.
+    chosen = options.targets or TARGETS
+    build_native_wheels([target for name, target in TARGETS.items() if name in chosen], folder)
+
+
+if __name__ == "__main__":
+    main()

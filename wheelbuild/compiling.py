@@ -1,0 +1,60 @@
+"""Compiles every kernel for some targets, with a process for each core."""
+
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+from itertools import groupby, repeat
+from typing import NamedTuple
+
+from wheelbuild.targets import Target
+
+# numba optimises for no processor in particular, and leaves vector code to `machine_code.py`.
+_NUMBA_SETTINGS = {"NUMBA_CPU_NAME": "generic", "NUMBA_LOOP_VECTORIZE": "0", "NUMBA_OPT": "2"}
+
+
+class CompiledKernel(NamedTuple):
+    name: str
+    words: int
+    objects: dict[tuple[Target, str], bytes]  # For each target and variant.
+
+
+def symbol_of(name: str, variant: str) -> str:
+    return f"{name.replace('.', '__')}__{variant}"
+
+
+def compile_kernels(targets: list[Target]) -> list[CompiledKernel]:
+    """NUMBA_NUM_THREADS caps the processes. numba's other variables have no say in a wheel."""
+    cores = int(os.environ.get("NUMBA_NUM_THREADS") or os.cpu_count() or 1)
+    for variable in [name for name in os.environ if name.startswith("NUMBA_")]:
+        del os.environ[variable]
+    os.environ.update(_NUMBA_SETTINGS)
+    from wheelbuild.entry_points import all_kernels  # numba reads its variables on import.
+
+    # The kernels of one subpackage share their helpers, which a process compiles only once.
+    groups = [list(names) for _, names in groupby(all_kernels(), lambda name: name.split(".")[1])]
+    groups.sort(key=len, reverse=True)
+    with ProcessPoolExecutor(min(cores, len(groups)), multiprocessing.get_context("spawn")) as pool:
+        compiled = pool.map(_compile_group, groups, repeat(targets))
+        return [kernel for group in compiled for kernel in group]
+
+
+def _compile_group(names: list[str], targets: list[Target]) -> list[CompiledKernel]:
+    return [compile_kernel(name, targets) for name in names]
+
+
+def compile_kernel(name: str, targets: list[Target]) -> CompiledKernel:
+    from wheelbuild.entry_points import ENTRY_NAME, all_kernels, entry_point_ir
+    from wheelbuild.machine_code import object_file
+
+    ir, words = entry_point_ir(all_kernels()[name])
+    try:
+        objects = {
+            (target, processor.variant): object_file(
+                ir, ENTRY_NAME, symbol_of(name, processor.variant), target, processor
+            )
+            for target in targets
+            for processor in target.processors
+        }
+    except ValueError as error:
+        raise ValueError(f"kernel {name}: {error}") from None
+    return CompiledKernel(name, words, objects)

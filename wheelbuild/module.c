@@ -1,0 +1,237 @@
+/* ecs_movement._store._native: calls the compiled kernels from Python.
+ *
+ * A call checks its arguments against the kernel's Layout and flattens them into words, which the
+ * kernel's entry point (entry_points.py) puts together again. Results come back in the same words.
+ *
+ * It includes no system header, so that one machine can build it for every platform. The
+ * declarations below are those of Python's stable ABI for 3.11, and of numpy's array object.
+ */
+
+typedef long long Size;
+typedef struct Object { Size references; struct Object *type; } Object;
+typedef struct { const char *name; void *function; int flags; const char *doc; } Method;
+typedef struct {
+    Object head; void *init; Size index; Object *copy;
+    const char *name, *doc; Size size; Method *methods; void *slots, *traverse, *clear, *free;
+} Module;
+typedef struct {
+    Object head; void *data; int dimensions; Size *shape, *strides; Object *base, *dtype; int flags;
+} Array;
+
+enum { METH_VARARGS = 0x1, METH_FASTCALL = 0x80, PY_EQ = 2, STABLE_ABI = 3 };
+enum { C_CONTIGUOUS = 0x1, ALIGNED = 0x100, WRITEABLE = 0x400 };
+
+#ifdef _WIN32
+#define PYTHON __declspec(dllimport) extern
+#define EXPORT __declspec(dllexport)
+int _fltused; /* Windows wants this symbol in any program that uses floats. */
+#else
+#define PYTHON extern
+#define EXPORT __attribute__((visibility("default")))
+#endif
+
+PYTHON Object *PyExc_ImportError;
+PYTHON Object *PyExc_RuntimeError;
+PYTHON Object *PyExc_TypeError;
+PYTHON Object PyTuple_Type;
+PYTHON Object *PyBool_FromLong(long);
+PYTHON Object *PyCMethod_New(Method *, Object *, Object *, Object *);
+PYTHON Object *PyErr_Format(Object *, const char *, ...);
+PYTHON Object *PyErr_Occurred(void);
+PYTHON void PyErr_Clear(void);
+PYTHON void PyEval_RestoreThread(void *);
+PYTHON void *PyEval_SaveThread(void);
+PYTHON double PyFloat_AsDouble(Object *);
+PYTHON Object *PyFloat_FromDouble(double);
+PYTHON long long PyLong_AsLongLong(Object *);
+PYTHON Object *PyLong_FromLongLong(long long);
+PYTHON int PyModule_AddStringConstant(Object *, const char *, const char *);
+PYTHON Object *PyModule_Create2(Module *, int);
+PYTHON Object *PyObject_CallObject(Object *, Object *);
+PYTHON int PyObject_IsTrue(Object *);
+PYTHON int PyObject_RichCompareBool(Object *, Object *, int);
+PYTHON Object *PyTuple_GetItem(Object *, Size);
+PYTHON Object *PyTuple_New(Size);
+PYTHON int PyTuple_SetItem(Object *, Size, Object *);
+PYTHON Size PyTuple_Size(Object *);
+PYTHON int PyType_IsSubtype(Object *, Object *);
+PYTHON int PyUnicode_CompareWithASCIIString(Object *, const char *);
+PYTHON int PyArg_ParseTuple(Object *, const char *, ...);
+PYTHON Object *Py_BuildValue(const char *, ...);
+PYTHON void Py_DecRef(Object *);
+
+typedef union { void *address; long long integer; double real; } Word;
+
+/* numba's calling convention: a status, with places for the result and for an exception. */
+typedef int Entry(void **result, void **exception, Word *addresses, Word *integers, Word *reals);
+enum { RETURNED = 0, RETURNED_NONE = -2 };
+
+typedef struct { Method method; Entry *plain, *wide; } Kernel;
+
+static Object *call(Object *binding, Object *const *arguments, Size count);
+
+#include "kernels.h" /* Generated: MOST_WORDS, and the table `kernels`. */
+
+/* As in _store/layouts.py. */
+enum { NONE, FLOAT, INT, BOOL, ARRAY, TUPLE };
+enum { KIND, NAME, ELEMENT, DIMENSIONS, PARTS };
+
+/* What `bind` keeps for each kernel, as a tuple. */
+enum { ARGUMENTS, RESULT, RELEASES_GIL, ARRAY_TYPE, NUMBER };
+
+typedef struct { Object *name, *array_type; Word *next; } Packing;
+
+static int use_wide;
+
+static long long integer_at(Object *tuple, Size place) {
+    return PyLong_AsLongLong(PyTuple_GetItem(tuple, place));
+}
+
+static int is_instance(Object *value, Object *type) {
+    return value->type == type || PyType_IsSubtype(value->type, type);
+}
+
+static int pack_array(Packing *packing, Object *layout, Object *value) {
+    const int flags = C_CONTIGUOUS | ALIGNED | WRITEABLE;
+    Array *array = (Array *)value;
+    if (!is_instance(value, packing->array_type) || (array->flags & flags) != flags
+        || array->dimensions != integer_at(layout, DIMENSIONS)
+        || PyObject_RichCompareBool(array->dtype, PyTuple_GetItem(layout, ELEMENT), PY_EQ) != 1)
+        return 0;
+    packing->next++->address = array->data;
+    for (int axis = 0; axis < array->dimensions; axis++)
+        packing->next++->integer = array->shape[axis];
+    return 1;
+}
+
+/* Returns 0, with a TypeError set, if the value does not fit the layout. */
+static int pack(Packing *packing, Object *layout, Object *value) {
+    Word *word = packing->next;
+    Object *parts;
+    switch (integer_at(layout, KIND)) {
+    case FLOAT:
+        packing->next++->real = PyFloat_AsDouble(value);
+        if (word->real != -1.0 || !PyErr_Occurred()) return 1;
+        break;
+    case INT:
+        packing->next++->integer = PyLong_AsLongLong(value);
+        if (word->integer != -1 || !PyErr_Occurred()) return 1;
+        break;
+    case BOOL:
+        packing->next++->integer = PyObject_IsTrue(value);
+        if (word->integer != -1) return 1;
+        break;
+    case ARRAY:
+        if (pack_array(packing, layout, value)) return 1;
+        break;
+    case TUPLE:
+        parts = PyTuple_GetItem(layout, PARTS);
+        if (!is_instance(value, PyTuple_GetItem(layout, ELEMENT))
+            || PyTuple_Size(value) != PyTuple_Size(parts))
+            break;
+        for (Size place = 0, count = PyTuple_Size(parts); place < count; place++)
+            if (!pack(packing, PyTuple_GetItem(parts, place), PyTuple_GetItem(value, place)))
+                return 0;
+        return 1;
+    }
+    PyErr_Clear();
+    PyErr_Format(PyExc_TypeError, "kernel %S: %S does not fit its annotation: %R", packing->name,
+                 PyTuple_GetItem(layout, NAME), value);
+    return 0;
+}
+
+static Object *unpack(Object *layout, Word **next) {
+    switch (integer_at(layout, KIND)) {
+    case NONE: return Py_BuildValue("");
+    case FLOAT: return PyFloat_FromDouble((*next)++->real);
+    case INT: return PyLong_FromLongLong((*next)++->integer);
+    case BOOL: return PyBool_FromLong((*next)++->integer != 0);
+    }
+    Object *parts = PyTuple_GetItem(layout, PARTS), *type = PyTuple_GetItem(layout, ELEMENT);
+    Size count = PyTuple_Size(parts);
+    Object *tuple = PyTuple_New(count);
+    for (Size place = 0; tuple && place < count; place++) {
+        Object *part = unpack(PyTuple_GetItem(parts, place), next);
+        if (!part || PyTuple_SetItem(tuple, place, part)) {
+            Py_DecRef(tuple);
+            return 0;
+        }
+    }
+    if (!tuple || type == &PyTuple_Type) return tuple;
+    Object *named = PyObject_CallObject(type, tuple);
+    Py_DecRef(tuple);
+    return named;
+}
+
+static Object *call(Object *binding, Object *const *arguments, Size count) {
+    Object *layout = PyTuple_GetItem(binding, ARGUMENTS), *parts = PyTuple_GetItem(layout, PARTS);
+    Word words[MOST_WORDS], *results = words;
+    Packing packing = {PyTuple_GetItem(layout, NAME), PyTuple_GetItem(binding, ARRAY_TYPE), words};
+    if (count != PyTuple_Size(parts))
+        return PyErr_Format(PyExc_TypeError, "kernel %S takes %lld arguments, not %lld",
+                            packing.name, PyTuple_Size(parts), count);
+    for (Size place = 0; place < count; place++)
+        if (!pack(&packing, PyTuple_GetItem(parts, place), arguments[place])) return 0;
+
+    Kernel *kernel = &kernels[integer_at(binding, NUMBER)];
+    void *none, *exception, *thread = integer_at(binding, RELEASES_GIL) ? PyEval_SaveThread() : 0;
+    int status = (use_wide ? kernel->wide : kernel->plain)(&none, &exception, words, words, words);
+    if (thread) PyEval_RestoreThread(thread);
+    if (status != RETURNED && status != RETURNED_NONE)
+        return PyErr_Format(PyExc_RuntimeError,
+                            "kernel %S raised an exception: NUMBA_DISABLE_JIT=1 will show which",
+                            packing.name);
+    return unpack(PyTuple_GetItem(binding, RESULT), &results);
+}
+
+/* bind(arguments, result, releases_gil, numpy.ndarray) gives the function that calls a kernel. */
+static Object *bind(Object *module, Object *given) {
+    Object *arguments, *result, *array_type, *name;
+    int releases_gil;
+    if (!PyArg_ParseTuple(given, "OOpO", &arguments, &result, &releases_gil, &array_type)
+        || !(name = PyTuple_GetItem(arguments, NAME)))
+        return 0;
+    for (int number = 0; kernels[number].method.name; number++) {
+        if (PyUnicode_CompareWithASCIIString(name, kernels[number].method.name)) continue;
+        Object *binding = Py_BuildValue("OOiOi", arguments, result, releases_gil, array_type, number);
+        if (!binding) return 0;
+        Object *function = PyCMethod_New(&kernels[number].method, binding, 0, 0);
+        Py_DecRef(binding);
+        return function;
+    }
+    return PyErr_Format(PyExc_ImportError, "kernel %S was not built into this wheel", name);
+}
+
+#ifdef __x86_64__
+typedef struct { unsigned a, b, c, d; } Registers;
+
+static Registers cpuid(unsigned leaf) {
+    Registers r;
+    __asm__("cpuid" : "=a"(r.a), "=b"(r.b), "=c"(r.c), "=d"(r.d) : "a"(leaf), "c"(0));
+    return r;
+}
+
+/* The features in targets.py, and a system that keeps the wide registers across a task switch. */
+static int can_use_wide(void) {
+    const unsigned osxsave_and_avx = 3u << 27, bmi_and_avx2 = 1u << 3 | 1u << 5 | 1u << 8;
+    unsigned kept, unused;
+    if (cpuid(0).a < 7 || (cpuid(1).c & osxsave_and_avx) != osxsave_and_avx) return 0;
+    __asm__ volatile("xgetbv" : "=a"(kept), "=d"(unused) : "c"(0));
+    return (kept & 6) == 6 && (cpuid(7).b & bmi_and_avx2) == bmi_and_avx2;
+}
+#else
+static int can_use_wide(void) { return 0; }
+#endif
+
+static Method methods[] = {{"bind", bind, METH_VARARGS, 0}, {0}};
+static Module definition = {.head = {1, 0}, .name = "_native", .size = -1, .methods = methods};
+
+EXPORT Object *PyInit__native(void) {
+    Object *module = PyModule_Create2(&definition, STABLE_ABI);
+    use_wide = can_use_wide();
+    if (module && PyModule_AddStringConstant(module, "VARIANT", use_wide ? "wide" : "plain")) {
+        Py_DecRef(module);
+        return 0;
+    }
+    return module;
+}

@@ -1,0 +1,67 @@
+"""Puts wheels together."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from setuptools import build_meta
+
+from wheelbuild.compiling import compile_kernels
+from wheelbuild.linking import link
+from wheelbuild.targets import Target
+
+ROOT = Path(__file__).parents[1]
+PYPROJECT: dict[str, Any] = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+
+_JIT_REQUIREMENT = "numba>=0.61"
+_WHEEL_FILE = "Wheel-Version: 1.0\nGenerator: wheelbuild\nRoot-Is-Purelib: false\nTag: {tag}\n"
+_OLDEST_PYTHON = "cp311-abi3"
+
+
+def build_native_wheels(targets: list[Target], folder: Path) -> None:
+    kernels = compile_kernels(targets)
+    with tempfile.TemporaryDirectory() as scratch:
+        # Straight from the source: setuptools' build folder keeps modules that were deleted.
+        common = Path(scratch, "common")
+        for package, source in PYPROJECT["tool"]["setuptools"]["package-dir"].items():
+            shutil.copytree(ROOT / source, common / package, ignore=_left_out)
+        information = build_meta.prepare_metadata_for_build_wheel(scratch)
+        shutil.copytree(Path(scratch, information), common / information)
+        for target in targets:
+            tree = shutil.copytree(common, Path(scratch, target.tag))
+            link(kernels, target, tree / "ecs_movement" / "_store")
+            tag = f"{_OLDEST_PYTHON}-{target.tag}"
+            (tree / information / "WHEEL").write_text(_WHEEL_FILE.format(tag=tag))
+            _wheel_tool("pack", tree, "--dest-dir", folder)
+
+
+def require_jit(wheel: Path) -> None:
+    """Make a wheel that has no machine code depend on numba."""
+    with tempfile.TemporaryDirectory() as scratch:
+        _wheel_tool("unpack", wheel, "--dest", scratch)
+        (metadata,) = Path(scratch).glob("*/*.dist-info/METADATA")
+        line = f"Requires-Dist: {_JIT_REQUIREMENT}\n".encode()
+        before, first, after = metadata.read_bytes().partition(b"Requires-Dist:")
+        metadata.write_bytes(before + line + first + after)
+        _wheel_tool("pack", metadata.parents[1], "--dest-dir", scratch)
+        (packed,) = Path(scratch).glob("*.whl")  # Its name has lost the word "editable".
+        shutil.copy(packed, wheel)
+
+
+def _left_out(folder: str, names: list[str]) -> list[str]:
+    """Without the JIT's source, a freezer finds no import of numba to follow."""
+
+    def is_wanted(path: Path) -> bool:
+        if path.is_dir():
+            return (path / "__init__.py").exists() and path != ROOT / "ecs_movement/_store/jit"
+        return path.suffix in (".py", ".typed")
+
+    return [name for name in names if not is_wanted(Path(folder, name))]
+
+
+def _wheel_tool(*arguments: str | Path) -> None:
+    subprocess.run([sys.executable, "-m", "wheel", *arguments], check=True)

@@ -24,16 +24,19 @@ def symbol_of(name: str, variant: str) -> str:
 
 def compile_kernels(targets: list[Target]) -> list[CompiledKernel]:
     """NUMBA_NUM_THREADS caps the processes. numba's other variables have no say in a wheel."""
-    cores = int(os.environ.get("NUMBA_NUM_THREADS") or os.cpu_count() or 1)
     for variable in [name for name in os.environ if name.startswith("NUMBA_")]:
-        del os.environ[variable]
+        if variable != "NUMBA_NUM_THREADS":
+            del os.environ[variable]
     os.environ.update(_NUMBA_SETTINGS)
-    from wheelbuild.entry_points import all_kernels  # numba reads its variables on import.
+    # Only now, since numba reads its variables on import.
+    from ecs_movement._store.threads import thread_count
+    from wheelbuild.entry_points import all_kernels
 
     # The kernels of one subpackage share their helpers, which a process compiles only once.
     groups = [list(names) for _, names in groupby(all_kernels(), lambda name: name.split(".")[1])]
     groups.sort(key=len, reverse=True)
-    with ProcessPoolExecutor(min(cores, len(groups)), multiprocessing.get_context("spawn")) as pool:
+    processes = min(thread_count(), len(groups))
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
         compiled = pool.map(_compile_group, groups, repeat(targets))
         return [kernel for group in compiled for kernel in group]
 

@@ -32,6 +32,10 @@ def link(kernels: list[CompiledKernel], target: Target, folder: Path) -> None:
                 (scratch / objects[-1]).write_bytes(kernel.objects[target, processor.variant])
 
         if target.system == "linux":
+            # A trial link, with stand-ins for what may be missing. LLVM adds calls of its own as it
+            # emits code, and one that Windows would lack should fail every build.
+            given = [f"--defsym={each}=PyInit__native" for each in (*_python_names(), *C_LIBRARY)]
+            _zig(scratch, "ld.lld", "-shared", "-z", "defs", *given, "-o", "trial", *objects)
             flags = "-shared -s -z noexecstack"
             _zig(scratch, "ld.lld", *flags.split(), "-o", output.name, *objects)
         elif target.system == "win32":
@@ -55,10 +59,14 @@ def _table(kernels: list[CompiledKernel], target: Target) -> str:
     return "\n".join([words, *declarations, "static Kernel kernels[] = {", *rows, "{0}};\n"])
 
 
+def _python_names() -> list[str]:
+    return re.findall(r"^PYTHON .*?(Py\w+)", _MODULE.read_text(), re.MULTILINE)
+
+
 def _import_libraries(scratch: Path) -> list[str]:
     """Windows must be told which DLL has each function."""
     exports = {
-        "python3": re.findall(r"^PYTHON .*?(Py\w+)", _MODULE.read_text(), re.MULTILINE),
+        "python3": _python_names(),
         "ucrtbase": C_LIBRARY,
         "ntdll": ["__chkstk"],  # LLVM calls it to grow the stack by more than a page.
     }

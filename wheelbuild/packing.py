@@ -17,7 +17,10 @@ from wheelbuild.targets import Target
 ROOT = Path(__file__).parents[1]
 PYPROJECT: dict[str, Any] = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
-_JIT_REQUIREMENT = "numba>=0.61"
+_JIT_REQUIREMENTS = b"""\
+Requires-Dist: numba>=0.61
+Requires-Dist: numba<0.63; sys_platform == "darwin" and platform_machine == "x86_64"
+"""
 _WHEEL_FILE = "Wheel-Version: 1.0\nGenerator: wheelbuild\nRoot-Is-Purelib: false\nTag: {tag}\n"
 _OLDEST_PYTHON = "cp311-abi3"
 
@@ -44,9 +47,8 @@ def require_jit(wheel: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         _wheel_tool("unpack", wheel, "--dest", scratch)
         (metadata,) = Path(scratch).glob("*/*.dist-info/METADATA")
-        line = f"Requires-Dist: {_JIT_REQUIREMENT}\n".encode()
         before, first, after = metadata.read_bytes().partition(b"Requires-Dist:")
-        metadata.write_bytes(before + line + first + after)
+        metadata.write_bytes(before + _JIT_REQUIREMENTS + first + after)
         _wheel_tool("pack", metadata.parents[1], "--dest-dir", scratch)
         (packed,) = Path(scratch).glob("*.whl")  # Its name has lost the word "editable".
         shutil.copy(packed, wheel)

@@ -17,7 +17,7 @@ from typing import Any
 from ecs_movement._store.checks import MovementWarning, refusal
 
 
-def _thread_count() -> int:
+def thread_count() -> int:
     wanted = os.environ.get("NUMBA_NUM_THREADS", "").strip()
     if wanted.isdecimal() and int(wanted) > 0:
         return int(wanted)
@@ -29,7 +29,7 @@ def _thread_count() -> int:
     return os.cpu_count() or 1
 
 
-_THREADS = _thread_count()
+_THREADS = thread_count()
 
 
 @cache

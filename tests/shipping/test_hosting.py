@@ -2,7 +2,6 @@
 
 import os
 import stat
-import sys
 
 import esper
 import pytest
@@ -92,7 +91,7 @@ print(heard[0].message)
 
 @pytest.fixture
 def windows_rules(monkeypatch):
-    """There, a read-only file can be neither replaced nor deleted."""
+    """There, a read-only file can be neither replaced nor deleted. Wine is less strict."""
 
     def guarded(function, place):
         def call(*paths):
@@ -102,9 +101,8 @@ def windows_rules(monkeypatch):
 
         return call
 
-    if sys.platform != "win32":
-        monkeypatch.setattr(os, "replace", guarded(os.replace, 1))
-        monkeypatch.setattr(os, "unlink", guarded(os.unlink, 0))
+    monkeypatch.setattr(os, "replace", guarded(os.replace, 1))
+    monkeypatch.setattr(os, "unlink", guarded(os.unlink, 0))
 
 
 def test_saving_over_a_read_only_file_on_windows_fails_and_leaves_no_litter(

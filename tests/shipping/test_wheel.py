@@ -56,7 +56,8 @@ except ImportError as error:
 
 def test_a_python_that_starts_in_the_clone_runs_until_the_clone_is_edited(tmp_path):
     source, skip = Path(em.__file__).parent, shutil.ignore_patterns("_native*", "__pycache__")
-    clone = shutil.copytree(source, tmp_path / "ecs_movement", ignore=skip)
+    # Wine lacks the system call behind the default way of copying.
+    clone = shutil.copytree(source, tmp_path / "ecs_movement", False, skip, shutil.copyfile)
     assert python("-c", NO_NUMBA, cwd=tmp_path) == f"{clone / '__init__.py'} (4.0, 2.0)"
     with open(clone / "_store" / "trig.py", "a") as edited:
         edited.write("EDITED = True\n")

@@ -4,19 +4,15 @@ Distances are world units, time is seconds, and y points up. Angles are radians,
 from +x. Everything acts on the current esper world.
 """
 
-from ecs_movement._crowd.systems import AvoidanceSystem, ContactSystem
+from ecs_movement._crowd.body import Body
 from ecs_movement._fixed_step import FixedStep
 from ecs_movement._formations.commands import create_formation, disband
 from ecs_movement._formations.components import Formation, FormationSlot, Rank
 from ecs_movement._formations.shapes import Box, Column, Custom, Line, Ring, Shape, Wedge
-from ecs_movement._formations.system import FormationSystem
 from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
 from ecs_movement._movers.steps import move_forward, turn_towards
-from ecs_movement._movers.systems import LinearMoveSystem, SeekSystem, TurningCircleSystem
 from ecs_movement._navigation.grid import GridMap
 from ecs_movement._navigation.navigator import get_map, set_map
-from ecs_movement._navigation.systems import NavigationSystem, WallSystem
-from ecs_movement._orders.arrival import ArrivalSystem
 from ecs_movement._orders.commands import move, stop
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.events import (
@@ -33,16 +29,30 @@ from ecs_movement._orders.flights import AttackRun, Loiter
 from ecs_movement._orders.preview import eta, planned_path
 from ecs_movement._orders.push import push
 from ecs_movement._orders.route import Route
-from ecs_movement._orders.system import OrderSystem
 from ecs_movement._orders.target import MoveTarget
-from ecs_movement._pipeline import add_systems, remove_systems
 from ecs_movement._saves.files import load, save, state_hash
 from ecs_movement._spatial.queries import headings, in_rect, positions, velocities, within
-from ecs_movement._steering.components import Flee, Flock, Wander
-from ecs_movement._steering.system import SteeringSystem
-from ecs_movement._store.body import Body
+from ecs_movement._steering.flee import Flee
+from ecs_movement._steering.flock import Flock
+from ecs_movement._steering.steer import steer
+from ecs_movement._steering.wander import Wander
 from ecs_movement._store.checks import MovementWarning
 from ecs_movement._store.pose import Heading, Position
+from ecs_movement._systems import (
+    ArrivalSystem,
+    AvoidanceSystem,
+    ContactSystem,
+    FormationSystem,
+    LinearMoveSystem,
+    NavigationSystem,
+    OrderSystem,
+    SeekSystem,
+    SteeringSystem,
+    TurningCircleSystem,
+    WallSystem,
+    add_systems,
+    remove_systems,
+)
 from ecs_movement._warm_up import compile_all, is_compiled
 
 __all__ = [
@@ -110,6 +120,7 @@ __all__ = [
     "save",
     "set_map",
     "state_hash",
+    "steer",
     "stop",
     "subscribe",
     "turn_towards",

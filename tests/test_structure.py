@@ -19,9 +19,12 @@ LAYERS = [
     {"_geometry", "_fixed_step", "_warm_up"},
     {"_spatial", "_movers"},
     {"_orders"},
-    {"_steering", "_crowd", "_navigation"},
+    {"_steering", "_navigation"},
+    {"_crowd"},
     {"_formations"},
-    {"_saves", "_pipeline"},
+    {"_saves", "_tick"},
+    {"_schedule"},
+    {"_systems"},
     {"render", "testing", "__init__"},
 ]
 

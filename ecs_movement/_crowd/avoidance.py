@@ -19,14 +19,23 @@ from ecs_movement._crowd.tables import (
     RESTING,
     TRAVELLING,
     Agent,
+    CrowdState,
     HalfPlane,
     IntGrid,
-    Progress,
 )
 from ecs_movement._geometry.plane import length
+from ecs_movement._movers.abilities import can_pivot, can_stop, turns_at_once
 from ecs_movement._movers.tables import Course
 from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.columns import LINEAR, ON_TARGET, TURNING, Intent, NearWalls, Unit
+from ecs_movement._store.columns import (
+    FORWARD,
+    ON_TARGET,
+    ON_THE_SPOT,
+    SAFE,
+    NearWalls,
+    Unit,
+    Velocities,
+)
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import Ints, Rows
@@ -52,8 +61,8 @@ def avoid(
     agents: Rows[Agent],
     neighbours: IntGrid,
     units: Rows[Unit],
-    intents: Rows[Intent],
-    progresses: Rows[Progress],
+    velocities: Rows[Velocities],
+    states: Rows[CrowdState],
     courses: Rows[Course],
     walls: Rows[NearWalls],
     encounters: Rows[Encounters],
@@ -65,60 +74,66 @@ def avoid(
     for place in range(start, stop):
         soon = agents[min(place + AHEAD, stop - 1)].row
         prefetch(units, soon)
-        prefetch(intents, soon)
-        prefetch(progresses, soon)
+        prefetch(velocities, soon)
+        prefetch(states, soon)
         agent = agents[place]
-        unit, intent, progress = units[agent.row], intents[agent.row], progresses[agent.row]
+        unit, own, state = units[agent.row], velocities[agent.row], states[agent.row]
         keys = neighbours[place]
+        if not agent.due:
+            continue
+        if agent.redirected:
+            _steer(unit, own, agent.wish_x, agent.wish_y)
         wish_x, wish_y = agent.wish_x, agent.wish_y
         if agent.phase == PACKED:
-            nudge = _TURN_ON_SPOT if unit.posed and unit.mover != TURNING else 0.0
+            nudge = 1.0 if unit.has_goal_heading and can_pivot(unit) else 0.0
             course = courses[agent.row]
-            _steer(unit, intent, nudge * course.facing_x, nudge * course.facing_y)
+            _steer(unit, own, nudge * course.facing_x, nudge * course.facing_y)
+            own.gear = ON_THE_SPOT
             continue
         if agent.role != ACTIVE:
-            progress.detouring = 0.0
+            state.detouring = 0.0
             if agent.role == FIXED:
                 continue
             elbow_room = _elbow_room(walls[agent.row]) if len(walls) else math.inf
             wish_x, wish_y = step_aside(agent, unit, agents, keys, elbow_room)
             if wish_x != 0.0 or wish_y != 0.0:
-                _steer(unit, intent, wish_x, wish_y)
+                _steer(unit, own, wish_x, wish_y)
             elif agent.pace > ON_TARGET:
                 wish_x, wish_y = agent.wish_x, agent.wish_y
             else:
                 continue
 
-        held_up = abs(progress.detouring) if agent.role == ACTIVE else 1.0
+        held_up = abs(state.detouring) if agent.role == ACTIVE else 1.0
         walled = _heed_walls(agent, walls[agent.row], dt, scratch, first) if len(walls) else first
         _size_up(agent, agents, keys, dt, met)
         end = _heed_bodies(agent, agents, keys, met, held_up, scratch, walled)
         obstacle = _nearest_obstacle(scratch, walled, end, wish_x, wish_y, 1e-9 * agent.speed)
         agent.hindered |= obstacle >= 0
         vx, vy, lost = wish_x, wish_y, 0.0
-        if obstacle >= 0 or abs(progress.detouring) > _COMMITTED:
+        if obstacle >= 0 or abs(state.detouring) > _COMMITTED:
             if agent.role == ACTIVE:
-                wish_x, wish_y = _bear_aside(wish_x, wish_y, progress.detouring)
+                wish_x, wish_y = _bear_aside(wish_x, wish_y, state.detouring)
             vx, vy, unmet = nearest_allowed(scratch, first, end, agent.speed, wish_x, wish_y)
             if unmet < end:
                 vx, vy = least_unsafe(scratch, first, unmet, end, agent.speed, vx, vy)
-            _steer(unit, intent, vx, vy)
+            _steer(unit, own, vx, vy)
             if obstacle >= 0:
                 lost = 1.0 - (vx * wish_x + vy * wish_y) / (wish_x * wish_x + wish_y * wish_y)
                 lost *= impatience(agent, agents[obstacle])
                 if agent.winding or walled > first or agent.way_left < 4.0 * agent.radius:
                     lost = min(lost, _WALLED_DETOURING)
-        elif unit.patterned and progress.detouring != 0.0:
-            _steer(unit, intent, vx, vy)  # A near miss counts as a pass only while it is steered.
+        elif unit.patterned and state.detouring != 0.0:
+            _steer(unit, own, vx, vy)  # A near miss counts as a pass only while it is steered.
         if agent.role == ACTIVE:
-            _update_detouring(agent, progress, vx, vy, min(max(lost, 0.0), 1.0), dt)
-        if unit.mover != LINEAR and unit.minimum == 0.0:
-            _watch_bumper(agent, unit, intent, agents, keys, vx, vy, held_up, dt)
+            _update_detouring(agent, state, vx, vy, min(max(lost, 0.0), 1.0), dt)
+        if not turns_at_once(unit) and can_stop(unit):
+            _watch_bumper(agent, unit, own, agents, keys, vx, vy, held_up, dt)
 
 
 @inlined
-def _steer(unit: Unit, intent: Intent, vx: float, vy: float) -> None:
-    intent.vx, intent.vy, unit.steered = vx, vy, True
+def _steer(unit: Unit, own: Velocities, vx: float, vy: float) -> None:
+    own.safe_x, own.safe_y, own.gear = vx, vy, FORWARD
+    unit.follows |= SAFE
 
 
 @inlined
@@ -202,21 +217,21 @@ def _bear_aside(x: float, y: float, detouring: float) -> tuple[float, float]:
 
 @inlined
 def _update_detouring(
-    agent: Agent, progress: Progress, vx: float, vy: float, lost: float, dt: float
+    agent: Agent, state: CrowdState, vx: float, vy: float, lost: float, dt: float
 ) -> None:
     """It follows the share of the wish that is lost. The side is chosen early, and then kept."""
-    effort, leftwards = abs(progress.detouring), progress.detouring > 0.0
+    effort, leftwards = abs(state.detouring), state.detouring > 0.0
     if effort < _COMMITTED:
         leftwards = agent.wish_x * vy - agent.wish_y * vx > 0.1 * squared(agent.pace)
     effort += (lost - effort) * min(dt / _TEMPER, 1.0)
-    progress.detouring = 0.0 if effort < 1e-4 else effort if leftwards else -effort
+    state.detouring = 0.0 if effort < 1e-4 else effort if leftwards else -effort
 
 
 @helper
 def _watch_bumper(
     agent: Agent,
     unit: Unit,
-    intent: Intent,
+    own: Velocities,
     agents: Rows[Agent],
     keys: Ints,
     vx: float,
@@ -226,7 +241,7 @@ def _watch_bumper(
 ) -> None:
     """A vehicle goes the way it faces, whatever it wants. Slow it if a body is in that way."""
     allowed = math.inf
-    creeps = unit.mover == TURNING and agent.role == ACTIVE and agent.phase == TRAVELLING
+    creeps = not can_pivot(unit) and agent.role == ACTIVE and agent.phase == TRAVELLING
     for slot in range(agent.count):
         other = agents[place_of(keys[slot])]
         dx, dy = other.x - agent.x, other.y - agent.y
@@ -249,6 +264,6 @@ def _watch_bumper(
     limited = max(min(speed, allowed), least)
     if speed <= ON_TARGET:
         vx, vy, speed = unit.heading_x, unit.heading_y, 1.0
-    if limited != speed and (limited < speed or unit.steered):
+    if limited != speed and (limited < speed or unit.follows != 0):
         agent.hindered = True
-        _steer(unit, intent, vx * limited / speed, vy * limited / speed)
+        _steer(unit, own, vx * limited / speed, vy * limited / speed)

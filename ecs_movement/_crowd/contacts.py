@@ -9,11 +9,12 @@ import math
 from ecs_movement._crowd.manners import share_of
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import ROOTED, Agent, IntGrid
-from ecs_movement._geometry.plane import length
+from ecs_movement._geometry.plane import capped, length
+from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import keep_in_bounds
 from ecs_movement._store import trig
 from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.columns import NearWalls, Unit
+from ecs_movement._store.columns import NearWalls, Origin, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Record, Rows
 
@@ -49,6 +50,7 @@ def ease_apart(
     agents: Rows[Agent],
     neighbours: IntGrid,
     units: Rows[Unit],
+    origins: Rows[Origin],
     walls: Rows[NearWalls],
     before: Rows[Disc],
     after: Rows[Disc],
@@ -83,7 +85,7 @@ def ease_apart(
             eased.x, eased.y = disc.x + scale * push_x, disc.y + scale * push_y
             if len(walls):
                 _keep_off_walls(agent, walls[agent.row], eased)
-            _keep_within_speed(agent, units[agent.row], eased, dt)
+            _keep_within_speed(agent, units[agent.row], origins[agent.row], eased, dt)
             if length(eased.x - disc.x, eased.y - disc.y) < 0.1 * _TOLERANCE * min(
                 disc.radius, agent.speed * dt
             ):
@@ -120,16 +122,16 @@ def _keep_off_walls(agent: Agent, near: NearWalls, disc: Disc) -> None:
 
 
 @inlined
-def _keep_within_speed(agent: Agent, unit: Unit, disc: Disc, dt: float) -> None:
+def _keep_within_speed(agent: Agent, unit: Unit, origin: Origin, disc: Disc, dt: float) -> None:
     """Limit the whole tick's displacement, the mover's part included. Aircraft are not slowed."""
-    if unit.minimum > 0.0:
+    if not can_stop(unit):
         back = min((disc.x - unit.x) * unit.heading_x + (disc.y - unit.y) * unit.heading_y, 0.0)
         disc.x, disc.y = disc.x - back * unit.heading_x, disc.y - back * unit.heading_y
-    limit = max(unit.top_speed * dt, length(unit.x - agent.x, unit.y - agent.y))
-    dx, dy = disc.x - agent.x, disc.y - agent.y
-    distance = length(dx, dy)
-    if distance > limit:
-        disc.x, disc.y = agent.x + dx * limit / distance, agent.y + dy * limit / distance
+    x, y = (origin.x, origin.y) if unit.wave else (agent.x, agent.y)  # An anchor moved earlier.
+    limit = max(unit.top_speed * dt, length(unit.x - x, unit.y - y))
+    if length(disc.x - x, disc.y - y) > limit:
+        dx, dy = capped(disc.x - x, disc.y - y, limit)
+        disc.x, disc.y = x + dx, y + dy
 
 
 @kernel

@@ -9,19 +9,30 @@ from ecs_movement._crowd.contacts import Disc, count_pushed, ease_apart, lift_di
 from ecs_movement._crowd.neighbours import SCRATCH_WIDTH, find_neighbours
 from ecs_movement._crowd.orca import Encounters
 from ecs_movement._crowd.packs import Pack, approach_packs
-from ecs_movement._crowd.progress import judge_progress
+from ecs_movement._crowd.reports import report
 from ecs_movement._crowd.roster import ceiling_under, enrol, pick_class
-from ecs_movement._crowd.tables import BODIES_PER_THREAD, NEIGHBOURS, Agent, HalfPlane, Progress
-from ecs_movement._movers.route_pool import RoutePool
+from ecs_movement._crowd.shunting import shunt
+from ecs_movement._crowd.tables import BODIES_PER_THREAD, NEIGHBOURS, Agent, CrowdState, HalfPlane
 from ecs_movement._movers.tables import Course, Flight
-from ecs_movement._movers.wishes import write_wishes
+from ecs_movement._movers.wanted_velocity import write_wanted
+from ecs_movement._navigation.navigator import Navigator, terrain_of
 from ecs_movement._orders.chase import Chase
+from ecs_movement._orders.progress import Progress, ProgressTracker
 from ecs_movement._spatial.index import Grid, NeighbourIndex
-from ecs_movement._store.body import Body
-from ecs_movement._store.columns import Bulk, NearWalls
+from ecs_movement._store.columns import (
+    Collider,
+    Detour,
+    Holdup,
+    NearWalls,
+    Origin,
+    Unit,
+    Velocities,
+)
+from ecs_movement._store.component import Component
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Position
 from ecs_movement._store.records import Ints, Rows, new_rows
+from ecs_movement._store.references import ANCHOR, PREY
 from ecs_movement._store.store import Store
 from ecs_movement._store.threads import spread
 
@@ -45,10 +56,10 @@ class _SizeClass:
 
 
 class Crowd(Feature):
-    turn = 90
-
     def __init__(self, store: Store) -> None:
         super().__init__(store)
+        self.kind: type[Component] = Position  # Body, whose module imports this one.
+        store.feature(ProgressTracker)
         self._surveyed = False  # The agents and their neighbours are this tick's.
         self._layers: list[tuple[int, int]] = []  # The span of places of each.
         self._count = self._capacity = 0
@@ -56,10 +67,19 @@ class Crowd(Feature):
     def after_sync(self) -> None:
         self._surveyed = False
 
-    def begin_tick(self, dt: float) -> None:
+    def want(self, dt: float) -> None:
         self._surveyed = False
+        write_wanted(self.store, self.store.due(self.store.rows_with(Position, self.kind)), dt)
 
-    def steer(self, dt: float) -> None:
+    def avoid(self, dt: float) -> None:
+        store = self.store
+        if len(store.due(store.rows_with(Position, self.kind))):
+            self._avoid(dt)
+        if store.walls is not None:
+            tables = store.rows_of((Unit, Velocities, Detour, Collider, Flight, CrowdState))
+            shunt(terrain_of(store), store.due(store.feature(Navigator).rows), dt, *tables)
+
+    def _avoid(self, dt: float) -> None:
         store = self.store
         self._survey(dt)
         for start, stop in self._layers:
@@ -69,8 +89,7 @@ class Crowd(Feature):
                 self._agents,
                 self._packs,
                 store.units.rows,
-                store.intents.rows,
-                store.table(Progress).rows,
+                store.table(CrowdState).rows,
                 self._walls(),
             )
         spread(
@@ -81,40 +100,41 @@ class Crowd(Feature):
             self._agents,
             self._neighbours,
             store.units.rows,
-            store.intents.rows,
-            store.table(Progress).rows,
+            store.table(Velocities).rows,
+            store.table(CrowdState).rows,
             store.table(Course).rows,
             self._walls(),
             self._encounters,
             self._planes,
         )
 
-    def settle(self, dt: float) -> None:
+    def ease_apart(self, dt: float) -> None:
+        if not self.store.has_any(self.kind):
+            return
         if not self._surveyed:
             self._survey(dt)
         self._ease_apart(dt)
         store = self.store
         spread(
-            judge_progress,
+            report,
             self._count,
             _LIGHT_WORK,
-            dt,
             self._agents,
             self._neighbours,
             store.units.rows,
             store.signals.rows,
-            store.table(Progress).rows,
+            store.table(Holdup).rows,
+            store.table(CrowdState).rows,
             store.table(Chase).rows,
             store.table(Course).rows,
             store.table(Flight).rows,
-            store.feature(RoutePool).waypoints.rows,
         )
 
     def _ease_apart(self, dt: float) -> None:
         count, agents, units = self._count, self._agents, self.store.units.rows
         before, after = self._discs
         lift_discs(count, agents, units, before)
-        shared = dt, agents, self._neighbours, units, self._walls()
+        shared = dt, agents, self._neighbours, units, self.store.table(Origin).rows, self._walls()
         for done in range(_CONTACT_PASSES):
             spread(ease_apart, count, _LIGHT_WORK, *shared, before, after)
             if not done and not count_pushed(count, after):
@@ -130,9 +150,8 @@ class Crowd(Feature):
     def _survey(self, dt: float) -> None:
         """Fill in the agents, and find their neighbours."""
         store = self.store
-        rows = store.rows_with(Position, Body)
+        rows = store.rows_with(Position, self.kind)
         self._make_room(len(rows))
-        write_wishes(store, rows, dt)
         self._count, self._layers = 0, []
         for flying in (False, True):
             first = self._count
@@ -157,11 +176,11 @@ class Crowd(Feature):
 
     def _enrol_layer(self, rows: Ints, flying: bool, dt: float) -> list[_SizeClass]:
         store, classes = self.store, self._classes[flying]
-        bulks, picked = store.table(Bulk).rows, store.scratch_rows
+        colliders, picked = store.table(Collider).rows, store.scratch_rows
         used, ceiling, smaller = 0, math.inf, 1
         while smaller:
             last = used == _MOST_CLASSES - 1
-            count, largest, smaller = pick_class(rows, bulks, flying, ceiling, last, picked)
+            count, largest, smaller = pick_class(rows, colliders, flying, ceiling, last, picked)
             if not count:
                 break
             if used == len(classes):
@@ -174,13 +193,17 @@ class Crowd(Feature):
                 count,
                 _LIGHT_WORK,
                 each.first,
+                store.wave,
                 dt,
                 each.grid,
                 store.units.rows,
-                bulks,
-                store.intents.rows,
-                store.table(Chase).rows,
+                colliders,
+                store.table(Velocities).rows,
+                store.table(Detour).rows,
+                store.references(PREY).table.rows,
+                store.references(ANCHOR).table.rows,
                 store.table(Progress).rows,
+                store.table(CrowdState).rows,
                 self._agents,
             )
             used, ceiling, self._count = used + 1, ceiling_under(largest), self._count + count

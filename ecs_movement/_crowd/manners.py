@@ -5,8 +5,9 @@ import math
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import ACTIVE, FIXED, LOOSE, NO_GOAL, RESTING, TRAVELLING, Agent
 from ecs_movement._geometry.plane import length
+from ecs_movement._movers.abilities import can_pivot
 from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.columns import TURNING, Unit
+from ecs_movement._store.columns import Unit
 from ecs_movement._store.compiled import helper, inlined
 from ecs_movement._store.records import Ints, Rows
 
@@ -49,7 +50,7 @@ def pressing(agent: Agent, other: Agent, held_up: float) -> float:
     if other.role == RESTING:
         eagerness = max(_PRESSING * held_up * (1.0 - share), 1.0 - 2.0 * share)
     elif other.role == ACTIVE and other.footing == LOOSE and agent.way_left < other.way_left:
-        eagerness = _PRESSING * (1.0 - share) * min(max(agent.jammed - _JAMMED, 0.0), 1.0)
+        eagerness = _PRESSING * (1.0 - share) * min(max(agent.stalled - _JAMMED, 0.0), 1.0)
     return eagerness * min(other.speed, agent.speed)
 
 
@@ -77,7 +78,7 @@ def own_part(agent: Agent, other: Agent, x: float, y: float, depth: float, held_
         least += max(others + depth - change - max(others, together * other.leeway), 0.0)
     if share <= 0.5:
         least = min(least, together * agent.leeway)
-    return least - pressing(agent, other, held_up) if agent.jammed > _JAMMED else least
+    return least - pressing(agent, other, held_up) if agent.stalled > _JAMMED else least
 
 
 @inlined
@@ -142,7 +143,7 @@ def step_aside(
         pace = min(2.0 * share, 1.0) * (_ROOM * reach - abs(left)) / max(time, _QUICKEST_STEP)
         pace = pace if left > -1e-9 * reach else -pace  # The comer keeps right.
         vx, vy = vx - pace * along_y, vy + pace * along_x
-    if unit.mover == TURNING:  # It can only drive off, and only if it faces roughly that way.
+    if not can_pivot(unit):  # It can only drive off, and only if it faces roughly that way.
         forward = vx * unit.heading_x + vy * unit.heading_y
         if forward < 0.3 * length(vx, vy):
             return 0.0, 0.0

@@ -12,10 +12,19 @@ import math
 
 from ecs_movement._crowd.manners import share_a_goal
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.tables import ACTIVE, FIXED, RESTING, SETTLED, TRAVELLING, Agent, Progress
+from ecs_movement._crowd.tables import (
+    ACTIVE,
+    FIXED,
+    RESTING,
+    SETTLED,
+    TRAVELLING,
+    Agent,
+    CrowdState,
+)
 from ecs_movement._geometry.plane import length
+from ecs_movement._movers.abilities import can_pivot, tightest_circle
 from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.columns import POINT, ROUTE, TURNING, Intent, NearWalls, Unit
+from ecs_movement._store.columns import POINT, ROUTE, NearWalls, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints, Record, Rows
 
@@ -25,7 +34,7 @@ _MOVING_UP = 0.7  # Of a body's speed, at most.
 _CLOSING = 0.25  # Of its distance from the goal: what a body in a cornered pack tries to gain.
 _TOUCHING = 1.15  # Times the two radii.
 _SPREAD = 1.5  # A walled pack's rim, in root mean square distances from its goal.
-_RESIGNED = 2.5  # Seconds without progress, after which any place by the pack will do.
+_RESIGNED = 2.5  # Seconds without state, after which any place by the pack will do.
 
 
 class Pack(Record):
@@ -59,8 +68,7 @@ def approach_packs(
     agents: Rows[Agent],
     packs: Rows[Pack],
     units: Rows[Unit],
-    intents: Rows[Intent],
-    progresses: Rows[Progress],
+    states: Rows[CrowdState],
     walls: Rows[NearWalls],
 ) -> None:
     """Measure one layer's packs, and tell the bodies that are on their way to them."""
@@ -94,15 +102,15 @@ def approach_packs(
                 agent.walled_rim = _SPREAD * math.sqrt(pack.inertia / pack.squares)
                 pack.hemmed |= agent.way_left < 2.0 * (agent.walled_rim + agent.radius)
             elif pack.squares > 0.0:
-                _walk_round(agent, units[agent.row], intents[agent.row], pack)
+                _walk_round(agent, units[agent.row], pack)
     for place in range(start, stop):
         agent = agents[place]
         if agent.phase == SETTLED and agent.role == RESTING:
             pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
             if pack.hemmed and pack.squares > _FEW * squared(agent.radius):
-                _move_up(agent, units[agent.row], intents[agent.row], pack)
+                _move_up(agent, units[agent.row], pack)
                 distance = length(agent.x - pack.x, agent.y - pack.y)
-                progresses[agent.row].nearest = max(agent.way_left, distance)
+                states[agent.row].nearest = max(agent.way_left, distance)
 
 
 @helper
@@ -118,9 +126,9 @@ def _feel_walls(agent: Agent, near: NearWalls, pack: Pack) -> None:
 
 
 @helper
-def _walk_round(agent: Agent, unit: Unit, intent: Intent, pack: Pack) -> None:
+def _walk_round(agent: Agent, unit: Unit, pack: Pack) -> None:
     """If the pack bulges towards the body, turn its wish towards the pack's flank."""
-    if unit.order not in (POINT, ROUTE) or unit.beyond > 0.0 or intent.detour > 0.0:
+    if unit.order not in (POINT, ROUTE) or unit.braking_room > 0.0 or agent.winding:
         return
     bulge_x, bulge_y = pack.moment_x / pack.squares, pack.moment_y / pack.squares
     dx, dy = agent.x - pack.x, agent.y - pack.y
@@ -129,18 +137,18 @@ def _walk_round(agent: Agent, unit: Unit, intent: Intent, pack: Pack) -> None:
     spare = max(unit.goal_radius - agent.pack_radius, 0.0)
     urge = min((bulge - spare) / agent.radius - 0.5, 4.0 - agent.way_left / rim, 1.0)
     pack.hemmed |= urge > 0.0 and agent.way_left < 2.0 * rim
-    if urge > 0.0 and not (unit.mover == TURNING and unit.turn > rim):
+    if urge > 0.0 and not (not can_pivot(unit) and tightest_circle(unit) > rim):
         sine = urge * min(rim / max(length(dx - bulge_x, dy - bulge_y), rim), 0.95)
         cosine = math.sqrt(1.0 - sine * sine)
         sine = sine if bulge_x * dy - bulge_y * dx < 0.0 else -sine
         x, y = agent.wish_x, agent.wish_y
-        intent.vx = agent.wish_x = x * cosine - y * sine
-        intent.vy = agent.wish_y = x * sine + y * cosine
-        unit.steered = agent.hindered = True
+        agent.wish_x = x * cosine - y * sine
+        agent.wish_y = x * sine + y * cosine
+        agent.hindered = agent.redirected = True
 
 
 @helper
-def _move_up(agent: Agent, unit: Unit, intent: Intent, pack: Pack) -> None:
+def _move_up(agent: Agent, unit: Unit, pack: Pack) -> None:
     """Have a settled body shift with its whole pack, towards where that would be centred.
 
     In a cornered pack, each closes in on the goal instead.
@@ -151,23 +159,23 @@ def _move_up(agent: Agent, unit: Unit, intent: Intent, pack: Pack) -> None:
     bulge = length(bulge_x, bulge_y)
     pace = agent.speed * min(0.5 * (bulge / agent.radius - 0.5), _MOVING_UP)
     facing = -(bulge_x * unit.heading_x + bulge_y * unit.heading_y) > 0.5 * bulge
-    if pace > 0.0 and (facing or unit.mover != TURNING):
-        intent.vx = agent.wish_x = -pace * bulge_x / bulge
-        intent.vy = agent.wish_y = -pace * bulge_y / bulge
-        agent.role, agent.pace, unit.steered = ACTIVE, pace, True
+    if pace > 0.0 and (facing or can_pivot(unit)):
+        agent.wish_x = -pace * bulge_x / bulge
+        agent.wish_y = -pace * bulge_y / bulge
+        agent.role, agent.pace, agent.redirected = ACTIVE, pace, True
 
 
 @helper
 def joins_pack(
-    agent: Agent, unit: Unit, progress: Progress, agents: Rows[Agent], keys: Ints
+    agent: Agent, unit: Unit, state: CrowdState, agents: Rows[Agent], keys: Ints
 ) -> bool:
-    resigned = progress.stalled > _RESIGNED
+    resigned = agent.stalled > _RESIGNED
     if agent.pack_radius > 0.0:
         rim = max(agent.pack_radius, agent.walled_rim, unit.goal_radius) + 1.2 * agent.radius
         easing = 1.0 if agent.walled_rim > 0.0 else 0.1
-        fits = agent.way_left <= rim * (1.0 + easing * squared(progress.stalled))
+        fits = agent.way_left <= rim * (1.0 + easing * squared(agent.stalled))
     else:
-        fits = progress.stalled > 0.25
+        fits = agent.stalled > 0.25
     if not (fits or resigned):
         return False
     touching = 2.0 if resigned else _TOUCHING

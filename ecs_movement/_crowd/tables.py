@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._store.records import Int8, Int32, Record, saved
+from ecs_movement._store.records import Int8, Int32, Record, cached
 
 NEIGHBOURS = 10  # The most that one body heeds.
 BODIES_PER_THREAD = 1000
@@ -13,7 +13,7 @@ NO_GOAL = 1e30  # In place of the way left.
 
 IntGrid = Annotated[NDArray[np.int64], np.int64, 2]
 
-# Progress.phase
+# CrowdState.phase
 TRAVELLING = 0
 PACKED = 1  # As near as it will get, but its order is not over: it may have to turn, or wait.
 SETTLED = 2  # It has arrived, and still stands there.
@@ -29,16 +29,15 @@ HOLDING = 1
 ROOTED = 2
 
 
-class Progress(Record, saved_as="crowd"):
+class CrowdState(Record, saved_as="crowd"):
     """How a body is getting on with its goal."""
 
-    goal_x: float = saved()
-    goal_y: float = saved()
-    nearest: float = saved(0.0)  # The least way left so far.
-    stalled: float = saved(0.0)  # Seconds of being hindered since it last got nearer.
-    jammed: float = saved(0.0)  # The same, since it or anyone in the queue ahead did.
-    detouring: float = saved(-1.0, 1.0)  # How hard it bears left (positive) or right to get by.
-    phase: Int8 = saved(0, 2)
+    goal_x: float = cached()
+    goal_y: float = cached()
+    nearest: float = cached(0.0)  # The least way left so far.
+    reversing: bool = cached()
+    detouring: float = cached(-1.0, 1.0)  # How hard it bears left (positive) or right to get by.
+    phase: Int8 = cached(0, 2)
 
 
 class Agent(Record):
@@ -61,6 +60,8 @@ class Agent(Record):
     phase: Int8
     airborne: bool  # It has a minimum speed.
     winding: bool  # Its way leads round walls.
+    due: bool
+    redirected: bool
     marching: bool  # It keeps up with a slot that moves.
     hindered: bool  # Written by avoidance and contacts.
     count: Int8  # Of its neighbours.
@@ -74,7 +75,7 @@ class Agent(Record):
     way_left: float
     pack_radius: float  # Of the bodies that have settled at its goal.
     walled_rim: float  # How far they have spread, if they touch a wall. Otherwise 0.
-    jammed: float
+    stalled: float
     speed: float  # The most that it may do.
     sight: float  # The widest gap across which it notices another.
 

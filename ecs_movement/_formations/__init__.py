@@ -1,7 +1,6 @@
 """Formations: an anchor that takes orders, and members that keep their slots round it.
 
-The game's side    commands, components, shapes, system
-Who is where       formations, roster, succession, fitting; assignment, auction
-Each tick          drill runs narrows and march before the movers, and swaps and review after them
-Parts of march     survey, pace, facing, foresight, keeping
+The game's side    commands, components, shapes
+Who is where       membership, roster, succession, fitting; assignment, auction, swaps
+Each tick          marching, which runs pace, then slots and files once the anchor has moved
 """

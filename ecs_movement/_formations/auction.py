@@ -12,13 +12,13 @@ import math
 
 import numpy as np
 
-from ecs_movement._formations.tables import NOBODY
 from ecs_movement._store.arithmetic import mean, squared_lengths
+from ecs_movement._store.columns import NOBODY
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import Floats, Ints, Points, Record, Rows, new_rows
 
 _SHRINK = 5.0  # From one round's margin to the next.
-_NEAR_ENOUGH = 0.7  # The largest last margin, as a share of the mean cost. It adds about 5%.
+_LAST_MARGIN = 0.7  # The largest last margin, as a share of the mean cost. It adds about 5%.
 _PRICE_WAR = 12  # Bids a member, after which the first round's margin is clearly too small.
 
 
@@ -68,8 +68,8 @@ def auction(
     # The opening prices know nothing of a slant between the two sets, which takes big bids.
     slant = float(mean(points[:, 0] * points[:, 1] - slots[:, 0] * slots[:, 1]))
     margin = max((0.01 if thorough else 0.001) * span, 2.0 * slant * slant)
-    near_enough = 0.0 if thorough else _NEAR_ENOUGH
-    _hold(points, spans, lots, tiles, size, span, margin, near_enough)  # type: ignore[arg-type]
+    last_margin = 0.0 if thorough else _LAST_MARGIN
+    _hold(points, spans, lots, tiles, size, span, margin, last_margin)  # type: ignore[arg-type]
     chosen, prices = np.empty(count, np.int64), np.empty(count)
     chosen[lots["owner"]], prices[order] = order, lots["price"]
     return chosen, prices
@@ -108,9 +108,9 @@ def _hold(
     size: int,
     span: float,
     margin: float,
-    near_enough: float,
+    last_margin: float,
 ) -> None:
-    """Rounds, until the margin is `near_enough` as a share of the mean cost, or negligible."""
+    """Rounds, until the margin is `last_margin` as a share of the mean cost, or negligible."""
     count = len(lots)
     for number in range(len(tiles)):
         _enclose(tiles[number], lots, number * size, min(number * size + size, count))
@@ -131,7 +131,7 @@ def _hold(
         cost = 0.0
         for number in range(len(tiles)):
             cost += _take_view(tiles[number], lots, points)
-        enough = max(near_enough * min(cost, 100.0), 2.0 / count) / count
+        enough = max(last_margin * min(cost, 100.0), 2.0 / count) / count
         if margin <= enough:
             return
         margin, bids_left = max(margin / _SHRINK, 0.55 * enough), -1

@@ -9,13 +9,13 @@ import numpy as np
 
 from ecs_movement._formations.components import Formation, FormationSlot, cycle_through
 from ecs_movement._formations.fitting import fit_anchor, new_anchor
-from ecs_movement._formations.formations import Formations
+from ecs_movement._formations.membership import Membership
 from ecs_movement._formations.shapes import MOST_MEMBERS, Ring, Shape, any_shape, lay_out
 from ecs_movement._orders.commands import stop
 from ecs_movement._store import trig
 from ecs_movement._store.arithmetic import mean
 from ecs_movement._store.checks import LARGEST, entity_id, flag, optional
-from ecs_movement._store.columns import ON_TARGET, Bulk
+from ecs_movement._store.columns import ON_TARGET, Collider
 from ecs_movement._store.pose import Position
 from ecs_movement._store.records import Ints
 from ecs_movement._store.selection import Entities, entity_list, rows_having
@@ -52,23 +52,23 @@ def create_formation(
     lay_out(shape, len(listed), leader is not None)
 
     stop(listed)
-    formations = store.feature(Formations)
+    membership = store.feature(Membership)
     if leader is None:
         x, y = (float(mean(store.units.array[axis][rows])) for axis in "xy")
         anchor = new_anchor(x, y, _first_facing(store, rows, shape, x, y))
     else:
         anchor = leader
-        if leader in formations.rosters:
-            formations.free_members(formations.rosters[leader])
+        if leader in membership.rosters:
+            membership.free_members(membership.rosters[leader])
     esper.add_component(anchor, formation)
     for member in listed:
         esper.add_component(member, FormationSlot(anchor))
     store.sync()
 
-    roster = formations.rosters[anchor]
-    formations.posts.array["slot"][rows] = np.arange(len(rows))  # For assign="order".
+    roster = membership.rosters[anchor]
+    membership.slot_table.array["index"][rows] = np.arange(len(rows))  # For assign="order".
     roster.mark(hidden=leader is None, temporary=temporary)
-    formations.arrange(roster)
+    membership.arrange(roster)
     fit_anchor(store, roster.row)
     store.sync()
     return anchor
@@ -114,8 +114,8 @@ def _checked_rows(store: Store, members: list[int], leader: int | None) -> Ints:
 
 def _fitting_ring(store: Store, rows: Ints, leader: int | None) -> Ring:
     """The smallest ring that leaves a gap between neighbours, and round the leader."""
-    radii = store.table(Bulk).array["radius"]
-    reaches = store.feature(Formations).anchors.array["reach"]  # A platoon needs more room.
+    radii = store.table(Collider).array["radius"]
+    reaches = store.feature(Membership).anchors.array["extent"]  # A platoon needs more room.
     size = float((radii[rows] + reaches[rows]).max())
     room = max(3.0 * size, _ROOM if not radii[rows].all() else 0.0)
     radius = room / (2.0 * trig.sin(math.pi / max(len(rows), 2)))

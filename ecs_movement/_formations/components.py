@@ -6,11 +6,11 @@ from typing import Any, Self
 import esper
 import numpy as np
 
-from ecs_movement._formations.drill import Drill
-from ecs_movement._formations.formations import Formations
+from ecs_movement._formations.marching import Marching
+from ecs_movement._formations.membership import Membership
 from ecs_movement._formations.roster import Roster
 from ecs_movement._formations.shapes import MOST_MEMBERS, Shape, any_shape, describe, described
-from ecs_movement._formations.tables import Anchor, Post, Standing
+from ecs_movement._formations.tables import Anchor, Slot, SlotChoice
 from ecs_movement._movers.limits import lack_for_moving
 from ecs_movement._orders.flights import AttackRun, Loiter
 from ecs_movement._store.checks import (
@@ -24,6 +24,7 @@ from ecs_movement._store.checks import (
 )
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.pose import Position
+from ecs_movement._store.references import ANCHOR
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import sharing_refusal, synced_store
@@ -66,8 +67,8 @@ class Formation(Component):
         if roster is None:
             return []
         store = roster.store
-        plan, rows = store.feature(Formations).pending_plan(roster), roster.rows()
-        slots = store.table(Post).array["slot"][rows] if plan is None else plan.slots
+        plan, rows = store.feature(Membership).pending_plan(roster), roster.rows()
+        slots = store.table(Slot).array["index"][rows] if plan is None else plan.slots
         rows = rows[np.argsort(slots, kind="stable")]
         members: list[int] = store.identities.array["entity"][rows].tolist()
         return members
@@ -80,34 +81,35 @@ class Formation(Component):
 
     def _roster(self) -> Roster | None:
         store = self._store
-        return store.feature(Formations).roster_at(self._row) if store else None
+        return store.feature(Membership).roster_at(self._row) if store else None
 
     def _check_change(self, name: str, value: Any) -> None:
         if name in ("shape", "assign") and self._store is not None:
             synced_store()
             if roster := self._roster():
                 roster.layout(value if name == "shape" else self.shape)
-                roster.store.feature(Formations).unsettle(roster)
+                roster.store.feature(Membership).reassign_soon(roster)
 
     @classmethod
     def _lacks(cls, kinds: Collection[type[Component]]) -> str | None:
         return None if Position in kinds else "Position, so its members have nowhere to stand"
 
     def _attach(self, store: Store, row: int) -> None:
-        store.feature(Formations).open(row, self)
-        store.feature(Drill)  # Ticks have work to do from now on.
+        store.feature(Membership).open(row, self)
+        store.feature(Marching)  # Ticks have work to do from now on.
         self._write(store, row)
 
     def _write(self, store: Store, row: int) -> None:
         anchors = store.table(Anchor).cells
+        store.feature(Membership).roster_at(row).shape = self.shape
         anchors.elastic_range[row], anchors.waits[row] = self.elastic_range, self.wait
         anchors.always_wheels[row] = self.assign == "order"
 
     def _detach(self, store: Store, row: int) -> None:
         self._was_hidden = store.cells.hidden[row]
         kinds = Formation, FormationSlot, Rank, Loiter, AttackRun
-        heirlooms = [each for kind, each in store.held[row].items() if kind in kinds]
-        store.feature(Formations).close(row, heirlooms)
+        inherited = [each for kind, each in store.held[row].items() if kind in kinds]
+        store.feature(Membership).close(row, inherited)
 
     @classmethod
     def _export(cls, instances: list[Self]) -> dict[str, list[Any]]:
@@ -129,7 +131,7 @@ class FormationSlot(Component):
     which. Each member needs its own instance.
     """
 
-    __slots__ = ("_formation", "_index", "_joined", "_last")
+    __slots__ = ("_formation", "_index", "_last")
     _fields = ("formation", "index")
     _references = ("formation",)
     _stages = (Stage.FormationSystem,)
@@ -141,7 +143,6 @@ class FormationSlot(Component):
 
     def __init__(self, formation: int, index: int | None = None) -> None:
         super().__init__()
-        self._joined = 0  # The anchor whose roster lists this member.
         self._last: tuple[int | None, float, float] = (None, 0.0, 0.0)
         self.formation, self.index = formation, index
 
@@ -163,9 +164,9 @@ class FormationSlot(Component):
         synced_store()
         if self._store is None:
             return self._last
-        formations = self._store.feature(Formations)
-        roster = formations.rosters[self._joined]
-        return roster.place(self._row, formations.pending_plan(roster))
+        membership = self._store.feature(Membership)
+        roster = membership.roster_of(self._row)
+        return roster.place(self._row, membership.pending_plan(roster))
 
     @classmethod
     def _lacks(cls, kinds: Collection[type[Component]]) -> str | None:
@@ -183,7 +184,7 @@ class FormationSlot(Component):
             raise ValueError(f"FormationSlot.{name}: entity {anchor} has no Formation")
         if objection := _objection(store, entity, anchor, index):
             raise ValueError(f"FormationSlot.{name}: {objection}")
-        store.feature(Formations).rosters[anchor].check_room(entity, index)
+        store.feature(Membership).rosters[anchor].check_room(entity, index)
 
     def _refusal(self, store: Store, entity: int) -> str | None:
         return sharing_refusal(self, store, entity) or _objection(
@@ -191,15 +192,12 @@ class FormationSlot(Component):
         )
 
     def _write(self, store: Store, row: int) -> None:
-        formations = store.feature(Formations)
-        if self._joined and self._joined != self.formation:
-            formations.leave(row, self)
-        formations.join(row, self)
+        store.feature(Membership).join(row, self, self.index)
 
     def _detach(self, store: Store, row: int) -> None:
-        formations = store.feature(Formations)
-        self._last = formations.rosters[self._joined].place(row, None)
-        formations.leave(row, self)
+        membership = store.feature(Membership)
+        self._last = membership.roster_of(row).place(row, None)
+        membership.leave(row)
 
 
 def _objection(store: Store, entity: int, anchor: int, index: int | None) -> str | None:
@@ -207,12 +205,12 @@ def _objection(store: Store, entity: int, anchor: int, index: int | None) -> str
     components = store.link.components
     if Formation not in components(anchor):
         # An anchor may be deleted in the very frame in which someone joins: that is no fault.
-        if not esper.entity_exists(anchor) or anchor in store.feature(Formations).rosters:
+        if not esper.entity_exists(anchor) or anchor in store.feature(Membership).rosters:
             return None
         return f"entity {entity} cannot join entity {anchor}, which has no Formation"
     if cycle := cycle_through(store, {entity}, anchor):
         return cycle
-    roster = store.feature(Formations).rosters.get(anchor)
+    roster = store.feature(Membership).rosters.get(anchor)
     if roster is None:
         return None
 
@@ -260,8 +258,8 @@ class Rank(Component):
 
 
 def _set_rank(store: Store, row: int, rank: float) -> None:
-    ranks, slot = store.table(Standing).cells.rank, store.held[row].get(FormationSlot)
-    if ranks[row] != rank and slot is not None and slot._joined:
-        formations = store.feature(Formations)
-        formations.unsettle(formations.rosters[slot._joined])
+    ranks = store.table(SlotChoice).cells.rank
+    if ranks[row] != rank and store.references(ANCHOR).table.cells.entity[row]:
+        membership = store.feature(Membership)
+        membership.reassign_soon(membership.roster_of(row))
     ranks[row] = rank

@@ -2,12 +2,10 @@
 
 import esper
 
-from ecs_movement._formations.survey import survey_one
-from ecs_movement._formations.tables import Anchor, Post
+from ecs_movement._formations.group_limits import find_limits_now
+from ecs_movement._formations.tables import Anchor, formation_tables
 from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
-from ecs_movement._movers.tables import Flight
 from ecs_movement._store.checks import LARGEST
-from ecs_movement._store.columns import Bulk
 from ecs_movement._store.pose import Heading, Position
 from ecs_movement._store.store import Store
 
@@ -22,11 +20,9 @@ def new_anchor(x: float, y: float, angle: float, speed: float = 0.0) -> int:
 
 def fit_anchor(store: Store, row: int) -> None:
     """Whatever the game has set on the anchor stays. The store needs a sync afterwards."""
-    anchors = store.table(Anchor)
-    flights, bulks, posts = store.table(Flight), store.table(Bulk), store.table(Post)
-    turn = survey_one(row, store.units.rows, anchors.rows, flights.rows, bulks.rows, posts.rows)
-    anchor, entity, held = anchors.rows[row], store.entity_at(row), store.held[row]
-    if not anchor.hidden or anchor.slowest == 0.0:
+    turn = find_limits_now(formation_tables(store), row)
+    anchor, entity, held = store.table(Anchor).rows[row], store.entity_at(row), store.held[row]
+    if not store.cells.hidden[row] or anchor.slowest == 0.0:
         return
     speed = held.get(Speed)
     if speed is not None and speed.value == anchor.fitted_speed:

@@ -1,67 +1,81 @@
-"""How fast an anchor may go, for its members to keep up."""
+"""Before an anchor moves: how far its formation wheels, and how fast it may go."""
 
-from ecs_movement._formations.keeping import (
-    NEAR_ENOUGH,
-    slot_point,
-    stall,
-)
-from ecs_movement._formations.survey import (
+import math
+
+from ecs_movement._formations.facing import wanted_facing, wheel
+from ecs_movement._formations.group_limits import (
+    can_march,
+    find_limits,
+    is_held_back,
     is_on_duty,
     turn_radius_of,
 )
-from ecs_movement._formations.tables import (
-    NOBODY,
-    Anchor,
-    Effort,
-    Post,
-)
+from ecs_movement._formations.station_keeping import stall
+from ecs_movement._formations.tables import Anchor, FormationTables, slot_point
+from ecs_movement._formations.tuning import CATCH_UP_TIME, LEAST_PACE, SLOT_ROUNDING, SPARE_PACE
 from ecs_movement._geometry.plane import length
+from ecs_movement._movers.abilities import can_pivot, is_self_propelled
 from ecs_movement._movers.tables import Flight
 from ecs_movement._store.columns import (
+    NOBODY,
     ON_TARGET,
-    TURNING,
     Unit,
 )
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.records import Rows
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Ints
+from ecs_movement._store.references import placed_row
 
-_CATCH_UP = 0.7  # The anchor eases off enough for a straggler to make up its lag in these seconds,
-_CRAWL = 0.25  # but keeps this share of its pace, so that the march never stops.
-_DRESSING = 0.04  # The share of the pace given up for a member that is nearly in.
+
+@kernel
+def set_pace(
+    start: int, stop: int, rows: Ints, dt: float, has_bodies: bool, tables: FormationTables
+) -> None:
+    """`rows` are anchors that are about to move. None is a member of another."""
+    for row in rows[start:stop]:
+        unit, anchor, flight = tables.units[row], tables.anchors[row], tables.flights[row]
+        if not can_march(unit, anchor):
+            continue
+        find_limits(tables, row, has_bodies)
+        held = is_held_back(unit, anchor) and anchor.slowest > 0.0 and is_self_propelled(unit)
+        pace, ease = anchor.slowest if held else math.inf, 1.0
+        if held and not anchor.in_step:
+            pace = _pace_for_stragglers(tables, unit, anchor, dt)
+            ease = pace / anchor.slowest
+        anchor.was_facing_x, anchor.was_facing_y = anchor.facing_x, anchor.facing_y
+        parent = placed_row(tables.parents[row], tables.units)
+        to_x, to_y = wanted_facing(unit, anchor, tables.courses[row], parent, tables.anchors)
+        wheel(unit, anchor, flight, to_x, to_y, ease, dt)
+        if held:
+            pace = min(pace, _pace_for_wheel(unit, anchor, flight))
+        unit.speed_cap = 0.0 if anchor.pause > 0.0 else pace
+        anchor.pause = max(anchor.pause - dt, 0.0)
 
 
 @inlined
-def pace_for_stragglers(
-    unit: Unit,
-    anchor: Anchor,
-    units: Rows[Unit],
-    posts: Rows[Post],
-    efforts: Rows[Effort],
-    dt: float,
-) -> float:
+def _pace_for_stragglers(tables: FormationTables, unit: Unit, anchor: Anchor, dt: float) -> float:
     """The speed at which the worst placed member that is worth waiting for can catch up."""
     pace = anchor.slowest
     at = anchor.first
     while at != NOBODY:
-        member, post = units[at], posts[at]
+        member, slot = tables.units[at], tables.slots[at]
         if is_on_duty(member) and member.top_speed > 0.0:
-            slot_x, slot_y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, post)
+            slot_x, slot_y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
             gap_x, gap_y = slot_x - member.x, slot_y - member.y
-            able = min(member.top_speed, member.pace)  # A platoon has a pace of its own.
-            if gap_x * gap_x + gap_y * gap_y > NEAR_ENOUGH * NEAR_ENOUGH:
+            able = min(member.top_speed, member.speed_cap)  # A platoon has a pace of its own.
+            if gap_x * gap_x + gap_y * gap_y > SLOT_ROUNDING * SLOT_ROUNDING:
                 able -= _allowance(unit, anchor, member, gap_x, gap_y, dt)
-            if able < pace and stall(member, post, efforts[at]) < 1.0:
+            if able < pace and stall(member, tables.progresses[at]) < 1.0:
                 pace = able
-        at = post.next
-    if anchor.hidden and anchor.minimum > 0.95 * anchor.slowest:
+        at = slot.next
+    if unit.hidden and anchor.minimum > 0.95 * anchor.slowest:
         _slip_back(unit, anchor, pace, dt)
-    return max(pace, anchor.minimum + _CRAWL * (anchor.slowest - anchor.minimum))
+    return max(pace, anchor.minimum + LEAST_PACE * (anchor.slowest - anchor.minimum))
 
 
 @inlined
 def _slip_back(unit: Unit, anchor: Anchor, pace: float, dt: float) -> None:
     """Aircraft with only one speed cannot catch up, and their anchor cannot slow down for them."""
-    slip = min(max(anchor.minimum - pace, 0.0), 0.12 * anchor.minimum) * min(dt, _CATCH_UP)
+    slip = min(max(anchor.minimum - pace, 0.0), 0.12 * anchor.minimum) * min(dt, CATCH_UP_TIME)
     unit.x -= slip * unit.heading_x
     unit.y -= slip * unit.heading_y
 
@@ -73,21 +87,21 @@ def _allowance(
     """The speed that a member needs in hand. Waiting does not help one that is ahead."""
     behind = max(gap_x * unit.heading_x + gap_y * unit.heading_y, 0.0)
     aside = gap_y * unit.heading_x - gap_x * unit.heading_y
-    lag = behind if member.mover == TURNING else length(behind, aside)
-    dressing = min(_DRESSING * member.top_speed, lag / max(0.1, dt))
+    lag = behind if not can_pivot(member) else length(behind, aside)
+    spare = min(SPARE_PACE * member.top_speed, lag / max(0.1, dt))
     if member.minimum > 0.95 * member.top_speed:
-        return max(behind - 0.5 * anchor.elastic_range, 0.0) / max(_CATCH_UP, dt)
-    return dressing + max(lag - anchor.elastic_range, 0.0) / max(_CATCH_UP, dt)
+        return max(behind - 0.5 * anchor.elastic_range, 0.0) / max(CATCH_UP_TIME, dt)
+    return spare + max(lag - anchor.elastic_range, 0.0) / max(CATCH_UP_TIME, dt)
 
 
 @inlined
-def pace_for_wheel(unit: Unit, anchor: Anchor, flight: Flight) -> float:
+def _pace_for_wheel(unit: Unit, anchor: Anchor, flight: Flight) -> float:
     """Leave the outer file the speed that it needs for the turn."""
     spin = abs(anchor.spin)
     if spin == 0.0:
         return anchor.slowest
-    if unit.mover != TURNING:
-        return max(anchor.slowest - spin * anchor.reach, _CRAWL * anchor.slowest)
+    if can_pivot(unit):
+        return max(anchor.slowest - spin * anchor.extent, LEAST_PACE * anchor.slowest)
     bend = min(spin / max(unit.speed, ON_TARGET), 1.0 / turn_radius_of(unit, flight))
     stretch = length(1.0 + bend * anchor.width, bend * anchor.depth)
     return anchor.slowest / (stretch + min(0.03, stretch - 1.0))

@@ -18,7 +18,7 @@ from ecs_movement._store.component import Component
 from ecs_movement._store.world import current_world
 
 
-class Legacy(NamedTuple):
+class LastState(NamedTuple):
     """What an anchor had at the moment it lost its Formation."""
 
     was_led: bool
@@ -29,11 +29,10 @@ class Legacy(NamedTuple):
     order: Component | None
     waypoint: tuple[int, bool]
     shape: Shape
-    heirlooms: list[Component]
+    inherited: list[Component]
 
     @classmethod
-    def of(cls, roster: Roster, heirlooms: list[Component]) -> Self:
-        assert roster.formation is not None
+    def of(cls, roster: Roster, inherited: list[Component]) -> Self:
         store, row = roster.store, roster.row
         courses = store.table(Course).cells
         return cls(
@@ -41,27 +40,27 @@ class Legacy(NamedTuple):
             store.xs[row],
             store.ys[row],
             roster.facing(),
-            store.cells.speed[row],
+            max(store.cells.speed[row], 0.0),
             order_at(store, row),
             (courses.index[row], courses.backwards[row]),
-            roster.formation.shape,
-            heirlooms,
+            roster.shape,
+            inherited,
         )
 
 
-def new_heir(roster: Roster, legacy: Legacy) -> int:
+def new_heir(roster: Roster, last: LastState) -> int:
     """A new anchor, with the leader's order and its Formation. LEADER_LOST names it."""
-    cos, sin = legacy.facing
-    ahead, left = _recentring(legacy.shape, roster.slot_count())
-    x, y = legacy.x + ahead * cos - left * sin, legacy.y + ahead * sin + left * cos
-    order = legacy.order
+    cos, sin = last.facing
+    ahead, left = _recentring(last.shape, roster.slot_count())
+    x, y = last.x + ahead * cos - left * sin, last.y + ahead * sin + left * cos
+    order = last.order
     if isinstance(order, Route) and order._was_shared:
         order = copy.copy(order)
-        order._index, order._backwards = legacy.waypoint
+        order._index, order._backwards = last.waypoint
     elif isinstance(order, Route):
         order._restarts = False
-    heir = new_anchor(x, y, trig.atan2(sin, cos), legacy.speed)
-    for component in (*legacy.heirlooms, *([order] if order else [])):
+    heir = new_anchor(x, y, trig.atan2(sin, cos), last.speed)
+    for component in (*last.inherited, *([order] if order else [])):
         esper.add_component(heir, component)
     current_world().notices.append((heir, LEADER_LOST, {"order": order, "leader": roster.entity}))
     return heir

@@ -15,6 +15,19 @@ def length(x: float, y: float) -> float:
 
 
 @inlined
+def capped(x: float, y: float, most: float) -> tuple[float, float]:
+    """A vector, shortened to `most` if it is longer."""
+    size = length(x, y)
+    return (x * most / size, y * most / size) if size > most else (x, y)
+
+
+@inlined
+def in_frame(dx: float, dy: float, x: float, y: float) -> tuple[float, float]:
+    """An offset as seen along the unit vector (x, y): how far ahead, and how far to the left."""
+    return dx * x + dy * y, dy * x - dx * y
+
+
+@inlined
 def sine_and_versine(angle: float) -> tuple[float, float]:
     """sin and 1 - cos. A tick's turn is small, and there a short series is exact and quick."""
     if abs(angle) > 0.125:

@@ -1,10 +1,16 @@
-"""One unit's tick: choose between its order and its steering, and hand over to its mover."""
+"""One unit's tick: its mover follows the last velocity that a stage set, or else its order."""
 
 import math
 
-from ecs_movement._geometry.plane import length, nearest_approach
-from ecs_movement._movers.linear import approach_linear, steer_linear
-from ecs_movement._movers.motion import coast, go_straight, keep_in_bounds
+from ecs_movement._geometry.plane import length, turned_towards
+from ecs_movement._movers.linear import approach_linear, face_way_of_travel, sidestep, steer_linear
+from ecs_movement._movers.motion import (
+    brake_to_rest,
+    coast,
+    go_straight,
+    keep_in_bounds,
+    passes_goal,
+)
 from ecs_movement._movers.patterns import (
     count_lap,
     flies_pattern,
@@ -12,27 +18,41 @@ from ecs_movement._movers.patterns import (
     tend_flight,
     watch_target,
 )
-from ecs_movement._movers.seek import approach_seek, face, steer_seek
-from ecs_movement._movers.tables import Course, Flight, Waypoint
-from ecs_movement._movers.throttle import UNDER_WAY, travel_freely
-from ecs_movement._movers.turning import approach_turning, radius_in_use, steer_turning
+from ecs_movement._movers.polylines import Vertex
+from ecs_movement._movers.seek import approach_seek, face, steer_seek, turn_limit
+from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._movers.throttle import UNDER_WAY, cruise_speed, travel_freely
+from ecs_movement._movers.turning import approach_turning, back_up, radius_in_use, steer_turning
+from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._movers.waypoints import has_next_waypoint, pass_waypoint
 from ecs_movement._store import trig
 from ecs_movement._store.columns import (
     FOLLOW,
+    FORWARD,
+    IDLE,
     LINEAR,
+    MARCH,
     ON_TARGET,
-    REACHED,
+    ON_THE_SPOT,
+    REVERSE,
+    SAFE,
     SEEK,
-    STATION,
-    Intent,
+    TURNING,
+    Command,
+    Detour,
     Signal,
     Unit,
+    Velocities,
+    goal_moves,
+    has_command,
+    has_goal,
+    has_own_goal,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints, Rows
 
 _MOST_EXTRA_WAYPOINTS = 10_000  # In one tick, beyond one lap. The rest of that tick is dropped.
+_SLIGHT_TURN = 0.995  # The cosine of a turn that a linear unit makes by its momentum's rules.
 
 
 @kernel
@@ -40,41 +60,108 @@ def advance_units(
     rows: Ints,
     dt: float,
     units: Rows[Unit],
-    intents: Rows[Intent],
+    commands: Rows[Command],
+    velocities: Rows[Velocities],
+    detours: Rows[Detour],
     signals: Rows[Signal],
     courses: Rows[Course],
     flights: Rows[Flight],
-    waypoints: Rows[Waypoint],
+    waypoints: Rows[Vertex],
 ) -> None:
     """Move these rows, each by its own mover. `dt` must be positive."""
     for row in rows:
-        unit = units[row]
+        unit, flight, signal, course = units[row], flights[row], signals[row], courses[row]
+        from_x, from_y, facing_x, facing_y = unit.x, unit.y, unit.heading_x, unit.heading_y
+        dodges = unit.follows >= SAFE or (unit.sidestepping and unit.order == IDLE)
+        gear = velocities[row].gear if unit.follows >= SAFE else FORWARD
+        if unit.sidestepping:
+            face_way_of_travel(unit)
         if unit.patterned:
-            tend_flight(unit, flights[row], dt)
-        if flies_pattern(unit, flights[row]):
-            _fly_round_target(unit, intents[row], signals[row], flights[row], dt)
-        elif unit.steered:
-            from_x, from_y = unit.x, unit.y
-            steer(unit, intents[row], flights[row], dt)
-            if unit.order > STATION:
-                _note_crossing(unit, signals[row], courses[row], waypoints, from_x, from_y)
-        elif unit.order >= STATION:
-            _pursue_goal(unit, signals[row], courses[row], flights[row], waypoints, dt)
-        elif unit.speed > 0.0:
-            coast(unit, dt)
+            tend_flight(unit, flight, dt)
+        time = dt
+        if unit.speed > 0.0 if gear == REVERSE else unit.speed < 0.0 and gear == FORWARD:
+            time = brake_to_rest(unit, dt)
+
+        if time <= 0.0:
+            pass
+        elif unit.follows or has_command(unit):
+            vx, vy = _velocity_to_follow(unit, commands[row], velocities[row])
+            _follow_velocity(unit, flight, signal, vx, vy, gear, time)
+            if has_own_goal(unit) and detours[row].length == 0.0:
+                _note_crossing(unit, signal, course, flight, waypoints, from_x, from_y)
+        elif flies_pattern(unit, flight):
+            _fly_round_target(unit, signal, flight, time)
+        elif has_goal(unit):
+            _pursue_goal(unit, signal, course, flight, detours[row], waypoints, time)
+        elif unit.speed > 0.0 or unit.minimum > 0.0:
+            coast(unit, time)
+
         unit.vx, unit.vy = unit.speed * unit.heading_x, unit.speed * unit.heading_y
+        if dodges and gear == FORWARD and unit.mover == LINEAR and unit.minimum == 0.0:
+            vx, vy = unavoided_velocity(unit, velocities[row]) if unit.follows else (0.0, 0.0)
+            sidestep(unit, facing_x, facing_y, vx, vy, dt)
+            unit.sidestepping = unit.speed > 0.0
+        unit.follows = 0
 
 
 @inlined
-def steer(unit: Unit, intent: Intent, flight: Flight, dt: float) -> None:
-    unit.steered = False
-    if unit.mover == LINEAR:
-        steer_linear(unit, intent.vx, intent.vy, dt)
-    elif unit.mover == SEEK:
-        steer_seek(unit, intent.vx, intent.vy, dt)
+def _velocity_to_follow(unit: Unit, command: Command, own: Velocities) -> tuple[float, float]:
+    if unit.follows >= SAFE:
+        return own.safe_x, own.safe_y
+    if unit.follows:
+        return unavoided_velocity(unit, own)
+    if command.snaps and unit.order == MARCH and unit.mover == LINEAR:
+        speed = length(command.vx, command.vy)
+        if command.vx * unit.heading_x + command.vy * unit.heading_y < _SLIGHT_TURN * speed:
+            unit.heading_x, unit.heading_y = command.vx / speed, command.vy / speed
+    return command.vx, command.vy
+
+
+@helper
+def _follow_velocity(
+    unit: Unit, flight: Flight, signal: Signal, vx: float, vy: float, gear: int, dt: float
+) -> None:
+    radius, patterned = radius_in_use(unit, flight), flies_pattern(unit, flight)
+    if patterned:
+        watch_target(unit, flight, signal, radius)
+    if gear == REVERSE:
+        back_up(unit, radius, vx, vy, dt)
+    elif gear == ON_THE_SPOT:
+        _turn_on_the_spot(unit, radius, vx, vy, dt)
     else:
-        steer_turning(unit, radius_in_use(unit, flight), intent.vx, intent.vy, dt)
+        take_velocity(unit, flight, vx, vy, dt)
+    if patterned:
+        flight.deflected = True
+        count_lap(flight, signal, max(flight.loiter_radius, radius), abs(unit.speed) * dt)
     keep_in_bounds(unit)
+
+
+@inlined
+def take_velocity(unit: Unit, flight: Flight, vx: float, vy: float, dt: float) -> None:
+    """Drive forwards, as near to a velocity as the unit's limits allow."""
+    if unit.mover == LINEAR:
+        steer_linear(unit, vx, vy, dt)
+    elif unit.mover == SEEK:
+        steer_seek(unit, vx, vy, dt)
+    else:
+        steer_turning(unit, radius_in_use(unit, flight), vx, vy, dt)
+
+
+@helper
+def _turn_on_the_spot(unit: Unit, radius: float, vx: float, vy: float, dt: float) -> None:
+    """A turning-circle unit does it by shunts too short to see, no faster than round its circle."""
+    to_goal = length(unit.goal_x - unit.x, unit.goal_y - unit.y)
+    if has_goal(unit) and unit.has_goal_heading and to_goal <= abs(unit.speed) * dt + ON_TARGET:
+        unit.x, unit.y, unit.speed = unit.goal_x, unit.goal_y, 0.0
+    at_rest, wanted = brake_to_rest(unit, dt), length(vx, vy)
+    if wanted > 0.0 and (at_rest > 0.0 or unit.mover == SEEK):
+        turn = unit.turn * dt if unit.mover == SEEK else math.pi
+        if unit.mover == TURNING:
+            turn = at_rest * min(wanted, cruise_speed(unit)) / radius
+        sine, versine = turn_limit(turn, 1.0)
+        unit.heading_x, unit.heading_y, _ = turned_towards(
+            unit.heading_x, unit.heading_y, vx, vy, wanted, sine, versine
+        )
 
 
 @helper
@@ -82,37 +169,28 @@ def _note_crossing(
     unit: Unit,
     signal: Signal,
     course: Course,
-    waypoints: Rows[Waypoint],
+    flight: Flight,
+    waypoints: Rows[Vertex],
     from_x: float,
     from_y: float,
 ) -> None:
-    """A steered unit does not aim at its goal, but may still pass through it."""
-    if unit.posed or unit.order == FOLLOW:
+    """A unit that follows a velocity does not aim at its goal, but may still pass through it."""
+    if unit.has_goal_heading or unit.order == FOLLOW or flies_pattern(unit, flight):
         return
-    x, y = unit.goal_x, unit.goal_y
-    if nearest_approach(from_x - x, from_y - y, unit.x - x, unit.y - y) <= (
-        unit.goal_radius + ON_TARGET
-    ):
+    if passes_goal(unit, from_x, from_y):
         if has_next_waypoint(unit, course):
             pass_waypoint(unit, course, signal, waypoints)
         else:
-            signal.outcome = REACHED
+            signal.reached = True
 
 
 @helper
-def _fly_round_target(
-    unit: Unit, intent: Intent, signal: Signal, flight: Flight, dt: float
-) -> None:
+def _fly_round_target(unit: Unit, signal: Signal, flight: Flight, dt: float) -> None:
     radius = radius_in_use(unit, flight)
     moving = watch_target(unit, flight, signal, radius)
-    if unit.steered:
-        steer(unit, intent, flight, dt)
-        flight.deflected = True
-        count_lap(flight, signal, max(flight.loiter_radius, radius), unit.speed * dt)
-    else:
-        distance = travel_freely(unit, math.inf, dt)
-        if distance > 0.0:
-            fly_pattern(unit, flight, signal, radius, moving, distance)
+    distance = travel_freely(unit, math.inf, dt)
+    if distance > 0.0:
+        fly_pattern(unit, flight, signal, radius, moving, distance)
     keep_in_bounds(unit)
 
 
@@ -128,7 +206,13 @@ def approach(unit: Unit, course: Course, flight: Flight, dt: float, turn_time: f
 
 @inlined
 def _pursue_goal(
-    unit: Unit, signal: Signal, course: Course, flight: Flight, waypoints: Rows[Waypoint], dt: float
+    unit: Unit,
+    signal: Signal,
+    course: Course,
+    flight: Flight,
+    detour: Detour,
+    waypoints: Rows[Vertex],
+    dt: float,
 ) -> None:
     """Spend the tick on the goal, carrying what is left at a waypoint into the next leg."""
     time = turn_time = dt
@@ -151,7 +235,7 @@ def _pursue_goal(
             unit.speed = unit.minimum
             coast(unit, spare)
             return
-        if signal.marks >= course.count + _MOST_EXTRA_WAYPOINTS:
+        if detour.rests_at_waypoint or signal.passes >= course.count + _MOST_EXTRA_WAYPOINTS:
             return
         time = spare
 
@@ -167,19 +251,19 @@ def _finish(
     unit: Unit, signal: Signal, course: Course, mean_speed: float, spare: float, turn_time: float
 ) -> None:
     """The unit is at its last goal, with `spare` seconds of the tick to go."""
-    if unit.posed and unit.mover == LINEAR:
+    if unit.has_goal_heading and unit.mover == LINEAR:
         unit.heading_x, unit.heading_y = course.facing_x, course.facing_y
     if unit.minimum > 0.0:
         # Only an order that has ended lets an aircraft slow down.
-        limit = math.inf if unit.order == FOLLOW or unit.order == STATION else 0.0
+        limit = math.inf if goal_moves(unit) else 0.0
         go_straight(unit, travel_freely(unit, limit, spare))
         keep_in_bounds(unit)
     else:
         # Behind moving prey, stopping dead each tick would make the chase stutter.
-        unit.speed = min(mean_speed, unit.speed) if unit.beyond > 0.0 else 0.0
-        if unit.posed and unit.mover == SEEK:
+        unit.speed = min(mean_speed, unit.speed) if unit.braking_room > 0.0 else 0.0
+        if unit.has_goal_heading and unit.mover == SEEK:
             turn_left = angle_from(unit, course.facing_x, course.facing_y)
             turned = face(unit, course.facing_x, course.facing_y, turn_time)
             spare = max(spare - turn_left / max(unit.turn, ON_TARGET), 0.0) if turned else UNDER_WAY
-    if unit.order > STATION and spare >= 0.0:
-        signal.outcome, course.spare_time = REACHED, spare
+    if has_own_goal(unit) and spare >= 0.0:
+        signal.reached, course.spare_time = True, spare

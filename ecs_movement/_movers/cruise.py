@@ -11,7 +11,16 @@ from ecs_movement._geometry.plane import turned_towards
 from ecs_movement._movers.motion import go_straight, goal_offset, keep_in_bounds
 from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.turning import go_round, rounding_slack
-from ecs_movement._store.columns import LINEAR, ON_TARGET, STATION, TURNING, Intent, Unit
+from ecs_movement._store.columns import (
+    LINEAR,
+    ON_TARGET,
+    STATION,
+    TURNING,
+    WAITING,
+    Command,
+    Unit,
+    has_command,
+)
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import Ints, Rows
 
@@ -23,7 +32,7 @@ def cruise_units(
     mover: int,
     dt: float,
     units: Rows[Unit],
-    intents: Rows[Intent],
+    commands: Rows[Command],
     rest: Ints,
 ) -> int:
     """Move a mover's plain cases. The rest are listed in `rest`, from `start` to the result."""
@@ -31,14 +40,14 @@ def cruise_units(
     rate = sine = versine = 0.0  # Neighbours mostly share a turn rate.
     for row in range(max(start, 0), stop):
         unit = units[row]
-        if unit.mover != mover or _is_at_rest(unit):
+        if unit.mover != mover or unit.wave or _is_at_rest(unit):
             continue
         speed = unit.speed
-        if unit.patterned:
+        if unit.patterned or unit.follows or unit.sidestepping:
             done = False
-        elif unit.steered:
-            done = mover == LINEAR and _obey(unit, intents[row], dt)
-        elif unit.order < STATION or speed != unit.top_speed or not 0.0 < speed <= unit.pace:
+        elif unit.order < STATION:
+            done = mover == LINEAR and has_command(unit) and _obey(unit, commands[row], dt)
+        elif speed != unit.top_speed or not 0.0 < speed <= unit.speed_cap:
             done = False
         elif mover == LINEAR:
             done = _cruise_linear(unit, speed, dt)
@@ -58,15 +67,15 @@ def cruise_units(
 
 
 @inlined
-def _obey(unit: Unit, intent: Intent, dt: float) -> bool:
-    """A steered linear unit with no momentum and no goal to watch for, as in a formation."""
-    wanted = math.sqrt(intent.vx * intent.vx + intent.vy * intent.vy)
-    speed = min(wanted, unit.top_speed, unit.pace)
+def _obey(unit: Unit, command: Command, dt: float) -> bool:
+    """A linear unit with no momentum takes up a velocity, as in a formation."""
+    wanted = math.sqrt(command.vx * command.vx + command.vy * command.vy)
+    speed = min(wanted, unit.top_speed, unit.speed_cap)
     free = unit.minimum == 0.0 and min(unit.acceleration, unit.braking) == math.inf
-    if unit.order > STATION or speed <= ON_TARGET or not free:
+    if speed <= ON_TARGET or not free:
         return False
-    unit.heading_x, unit.heading_y = intent.vx / wanted, intent.vy / wanted
-    unit.speed, unit.steered = speed, False
+    unit.heading_x, unit.heading_y = command.vx / wanted, command.vy / wanted
+    unit.speed = speed
     go_straight(unit, speed * dt)
     keep_in_bounds(unit)
     return True
@@ -74,8 +83,8 @@ def _obey(unit: Unit, intent: Intent, dt: float) -> bool:
 
 @inlined
 def _is_at_rest(unit: Unit) -> bool:
-    idle = unit.order < STATION and not (unit.steered or unit.patterned)
-    return idle and unit.speed == 0.0 and unit.vx == 0.0 and unit.vy == 0.0
+    idle = unit.order <= WAITING and not (unit.follows or unit.patterned)
+    return idle and unit.speed == unit.minimum == 0.0 and unit.vx == 0.0 and unit.vy == 0.0
 
 
 @inlined
@@ -105,10 +114,8 @@ def _cruise_seek(unit: Unit, speed: float, dt: float, sine: float, versine: floa
     dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
     distance = math.sqrt(dx * dx + dy * dy)
     room = distance - _margin(unit, speed, dt)
-    if room * unit.turn <= 2.0 * speed or not _can_stop_in(
-        unit, speed, room
-    ):  # It may have to slow.
-        return False
+    if room * unit.turn <= 2.0 * speed or not _can_stop_in(unit, speed, room):
+        return False  # It may have to slow.
     unit.heading_x, unit.heading_y, _ = turned_towards(
         unit.heading_x, unit.heading_y, dx, dy, distance, sine, versine
     )
@@ -122,7 +129,7 @@ def _cruise_turning(unit: Unit, speed: float, dt: float) -> bool:
     ahead, left = goal_offset(unit)
     aside, radius, step = abs(left), unit.turn, speed * dt
     margin = _margin(unit, speed, dt) + 0.5 * speed * speed / unit.braking
-    if unit.posed or tangent_squared(ahead, aside, radius) <= margin * margin:
+    if unit.has_goal_heading or tangent_squared(ahead, aside, radius) <= margin * margin:
         return False
     if ahead > 0.0 and aside <= 0.1 * rounding_slack(unit, radius):
         go_straight(unit, step)

@@ -4,7 +4,9 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from ecs_movement._movers.tables import Flight
+import numpy as np
+
+from ecs_movement._movers.abilities import radii_in_use
 from ecs_movement._store.checks import non_negative, positive, positive_or_infinite
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.pose import Heading, Position
@@ -56,7 +58,7 @@ class Speed(Component):
         if owner is None:
             return max(self._current, self._minimum)
         speed: float = owner[0].cells.speed[owner[1]]
-        return speed
+        return abs(speed)
 
     @current.setter
     def current(self, value: float) -> None:
@@ -95,7 +97,7 @@ class Speed(Component):
     def _detach(self, store: Store, row: int) -> None:
         # The row keeps its speed, so that a replacement inherits the momentum.
         cells = store.cells
-        self._current, self._launch = cells.speed[row], False
+        self._current, self._launch = abs(cells.speed[row]), False
         cells.top_speed[row] = cells.minimum[row] = 0.0
         cells.acceleration[row] = cells.braking[row] = 0.0
 
@@ -149,9 +151,7 @@ class TurnRadius(Component):
         owner = sole_owner(self, "TurnRadius.current", advice)
         if owner is None:
             return self._value
-        flight = owner[0].table(Flight).rows[owner[1]]
-        eased = (1.0 - flight.blend) * self._value + flight.blend * flight.attack_radius
-        return float(max(eased, flight.least_radius))
+        return float(radii_in_use(owner[0], np.array([owner[1]], np.int64))[0]) or self._value
 
     def _write(self, store: Store, row: int) -> None:
         store.cells.turn[row] = self._value

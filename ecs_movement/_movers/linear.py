@@ -8,6 +8,10 @@ from ecs_movement._movers.throttle import cruise_speed, travel, travel_freely
 from ecs_movement._store.columns import ON_TARGET, Unit
 from ecs_movement._store.compiled import helper, inlined
 
+_FACING_TIME = 0.15  # Seconds over which a dodging unit's heading is smoothed.
+_LEAN = 0.8  # How much the dodge itself counts in that heading, beside the way that it wants to go.
+_ABOUT_TURN = -0.9  # The cosine under which smoothing would leave it walking backwards.
+
 
 @inlined
 def approach_linear(unit: Unit, dt: float) -> float:
@@ -17,7 +21,7 @@ def approach_linear(unit: Unit, dt: float) -> float:
     to_goal = distance - unit.goal_radius
     if to_goal <= ON_TARGET:
         return dt
-    step, spare = travel(unit, math.inf, to_goal, to_goal + unit.beyond, dt)
+    step, spare = travel(unit, math.inf, to_goal, to_goal + unit.braking_room, dt)
     if step > 0.0:
         unit.heading_x, unit.heading_y = dx / distance, dy / distance
         go_straight(unit, step)
@@ -66,3 +70,27 @@ def _change_velocity(unit: Unit, to_vx: float, to_vy: float, dt: float) -> None:
     unit.speed = length(vx, vy)
     if unit.speed > ON_TARGET:
         unit.heading_x, unit.heading_y = vx / unit.speed, vy / unit.speed
+
+
+@inlined
+def face_way_of_travel(unit: Unit) -> None:
+    """End a sidestep. The rest of this mover takes the heading for the way of travel."""
+    speed = length(unit.vx, unit.vy)
+    if speed > 0.0:
+        unit.heading_x, unit.heading_y = unit.vx / speed, unit.vy / speed
+    unit.sidestepping = False
+
+
+@inlined
+def sidestep(unit: Unit, x: float, y: float, to_vx: float, to_vy: float, dt: float) -> None:
+    """After a dodge, ease the heading that was (x, y) towards the velocity that it was after."""
+    size = max(length(to_vx, to_vy), ON_TARGET)
+    share, lean = (
+        min(dt / _FACING_TIME, 0.5),
+        _LEAN / max(unit.top_speed, abs(unit.speed), ON_TARGET),
+    )
+    if x * to_vx + y * to_vy < _ABOUT_TURN * size:
+        x, y = to_vx / size, to_vy / size
+    x, y = x + share * (to_vx / size + lean * unit.vx), y + share * (to_vy / size + lean * unit.vy)
+    size = length(x, y)
+    unit.heading_x, unit.heading_y, unit.sidestepping = x / size, y / size, True

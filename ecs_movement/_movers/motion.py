@@ -1,22 +1,43 @@
 """Steps that all three movers take."""
 
-from ecs_movement._geometry.plane import length
+import math
+
+from ecs_movement._geometry.plane import in_frame, length, nearest_approach
+from ecs_movement._movers.tables import Course
 from ecs_movement._movers.throttle import travel_freely
 from ecs_movement._store.checks import LARGEST
-from ecs_movement._store.columns import ON_TARGET, Unit
+from ecs_movement._store.columns import LINEAR, ON_TARGET, Unit
 from ecs_movement._store.compiled import helper, inlined
 
 
 @inlined
 def goal_offset(unit: Unit) -> tuple[float, float]:
     """The goal in the unit's own frame: how far ahead, and how far to the left."""
-    dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
-    return dx * unit.heading_x + dy * unit.heading_y, dy * unit.heading_x - dx * unit.heading_y
+    return in_frame(unit.goal_x - unit.x, unit.goal_y - unit.y, unit.heading_x, unit.heading_y)
+
+
+@inlined
+def goal_distance(unit: Unit) -> float:
+    return length(unit.goal_x - unit.x, unit.goal_y - unit.y)
 
 
 @inlined
 def is_at_goal(unit: Unit) -> bool:
-    return length(unit.goal_x - unit.x, unit.goal_y - unit.y) <= unit.goal_radius + ON_TARGET
+    return goal_distance(unit) <= unit.goal_radius + ON_TARGET
+
+
+@inlined
+def passes_goal(unit: Unit, from_x: float, from_y: float) -> bool:
+    """Whether the straight way from a point to the unit comes within the goal's radius."""
+    x, y = unit.goal_x, unit.goal_y
+    nearest = nearest_approach(from_x - x, from_y - y, unit.x - x, unit.y - y)
+    return nearest <= unit.goal_radius + ON_TARGET
+
+
+@inlined
+def faces_goal_heading(unit: Unit, course: Course) -> bool:
+    askew = length(unit.heading_x - course.facing_x, unit.heading_y - course.facing_y)
+    return not unit.has_goal_heading or askew <= ON_TARGET
 
 
 @inlined
@@ -37,6 +58,30 @@ def coast(unit: Unit, dt: float) -> None:
     """Brake to the minimum speed along the heading."""
     go_straight(unit, travel_freely(unit, 0.0, dt))
     keep_in_bounds(unit)
+
+
+@helper
+def brake_to_rest(unit: Unit, dt: float) -> float:
+    """Brake in a straight line, in either gear. Returns the time left over."""
+    needed = abs(unit.speed) / unit.braking
+    time = min(needed, dt)
+    speed = 0.0 if needed <= dt else unit.speed * (1.0 - time / needed)
+    go_straight(unit, 0.5 * (unit.speed + speed) * time)
+    unit.speed = speed
+    return dt - time
+
+
+@helper
+def meet_wall(unit: Unit, normal_x: float, normal_y: float) -> None:
+    """A wall takes the part of the velocity that runs into it, and that speed with it."""
+    into = min(unit.vx * normal_x + unit.vy * normal_y, 0.0)
+    unit.vx, unit.vy = unit.vx - into * normal_x, unit.vy - into * normal_y
+    speed = min(length(unit.vx, unit.vy), abs(unit.speed))
+    unit.speed = math.copysign(speed, unit.speed) + 0.0
+    has_momentum = min(unit.acceleration, unit.braking) < math.inf
+    if unit.mover == LINEAR and has_momentum and not unit.sidestepping and speed > ON_TARGET:
+        size = length(unit.vx, unit.vy)
+        unit.heading_x, unit.heading_y = unit.vx / size, unit.vy / size
 
 
 @inlined

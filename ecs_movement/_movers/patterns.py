@@ -23,7 +23,7 @@ from ecs_movement._movers.tables import APPROACHING, EIGHT, LEAVING, ORBIT, ORBI
 from ecs_movement._movers.turning import fly, rounding_slack
 from ecs_movement._store import trig
 from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.columns import FOLLOW, ON_TARGET, POINT, TURNING, Signal, Unit
+from ecs_movement._store.columns import FOLLOW, ON_TARGET, POINT, TURNING, Signal, Unit, has_goal
 from ecs_movement._store.compiled import helper, inlined
 
 # A moving target can slip inside the turning circle at the last moment. Missing it by up to this
@@ -52,7 +52,12 @@ def tend_flight(unit: Unit, flight: Flight, dt: float) -> None:
     """Ease the turn radius, and forget a pattern that has ended."""
     active = flies_pattern(unit, flight)
     change = dt / flight.blend_time if flight.blend_time > 0.0 else 1.0
-    if active and flight.attacking and flight.tightens:
+    attacking = active and flight.attacking
+    near = length(unit.goal_x - unit.x, unit.goal_y - unit.y) < 4.0 * unit.turn
+    if near and has_goal(unit) and not attacking and flight.attack_radius < unit.turn:
+        # While the radius widened, a path that only just fits would stop fitting.
+        flight.blend = 0.0
+    elif attacking and flight.tightens:
         flight.blend = 1.0 if flight.blend + change > 1.0 - 1e-12 else flight.blend + change
     else:
         flight.blend = 0.0 if flight.blend - change < 1e-12 else flight.blend - change
@@ -129,12 +134,12 @@ def count_lap(flight: Flight, signal: Signal, lap: float, distance: float) -> No
         flight.lap_left -= distance
     if flight.phase == ORBITING and flight.lap_left <= ON_TARGET:
         flight.lap_left = max(flight.lap_left, 0.0) + TAU * lap
-        signal.marks += 1
+        signal.passes += 1
 
 
 @helper
 def _pass(flight: Flight, signal: Signal, lap: float) -> None:
-    signal.marks += 1
+    signal.passes += 1
     reverses = flight.loiter == EIGHT and flight.lap_sense != 0.0
     flight.lap_sense = -flight.lap_sense if reverses else flight.sense
     flight.phase, flight.lap_left, flight.closing = LEAVING, math.pi * lap, False

@@ -45,7 +45,7 @@ def approach_seek(unit: Unit, dt: float, turn_time: float) -> float:
         to_goal = math.inf
         if gap * unit.turn < 2.0 * unit.top_speed or gap <= max(unit.top_speed, unit.speed) * dt:
             limit, to_goal = _close_quarters(unit, distance, dt)
-    step, spare = travel(unit, limit, to_goal, gap + unit.beyond, dt)
+    step, spare = travel(unit, limit, to_goal, gap + unit.braking_room, dt)
     go_straight(unit, step)
     if spare >= 0.0:
         land(unit)

@@ -34,15 +34,7 @@ class Course(Record, saved_as="course"):
     passing_radius: float
     final_radius: float
 
-    spare_time: float  # What was left of the tick when the mover reported REACHED.
-
-
-class Waypoint(Record):
-    """One point in the pool of all routes."""
-
-    x: float
-    y: float
-    to_end: float  # Along the rest of its route.
+    spare_time: float  # What was left of the tick when the mover reached the goal.
 
 
 class Flight(Record, saved_as="flight"):
@@ -60,7 +52,7 @@ class Flight(Record, saved_as="flight"):
     attack_radius: float = saved(0.0, 1e12)
     blend_time: float = saved(0.0, 1e12)
 
-    least_radius: float = saved(0.0, 1e13)  # Written by formations, for the inner file's sake.
+    least_radius: float = saved(0.0, 1e13)  # An anchor's, for its inner file's sake.
 
     # Written by the mover.
     blend: float = saved(0.0, 1.0)  # From the TurnRadius at 0 to attack_radius at 1.

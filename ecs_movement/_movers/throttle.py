@@ -11,7 +11,7 @@ UNDER_WAY = -1.0  # In place of the time left over, when the goal was not reache
 @inlined
 def cruise_speed(unit: Unit) -> float:
     """The fastest that the unit may go this tick."""
-    return max(min(unit.top_speed, unit.pace), unit.minimum)
+    return max(min(unit.top_speed, unit.speed_cap), unit.minimum)
 
 
 @inlined
@@ -22,7 +22,7 @@ def travel(
 
     The unit goes no faster than `limit`, and brakes in time to rest after `to_stop`.
     """
-    limit = max(min(limit, unit.top_speed, unit.pace), unit.minimum)
+    limit = max(min(limit, unit.top_speed, unit.speed_cap), unit.minimum)
     if unit.acceleration < math.inf or unit.braking < math.inf:
         return _ramp(unit, limit, to_goal, math.inf if unit.minimum > 0.0 else to_stop, dt)
     unit.speed = limit

@@ -28,10 +28,6 @@ def radius_in_use(unit: Unit, flight: Flight) -> float:
     if not unit.patterned:
         return unit.turn
     eased = (1.0 - flight.blend) * unit.turn + flight.blend * flight.attack_radius
-    # While the radius widens after an attack, a path that only just fits would stop fitting.
-    widening = eased < unit.turn and not flight.attacking
-    if widening and length(unit.goal_x - unit.x, unit.goal_y - unit.y) < 4.0 * unit.turn:
-        eased = unit.turn
     return max(eased, flight.least_radius, ON_TARGET)
 
 
@@ -45,7 +41,7 @@ def rounding_slack(unit: Unit, radius: float) -> float:
 def plan_to_goal(unit: Unit, course: Course, radius: float) -> Path:
     ahead, left = goal_offset(unit)
     slack = rounding_slack(unit, radius)
-    if not unit.posed:
+    if not unit.has_goal_heading:
         return path_to_point(ahead, left, radius, 0.999 * unit.goal_radius, slack)
     facing_ahead = course.facing_x * unit.heading_x + course.facing_y * unit.heading_y
     facing_left = course.facing_y * unit.heading_x - course.facing_x * unit.heading_y
@@ -78,17 +74,17 @@ def fly(unit: Unit, path: Path, distance: float) -> None:
 def approach_turning(unit: Unit, course: Course, radius: float, dt: float) -> float:
     """Move towards the goal. Returns the time left over on reaching it, or UNDER_WAY."""
     ahead, left = goal_offset(unit)
-    if not unit.posed and length(ahead, left) <= unit.goal_radius + ON_TARGET:
+    if not unit.has_goal_heading and length(ahead, left) <= unit.goal_radius + ON_TARGET:
         return dt
     path = plan_to_goal(unit, course, radius)
     to_goal = path_length(path)
-    if not unit.posed and unit.goal_radius > 0.0:
+    if not unit.has_goal_heading and unit.goal_radius > 0.0:
         to_goal = distance_to_disc(path, ahead, left, unit.goal_radius)
     step, spare = to_goal, dt
     if to_goal > ON_TARGET:
-        step, spare = travel(unit, math.inf, to_goal, to_goal + unit.beyond, dt)
+        step, spare = travel(unit, math.inf, to_goal, to_goal + unit.braking_room, dt)
     fly(unit, path, step)
-    if spare >= 0.0 and unit.posed:
+    if spare >= 0.0 and unit.has_goal_heading:
         unit.x, unit.y = unit.goal_x, unit.goal_y
         unit.heading_x, unit.heading_y = course.facing_x, course.facing_y
     elif spare >= 0.0:
@@ -110,3 +106,16 @@ def steer_turning(unit: Unit, radius: float, vx: float, vy: float, dt: float) ->
         turn = math.pi  # Dead astern is a tie, which goes left.
     arc = abs(turn) * radius
     fly(unit, Path(math.copysign(1.0 / radius, turn), arc, 0.0, math.inf, 0.0, 0.0), step)
+
+
+@helper
+def back_up(unit: Unit, radius: float, vx: float, vy: float, dt: float) -> None:
+    """Reverse at a velocity's speed, on the lock that swings the nose towards it."""
+    _swap_ends(unit)
+    steer_turning(unit, radius, -vx, -vy, dt)
+    _swap_ends(unit)
+
+
+@inlined
+def _swap_ends(unit: Unit) -> None:
+    unit.heading_x, unit.heading_y, unit.speed = -unit.heading_x, -unit.heading_y, -unit.speed

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_movement._geometry.plane import length
-from ecs_movement._navigation.sight import fits, sees, slide
-from ecs_movement._navigation.terrain import MOST_CLEARANCE, Terrain
+from ecs_movement._navigation.sight import grid_fits, grid_sees, grid_slide
+from ecs_movement._navigation.terrain import MOST_CLEARANCE, Terrain, to_world
 from ecs_movement._store.compiled import helper, inlined
 
 Labels = Annotated[NDArray[np.int64], np.int64, 2]
@@ -38,6 +38,12 @@ def steps_to_fit(girth: int) -> int:
 def node_point(girth: int, column: int, row: int) -> tuple[float, float]:
     offset = 0.5 * (girth & 1)
     return column + offset, row + offset
+
+
+@inlined
+def node_in_world(terrain: Terrain, girth: int, column: int, row: int) -> tuple[float, float]:
+    x, y = node_point(girth, column, row)
+    return to_world(terrain, x, y)
 
 
 @helper
@@ -77,8 +83,8 @@ def nearest_node(
                     far = dx * (dx + 2.0 * off_x) + dy * (dy + 2.0 * off_y)
                     if far < best and (len(region) == 0 or region[row, column] > 0):
                         steps += 1 + steps_to_fit(girth)
-                        if fits(terrain, node_x, node_y, 0.5 * girth) and (
-                            sight <= 0.0 or sees(terrain, x, y, node_x, node_y, sight)
+                        if grid_fits(terrain, node_x, node_y, 0.5 * girth) and (
+                            sight <= 0.0 or grid_sees(terrain, x, y, node_x, node_y, sight)
                         ):
                             best, best_column, best_row = far, column, row
                 column += stride
@@ -86,13 +92,13 @@ def nearest_node(
 
 
 @helper
-def edge_towards(
+def grid_edge_towards(
     terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float
 ) -> tuple[float, float]:
     """From a free point, the nearest to another that a disc gets by a straight, sliding move."""
-    end_x, end_y, normal_x, normal_y = slide(terrain, x, y, to_x - x, to_y - y, radius)
+    end_x, end_y, normal_x, normal_y = grid_slide(terrain, x, y, to_x - x, to_y - y, radius)
     if normal_x == 0.0 and normal_y == 0.0:
         return to_x, to_y
-    if sees(terrain, x, y, end_x, end_y, radius):
+    if grid_sees(terrain, x, y, end_x, end_y, radius):
         return end_x, end_y
     return x, y

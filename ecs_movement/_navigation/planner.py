@@ -3,14 +3,16 @@
 Every request first gets a few steps on a scratch field, so a short trip never queues behind a long
 one. Long ones then take turns, on fields that are kept for whoever has the same goal.
 
-Long searches read a copy of the map, the chart, which takes in edits only between searches.
+Long searches read a snapshot of the map, which takes in edits only between searches.
 Otherwise a door that opened and shut all the time would keep any from finishing.
 """
 
 import numpy as np
 
-from ecs_movement._navigation.paths import PathPool
+from ecs_movement._movers.polylines import Pool
 from ecs_movement._navigation.requests import (
+    Budget,
+    Requests,
     answer,
     entry_node,
     is_of_use,
@@ -18,15 +20,17 @@ from ecs_movement._navigation.requests import (
     settle_for_less,
 )
 from ecs_movement._navigation.search import MOST_STEPS, Search
-from ecs_movement._navigation.tables import LONG, NOTHING, REGION, SHORT
+from ecs_movement._navigation.tables import LONG, NO_REQUEST, REGION, SHORT, PathState
 from ecs_movement._navigation.terrain import Terrain
-from ecs_movement._store.records import Ints
+from ecs_movement._navigation.tuning import (
+    MOST_FIELD_BYTES,
+    MOST_FIELDS,
+    SHORT_TRIP,
+    STEPS_PER_TICK,
+)
+from ecs_movement._store.columns import Unit
+from ecs_movement._store.records import Ints, Table
 
-STEPS_PER_TICK = 60_000
-MOST_FIELDS = 32
-MOST_FIELD_BYTES = 64 << 20
-
-_SHORT_TRIP = 600  # Steps.
 _WIPES_PER_STEP = 32  # Labels.
 _CALL_STEPS = 400  # What the Python round one search costs, in steps.
 
@@ -36,64 +40,82 @@ def fields_allowed(cells: int) -> int:
 
 
 class Planner:
-    def __init__(self, chart: Terrain, pool: PathPool) -> None:
-        self.chart = chart
+    def __init__(
+        self, snapshot: Terrain, pool: Pool, units: Table[Unit], paths: Table[PathState]
+    ) -> None:
+        self.snapshot, self.pool, self.paths = snapshot, pool, paths
         self.searches: list[Search] = []  # The one used longest ago comes first.
-        self.behind = False  # The map has been edited since the chart was drawn.
-        self.busy = False  # A search had all of the last tick, and needs more.
-        self.pool, self._tally = pool, pool.tally.cells
-        self._scratch = Search(chart.clearance.shape)
+        self.behind = False  # The map has been edited since the snapshot was taken.
+        self.busy = False  # A search had all of a tick, and needs more.
+        self._was_busy = False
+        self._units, self._budget = units, Table(Budget, 1)
+        self._left = self._budget.cells
+        self._scratch = Search(snapshot.clearance.shape)
         self._spare: list[Search] = []
 
-    def work(self, terrain: Terrain, rows: Ints, budget: int) -> None:
-        """Spend about `budget` steps on these units' requests, first come first served."""
-        if self.behind and not self.busy:
-            np.copyto(self.chart.clearance, terrain.clearance)
+    def begin_tick(self, budget: int) -> None:
+        self._was_busy, self.busy, self._left.steps[0] = self.busy, False, budget
+
+    def _requests(self) -> Requests:
+        pool = self.pool
+        return Requests(
+            self._budget.rows,
+            pool.state.rows,
+            self._units.rows,
+            self.paths.rows,
+            pool.vertices.rows,
+        )
+
+    def work(self, terrain: Terrain, rows: Ints) -> None:
+        """Spend the tick's steps on these units' requests, first come first served."""
+        if self.behind and not (self._was_busy or self.busy):
+            np.copyto(self.snapshot.clearance, terrain.clearance)
             self._spare += self.searches
             self.searches, self.behind = [], False
-        tally, ways = self._tally, self.pool.ways
+        left, ways = self._left, self.paths
         requests = ways.cells.request
-        tally.budget[0] = budget
+        # Anchors ask first, and must not starve the rest.
+        budget = left.steps[0] = max(left.steps[0], STEPS_PER_TICK // 3)
         keep = budget // 3 if (ways.array["request"][rows] >= LONG).any() else 0
-        open_requests(terrain, self._scratch.field, self.pool.desk(), rows, (budget + keep) // 2)
+        open_requests(terrain, self._scratch.field, self._requests(), rows, (budget + keep) // 2)
 
         short = rows[ways.array["request"][rows] == SHORT]
         for place, row in enumerate(short.tolist()):
-            if tally.budget[0] <= keep:
+            if left.steps[0] <= keep:
                 break
             if requests[row] == SHORT:
                 self._try_briefly(terrain, short[place:])
 
-        tally.answered[0] = 0
+        left.answered[0] = 0
         long = rows[ways.array["request"][rows] >= LONG]
         for place, row in enumerate(long.tolist()):
-            while requests[row] >= LONG and tally.budget[0] > 0:
+            while requests[row] >= LONG and left.steps[0] > 0:
                 self._search_at_length(long[place:])
-            if tally.budget[0] <= 0:
+            if left.steps[0] <= 0:
                 break
-        self.busy = bool(len(long) and not tally.answered[0])
+        self.busy |= bool(len(long) and not left.answered[0])
         if self.behind:
-            ways.array["stale"][long[ways.array["request"][long] == NOTHING]] = True
+            ways.array["stale"][long[ways.array["request"][long] == NO_REQUEST]] = True
 
     def begin(self, *inputs: int) -> Search:
         """Start a search that is kept, in place of the oldest if there is no room."""
-        if len(self.searches) >= fields_allowed(self.chart.clearance.size):
+        if len(self.searches) >= fields_allowed(self.snapshot.clearance.size):
             self._spare.append(self.searches.pop(0))
-            self._tally.budget[0] -= self._spare[-1].area // _WIPES_PER_STEP
+            self._left.steps[0] -= self._spare[-1].area // _WIPES_PER_STEP
         else:  # Memory is slower the first time.
-            self._tally.budget[0] -= 4 * self.chart.clearance.size // _WIPES_PER_STEP
-        search = self._spare.pop() if self._spare else Search(self.chart.clearance.shape)
+            self._left.steps[0] -= 4 * self.snapshot.clearance.size // _WIPES_PER_STEP
+        search = self._spare.pop() if self._spare else Search(self.snapshot.clearance.shape)
         search.begin(*inputs)
         self.searches.append(search)
         return search
 
     def _inputs(self, terrain: Terrain, row: int) -> tuple[int, int, int, int, int] | None:
         """Those of a search for this unit. None if it has been answered without one."""
-        self._tally.budget[0] -= _CALL_STEPS
+        self._left.steps[0] -= _CALL_STEPS
         if self.pool.spare() < 4:
             self.pool.make_room(1024)
-        column, node_row = entry_node(terrain, self._scratch.field, self.pool.desk(), row)
-        ways = self.pool.ways.cells
+        column, node_row = entry_node(terrain, self._scratch.field, self._requests(), row)
+        ways = self.paths.cells
         inputs = ways.girth[row], ways.target_column[row], ways.target_row[row], column, node_row
         return inputs if column else None
 
@@ -102,30 +124,30 @@ class Planner:
         if inputs is None:
             return
         if not self.behind and any(each.inputs[:3] == inputs[:3] for each in self.searches):
-            ways = self.pool.ways.array
+            ways = self.paths.array
             same = ways["target_column"][rows] == inputs[1]
             same &= (ways["target_row"][rows] == inputs[2]) & (ways["request"][rows] == SHORT)
             ways["request"][rows[same]] = LONG
         else:
             self._scratch.begin(*inputs)
-            self._answer(terrain, self._scratch, rows, _SHORT_TRIP)
-            self._tally.budget[0] -= self._scratch.area // _WIPES_PER_STEP
+            self._answer(terrain, self._scratch, rows, SHORT_TRIP)
+            self._left.steps[0] -= self._scratch.area // _WIPES_PER_STEP
 
     def _search_at_length(self, rows: Ints) -> None:
         row = int(rows[0])
-        # By the chart, a unit may stand in a wall that has since been opened.
-        inputs = self._inputs(self.chart, row)
+        # By the snapshot, a unit may stand in a wall that has since been opened.
+        inputs = self._inputs(self.snapshot, row)
         if inputs is None:
             return
         girth, _, _, column, node_row = inputs
-        if self.pool.ways.cells.request[row] == REGION:
+        if self.paths.cells.request[row] == REGION:
             search = self._region_round(girth, column, node_row)
             self._flood(search)
             if search.finished:
-                settle_for_less(self.chart, search.field, self.pool.desk(), rows)
+                settle_for_less(self.snapshot, search.field, self._requests(), rows)
         else:
             search = self._shared_by(row, inputs) or self.begin(*inputs)
-            self._answer(self.chart, search, rows, MOST_STEPS)
+            self._answer(self.snapshot, search, rows, MOST_STEPS)
         self.searches.remove(search)
         self.searches.append(search)
         while (
@@ -142,7 +164,9 @@ class Planner:
             key=lambda each: abs(each.inputs[1] - column) + abs(each.inputs[2] - node_row),
             default=None,
         )
-        usable = nearest is not None and is_of_use(self.chart, nearest.field, self.pool.desk(), row)
+        usable = nearest is not None and is_of_use(
+            self.snapshot, nearest.field, self._requests(), row
+        )
         return nearest if usable else None
 
     def _region_round(self, girth: int, column: int, row: int) -> Search:
@@ -158,16 +182,16 @@ class Planner:
 
     def _flood(self, search: Search) -> None:
         before = search.steps
-        search.run_to(self.chart, before + max(self._tally.budget[0], 0))
-        self._tally.budget[0] -= search.steps - before
+        search.run_to(self.snapshot, before + max(self._left.steps[0], 0))
+        self._left.steps[0] -= search.steps - before
 
     def _answer(self, terrain: Terrain, search: Search, rows: Ints, most_steps: int) -> None:
         pool = self.pool
-        self._tally.budget[0] -= len(rows) // 8  # Each is asked whether it can share.
-        place = answer(terrain, search.field, pool.desk(), rows, most_steps)
+        self._left.steps[0] -= len(rows) // 8  # Each is asked whether it can share.
+        place = answer(terrain, search.field, self._requests(), rows, most_steps)
         while place >= 0:
             rows = rows[place:]
             search.make_room()
-            if self._tally.pool_full[0]:
+            if pool.state.cells.full[0]:
                 pool.make_room(2 * pool.spare() + 1024)
-            place = answer(terrain, search.field, pool.desk(), rows, most_steps)
+            place = answer(terrain, search.field, self._requests(), rows, most_steps)

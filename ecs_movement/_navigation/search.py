@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_movement._navigation.nodes import Labels, node_point, steps_to_fit
-from ecs_movement._navigation.sight import fits
+from ecs_movement._navigation.sight import grid_fits
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints, Record, Rows, Table
@@ -33,7 +33,7 @@ _RING = 1024
 _COLUMN_BITS = 13
 
 
-class Progress(Record):
+class SearchState(Record):
     girth: int
     column: int  # The node that the search spreads from,
     row: int
@@ -54,7 +54,7 @@ class Progress(Record):
 
 
 class Field(NamedTuple):
-    progress: Rows[Progress]  # Just one.
+    state: Rows[SearchState]  # Just one.
     labels: Labels
     buckets: Ints  # Each bucket's first link, or 0.
     links: Pairs  # A node, and the next link.
@@ -67,23 +67,23 @@ class Search:
     def __init__(self, shape: tuple[int, ...]) -> None:
         links, heap = np.zeros((2, 1024, 2), np.int64)
         buckets, labels = np.zeros(_RING, np.int64), np.zeros(shape, np.int64)
-        progress = Table(Progress, 1)
-        self.field = Field(progress.rows, labels, buckets, links, heap)
-        self._progress = progress.cells
+        state = Table(SearchState, 1)
+        self.field = Field(state.rows, labels, buckets, links, heap)
+        self._state = state.cells
         self.inputs = (0, 0, 0, 0, 0)
 
     @property
     def steps(self) -> int:
-        return int(self._progress.steps[0])
+        return int(self._state.steps[0])
 
     @property
     def finished(self) -> bool:
-        return bool(self._progress.finished[0])
+        return bool(self._state.finished[0])
 
     @property
     def area(self) -> int:
         """How many labels the next search must wipe."""
-        box = self._progress
+        box = self._state
         return int((box.right[0] - box.left[0]) * (box.top[0] - box.bottom[0]))
 
     def begin(self, girth: int, column: int, row: int, aim_column: int, aim_row: int) -> None:
@@ -92,7 +92,7 @@ class Search:
 
     def make_room(self) -> None:
         field = self.field
-        if self._progress.in_ring[0] + self._progress.in_heap[0] + 16 > len(field.links):
+        if self._state.in_ring[0] + self._state.in_heap[0] + 16 > len(field.links):
             links, heap = (np.concatenate([each, each]) for each in (field.links, field.heap))
             self.field = field._replace(links=links, heap=heap)
 
@@ -104,27 +104,27 @@ class Search:
 
 @kernel
 def _begin(field: Field, girth: int, column: int, row: int, aim_column: int, aim_row: int) -> None:
-    progress = field.progress[0]
+    state = field.state[0]
     height, width = field.labels.shape
-    for old_row in range(max(progress.bottom - 1, 0), min(progress.top + 2, height)):
-        labels = field.labels[old_row, max(progress.left - 1, 0) : min(progress.right + 2, width)]
+    for old_row in range(max(state.bottom - 1, 0), min(state.top + 2, height)):
+        labels = field.labels[old_row, max(state.left - 1, 0) : min(state.right + 2, width)]
         for place in range(len(labels)):
             labels[place] = UNSEEN
     for bucket in range(_RING):
         field.buckets[bucket] = 0
-    progress.girth, progress.aim_column, progress.aim_row = girth, aim_column, aim_row
-    progress.column = progress.left = progress.right = column
-    progress.row = progress.bottom = progress.top = row
-    progress.steps = progress.in_ring = progress.in_heap = progress.free_link = 0
-    progress.links_used, progress.finished = 1, False
-    progress.key = _estimate(progress, column, row)
+    state.girth, state.aim_column, state.aim_row = girth, aim_column, aim_row
+    state.column = state.left = state.right = column
+    state.row = state.bottom = state.top = row
+    state.steps = state.in_ring = state.in_heap = state.free_link = 0
+    state.links_used, state.finished = 1, False
+    state.key = _estimate(state, column, row)
     field.labels[row, column] = 2
-    _enqueue(field, progress, progress.key, row << _COLUMN_BITS | column)
+    _enqueue(field, state, state.key, row << _COLUMN_BITS | column)
 
 
 @inlined
-def _estimate(progress: Progress, column: int, row: int) -> int:
-    across, up = abs(column - progress.aim_column), abs(row - progress.aim_row)
+def _estimate(state: SearchState, column: int, row: int) -> int:
+    across, up = abs(column - state.aim_column), abs(row - state.aim_row)
     return _STRAIGHT * max(across, up) + (_DIAGONAL - _STRAIGHT) * min(across, up)
 
 
@@ -147,38 +147,38 @@ def step_cost(terrain: Terrain, girth: int, column: int, row: int, across: int, 
 
 
 @inlined
-def _enqueue(field: Field, progress: Progress, key: int, node: int) -> None:
-    if key - progress.key >= _RING:
-        _push_on_heap(field.heap, progress.in_heap, key, node)
-        progress.in_heap += 1
+def _enqueue(field: Field, state: SearchState, key: int, node: int) -> None:
+    if key - state.key >= _RING:
+        _push_on_heap(field.heap, state.in_heap, key, node)
+        state.in_heap += 1
         return
-    link = progress.free_link
+    link = state.free_link
     if link:
-        progress.free_link = field.links[link, 1]
+        state.free_link = field.links[link, 1]
     else:
-        link = progress.links_used
-        progress.links_used += 1
+        link = state.links_used
+        state.links_used += 1
     bucket = key & (_RING - 1)
     field.links[link, 0], field.links[link, 1] = node, field.buckets[bucket]
     field.buckets[bucket] = link
-    progress.in_ring += 1
+    state.in_ring += 1
 
 
 @inlined
-def _dequeue(field: Field, progress: Progress) -> int:
+def _dequeue(field: Field, state: SearchState) -> int:
     """Of equal keys the newest comes first, which runs straight across open ground."""
-    key = progress.key if progress.in_ring else field.heap[0, 0]
-    due = field.heap[0, 0] if progress.in_heap else -1
+    key = state.key if state.in_ring else field.heap[0, 0]
+    due = field.heap[0, 0] if state.in_heap else -1
     while key != due and field.buckets[key & (_RING - 1)] == 0:
         key += 1
-    progress.key = key
+    state.key = key
     if key == due:
-        progress.in_heap -= 1
-        return _pop_from_heap(field.heap, progress.in_heap)
+        state.in_heap -= 1
+        return _pop_from_heap(field.heap, state.in_heap)
     link = field.buckets[key & (_RING - 1)]
     field.buckets[key & (_RING - 1)] = field.links[link, 1]
-    field.links[link, 1], progress.free_link = progress.free_link, link
-    progress.in_ring -= 1
+    field.links[link, 1], state.free_link = state.free_link, link
+    state.in_ring -= 1
     return int(field.links[link, 0])
 
 
@@ -219,13 +219,13 @@ def direction(index: int) -> tuple[int, int]:
 
 
 @inlined
-def _has_room(terrain: Terrain, progress: Progress, column: int, row: int) -> bool:
-    clearance, girth = int(terrain.clearance[row, column]), progress.girth
+def _has_room(terrain: Terrain, state: SearchState, column: int, row: int) -> bool:
+    clearance, girth = int(terrain.clearance[row, column]), state.girth
     if 2 * clearance > girth + 1 - (girth & 1) or clearance == 0:
         return clearance > 0
-    progress.steps += steps_to_fit(girth)
+    state.steps += steps_to_fit(girth)
     x, y = node_point(girth, column, row)
-    return fits(terrain, x, y, 0.5 * girth)
+    return grid_fits(terrain, x, y, 0.5 * girth)
 
 
 @inlined
@@ -234,36 +234,36 @@ def _offer(
 ) -> bool:
     """Offer a neighbour the way through a settled node. Returns whether the neighbour is open."""
     place = np.uint64(row + up), np.uint64(column + across)  # Unsigned: no check for wrapping.
-    label, progress = field.labels[place], field.progress[0]
+    label, state = field.labels[place], field.state[0]
     if label & 1:
         return bool(label != CLOSED)
-    if label == UNSEEN and not _has_room(terrain, progress, column + across, row + up):
+    if label == UNSEEN and not _has_room(terrain, state, column + across, row + up):
         field.labels[place] = CLOSED
         return False
-    offer = here + 2 * step_cost(terrain, progress.girth, column, row, across, up)
+    offer = here + 2 * step_cost(terrain, state.girth, column, row, across, up)
     if label == UNSEEN or offer < label:
         field.labels[place] = offer
-        key = (offer >> 1) - 1 + _estimate(progress, column + across, row + up)
-        _enqueue(field, progress, key, (row + up) << _COLUMN_BITS | (column + across))
+        key = (offer >> 1) - 1 + _estimate(state, column + across, row + up)
+        _enqueue(field, state, key, (row + up) << _COLUMN_BITS | (column + across))
     return True
 
 
 @kernel
 def expand(terrain: Terrain, field: Field, to_column: int, to_row: int, most_steps: int) -> None:
     """Carry on until a node is settled, `steps` reaches `most_steps`, or the queue is full."""
-    progress, labels = field.progress[0], field.labels
-    while not (progress.finished or is_settled(field, to_column, to_row)):
-        if progress.steps >= most_steps:
+    state, labels = field.state[0], field.labels
+    while not (state.finished or is_settled(field, to_column, to_row)):
+        if state.steps >= most_steps:
             return
-        if progress.in_ring + progress.in_heap + 16 > len(field.links):
+        if state.in_ring + state.in_heap + 16 > len(field.links):
             return
-        node = _dequeue(field, progress)
+        node = _dequeue(field, state)
         column, row = node & ((1 << _COLUMN_BITS) - 1), node >> _COLUMN_BITS
         here = labels[row, column]
         if not here & 1:
             labels[row, column] = here + 1
-            progress.left, progress.right = min(progress.left, column), max(progress.right, column)
-            progress.bottom, progress.top = min(progress.bottom, row), max(progress.top, row)
+            state.left, state.right = min(state.left, column), max(state.right, column)
+            state.bottom, state.top = min(state.bottom, row), max(state.top, row)
             # A diagonal step needs both its sides open.
             east = _offer(terrain, field, here, column, row, 1, 0)
             north = _offer(terrain, field, here, column, row, 0, 1)
@@ -277,15 +277,15 @@ def expand(terrain: Terrain, field: Field, to_column: int, to_row: int, most_ste
                 _offer(terrain, field, here, column, row, -1, -1)
             if east and south:
                 _offer(terrain, field, here, column, row, 1, -1)
-        progress.steps += 1
-        drained = progress.in_ring + progress.in_heap == 0
-        progress.finished = drained or progress.steps >= MOST_STEPS
+        state.steps += 1
+        drained = state.in_ring + state.in_heap == 0
+        state.finished = drained or state.steps >= MOST_STEPS
 
 
 @inlined
 def downhill(terrain: Terrain, field: Field, column: int, row: int, last: int) -> int:
     """A direction that leads to the goal, the same as `last` if that does. -1 at the goal."""
-    labels, girth = field.labels, field.progress[0].girth
+    labels, girth = field.labels, field.state[0].girth
     for turn in range(8):
         index = (last + turn) & 7
         across, up = direction(index)

@@ -1,9 +1,9 @@
-"""A disc among square walls: how near they are, and how far it can go."""
+"""A disc among square walls, in grid coordinates: how near they are, and how far it can go."""
 
 import math
 
 from ecs_movement._geometry.plane import length
-from ecs_movement._navigation.terrain import Terrain, room_at
+from ecs_movement._navigation.terrain import Terrain, grid_room
 from ecs_movement._store.compiled import helper, inlined
 
 LENIENCE = 100.0  # In slacks. A body that a wall has stopped must still see along that wall.
@@ -21,14 +21,14 @@ def _span(low: float, high: float, count: int) -> tuple[int, int]:
 
 
 @helper
-def nearest_wall(
+def grid_nearest_wall(
     terrain: Terrain, x: float, y: float, reach: float, past_x: float, past_y: float
 ) -> tuple[float, float, float]:
     """The distance to the nearest wall, up to `reach`, and the offset from it to the point.
 
     `past` is zero, or an offset that an earlier call gave: that wall's whole side is left out.
     """
-    room = room_at(terrain, x, y)
+    room = grid_room(terrain, x, y)
     if room < 0.0 or room >= reach:
         return (0.0 if room < 0.0 else reach), 0.0, 0.0
     height, width = terrain.clearance.shape
@@ -50,12 +50,12 @@ def nearest_wall(
 
 
 @helper
-def fits(terrain: Terrain, x: float, y: float, radius: float) -> bool:
-    room = room_at(terrain, x, y)
+def grid_fits(terrain: Terrain, x: float, y: float, radius: float) -> bool:
+    room = grid_room(terrain, x, y)
     if room < 0.0 or room >= radius:
         return room >= 0.0
     least = radius - min(LENIENCE * terrain.slack, 0.5 * radius)
-    return nearest_wall(terrain, x, y, radius, 0.0, 0.0)[0] >= least
+    return grid_nearest_wall(terrain, x, y, radius, 0.0, 0.0)[0] >= least
 
 
 @inlined
@@ -105,7 +105,7 @@ def _meet_cell(
 
 
 @helper
-def cast(
+def grid_cast(
     terrain: Terrain, x: float, y: float, dx: float, dy: float, radius: float
 ) -> tuple[float, float, float]:
     """The share of a move that a disc makes before it meets a wall, and that wall's normal.
@@ -121,7 +121,7 @@ def cast(
     done, best, normal_x, normal_y = 0.0, distance, 0.0, 0.0
     while done < best:
         at_x, at_y = x + done * along_x, y + done * along_y
-        room = room_at(terrain, at_x, at_y)
+        room = grid_room(terrain, at_x, at_y)
         if room < 0.0:
             return done / distance, -along_x, -along_y
         if room - radius >= 0.5 or done + room - radius >= best:
@@ -151,21 +151,23 @@ def cast(
 
 
 @helper
-def sees(terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float) -> bool:
+def grid_sees(
+    terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float
+) -> bool:
     """Whether a disc can go straight from one point to another."""
     least = radius - min(LENIENCE * terrain.slack, 0.5 * radius)
-    return cast(terrain, x, y, to_x - x, to_y - y, least)[0] == 1.0
+    return grid_cast(terrain, x, y, to_x - x, to_y - y, least)[0] == 1.0
 
 
 @helper
-def slide(
+def grid_slide(
     terrain: Terrain, x: float, y: float, dx: float, dy: float, radius: float
 ) -> tuple[float, float, float, float]:
     """Make a move, sliding along walls. Returns its end, and the first wall's normal or zeros."""
     first_x = first_y = 0.0
     wanted_x, wanted_y = dx, dy
     for bounce in range(4):
-        share, normal_x, normal_y = cast(terrain, x, y, dx, dy, radius)
+        share, normal_x, normal_y = grid_cast(terrain, x, y, dx, dy, radius)
         x, y = x + share * dx, y + share * dy
         if share == 1.0:
             break

@@ -1,7 +1,7 @@
 """A map as kernels see it.
 
 It has a border of blocked cells all round. Grid coordinates count cells from that border's lower
-left corner, and all of this package's geometry is in them, except in `probes.py`.
+left corner. They are for the searches and for `sight.py`: all else asks `queries.py`.
 """
 
 import math
@@ -45,7 +45,7 @@ def grid_radius(terrain: Terrain, radius: float) -> float:
 
 
 @inlined
-def room_at(terrain: Terrain, x: float, y: float) -> float:
+def grid_room(terrain: Terrain, x: float, y: float) -> float:
     """No wall is nearer than this. It is -1 in a wall, and off the map."""
     height, width = terrain.clearance.shape
     if 0.0 <= x < width and 0.0 <= y < height:
@@ -54,7 +54,7 @@ def room_at(terrain: Terrain, x: float, y: float) -> float:
 
 
 @helper
-def line_cost(terrain: Terrain, x: float, y: float, to_x: float, to_y: float) -> float:
+def grid_line_cost(terrain: Terrain, x: float, y: float, to_x: float, to_y: float) -> float:
     """The weighted length of a line that stays on the map."""
     dx, dy = to_x - x, to_y - y
     height, width = terrain.weights.shape

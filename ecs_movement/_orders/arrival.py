@@ -1,4 +1,4 @@
-"""ArrivalSystem: ends the orders that are done, then tells the game."""
+"""The one place where orders end: it weighs each unit's Signal, and tells the game."""
 
 from functools import partial
 from typing import Any
@@ -6,37 +6,33 @@ from typing import Any
 import esper
 import numpy as np
 
-from ecs_movement._geometry.plane import length
-from ecs_movement._movers.motion import is_at_goal
+from ecs_movement._movers.abilities import can_pivot, is_moved_by, is_placed
+from ecs_movement._movers.motion import faces_goal_heading, goal_distance, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.tables import Course, Flight
-from ecs_movement._orders.chase import Chases
 from ecs_movement._orders.events import ARRIVED, FAILED, PASSED, WAYPOINT, Event, deliver, is_heard
 from ecs_movement._orders.order import order_at
 from ecs_movement._orders.route import Route
 from ecs_movement._store.columns import (
     BLOCKED,
-    GAME_MOVED,
-    LINEAR,
+    FOLLOW,
     ON_TARGET,
     POINT,
     REACHED,
     ROUTE,
+    STOPPED_SHORT,
     TARGET_LOST,
-    TURNING,
-    UNPLACED,
     UNREACHABLE,
     Identity,
     Signal,
     Unit,
 )
-from ecs_movement._store.compiled import kernel
+from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.records import Ints, Record, Rows, Table
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
-from ecs_movement._store.system import System
-from ecs_movement._store.world import Notice, World
+from ecs_movement._store.world import Notice, World, current_world
 
 _REASONS = {TARGET_LOST: "target_lost", UNREACHABLE: "unreachable", BLOCKED: "blocked"}
 _ALL_MOVERS = 0b111 << Stage.LinearMoveSystem
@@ -47,60 +43,50 @@ class Report(Record):
 
     entity: int
     row: int
-    marks: int
+    passes: int
     outcome: int
     on_route: bool
 
 
-class ArrivalSystem(System):
-    """Removes each finished order, then sends the tick's events by ascending entity id.
-
-    So a handler may give orders, spawn or delete. Alone, it completes an order whose unit is
-    already there.
-    """
-
-    _stage = Stage.ArrivalSystem
-
-    def _run(self, world: World, dt: float) -> None:
-        store = world.store
-        if store.ordered_movers:
-            ran = world.stages_run & _ALL_MOVERS if dt > 0.0 else 0
-            if ran != _ALL_MOVERS or GAME_MOVED in store.ordered_movers:
-                _notice_unmoved(
-                    store.row_count,
-                    ran >> Stage.LinearMoveSystem << LINEAR,
-                    store.units.rows,
-                    store.signals.rows,
-                    store.table(Course).rows,
-                    store.table(Flight).rows,
-                )
-            chases = store.features.get(Chases)
-            if chases is not None and chases.chasers:
-                chases.judge()
-        reports = store.feature(_Reports)
-        count = reports.collect() if store.ordered_movers else 0
-        if count or world.notices:
-            _announce(world, reports.table.array[:count])
-
-
-class _Reports(Feature):
-    turn = 60
-
+class Arrivals(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.table = Table(Report, store.capacity)
+        self._world = current_world()
+        self._reports = Table(Report, store.capacity)
 
-    def collect(self) -> int:
+    def notice_unmoved(self, dt: float) -> None:
+        """Report units that are on their goal already, though no mover has run to say so."""
         store = self.store
-        if len(self.table.rows) < store.capacity:
-            self.table = Table(Report, store.capacity)
-        return _collect(
-            store.signals.array[: store.row_count].view(np.int64),
-            store.signals.rows,
-            store.units.rows,
-            store.identities.rows,
-            self.table.rows,
-        )
+        if store.ordered_movers:
+            ran = self._world.stages_run & _ALL_MOVERS if dt > 0.0 else 0
+            if ran != _ALL_MOVERS or store.orders_game_moved:
+                tables = store.signals.rows, store.table(Course).rows, store.table(Flight).rows
+                _notice_unmoved(store.row_count, ran, store.units.rows, *tables)
+
+    def end_orders(self, dt: float) -> None:
+        store, count = self.store, 0
+        if store.ordered_movers:
+            if len(self._reports.rows) < store.capacity:
+                self._reports = Table(Report, store.capacity)
+            words = store.signals.array[: store.row_count].view(np.int64)
+            tables = store.signals.rows, store.units.rows, store.identities.rows
+            count = _collect(words, *tables, self._reports.rows)
+        if count or self._world.notices:
+            _announce(self._world, self._reports.array[:count])
+
+
+@inlined
+def _outcome(unit: Unit, signal: Signal) -> int:
+    """How the order ends; 0 if it goes on."""
+    if signal.prey == TARGET_LOST:
+        return TARGET_LOST
+    if unit.order == FOLLOW:
+        done = signal.prey == REACHED
+    else:
+        done = signal.verdict == REACHED or (signal.reached and signal.verdict != STOPPED_SHORT)
+    if done:
+        return 0 if unit.awaits_members else REACHED
+    return signal.verdict if UNREACHABLE <= signal.verdict <= BLOCKED else 0
 
 
 def _announce(world: World, reports: Any) -> None:
@@ -111,20 +97,23 @@ def _announce(world: World, reports: Any) -> None:
     heard = {name for name in (ARRIVED, PASSED, WAYPOINT, FAILED) if is_heard(world, name)}
     if not heard & {PASSED, WAYPOINT}:
         reports = reports[np.flatnonzero(outcomes)]
-    for entity, row, mark_count, outcome, _ in reports.tolist():
+    for entity, row, pass_count, outcome, on_route in reports.tolist():
         order: Any = order_at(store, row)
         if order is None:
             continue
         if isinstance(order, Route):
             order._restarts = outcome == REACHED and not order._was_shared
-            passed = order._passed(store, row, mark_count) if WAYPOINT in heard else ()
+            passed = order._passed(store, row, pass_count) if WAYPOINT in heard else ()
             news += [(WAYPOINT, Event(entity, order, index=index)) for index in passed]
         elif PASSED in heard:
-            news += [(PASSED, Event(entity, order))] * mark_count
+            news += [(PASSED, Event(entity, order))] * pass_count
         if outcome:
             name = ARRIVED if outcome == REACHED else FAILED
             if name in heard:
-                news.append((name, Event(entity, order, reason=_REASONS.get(outcome))))
+                index = (
+                    store.table(Course).cells.index[row] if on_route and outcome > REACHED else None
+                )
+                news.append((name, Event(entity, order, index, _REASONS.get(outcome))))
             esper.remove_component(entity, type(order))
     store.sync()  # Now, so that a handler which gives the same instance again gives a new order.
     news.sort(key=lambda item: item[1].entity)
@@ -133,12 +122,12 @@ def _announce(world: World, reports: Any) -> None:
 
 def _entities_with(reports: Any, notices: list[Notice], event: str) -> Ints:
     """One tick's entities for `events`. It is worked out only if the game asks."""
-    marks, outcomes, on_route = reports["marks"], reports["outcome"], reports["on_route"]
+    passes, outcomes, on_route = reports["passes"], reports["outcome"], reports["on_route"]
     times = {
         ARRIVED: outcomes == REACHED,
         FAILED: outcomes > REACHED,
-        WAYPOINT: marks * on_route,
-        PASSED: marks * ~on_route,
+        WAYPOINT: passes * on_route,
+        PASSED: passes * ~on_route,
     }
     noticed = np.array([entity for entity, name, _ in notices if name == event], np.int64)
     return np.sort(np.append(np.repeat(reports["entity"], times.get(event, 0)), noticed))
@@ -158,11 +147,12 @@ def _collect(
         if words[row] == 0:
             continue
         signal, report, unit = signals[row], reports[found], units[row]
-        report.entity, report.row, report.marks = identities[row].entity, row, signal.marks
-        report.outcome = 0 if signal.outcome == REACHED and unit.awaiting else signal.outcome
+        report.entity, report.row, report.passes = identities[row].entity, row, signal.passes
+        report.outcome = _outcome(unit, signal)
         report.on_route = unit.order == ROUTE
-        signal.marks = signal.outcome = 0
-        if report.marks or report.outcome:
+        signal.passes = signal.prey = signal.verdict = 0
+        signal.reached = False
+        if report.passes or report.outcome:
             found += 1
     return found
 
@@ -176,16 +166,11 @@ def _notice_unmoved(
     courses: Rows[Course],
     flights: Rows[Flight],
 ) -> None:
-    """Complete the orders of units that are already there, though no mover has said so."""
     for row in range(count):
         unit, course = units[row], courses[row]
-        if unit.order != POINT or unit.mover == UNPLACED or movers_run >> int(unit.mover) & 1:
+        if unit.order != POINT or not is_placed(unit) or is_moved_by(unit, movers_run):
             continue
         if not is_at_goal(unit) or flies_pattern(unit, flights[row]):
             continue
-        if unit.posed:
-            askew = length(unit.heading_x - course.facing_x, unit.heading_y - course.facing_y)
-            away = length(unit.x - unit.goal_x, unit.y - unit.goal_y)
-            if askew > ON_TARGET or (unit.mover == TURNING and away > ON_TARGET):
-                continue
-        signals[row].outcome = REACHED
+        exact = can_pivot(unit) or not unit.has_goal_heading or goal_distance(unit) <= ON_TARGET
+        signals[row].reached |= exact and faces_goal_heading(unit, course)

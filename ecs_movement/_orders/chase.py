@@ -3,27 +3,33 @@
 import math
 
 from ecs_movement._geometry.plane import intercept_time, length, nearest_approach
+from ecs_movement._movers.abilities import (
+    can_pivot,
+    can_stop,
+    is_game_moved,
+    pivot_rate,
+    pivots_slowly,
+    tightest_circle,
+)
 from ecs_movement._movers.patterns import flies_pattern, orbits
 from ecs_movement._movers.tables import APPROACHING, Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._store.columns import (
     FOLLOW,
-    GAME_MOVED,
+    NOBODY,
     ON_TARGET,
     REACHED,
-    SEEK,
+    STOPPED_SHORT,
     TARGET_LOST,
-    TURNING,
-    UNPLACED,
     WAITING,
-    Bulk,
-    Identity,
+    Collider,
     Signal,
     Unit,
 )
 from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.records import Ints, Record, Rows, RowSet, saved
+from ecs_movement._store.references import PREY, Reference, placed_row
 from ecs_movement._store.store import Store
 
 # Avoidance keeps bodies a hair apart, so they touch within this share of their radii.
@@ -31,8 +37,6 @@ _TOUCHING = 1.02
 
 
 class Chase(Record, saved_as="chase"):
-    prey: int
-    prey_row: int  # Good only while that row's entity is still the prey.
     radius: float
     lead: bool
     stay: bool
@@ -48,69 +52,41 @@ class Chase(Record, saved_as="chase"):
 
 
 class Chases(Feature):
-    turn = 30
-
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.chasers = RowSet()
-        self.table = store.table(Chase)
-        self._unresolved: set[int] = set()
+        self.table, self.prey = store.table(Chase), store.references(PREY)
 
     def start(self, row: int, prey: int, radius: float, lead: bool, stay: bool) -> None:
         cells, units = self.table.cells, self.store.cells
-        if row not in self.chasers or cells.prey[row] != prey:
+        if self.prey.table.cells.entity[row] != prey:
             cells.seen_x[row], cells.seen_y[row] = units.goal_x[row], units.goal_y[row]
-        cells.prey[row], cells.radius[row] = prey, radius
-        cells.lead[row], cells.stay[row] = lead, stay
+        cells.radius[row], cells.lead[row], cells.stay[row] = radius, lead, stay
         units.order[row] = WAITING  # Until it has been aimed.
+        self.prey.point(row, prey)
         self.chasers.add(row)
-        self._unresolved.add(row)
 
     def end(self, row: int) -> None:
-        self.chasers.discard(row)
+        if row in self.chasers:
+            self.prey.point(row, 0)
+            self.chasers.discard(row)
 
     def last_sighting(self, row: int) -> tuple[float, float]:
         return self.table.cells.seen_x[row], self.table.cells.seen_y[row]
 
-    def after_sync(self) -> None:
-        cells, row_of = self.table.cells, self.store.row_of
-        for row in self._unresolved:
-            cells.prey_row[row] = row_of.get(cells.prey[row], 0)
-        self._unresolved.clear()
-
-    def begin_tick(self, dt: float) -> None:
+    def aim(self, dt: float) -> None:
         if self.chasers:
-            self.after_sync()
-            store = self.store
-            _aim_all(
-                self.chasers.rows,
-                dt,
-                store.units.rows,
-                store.identities.rows,
-                self.table.rows,
-                store.table(Flight).rows,
-                store.table(Bulk).rows,
-            )
+            _aim_all(self.chasers.rows, dt, *self._tables(), self.store.table(Collider).rows)
 
-    def judge(self) -> None:
-        """Decide, after all movement, who has caught their prey and who has lost it."""
-        self.after_sync()
+    def report(self, dt: float) -> None:
+        """Say, after all movement, who has caught their prey and who has lost it."""
+        if self.chasers:
+            courses, signals = self.store.table(Course).rows, self.store.signals.rows
+            _report_all(self.chasers.rows, *self._tables(), courses, signals)
+
+    def _tables(self) -> tuple[Rows[Unit], Rows[Reference], Rows[Chase], Rows[Flight]]:
         store = self.store
-        _judge_all(
-            self.chasers.rows,
-            store.units.rows,
-            store.identities.rows,
-            store.signals.rows,
-            self.table.rows,
-            store.table(Course).rows,
-            store.table(Flight).rows,
-        )
-
-
-@helper
-def _is_lost(chase: Chase, units: Rows[Unit], identities: Rows[Identity]) -> bool:
-    row = chase.prey_row
-    return identities[row].entity != chase.prey or units[row].mover == UNPLACED
+        return store.units.rows, self.prey.table.rows, self.table.rows, store.table(Flight).rows
 
 
 @kernel
@@ -118,28 +94,28 @@ def _aim_all(
     rows: Ints,
     dt: float,
     units: Rows[Unit],
-    identities: Rows[Identity],
+    preys: Rows[Reference],
     chases: Rows[Chase],
     flights: Rows[Flight],
-    bulks: Rows[Bulk],
+    colliders: Rows[Collider],
 ) -> None:
     for row in rows:
-        unit, chase = units[row], chases[row]
-        if _is_lost(chase, units, identities):
+        unit, chase, prey_row = units[row], chases[row], placed_row(preys[row], units)
+        if prey_row == NOBODY:
             unit.order = WAITING
             continue
         unit.order, chase.reach = FOLLOW, chase.radius
-        own, other = bulks[row], bulks[chase.prey_row]
+        own, other = colliders[row], colliders[prey_row]
         if own.radius > 0.0 and other.radius > 0.0 and own.flying == other.flying:
             chase.reach = max(chase.radius, _TOUCHING * (own.radius + other.radius))
-        aim(unit, chase, flights[row], units[chase.prey_row], dt)
+        aim(unit, chase, flights[row], units[prey_row], dt)
 
 
 @helper
 def aim(unit: Unit, chase: Chase, flight: Flight, prey: Unit, dt: float) -> None:
     """Set the unit's goal for a tick."""
     # The game has already made its own units' moves for this tick.
-    elapsed = dt if prey.mover == GAME_MOVED else 0.0
+    elapsed = dt if is_game_moved(prey) else 0.0
     prey_x, prey_y = prey.x - prey.vx * elapsed, prey.y - prey.vy * elapsed
     dx, dy = prey_x - unit.x, prey_y - unit.y
     chase.seen_x, chase.seen_y, chase.start_dx, chase.start_dy = prey.x, prey.y, -dx, -dy
@@ -169,55 +145,56 @@ def aim(unit: Unit, chase: Chase, flight: Flight, prey: Unit, dt: float) -> None
 
     # Brake to the prey's speed, not to rest, or it would never be caught.
     to_goal = max(length(unit.goal_x - unit.x, unit.goal_y - unit.y) - unit.goal_radius, 0.0)
-    unit.beyond = 0.0 if prey_speed == 0.0 else math.inf
+    unit.braking_room = 0.0 if prey_speed == 0.0 else math.inf
     in_passing = _cannot_wait(unit) and not chase.stay
     if prey_speed > 0.0 and unit.braking < math.inf and not in_passing:
         receding = prey_speed
         if chase.stay:
             receding = max(dx * prey.vx + dy * prey.vy, 0.0) / max(length(dx, dy), ON_TARGET)
         allowed = receding + math.sqrt(2.0 * unit.braking * max(gap, 0.0))
-        unit.beyond = max(allowed * allowed / (2.0 * unit.braking) - to_goal, ON_TARGET)
+        unit.braking_room = max(allowed * allowed / (2.0 * unit.braking) - to_goal, ON_TARGET)
 
 
 @helper
 def _cannot_wait(unit: Unit) -> bool:
     """Whether the unit must meet its prey in passing, as it cannot stop or step aside."""
-    return unit.minimum > 0.0 or unit.mover == TURNING
+    return not (can_stop(unit) and can_pivot(unit))
 
 
 @helper
 def _is_committed(unit: Unit, gap: float, speed: float) -> bool:
-    """Whether the prey is so near that a unit which cannot pivot must lead it, or overshoot."""
-    if unit.mover == TURNING:
-        return gap < 2.0 * unit.turn
-    return unit.mover == SEEK and unit.minimum > 0.0 and gap * unit.turn < 2.0 * speed
+    """Whether the prey is so near that a unit which cannot wait must lead it, or overshoot."""
+    if not can_pivot(unit):
+        return gap < 2.0 * tightest_circle(unit)
+    return not can_stop(unit) and pivots_slowly(unit) and gap * pivot_rate(unit) < 2.0 * speed
 
 
 @kernel
-def _judge_all(
+def _report_all(
     rows: Ints,
     units: Rows[Unit],
-    identities: Rows[Identity],
-    signals: Rows[Signal],
+    preys: Rows[Reference],
     chases: Rows[Chase],
-    courses: Rows[Course],
     flights: Rows[Flight],
+    courses: Rows[Course],
+    signals: Rows[Signal],
 ) -> None:
     for row in rows:
         unit, chase, signal = units[row], chases[row], signals[row]
-        if _is_lost(chase, units, identities):
-            signal.outcome = TARGET_LOST
+        prey_row = placed_row(preys[row], units)
+        if prey_row == NOBODY:
+            signal.prey = TARGET_LOST
             continue
-        prey = units[chase.prey_row]
+        prey = units[prey_row]
         chase.seen_x, chase.seen_y = prey.x, prey.y
-        if signal.outcome <= REACHED:
-            spare = courses[row].spare_time if signal.outcome == REACHED else -1.0
-            ends = unit.order == FOLLOW and not (chase.stay or flies_pattern(unit, flights[row]))
-            signal.outcome = REACHED if ends and has_caught(unit, chase, prey, spare) else 0
-    # Apart from the loop above, so that no verdict depends on which row came first.
+        reached = signal.reached and signal.verdict != STOPPED_SHORT
+        spare = courses[row].spare_time if reached else -1.0
+        ends = unit.order == FOLLOW and not (chase.stay or flies_pattern(unit, flights[row]))
+        signal.prey = REACHED if ends and has_caught(unit, chase, prey, spare) else 0
+    # Apart from the loop above, so that no report depends on which row came first.
     for row in rows:
         unit, chase = units[row], chases[row]
-        if signals[row].outcome == REACHED and chase.closes_gap:
+        if signals[row].prey == REACHED and chase.closes_gap:
             unit.x, unit.y = chase.seen_x, chase.seen_y
 
 

@@ -30,7 +30,7 @@ class Event:
     order: MoveTarget | Route | Drive | None
     """The order, with its last values. Only LEADER_LOST can have a Drive, or none."""
     index: int | None = None
-    """WAYPOINT: the point that was passed."""
+    """WAYPOINT: the point that was passed. FAILED, on a Route: the one that was not reached."""
     reason: str | None = None
     """FAILED: "target_lost", "unreachable" or "blocked"."""
     leader: int | None = None
@@ -67,7 +67,7 @@ def is_heard(world: World, event: str) -> bool:
 
 def deliver(world: World, news: Iterable[tuple[str, Event]]) -> None:
     """Call the handlers. One that raises loses no other event: the first error comes last."""
-    errors: list[Exception] = []
+    errors: list[BaseException] = []
     for name, event in news:
         subscribers = world.subscribers.get(name, {})
         # esper's weak references are called here, as its own dispatch trips over dead ones.
@@ -78,11 +78,12 @@ def deliver(world: World, news: Iterable[tuple[str, Event]]) -> None:
             try:
                 if handler is not None:
                     handler(event)
-            except Exception as error:
+            except BaseException as error:
                 errors.append(error)
         if not world.is_current():
             break
     if errors:
+        errors.sort(key=lambda error: isinstance(error, Exception))  # A wish to exit comes first.
         if len(errors) > 1:
             errors[0].add_note(f"{len(errors) - 1} more handler calls failed: {errors[1]!r}, ...")
         raise errors[0]

@@ -1,12 +1,20 @@
 """What MoveTarget, Route and Drive share."""
 
 from collections.abc import Collection
+from typing import Any
+
+import numpy as np
 
 from ecs_movement._movers.limits import lack_for_moving
+from ecs_movement._movers.polylines import Polylines, Vertex
 from ecs_movement._movers.tables import Course
+from ecs_movement._movers.waypoints import aim_at_waypoint
 from ecs_movement._store import trig
-from ecs_movement._store.columns import IDLE
+from ecs_movement._store.columns import DRIVE, IDLE, ROUTE, WAITING, Unit
+from ecs_movement._store.compiled import kernel
 from ecs_movement._store.component import Component
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.records import Ints, Rows, RowSet
 from ecs_movement._store.store import Store
 
 
@@ -21,14 +29,14 @@ class Order(Component):
 
     def _attach(self, store: Store, row: int) -> None:
         cells = store.cells
-        cells.hold[row] = cells.steered[row] = False
+        cells.hold[row], cells.follows[row] = False, 0
         self._write(store, row)
 
     def _detach(self, store: Store, row: int) -> None:
         cells, signals = store.cells, store.signals.cells
         cells.order[row] = IDLE
-        cells.posed[row] = cells.steered[row] = False
-        signals.outcome[row] = signals.marks[row] = 0
+        cells.has_goal_heading[row], cells.follows[row] = False, 0
+        signals.reached[row], signals.passes[row] = False, 0
 
 
 def order_at(store: Store, row: int) -> Order | None:
@@ -44,3 +52,41 @@ def write_facing(store: Store, row: int, heading: float | None) -> None:
     courses.has_facing[row] = heading is not None
     if heading is not None:
         courses.facing_x[row], courses.facing_y[row] = trig.cos(heading), trig.sin(heading)
+
+
+class NewOrders(Feature):
+    """Routes and Drives that are new or changed, until OrderSystem starts them."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.waiting = RowSet()
+
+    def add(self, row: int) -> None:
+        self.store.cells.order[row] = WAITING
+        self.store.table(Course).cells.started[row] = False
+        self.waiting.add(row)
+
+    def start(self, dt: float) -> None:
+        if self.waiting:
+            self._start(self.waiting.rows)
+
+    def restore(self, parsed: Any, rows: Ints) -> None:
+        courses, rows = self.store.table(Course).array, np.intersect1d(rows, self.waiting.rows)
+        courses["index"][rows] = np.clip(courses["count"][rows] - 1, 0, courses["index"][rows])
+        self._start(rows[courses["started"][rows]])
+
+    def _start(self, rows: Ints) -> None:
+        store = self.store
+        vertices = store.feature(Polylines).vertices.rows
+        _start(rows, store.units.rows, store.table(Course).rows, vertices)
+        for row in rows.tolist():
+            self.waiting.discard(row)
+
+
+@kernel
+def _start(rows: Ints, units: Rows[Unit], courses: Rows[Course], waypoints: Rows[Vertex]) -> None:
+    for row in rows:
+        unit, course = units[row], courses[row]
+        unit.order, course.started = ROUTE if course.count else DRIVE, True
+        if course.count:
+            aim_at_waypoint(unit, course, waypoints)

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from ecs_movement._movers.route_pool import RoutePoints, write_waypoints
-from ecs_movement._movers.tables import ONCE, Course, Flight, Waypoint
+from ecs_movement._movers.forecast import cut_corners, flies_pattern_at
+from ecs_movement._movers.limits import Speed
+from ecs_movement._movers.polylines import Polyline, Vertex, measure_polyline
+from ecs_movement._movers.tables import ONCE, Course, Flight
 from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.order import Order, order_at
@@ -15,16 +17,14 @@ from ecs_movement._orders.trace import Rehearsal, trace
 from ecs_movement._store import trig
 from ecs_movement._store.checks import SMALLEST, entity_id
 from ecs_movement._store.columns import (
+    DRIVE,
     FOLLOW,
-    GAME_MOVED,
     IDLE,
-    LINEAR,
+    MARCH,
     ON_TARGET,
     ROUTE,
     STATION,
-    TURNING,
-    UNPLACED,
-    Intent,
+    Command,
     Signal,
     Unit,
 )
@@ -65,27 +65,28 @@ def _find(label: str, entity: int) -> tuple[Store, int]:
 def _forecast(store: Store, row: int) -> tuple[Points, float]:
     here = np.array([[store.xs[row], store.ys[row]]])
     order = order_at(store, row)
-    if order is None and store.cells.order[row] != STATION:
+    if order is None and store.cells.order[row] not in (MARCH, STATION):
         return here, 0.0
     copy = _copy_unit(store, row, order)
     unit = copy.units[0]
-    if unit.mover == GAME_MOVED or unit.order == IDLE:
+    if Speed not in store.held[row] or unit.order == IDLE:
         return here, math.inf
 
     ends = not (isinstance(order, Route) and order.repeat)
-    if unit.pace < SMALLEST:
-        unit.pace = math.inf  # A formation pauses only for a moment.
+    if unit.speed_cap < SMALLEST:
+        unit.speed_cap = math.inf  # A formation pauses only for a moment.
     if unit.top_speed < SMALLEST:
         unit.top_speed, ends = 100.0, False  # The order waits, but its way is still known.
     corners = _corners(store, row, order, unit)
     if corners:
-        waypoints = Table(Waypoint, len(corners))
-        write_waypoints(waypoints, 0, corners)
+        waypoints = Table(Vertex, len(corners))
+        waypoints.array["x"], waypoints.array["y"] = np.transpose(corners)
+        measure_polyline(waypoints.rows, 0, len(corners))
         copy = copy._replace(waypoints=waypoints.rows)
         course = copy.courses[0]
         if not isinstance(order, Route):
             ends = ends and not (isinstance(order, MoveTarget) and order.stay and order.entity)
-            course.has_facing = unit.posed
+            course.has_facing = unit.has_goal_heading
             course.passing_radius, course.final_radius = 0.0, unit.goal_radius
         elif order.repeat:
             course.has_facing, course.final_radius = False, order.radius
@@ -101,49 +102,43 @@ def _forecast(store: Store, row: int) -> tuple[Points, float]:
 def _copy_unit(store: Store, row: int, order: Order | None) -> Rehearsal:
     copy = Rehearsal(
         new_rows(Unit, 2),
-        new_rows(Intent, 1),
+        new_rows(Command, 1),
         new_rows(Signal, 1),
         new_rows(Course, 1),
         new_rows(Flight, 1),
         new_rows(Chase, 1),
-        new_rows(Waypoint, 0),
+        new_rows(Vertex, 0),
     )
     copy.units[0] = store.units.rows[row]
     copy.courses[0] = store.table(Course).rows[row]
     copy.flights[0] = store.table(Flight).rows[row]
     if isinstance(order, Drive):
-        copy.intents[0].vx, copy.intents[0].vy = order.vx, order.vy
+        copy.commands[0].vx, copy.commands[0].vy, copy.units[0].order = order.vx, order.vy, DRIVE
     elif isinstance(order, MoveTarget) and order.entity is not None:
         prey = store.row_of.get(order.entity)
-        if prey is None or store.cells.mover[prey] == UNPLACED:
+        if prey is None or Position not in store.held[prey]:
             copy.units[0].order = IDLE
         else:
             copy.chases[0] = store.table(Chase).rows[row]
             copy.units[1] = store.units.rows[prey]
-            copy.units[0].order, copy.units[1].mover = FOLLOW, UNPLACED
+            copy.units[0].order = FOLLOW
+            cut_corners(copy.units[1])  # It keeps its velocity, even if the game moves it.
             copy.chases[0].reach = max(copy.chases[0].reach, order.radius)
     return copy
 
 
-def _corners(store: Store, row: int, order: Order | None, unit: Unit) -> RoutePoints:
+def _corners(store: Store, row: int, order: Order | None, unit: Unit) -> Polyline:
     """The points to visit, if there is more to the way than the goal. May adapt `unit` to them."""
-    ahead: RoutePoints = ()
+    ahead: Polyline = ()
     if isinstance(order, Route):
         ahead = order._lap_ahead(store, row)
-    elif isinstance(order, Drive) or (unit.patterned and _has_pattern(store, row)):
+    elif isinstance(order, Drive) or (unit.patterned and flies_pattern_at(store, row)):
         return ()
-    for feature in store.features_in_turn:
-        way = feature.way_ahead(row)
-        if way is not None and len(way):
-            unit.mover = LINEAR  # A vehicle rounds these corners: it does not visit them.
-            next_x, next_y = ahead[0] if ahead else (unit.goal_x, unit.goal_y)
-            if trig.hypot(next_x - way[-1][0], next_y - way[-1][1]) > ON_TARGET:
-                unit.goal_radius = 0.0  # The way ends short, and so will the unit.
-                ahead = ()
-            return tuple((x, y) for x, y in way.tolist()) + ahead[1:]
-    return ahead
-
-
-def _has_pattern(store: Store, row: int) -> bool:
-    flight = store.table(Flight).rows[row]
-    return store.cells.mover[row] == TURNING and bool(flight.attacking or flight.loiter)
+    way = None if store.walls is None else store.walls.way_ahead(row)
+    if way is None or not len(way):
+        return ahead
+    cut_corners(unit)  # A vehicle rounds these corners: it does not visit them.
+    goal_x, goal_y = ahead[0] if ahead else (unit.goal_x, unit.goal_y)
+    if trig.hypot(way[-1, 0] - goal_x, way[-1, 1] - goal_y) > ON_TARGET:
+        unit.goal_radius, ahead = 0.0, ()  # The way ends short, and so will the unit.
+    return tuple((x, y) for x, y in way.tolist()) + ahead[1:]

@@ -21,7 +21,7 @@ def push(entities: Entities, offsets: ArrayLike, *, duration: float = 0.0) -> No
     store = synced_store()
     rows = rows_having("push", store, entity_list("push entities", entities), Position)
     shifts = points_for("push offsets", offsets, len(rows))
-    if non_negative("push duration", duration) > 0.0:
+    if (duration := non_negative("push duration", duration)) > 0.0:
         store.feature(Pushes).add(rows, shifts, duration)
     else:
         _displace(store, rows, shifts)
@@ -31,8 +31,8 @@ def _displace(store: Store, rows: Ints, shifts: Points) -> None:
     rows, places = np.unique(rows, return_inverse=True)
     totals = np.zeros((len(rows), 2))
     np.add.at(totals, places, shifts)
-    for feature in store.features_in_turn:
-        feature.limit_pushes(rows, totals)
+    if store.walls is not None:
+        store.walls.shorten(rows, totals)
     for axis, name in enumerate("xy"):
         column = store.units.array[name]
         column[rows] = np.clip(column[rows] + totals[:, axis], -LARGEST, LARGEST)
@@ -41,8 +41,6 @@ def _displace(store: Store, rows: Ints, shifts: Points) -> None:
 
 class Pushes(Feature, saved_as="pushes"):
     """The pushes under way, oldest first. A unit can have several."""
-
-    turn = 15  # Before anything aims at, or from, where the units were.
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
@@ -59,8 +57,8 @@ class Pushes(Feature, saved_as="pushes"):
         if len(self._rows):
             self._keep(self.store.identities.array["entity"][self._rows] == self._entities)
 
-    def begin_tick(self, dt: float) -> None:
-        if len(self._rows) and dt > 0.0:
+    def apply(self, dt: float) -> None:
+        if len(self._rows):
             seconds = self._left[:, 2]
             ending = seconds <= dt * (1.0 + 1e-9)
             share = np.where(ending, 1.0, dt / np.maximum(seconds, dt))
@@ -73,16 +71,16 @@ class Pushes(Feature, saved_as="pushes"):
         self._rows, self._entities = self._rows[kept], self._entities[kept]
         self._left = self._left[kept]
 
-    def export(self, rows: Ints) -> Arrays:
+    def export(self, rows: Ints) -> tuple[Arrays, Arrays]:
         if not len(self._rows):
-            return {}
+            return {}, {}
         place_of = np.zeros(self.store.capacity, np.int64)
         place_of[rows] = np.arange(len(rows))
-        return {"units": place_of[self._rows], "left": self._left}
+        return {"units": place_of[self._rows], "left": self._left}, {}
 
     @classmethod
-    def parse(cls, arrays: Arrays, count: int) -> tuple[Ints, Points]:
-        units, left = arrays["units"], number_array("a push", arrays["left"])
+    def parse(cls, durable: Arrays, cache: Arrays, count: int) -> tuple[Ints, Points]:
+        units, left = durable["units"], number_array("a push", durable["left"])
         if units.dtype != np.int64 or units.ndim != 1 or left.shape != (len(units), 3):
             raise ValueError("the pushes have the wrong shape")
         if ((units < 0) | (units >= count)).any():

@@ -5,12 +5,9 @@ from itertools import islice
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
-from ecs_movement._movers.route_pool import RoutePoints, RoutePool
-from ecs_movement._movers.tables import BOUNCE, LOOP, ONCE, Course, Waypoint
-from ecs_movement._movers.waypoints import aim_at_waypoint
-from ecs_movement._orders.order import Order, write_facing
+from ecs_movement._movers.polylines import Polyline, Polylines
+from ecs_movement._movers.tables import BOUNCE, LOOP, ONCE, Course
+from ecs_movement._orders.order import NewOrders, Order, write_facing
 from ecs_movement._store.checks import (
     integer_in,
     non_negative,
@@ -20,11 +17,7 @@ from ecs_movement._store.checks import (
     refusal,
     wrapped_angle,
 )
-from ecs_movement._store.columns import ROUTE, WAITING, Unit
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.component import Setting
-from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Ints, Rows, RowSet
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import sole_owner
@@ -33,7 +26,7 @@ MOST_POINTS = 100_000
 _REPEATS = {None: ONCE, "loop": LOOP, "bounce": BOUNCE}
 
 
-def _route_points(label: str, value: Any) -> RoutePoints:
+def _route_points(label: str, value: Any) -> Polyline:
     if isinstance(value, str) or not isinstance(value, Iterable):
         raise TypeError(refusal(label, "a sequence of (x, y) pairs", value))
     given = list(islice(value, MOST_POINTS + 1))
@@ -115,17 +108,17 @@ class Route(Order):
             store.table(Course).cells.index[row] = self._index
         self._publish()
 
-    def _passed(self, store: Store, row: int, marks: int) -> list[int]:
-        """The last `marks` waypoints that a unit passed, oldest first."""
+    def _passed(self, store: Store, row: int, passes: int) -> list[int]:
+        """The last `passes` waypoints that a unit passed, oldest first."""
         courses, last = store.table(Course).cells, len(self.points) - 1
         index = courses.index[row]
         if self.repeat != "bounce" or not last:
-            return [step % (last + 1) for step in range(index - marks, index)]
+            return [step % (last + 1) for step in range(index - passes, index)]
         # Unfold the bounce into a loop of the way out and the way back.
         place = 2 * last - index if courses.backwards[row] else index
-        return [last - abs(last - step % (2 * last)) for step in range(place - marks, place)]
+        return [last - abs(last - step % (2 * last)) for step in range(place - passes, place)]
 
-    def _lap_ahead(self, store: Store, row: int) -> RoutePoints:
+    def _lap_ahead(self, store: Store, row: int) -> Polyline:
         """The points that a unit will visit: to the end, or round to its next point again."""
         courses, points = store.table(Course).cells, self.points
         place = courses.index[row]
@@ -144,15 +137,15 @@ class Route(Order):
         super()._attach(store, row)
 
     def _write(self, store: Store, row: int) -> None:
-        store.feature(RoutePool).assign(row, self.points)
         courses = store.table(Course).cells
+        courses.start[row] = store.feature(Polylines).share(self.points)
+        courses.count[row] = len(self.points)
         courses.index[row] = min(courses.index[row], len(self.points) - 1)
         courses.ending[row] = _REPEATS[self.repeat]
         courses.passing_radius[row], courses.final_radius[row] = self.radius, self.final_radius
         write_facing(store, row, self.heading)
-        store.cells.order[row], courses.started[row] = WAITING, False
-        store.signals.cells.outcome[row] = 0
-        store.feature(NewRoutes).waiting.add(row)
+        store.signals.cells.reached[row] = False
+        store.feature(NewOrders).add(row)
 
     def _detach(self, store: Store, row: int) -> None:
         courses = store.table(Course).cells
@@ -160,38 +153,10 @@ class Route(Order):
         if not self._was_shared:
             self._index, self._backwards = courses.index[row], courses.backwards[row]
             self._restarts |= not store.link.components(store.entity_at(row))
-        store.feature(RoutePool).release(row)
-        store.feature(NewRoutes).waiting.discard(row)
+        courses.count[row] = 0
+        store.feature(NewOrders).waiting.discard(row)
         super()._detach(store, row)
 
     def _share(self, store: Store, row: int) -> None:
         self._was_shared = True
         super()._share(store, row)
-
-
-class NewRoutes(Feature):
-    """Routes that are new or changed, until OrderSystem aims their units."""
-
-    turn = 40
-
-    def __init__(self, store: Store) -> None:
-        super().__init__(store)
-        self.waiting = RowSet()
-
-    def start(self, rows: Ints) -> None:
-        pool = self.store.feature(RoutePool)
-        _start(rows, self.store.units.rows, pool.courses.rows, pool.waypoints.rows)
-        for row in rows.tolist():
-            self.waiting.discard(row)
-
-    def restore(self, parsed: Any, rows: Ints) -> None:
-        courses, rows = self.store.table(Course).array, np.intersect1d(rows, self.waiting.rows)
-        courses["index"][rows] = np.minimum(courses["index"][rows], courses["count"][rows] - 1)
-        self.start(rows[courses["started"][rows]])
-
-
-@kernel
-def _start(rows: Ints, units: Rows[Unit], courses: Rows[Course], waypoints: Rows[Waypoint]) -> None:
-    for row in rows:
-        units[row].order, courses[row].started = ROUTE, True
-        aim_at_waypoint(units[row], courses[row], waypoints)

@@ -160,9 +160,9 @@ class MoveTarget(Order):
         cells.goal_x[row] = self._x
         cells.goal_y[row] = self._y
         cells.goal_radius[row] = self._radius
-        cells.beyond[row] = 0.0
-        cells.posed[row] = self._heading is not None
-        store.signals.cells.outcome[row] = 0
+        cells.braking_room[row] = 0.0
+        cells.has_goal_heading[row] = self._heading is not None
+        store.signals.cells.reached[row] = False
         if self._heading is not None:
             write_facing(store, row, self._heading)
         if self._entity is not None:

@@ -3,10 +3,12 @@
 import math
 from typing import NamedTuple
 
-from ecs_movement._geometry.paths import Path, piece_of
 from ecs_movement._geometry.plane import intercept_time, length
-from ecs_movement._movers.advance import angle_from, approach, steer
-from ecs_movement._movers.motion import go_straight, goal_offset
+from ecs_movement._movers.abilities import can_stop
+from ecs_movement._movers.advance import approach, take_velocity
+from ecs_movement._movers.forecast import forecast_step, forecast_stride, time_to_face
+from ecs_movement._movers.linear import face_way_of_travel
+from ecs_movement._movers.motion import go_straight
 from ecs_movement._movers.patterns import (
     flies_pattern,
     fly_pattern,
@@ -15,16 +17,16 @@ from ecs_movement._movers.patterns import (
     tend_flight,
     watch_target,
 )
-from ecs_movement._movers.tables import EIGHT, Course, Flight, Waypoint
+from ecs_movement._movers.polylines import Vertex
+from ecs_movement._movers.tables import EIGHT, Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
-from ecs_movement._movers.turning import plan_to_goal, radius_in_use
+from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.waypoints import aim_at_waypoint, has_next_waypoint, pass_waypoint
 from ecs_movement._orders.chase import Chase, aim, has_caught
-from ecs_movement._store.columns import DRIVE, FOLLOW, ROUTE, SEEK, TURNING, Intent, Signal, Unit
+from ecs_movement._store.columns import DRIVE, FOLLOW, ROUTE, Command, Signal, Unit
 from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.records import Points, Rows
 
-_ARC_STEP = 0.05  # Radians between the points of an arc.
 _GLIMPSE = 2.0  # Seconds shown of an order that neither ends nor repeats.
 _MOST_STEPS = 200_000
 
@@ -33,12 +35,12 @@ class Rehearsal(NamedTuple):
     """Scratch tables, with the unit's copy in row 0 and its prey's in row 1."""
 
     units: Rows[Unit]
-    intents: Rows[Intent]
+    commands: Rows[Command]
     signals: Rows[Signal]
     courses: Rows[Course]
     flights: Rows[Flight]
     chases: Rows[Chase]
-    waypoints: Rows[Waypoint]
+    waypoints: Rows[Vertex]
 
 
 @kernel
@@ -50,6 +52,8 @@ def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
     unit, course, flight = copy.units[0], copy.courses[0], copy.flights[0]
     chase, prey, signal = copy.chases[0], copy.units[1], copy.signals[0]
     count = _note(unit, points, 0)
+    if unit.sidestepping:
+        face_way_of_travel(unit)
     if unit.order == ROUTE:
         aim_at_waypoint(unit, course, copy.waypoints)
     elif unit.order == FOLLOW:
@@ -67,11 +71,15 @@ def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
     time = 0.0
     for _ in range(len(copy.waypoints) + _MOST_STEPS):
         step, spare = tick, -1.0
+        if unit.patterned:
+            tend_flight(unit, flight, tick)
         if unit.order == DRIVE:
-            steer(unit, copy.intents[0], flight, step)
+            take_velocity(unit, flight, copy.commands[0].vx, copy.commands[0].vy, step)
         else:
             step = (
-                _pursuit_step(unit, prey, tick) if pursuing else _step(unit, course, flight, tick)
+                _pursuit_step(unit, prey, tick)
+                if pursuing
+                else forecast_step(unit, course, flight, tick)
             )
             if pursuing:
                 aim(unit, chase, flight, prey, step)
@@ -82,12 +90,12 @@ def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
         if pursuing and not endless:
             if has_caught(unit, chase, prey, spare):
                 return count, time
-            if spare > 0.0 and unit.minimum > 0.0:
+            if spare > 0.0 and not can_stop(unit):
                 go_straight(unit, unit.speed * spare)
             time += max(spare, 0.0)
         elif spare >= 0.0:
             if not has_next_waypoint(unit, course):
-                return count, math.inf if endless else time + _time_to_face(unit, course)
+                return count, math.inf if endless else time + time_to_face(unit, course)
             pass_waypoint(unit, course, signal, copy.waypoints)
         if time >= _GLIMPSE and (unit.order == DRIVE or uncatchable):
             break
@@ -104,43 +112,9 @@ def _note(unit: Unit, points: Points, count: int) -> int:
 
 
 @helper
-def _step(unit: Unit, course: Course, flight: Flight, tick: float) -> float:
-    """Seconds that take the unit along a whole straight, or a little way round a curve."""
-    speed = cruise_speed(unit)
-    fastest = max(speed, unit.speed)
-    if unit.mover == TURNING:
-        radius = radius_in_use(unit, flight)
-        return _stride(plan_to_goal(unit, course, radius), radius) / fastest
-    ahead, left = goal_offset(unit)
-    if unit.mover == SEEK and (ahead < 0.0 or abs(left) > 1e-9 * ahead):
-        return tick  # Seek's curve depends a little on the tick.
-    return tick + length(ahead, left) / speed + fastest / unit.acceleration + fastest / unit.braking
-
-
-@helper
 def _pursuit_step(unit: Unit, prey: Unit, tick: float) -> float:
     closing = cruise_speed(unit) + length(prey.vx, prey.vy)
     return max(tick, 0.002 * length(prey.x - unit.x, prey.y - unit.y) / closing)
-
-
-@helper
-def _stride(path: Path, radius: float) -> float:
-    shortest = 0.2 * _ARC_STEP * radius
-    for index in range(3):
-        bend, piece = piece_of(path, index)
-        if piece > 1e-6 * radius:
-            return max(piece if bend == 0.0 else min(piece, _ARC_STEP / abs(bend)), shortest)
-    return shortest
-
-
-@helper
-def _time_to_face(unit: Unit, course: Course) -> float:
-    if not unit.posed or unit.mover != SEEK or unit.minimum > 0.0:
-        return 0.0
-    turn = angle_from(unit, course.facing_x, course.facing_y)
-    if turn < 1e-12:
-        return 0.0
-    return turn / unit.turn if unit.turn > 0.0 else math.inf
 
 
 @helper
@@ -151,11 +125,11 @@ def _trace_pattern(unit: Unit, flight: Flight, signal: Signal, points: Points) -
     passes = 1 if orbits(flight) else 3 if flight.loiter == EIGHT and not flight.attacking else 2
     count = 1
     for _ in range(len(points) - 1):
-        stride = _stride(plan_leg(unit, flight, radius, False)[0], radius)
+        stride = forecast_stride(plan_leg(unit, flight, radius, False)[0], radius)
         fly_pattern(unit, flight, signal, radius, False, stride)
         tend_flight(unit, flight, stride / cruise_speed(unit))
         radius = radius_in_use(unit, flight)
         count = _note(unit, points, count)
-        if signal.marks >= passes:
+        if signal.passes >= passes:
             break
     return count

@@ -9,6 +9,7 @@ from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.records import Ints, Record
 from ecs_movement._store.store import Store
 
+CACHE = "cache/"  # Begins the name of all that only the same release reads.
 NOT_SAVED = -1  # The place of an entity that something refers to, but that is gone.
 
 
@@ -31,14 +32,14 @@ def capture(store: Store) -> tuple[Ints, dict[str, Any], Arrays]:
             _capture_components(kind, held, places, entities, values, arrays)
     for name, record in Record.by_saved_name.items():
         if record in store.tables:
-            for field in record.saved_fields:
+            for field, marks in record.saved_fields.items():
                 column = store.tables[record].array[field][rows]
                 if column.view(np.uint8).any():  # So that an unused table equals an absent one.
-                    arrays[f"state/{name}/{field}"] = column
+                    arrays[f"{'' if marks.durable else CACHE}state/{name}/{field}"] = column
     for name, feature in Feature.by_saved_name.items():
         if feature in store.features:
-            for key, array in store.features[feature].export(rows).items():
-                arrays[f"feature/{name}/{key}"] = array
+            for part, own in zip(("", CACHE), store.features[feature].export(rows), strict=True):
+                arrays |= {f"{part}feature/{name}/{key}": array for key, array in own.items()}
     return entities, values, arrays
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ecs_movement._store.feature import Arrays
 
-VERSION = 1
+VERSION = 2
 LARGEST_SAVE = 2**30
 
 _MAGIC = b"ECSMOVE\n"
@@ -39,15 +39,15 @@ def digest_of(pieces: list[bytes]) -> str:
     return digest.hex()
 
 
-def read(stream: IO[bytes]) -> tuple[bytes, bytes]:
-    """Read one save and no further. Returns its manifest and its data, both intact."""
+def read(stream: IO[bytes]) -> tuple[int, bytes, bytes]:
+    """Read one save and no further. Returns its version, its manifest and its data, all intact."""
     header = _read_up_to(stream, _HEADER.size)
     if not header or not _MAGIC.startswith(header[: len(_MAGIC)]):
         raise ValueError("this is not an ecs_movement save")
     if len(header) < _HEADER.size:
         raise ValueError("the save is cut short")
     _, version, manifest_size, data_size, expected = _HEADER.unpack(header)
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         age = "newer than" if version > VERSION else "not"
         raise ValueError(f"the save has format version {version}, {age} this release's {VERSION}")
     if _HEADER.size + manifest_size + data_size > LARGEST_SAVE:
@@ -59,7 +59,7 @@ def read(stream: IO[bytes]) -> tuple[bytes, bytes]:
     digest.update(data)
     if digest.digest() != expected:
         raise ValueError("the save is damaged: its checksum is wrong")
-    return manifest, data
+    return version, manifest, data
 
 
 def unpack(manifest: bytes, data: bytes) -> tuple[dict[str, Any], Arrays]:

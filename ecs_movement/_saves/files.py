@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from ecs_movement._saves import container
 from ecs_movement._saves.capture import capture
+from ecs_movement._saves.migration import cache_key, migrated
 from ecs_movement._saves.restore import CheckedSave
 from ecs_movement._store.checks import refusal
 from ecs_movement._store.world import synced_store
@@ -27,7 +28,7 @@ def save(file: File) -> None:
     """
     _require_file("save", file, "write")
     entities, values, arrays = capture(synced_store())
-    pieces = container.pack(values, arrays | {"entities": entities})
+    pieces = container.pack(values | {"cache": [cache_key()]}, arrays | {"entities": entities})
     if sum(map(len, pieces)) > container.LARGEST_SAVE:  # integers
         raise ValueError("the save would be over the size limit of 1 GiB")
     if isinstance(file, str | os.PathLike):
@@ -45,13 +46,13 @@ def load(file: File) -> dict[int, int]:
     _require_file("load", file, "read")
     if isinstance(file, str | os.PathLike):
         with open(file, "rb") as stream:
-            manifest, data = container.read(stream)
+            version, manifest, data = container.read(stream)
             if stream.read(1):
                 raise ValueError("the save is damaged: the file goes on past its end")
     else:
-        manifest, data = container.read(file)
+        version, manifest, data = container.read(file)
     try:
-        checked = CheckedSave(*container.unpack(manifest, data))
+        checked = CheckedSave(*migrated(version, *container.unpack(manifest, data)))
     except _MISREADINGS as error:
         raise ValueError(f"the save is damaged: {error!r}") from error
     return checked.add_to_world()

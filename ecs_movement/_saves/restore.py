@@ -6,7 +6,7 @@ from typing import Any
 import esper
 import numpy as np
 
-from ecs_movement._saves.capture import NOT_SAVED
+from ecs_movement._saves.capture import CACHE, NOT_SAVED
 from ecs_movement._store.arithmetic import lengths
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Arrays, Feature
@@ -59,11 +59,11 @@ class CheckedSave:
             raise ValueError("a unit has no components")
 
         self._state = _take_state(count, arrays)
-        self._features = {
-            feature: feature.parse(own, count)
-            for name, feature in Feature.by_saved_name.items()
-            if (own := _take(f"feature/{name}/", arrays))
-        }
+        self._features = {}
+        for name, feature in Feature.by_saved_name.items():
+            parts = [_take(f"{part}feature/{name}/", arrays) for part in ("", CACHE)]
+            if any(parts):
+                self._features[feature] = feature.parse(parts[0], parts[1], count)
         if values or arrays:
             raise ValueError(f"{min([*values, *arrays])!r} is unknown")
 
@@ -101,7 +101,7 @@ class CheckedSave:
                     store.table(record).array[field][rows] = columns.get(field, 0)
         for kind in self._features:
             store.feature(kind)
-        for feature in store.features_in_turn:
+        for feature in list(store.features.values()):
             feature.restore(self._features.get(type(feature)), rows)
         return dict(zip(self._old_ids, new_ids, strict=True))
 
@@ -138,6 +138,7 @@ def _take_state(count: int, arrays: Arrays) -> dict[type[Record], Arrays]:
     state: dict[type[Record], Arrays] = {}
     for name, record in Record.by_saved_name.items():
         columns = state[record] = _take(f"state/{name}/", arrays)
+        columns |= _take(f"{CACHE}state/{name}/", arrays)
         for field, column in columns.items():
             limits = record.saved_fields[field]
             fits = column.shape == (count,) and column.dtype == record.dtype[field]

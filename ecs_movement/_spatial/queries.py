@@ -88,8 +88,6 @@ def _search(area: Area) -> Ints:
 class _Searches(Feature):
     """Scans for the first few queries after a change, and indexes for the rest."""
 
-    turn = 80
-
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._index = NeighbourIndex()

@@ -1,1 +1,1 @@
-"""Flee, Wander and Flock."""
+"""Steering behaviours, one to a file, and the sum through which they all act."""

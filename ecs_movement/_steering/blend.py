@@ -1,156 +1,212 @@
-"""Mixes the behaviours with the velocity that the order wants."""
+"""The steering sum: each behaviour adds to it, and the total becomes the steered velocity.
 
-from typing import NamedTuple
+    steered = base + freedom * bend + force
 
-from ecs_movement._geometry.plane import length
+The base is the wanted velocity. A bend never adds speed and fades out before the goal, so that the
+unit arrives exactly. A force does neither.
+"""
+
+from collections.abc import Callable, Collection
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ecs_movement._geometry.plane import capped, length
+from ecs_movement._movers.abilities import is_self_propelled, tightest_circle
+from ecs_movement._movers.limits import lack_for_moving
+from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.tables import Flight
 from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._movers.wanted_velocity import write_wanted
 from ecs_movement._orders.chase import Chase
-from ecs_movement._steering.flee import Fleeing, escape, locate_threat, skirt
-from ecs_movement._steering.flock import Flocking
-from ecs_movement._steering.wander import Wandering, roam, weave
 from ecs_movement._store import trig
 from ecs_movement._store.columns import (
     FOLLOW,
-    GAME_MOVED,
     IDLE,
     ON_TARGET,
-    STATION,
-    TURNING,
-    Identity,
-    Intent,
+    STEERED,
     Unit,
+    Velocities,
+    has_goal,
+    keeps_station,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints, Rows
+from ecs_movement._store.component import Component
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.records import Int8, Ints, Record, Rows, RowSet
+from ecs_movement._store.stages import Stage
+from ecs_movement._store.store import Store
 
-_REACTION_TIME = 0.4  # Seconds in which a unit gives in to its flock.
-_ESCORT_LAG = 1.0  # Seconds over which a flocking escort closes its gap.
-_MOST_URGE = 2.0  # Of top speed.
-_MOST_DRIFT = 0.85  # Of the order's speed, so that a flock never stops a unit from arriving.
-
-
-class Behaviours(NamedTuple):
-    flees: Rows[Fleeing]
-    wanders: Rows[Wandering]
-    flocks: Rows[Flocking]
-    chases: Rows[Chase]
+REACTION_TIME = 0.4  # Seconds in which a unit gives in to its flock.
+MOST_URGE = 2.0  # Of top speed: the hardest that a behaviour pulls.
+_MOST_BEND = 0.85  # Of the order's speed, so that a drift never stops a unit from arriving.
+_ESCORT_LAG = 1.0  # Seconds over which a drifting escort closes its gap.
 
 
-@kernel
-def blend(
-    rows: Ints,
-    dt: float,
-    behaviours: Behaviours,
-    units: Rows[Unit],
-    intents: Rows[Intent],
-    identities: Rows[Identity],
-    flights: Rows[Flight],
-) -> None:
-    reaction = 1.0 - trig.exp(-dt / _REACTION_TIME)
-    for row in rows:
-        unit, intent = units[row], intents[row]
-        if unit.mover <= GAME_MOVED or unit.hold:
-            continue
-        flee, wander, flock = behaviours.flees[row], behaviours.wanders[row], behaviours.flocks[row]
-        speed = cruise_speed(unit)
-        afraid = flee.weight > 0.0 and locate_threat(unit, flee, units, identities, dt)
-        vx, vy = intent.vx, intent.vy
-        escorting = unit.order == FOLLOW and behaviours.chases[row].stay
-        if escorting and flock.weight > 0.0 and not flies_pattern(unit, flights[row]):
-            vx, vy = _swarm(unit, vx, vy, wander, flock, reaction, dt)
-        elif unit.order != IDLE or unit.steered:
-            freedom = _freedom(unit, flights[row], speed)
-            vx, vy = _deviate(vx, vy, wander, flock, freedom, reaction, dt)
-        elif flock.weight > 0.0:
-            lean = weave(wander, dt) if wander.weight > 0.0 else 0.0
-            vx, vy = _cruise_with_flock(unit, flock, lean, speed)
-        elif wander.weight > 0.0:
-            x, y = roam(unit, wander, dt)
-            vx, vy = x * speed * min(wander.weight, 1.0), y * speed * min(wander.weight, 1.0)
-        elif afraid and unit.minimum == 0.0:
-            vx, vy = escape(unit, flee, speed, dt)
-            afraid = False
-        if afraid:
-            extra_x, extra_y = skirt(unit, flee, vx, vy, speed)
-            vx, vy = vx + extra_x, vy + extra_y
-        if unit.order == IDLE and not unit.steered and flock.weight > 0.0:
-            vx, vy = unit.vx + (vx - unit.vx) * reaction, unit.vy + (vy - unit.vy) * reaction
-        if vx != intent.vx or vy != intent.vy:
-            intent.vx, intent.vy = _capped(vx, vy, speed)
-            unit.steered = True
+class Sum(Record):
+    base_x: float
+    base_y: float
+    bend_x: float
+    bend_y: float
+    force_x: float
+    force_y: float
+    has_course: bool  # It has an order, or a behaviour has given it a base.
+    escorting: bool
+    eased: bool  # The total is only where its velocity is tending.
+    behaviours: Int8  # How many the unit has.
+
+
+class Steering(Feature):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.sums = store.table(Sum)
+        self.guests = np.empty(0, np.int64)  # Rows that the game steers in this tick.
+        self._members = RowSet()
+
+    def count(self, row: int, change: int) -> None:
+        """Note that a unit has gained a behaviour, or lost one."""
+        counts = self.sums.cells.behaviours
+        counts[row] += change
+        (self._members.add if counts[row] else self._members.discard)(row)
+
+    def _due(self) -> Ints:
+        rows = self._members.rows
+        if len(self.guests):
+            rows = np.append(rows, self.guests[self.sums.array["behaviours"][self.guests] == 0])
+        return self.store.due(rows)
+
+    def want(self, dt: float) -> None:
+        write_wanted(self.store, self._due(), dt)
+
+    def begin(self, dt: float) -> None:
+        if len(rows := self._due()):
+            _begin(rows, *self.store.rows_of((Unit, Velocities, Flight, Chase, Sum)))
+
+    def blend(self, dt: float) -> None:
+        if len(rows := self._due()):
+            _blend(rows, dt, *self.store.rows_of((Unit, Velocities, Flight, Sum)))
+
+
+class Behaviour(Feature):
+    """The units that have one behaviour. Its `add` is a step of the steering phase."""
+
+    record: ClassVar[type[Record]]
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.members = RowSet()
+        self._steering = store.feature(Steering)
+
+    def join(self, row: int) -> None:
+        self.members.add(row)
+        self._steering.count(row, 1)
+
+    def leave(self, row: int) -> None:
+        self.store.table(self.record).array[row] = 0
+        self.members.discard(row)
+        self._steering.count(row, -1)
+
+    def run(self, kernel: Callable[..., None], dt: float, *more: Any) -> None:
+        """Call `kernel(rows, dt, units, sums, records, *more)`."""
+        if len(rows := self.store.due(self.members.rows)):
+            kernel(rows, dt, *self.store.rows_of((Unit, Sum, self.record)), *more)
+
+
+class BehaviourComponent(Component):
+    __slots__ = ()
+    _stages = (Stage.SteeringSystem,)
+    _behaviour: ClassVar[type[Behaviour]]
+
+    @classmethod
+    def _lacks(cls, kinds: Collection[type[Component]]) -> str | None:
+        return lack_for_moving(kinds)
+
+    def _attach(self, store: Store, row: int) -> None:
+        store.feature(self._behaviour).join(row)
+        self._write(store, row)
+
+    def _detach(self, store: Store, row: int) -> None:
+        store.feature(self._behaviour).leave(row)
 
 
 @inlined
-def _capped(x: float, y: float, most: float) -> tuple[float, float]:
-    size = length(x, y)
-    return (x * most / size, y * most / size) if size > most else (x, y)
+def can_be_steered(unit: Unit) -> bool:
+    return is_self_propelled(unit) and not unit.hold
+
+
+@inlined
+def drift_limit(own: Sum) -> float:
+    """The most that `add_drift` should be given."""
+    return MOST_URGE if own.escorting else _MOST_BEND
 
 
 @helper
-def _freedom(unit: Unit, flight: Flight, speed: float) -> float:
-    """From 1 far from the goal to 0 near it, where the mover takes over and arrives exactly."""
-    if unit.order < STATION or flies_pattern(unit, flight):
-        return 1.0
-    gap = length(unit.goal_x - unit.x, unit.goal_y - unit.y)
-    # A wide radius is hit without aiming, so a flock need not funnel down to enter it.
-    gap += -unit.goal_radius if unit.posed or unit.order == STATION else unit.goal_radius
-    if unit.mover == TURNING:
-        gap -= (4.0 if unit.posed else 2.0) * unit.turn
-    return min(max(gap / max(speed, ON_TARGET) - 0.25, 0.0), 1.0)
+def add_drift(unit: Unit, own: Sum, x: float, y: float) -> None:
+    """Sway a unit from its course, by a share of its speed.
+
+    An escort never arrives, so a drift may overrule its order, or all would close on one point.
+    """
+    if own.escorting:
+        gap = max(goal_distance(unit) - unit.goal_radius, 0.0)
+        own.base_x, own.base_y = capped(own.base_x, own.base_y, gap / _ESCORT_LAG)
+        own.force_x += x * cruise_speed(unit)
+        own.force_y += y * cruise_speed(unit)
+    else:
+        speed = length(own.base_x, own.base_y)
+        own.bend_x, own.bend_y = own.bend_x + x * speed, own.bend_y + y * speed
 
 
-@helper
-def _deviate(
-    vx: float,
-    vy: float,
-    wander: Wandering,
-    flock: Flocking,
-    freedom: float,
-    reaction: float,
+@kernel
+def _begin(
+    rows: Ints,
+    units: Rows[Unit],
+    velocities: Rows[Velocities],
+    flights: Rows[Flight],
+    chases: Rows[Chase],
+    sums: Rows[Sum],
+) -> None:
+    for row in rows:
+        unit, own = units[row], sums[row]
+        own.base_x, own.base_y = velocities[row].wanted_x, velocities[row].wanted_y
+        own.bend_x = own.bend_y = own.force_x = own.force_y = 0.0
+        own.has_course, own.eased = unit.order != IDLE or unit.follows != 0, False
+        escorts = unit.order == FOLLOW and chases[row].stay
+        own.escorting = escorts and not flies_pattern(unit, flights[row])
+
+
+@kernel
+def _blend(
+    rows: Ints,
     dt: float,
-) -> tuple[float, float]:
-    """Bend an order's velocity."""
-    speed, extra_x, extra_y = length(vx, vy), 0.0, 0.0
-    if wander.weight > 0.0:
-        lean = weave(wander, dt)
-        extra_x, extra_y = -vy * lean, vx * lean
-    if flock.weight > 0.0:
-        _update_drift(flock, _MOST_DRIFT, reaction)
-        extra_x, extra_y = extra_x + flock.drift_x * speed, extra_y + flock.drift_y * speed
-    if freedom == 0.0 or (extra_x == 0.0 and extra_y == 0.0):
-        return vx, vy
-    return _capped(vx + freedom * extra_x, vy + freedom * extra_y, speed)
+    units: Rows[Unit],
+    velocities: Rows[Velocities],
+    flights: Rows[Flight],
+    sums: Rows[Sum],
+) -> None:
+    reaction = 1.0 - trig.exp(-dt / REACTION_TIME)
+    for row in rows:
+        unit, own, velocity = units[row], sums[row], velocities[row]
+        if not can_be_steered(unit):
+            continue
+        vx, vy, freedom = own.base_x, own.base_y, _freedom(unit, flights[row])
+        if freedom > 0.0 and (own.bend_x != 0.0 or own.bend_y != 0.0):
+            vx, vy = capped(vx + freedom * own.bend_x, vy + freedom * own.bend_y, length(vx, vy))
+        vx, vy = vx + own.force_x, vy + own.force_y
+        if own.eased:
+            vx, vy = unit.vx + (vx - unit.vx) * reaction, unit.vy + (vy - unit.vy) * reaction
+        if vx != velocity.wanted_x or vy != velocity.wanted_y:
+            velocity.steered_x, velocity.steered_y = capped(vx, vy, cruise_speed(unit))
+            unit.follows |= STEERED
 
 
 @helper
-def _update_drift(flock: Flocking, most: float, reaction: float) -> None:
-    urge_x, urge_y = _capped(flock.urge_x, flock.urge_y, most)
-    flock.drift_x += (urge_x - flock.drift_x) * reaction
-    flock.drift_y += (urge_y - flock.drift_y) * reaction
-
-
-@helper
-def _swarm(
-    unit: Unit, vx: float, vy: float, wander: Wandering, flock: Flocking, reaction: float, dt: float
-) -> tuple[float, float]:
-    """An escort never arrives, so its flock may overrule it, or all would close on one point."""
-    speed = cruise_speed(unit)
-    gap = length(unit.goal_x - unit.x, unit.goal_y - unit.y) - unit.goal_radius
-    vx, vy = _capped(vx, vy, max(gap, 0.0) / _ESCORT_LAG)
-    lean = weave(wander, dt) if wander.weight > 0.0 else 0.0
-    _update_drift(flock, _MOST_URGE, reaction)
-    return vx - vy * lean + flock.drift_x * speed, vy + vx * lean + flock.drift_y * speed
-
-
-@helper
-def _cruise_with_flock(
-    unit: Unit, flock: Flocking, lean: float, speed: float
-) -> tuple[float, float]:
-    """The velocity that a unit with no order tends to. It keeps going, so that it never spins."""
-    x, y = unit.heading_x, unit.heading_y
-    urge_x, urge_y = _capped(flock.urge_x, flock.urge_y, _MOST_URGE)
-    ahead = min(max(0.9 + urge_x * x + urge_y * y, 0.4), 1.2)
-    left = urge_y * x - urge_x * y + 0.5 * lean
-    return (ahead * x - left * y) * speed, (ahead * y + left * x) * speed
+def _freedom(unit: Unit, flight: Flight) -> float:
+    """From 1 far from the goal to 0 near it, where the mover takes over and arrives exactly."""
+    if not has_goal(unit) or flies_pattern(unit, flight):
+        return 1.0
+    # A wide radius is hit without aiming, so a flock need not funnel down to enter it.
+    exact = unit.has_goal_heading or keeps_station(unit)
+    gap = goal_distance(unit) + (-unit.goal_radius if exact else unit.goal_radius)
+    gap -= (4.0 if unit.has_goal_heading else 2.0) * tightest_circle(unit)
+    return min(max(gap / max(cruise_speed(unit), ON_TARGET) - 0.25, 0.0), 1.0)

@@ -1,41 +1,158 @@
 """Flee: keeping a distance from a threat."""
 
 import math
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, Self
 
 from ecs_movement._geometry.plane import length
-from ecs_movement._store.columns import ON_TARGET, STATION, UNPLACED, Identity, Unit
-from ecs_movement._store.compiled import helper
-from ecs_movement._store.records import Record, Rows
+from ecs_movement._movers.abilities import can_stop
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._orders.progress import ProgressTracker
+from ecs_movement._steering.blend import Behaviour, BehaviourComponent, Sum, can_be_steered
+from ecs_movement._store.checks import entity_id, flag, non_negative, pair, plain, positive
+from ecs_movement._store.columns import (
+    NOBODY,
+    ON_TARGET,
+    Holdup,
+    Unit,
+    has_goal,
+)
+from ecs_movement._store.compiled import helper, kernel
+from ecs_movement._store.component import Setting
+from ecs_movement._store.records import Ints, Record, Rows, new_rows
+from ecs_movement._store.references import THREAT, Reference, placed_row
+from ecs_movement._store.store import Store
 
 _TAPER = 0.5  # The share of the distance over which the urge grows to its full weight.
+_NO_HOLDUPS = new_rows(Holdup, 0)
 
 
 class Fleeing(Record):
-    threat: int  # An entity, or 0 for a fixed point.
-    threat_row: int  # Good only while that row's entity is still the threat.
     x: float  # For an entity, set each tick.
     y: float
     distance: float
     weight: float
     lead: bool
-    present: bool
+
+
+class Fleers(Behaviour):
+    record = Fleeing
+
+    def leave(self, row: int) -> None:
+        self.store.references(THREAT).point(row, 0)
+        super().leave(row)
+
+    def add(self, dt: float) -> None:
+        store = self.store
+        # With no tracker, nothing reads or clears the reports.
+        holdups = store.table(Holdup).rows if ProgressTracker in store.features else _NO_HOLDUPS
+        self.run(_flee, dt, store.references(THREAT).table.rows, holdups)
+
+
+def _point_or_entity(label: str, value: Any) -> int | tuple[float, float]:
+    return entity_id(label, value) if isinstance(plain(value), Integral) else pair(label, value)
+
+
+class Flee(BehaviourComponent):
+    """Keep `distance` away from `source`: a point (x, y) or an entity.
+
+    A unit with an order skirts the threat and carries on. With `lead` it flees from where the
+    entity is heading. A deleted entity is no threat.
+    """
+
+    __slots__ = ("_distance", "_lead", "_source", "_weight")
+    _fields = ("source", "distance", "lead", "weight")
+    _references = ("entity",)
+    _behaviour = Fleers
+
+    source = Setting(_point_or_entity)
+    distance = Setting(positive)
+    lead = Setting(flag)
+    weight = Setting(non_negative)
+
+    def __init__(
+        self,
+        source: int | Iterable[float],
+        *,
+        distance: float = 150.0,
+        lead: bool = False,
+        weight: float = 1.0,
+    ) -> None:
+        super().__init__()
+        self.source = source  # type: ignore[assignment]
+        self.distance, self.lead, self.weight = distance, lead, weight
+
+    def _check_change(self, name: str, value: Any) -> None:
+        if name == "source" and any(s.entity_at(row) == value for s, row in self._owners()):
+            raise ValueError(f"Flee.source: entity {value} cannot flee from itself")
+
+    def _refusal(self, store: Store, entity: int) -> str | None:
+        if self.source == entity:
+            return f"entity {entity} cannot flee from itself: change or remove its Flee"
+        return None
+
+    def _write(self, store: Store, row: int) -> None:
+        cells, source = store.table(Fleeing).cells, self.source
+        store.references(THREAT).point(row, source if isinstance(source, int) else 0)
+        if not isinstance(source, int):
+            cells.x[row], cells.y[row] = source
+        cells.distance[row], cells.lead[row] = self.distance, self.lead
+        cells.weight[row] = self.weight
+
+    @classmethod
+    def _export(cls, instances: list[Self]) -> dict[str, list[Any]]:
+        values = super()._export(instances)
+        sources = values.pop("source")
+        values["entity"] = [each if isinstance(each, int) else None for each in sources]
+        values["point"] = [None if isinstance(each, int) else each for each in sources]
+        return values
+
+    @classmethod
+    def _import(cls, count: int, values: dict[str, list[Any]]) -> list[Self]:
+        values = dict(values)
+        either = zip(values.pop("entity"), values.pop("point"), strict=True)
+        return super()._import(count, values | {"source": [a or b for a, b in either]})
+
+
+@kernel
+def _flee(
+    rows: Ints,
+    dt: float,
+    units: Rows[Unit],
+    sums: Rows[Sum],
+    flees: Rows[Fleeing],
+    threats: Rows[Reference],
+    holdups: Rows[Holdup],
+) -> None:
+    for row in rows:
+        unit, own, fleeing = units[row], sums[row], flees[row]
+        if not (can_be_steered(unit) and fleeing.weight > 0.0):
+            continue
+        if threats[row].entity:
+            threat_row = placed_row(threats[row], units)
+            if threat_row == NOBODY:
+                continue
+            _locate(unit, fleeing, units[threat_row], dt)
+        if length(unit.x - fleeing.x, unit.y - fleeing.y) >= fleeing.distance - ON_TARGET:
+            continue
+        if own.has_course or not can_stop(unit):
+            vx, vy = own.base_x + own.bend_x + own.force_x, own.base_y + own.bend_y + own.force_y
+            x, y = _skirt(unit, fleeing, vx, vy, cruise_speed(unit))
+        else:
+            x, y = _escape(unit, fleeing, cruise_speed(unit), dt)
+        own.force_x, own.force_y = own.force_x + x, own.force_y + y
+        if len(holdups):
+            holdups[row].threat = True
 
 
 @helper
-def locate_threat(
-    unit: Unit, fleeing: Fleeing, units: Rows[Unit], identities: Rows[Identity], dt: float
-) -> bool:
-    """Put the place to flee from in `fleeing`. Returns whether the unit is too near to it."""
-    if fleeing.threat:
-        threat = units[fleeing.threat_row]
-        if identities[fleeing.threat_row].entity != fleeing.threat or threat.mover == UNPLACED:
-            return False
-        # Never so far ahead that the threat seems to have passed the unit already.
-        closing = max(unit.top_speed + length(threat.vx, threat.vy), ON_TARGET)
-        meeting = length(threat.x - unit.x, threat.y - unit.y) / closing
-        ahead = meeting if fleeing.lead else min(dt, meeting)
-        fleeing.x, fleeing.y = threat.x + threat.vx * ahead, threat.y + threat.vy * ahead
-    return length(unit.x - fleeing.x, unit.y - fleeing.y) < fleeing.distance - ON_TARGET
+def _locate(unit: Unit, fleeing: Fleeing, threat: Unit, dt: float) -> None:
+    # Never so far ahead that the threat seems to have passed the unit already.
+    closing = max(unit.top_speed + length(threat.vx, threat.vy), ON_TARGET)
+    meeting = length(threat.x - unit.x, threat.y - unit.y) / closing
+    ahead = meeting if fleeing.lead else min(dt, meeting)
+    fleeing.x, fleeing.y = threat.x + threat.vx * ahead, threat.y + threat.vy * ahead
 
 
 @helper
@@ -49,7 +166,7 @@ def _away(unit: Unit, fleeing: Fleeing) -> tuple[float, float, float]:
 
 
 @helper
-def escape(unit: Unit, fleeing: Fleeing, speed: float, dt: float) -> tuple[float, float]:
+def _escape(unit: Unit, fleeing: Fleeing, speed: float, dt: float) -> tuple[float, float]:
     """The velocity of a unit with nothing else to do: out to the distance, and no further."""
     x, y, depth = _away(unit, fleeing)
     speed = min(speed * min(fleeing.weight, 1.0), depth / dt, math.sqrt(2.0 * unit.braking * depth))
@@ -57,7 +174,7 @@ def escape(unit: Unit, fleeing: Fleeing, speed: float, dt: float) -> tuple[float
 
 
 @helper
-def skirt(unit: Unit, fleeing: Fleeing, vx: float, vy: float, speed: float) -> tuple[float, float]:
+def _skirt(unit: Unit, fleeing: Fleeing, vx: float, vy: float, speed: float) -> tuple[float, float]:
     """What to add to a velocity, to take it round the threat."""
     x, y, depth = _away(unit, fleeing)
     urge = 2.0 * fleeing.weight * min(depth / (_TAPER * fleeing.distance), 1.0)
@@ -65,7 +182,7 @@ def skirt(unit: Unit, fleeing: Fleeing, vx: float, vy: float, speed: float) -> t
     # that is itself too near.
     sideways = max(-(vx * x + vy * y), 0.0)
     goal_apart = length(unit.goal_x - fleeing.x, unit.goal_y - fleeing.y)
-    if unit.order >= STATION and goal_apart < fleeing.distance:
+    if has_goal(unit) and goal_apart < fleeing.distance:
         sideways = 0.0
     if x * vy - y * vx <= 1e-9 * speed:
         sideways = -sideways

@@ -4,16 +4,35 @@ A neighbour's say fades to nothing at the radius, so nobody twitches as it comes
 """
 
 import math
+from typing import Any
 
-from ecs_movement._spatial.index import Grid, is_in_cell, places_in
+from ecs_movement._geometry.plane import capped, in_frame
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._spatial.index import Grid, NeighbourIndex, is_in_cell, places_in
+from ecs_movement._steering.blend import (
+    MOST_URGE,
+    REACTION_TIME,
+    Behaviour,
+    BehaviourComponent,
+    Sum,
+    add_drift,
+    can_be_steered,
+    drift_limit,
+)
 from ecs_movement._store import trig
+from ecs_movement._store.checks import integer_in, non_negative, positive
 from ecs_movement._store.columns import ON_TARGET, Unit
 from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.records import Record, Rows, saved
+from ecs_movement._store.component import Setting
+from ecs_movement._store.pose import Position
+from ecs_movement._store.records import Floats, Ints, Record, Rows, new_rows, saved
+from ecs_movement._store.store import Store
+from ecs_movement._store.threads import spread
 
 _PERSONAL_SPACE = 0.45  # Of the radius.
 _MOST_PER_CELL = 48  # From a fuller cell a unit takes an even sample, so a pile stays cheap.
 _GOLDEN_ANGLE = 2.399963229728653
+_FLOCKERS_PER_THREAD = 1000
 
 
 class Flocking(Record, saved_as="flock"):
@@ -23,7 +42,6 @@ class Flocking(Record, saved_as="flock"):
     alignment: float
     cohesion: float
     weight: float
-    present: bool
 
     urge_x: float  # This tick's, as a share of top speed.
     urge_y: float
@@ -39,15 +57,133 @@ class Mate(Record):
     group: int
 
 
+class Flocks(Behaviour):
+    record = Flocking
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.group_numbers: dict[int | str, int] = {}
+        self.cell_sizes: list[float] | None = None
+        self._indexed = self.members.rows
+        self._index = NeighbourIndex()
+        self._mates = new_rows(Mate, 0)
+
+    def add(self, dt: float) -> None:
+        if len(self.store.due(self.members.rows)):
+            self._feel_neighbours()
+            self.run(_flock, dt)
+
+    def _feel_neighbours(self) -> None:
+        store, flocks = self.store, self.store.table(Flocking)
+        rows = store.rows_with(Position, Flock)
+        if self.cell_sizes is None or rows is not self._indexed:
+            self._indexed, self.cell_sizes = rows, _cell_sizes(flocks.array["radius"][rows])
+        if len(self._mates) < len(rows):
+            self._mates = new_rows(Mate, 2 * len(rows))
+        units, above = store.units.rows, 0.0
+        for cell_size in self.cell_sizes:
+            grid = self._index.build(units, rows, cell_size)
+            _gather_mates(grid, units, flocks.rows, self._mates)
+            arguments = above, grid, self._mates, units, flocks.rows
+            spread(_feel_flock, len(rows), _FLOCKERS_PER_THREAD, *arguments)
+            above = cell_size
+
+
+def _cell_sizes(radii: Floats) -> list[float]:
+    """Ascending sizes such that each radius is at least half of the first one that holds it."""
+    sizes: list[float] = []
+    while len(radii):
+        sizes.insert(0, float(radii.max()))
+        radii = radii[radii < 0.5 * sizes[0]]
+    return sizes
+
+
+def _group_name(label: str, value: Any) -> int | str:
+    if isinstance(value, str):
+        return str.__str__(value)  # The plain text, even of a StrEnum.
+    return integer_in(-(2**63), 2**63 - 1, "an integer or a string")(label, value)
+
+
+class Flock(BehaviourComponent):
+    """Move with the others of the same `group` within `radius` (Reynolds, 1987).
+
+    `separation` keeps them apart, `alignment` matches their velocities and `cohesion` draws them
+    together. With no order the flock cruises; with one it travels as a flock.
+    """
+
+    __slots__ = ("_alignment", "_cohesion", "_group", "_radius", "_separation", "_weight")
+    _fields = ("group", "radius", "separation", "alignment", "cohesion", "weight")
+    _behaviour = Flocks
+
+    group = Setting(_group_name)
+    radius = Setting(positive)
+    separation = Setting(non_negative)
+    alignment = Setting(non_negative)
+    cohesion = Setting(non_negative)
+    weight = Setting(non_negative)
+
+    def __init__(
+        self,
+        group: int | str = 0,
+        *,
+        radius: float = 100.0,
+        separation: float = 1.0,
+        alignment: float = 1.0,
+        cohesion: float = 1.0,
+        weight: float = 1.0,
+    ) -> None:
+        super().__init__()
+        self.group, self.radius, self.weight = group, radius, weight
+        self.separation, self.alignment, self.cohesion = separation, alignment, cohesion
+
+    def _write(self, store: Store, row: int) -> None:
+        cells, flocks = store.table(Flocking).cells, store.feature(Flocks)
+        cells.group[row] = flocks.group_numbers.setdefault(self.group, len(flocks.group_numbers))
+        if cells.radius[row] != self.radius:
+            flocks.cell_sizes = None
+        cells.radius[row], cells.weight[row] = self.radius, self.weight
+        cells.separation[row], cells.alignment[row] = self.separation, self.alignment
+        cells.cohesion[row] = self.cohesion
+
+
 @kernel
-def gather_mates(grid: Grid, units: Rows[Unit], flocks: Rows[Flocking], mates: Rows[Mate]) -> None:
+def _flock(
+    rows: Ints, dt: float, units: Rows[Unit], sums: Rows[Sum], flocks: Rows[Flocking]
+) -> None:
+    reaction = 1.0 - trig.exp(-dt / REACTION_TIME)
+    for row in rows:
+        unit, own, flock = units[row], sums[row], flocks[row]
+        if not (can_be_steered(unit) and flock.weight > 0.0):
+            continue
+        if own.has_course:
+            urge_x, urge_y = capped(flock.urge_x, flock.urge_y, drift_limit(own))
+            flock.drift_x += (urge_x - flock.drift_x) * reaction
+            flock.drift_y += (urge_y - flock.drift_y) * reaction
+            add_drift(unit, own, flock.drift_x, flock.drift_y)
+        else:
+            own.base_x, own.base_y = _cruise(unit, flock)
+            own.has_course = own.eased = True
+
+
+@inlined
+def _cruise(unit: Unit, flock: Flocking) -> tuple[float, float]:
+    """The velocity that a unit with no order tends to. It keeps going, so that it never spins."""
+    x, y, speed = unit.heading_x, unit.heading_y, cruise_speed(unit)
+    urge_x, urge_y = capped(flock.urge_x, flock.urge_y, MOST_URGE)
+    ahead, left = in_frame(urge_x, urge_y, x, y)
+    ahead = min(max(0.9 + ahead, 0.4), 1.2)
+    return (ahead * x - left * y) * speed, (ahead * y + left * x) * speed
+
+
+@kernel
+def _gather_mates(grid: Grid, units: Rows[Unit], flocks: Rows[Flocking], mates: Rows[Mate]) -> None:
     for place in range(grid.count):
         row, mate = grid.entries[place].row, mates[place]
         mate.vx, mate.vy, mate.group = units[row].vx, units[row].vy, flocks[row].group
 
 
 @kernel
-def feel_flock(
+def _feel_flock(
     start: int,
     stop: int,
     above: float,

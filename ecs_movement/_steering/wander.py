@@ -6,23 +6,93 @@ a function of time, averaged over the tick.
 
 import math
 
-from ecs_movement._store import trig
-from ecs_movement._store.columns import Unit
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.records import Record, saved
+import numpy as np
 
-STREAMS = 2**31 - 1
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._steering.blend import Behaviour, BehaviourComponent, Sum, can_be_steered
+from ecs_movement._store import trig
+from ecs_movement._store.checks import integer, non_negative, optional
+from ecs_movement._store.columns import Unit
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.component import Setting
+from ecs_movement._store.records import Ints, Record, Rows, saved
+from ecs_movement._store.store import Store
+
+_STREAMS = 2**31 - 1
 _CLOCK_WRAP = 2.0**40
 
 
 class Wandering(Record, saved_as="wander"):
-    stream: int = saved(-STREAMS, 2**62)  # Negative: from a seed. Positive: chosen. 0: not yet.
+    stream: int = saved(-_STREAMS, 2**62)  # Negative: from a seed. Positive: chosen. 0: not yet.
     clock: float = saved(0.0, _CLOCK_WRAP)  # Seconds, times `turn`.
     offset: float = saved(-100.0, 100.0)  # From the noise to the bearing.
     started: bool = saved()
-    present: bool
     turn: float
     weight: float
+
+
+class Wanderers(Behaviour):
+    record = Wandering
+    has_unseeded = False
+
+    def add(self, dt: float) -> None:
+        if self.has_unseeded and self.members:
+            self._choose_streams()
+        self.run(_wander, dt)
+
+    def _choose_streams(self) -> None:
+        """Give each new wanderer with no seed a stream that no other has, in the order of ids."""
+        self.has_unseeded = False
+        streams, rows = self.store.table(Wandering).array["stream"], self.members.rows
+        new = rows[streams[rows] == 0]
+        new = new[np.argsort(self.store.identities.array["entity"][new], kind="stable")]
+        streams[new] = max(streams[rows].max(), 0) + 1 + np.arange(len(new))
+
+
+class Wander(BehaviourComponent):
+    """Roam in smooth curves, or weave on the way to a goal, the same at any frame rate.
+
+    Units with one `seed` make the same turns; with None, each makes its own. `turn` is roughly
+    how sharply, in radians a second. With no order, a `weight` under 1 is a share of top speed.
+    """
+
+    __slots__ = ("_seed", "_turn", "_weight")
+    _fields = ("seed", "turn", "weight")
+    _behaviour = Wanderers
+
+    seed = Setting(optional(integer))
+    turn = Setting(non_negative)
+    weight = Setting(non_negative)
+
+    def __init__(self, seed: int | None = None, *, turn: float = 1.0, weight: float = 1.0) -> None:
+        super().__init__()
+        self.seed, self.turn, self.weight = seed, turn, weight
+
+    def _write(self, store: Store, row: int) -> None:
+        cells = store.table(Wandering).cells
+        cells.turn[row], cells.weight[row] = self.turn, self.weight
+        if self.seed is not None:
+            cells.stream[row] = -1 - self.seed % _STREAMS
+        elif cells.stream[row] <= 0:
+            cells.stream[row] = 0
+            store.feature(Wanderers).has_unseeded = True
+
+
+@kernel
+def _wander(
+    rows: Ints, dt: float, units: Rows[Unit], sums: Rows[Sum], wanders: Rows[Wandering]
+) -> None:
+    for row in rows:
+        unit, own, wandering = units[row], sums[row], wanders[row]
+        if not (can_be_steered(unit) and wandering.weight > 0.0):
+            continue
+        if own.has_course:
+            lean = _weave(wandering, dt) * (0.5 if own.eased else 1.0)
+            own.bend_x, own.bend_y = own.bend_x - own.base_y * lean, own.bend_y + own.base_x * lean
+        else:
+            x, y = _roam(unit, wandering, dt)
+            speed = cruise_speed(unit) * min(wandering.weight, 1.0)
+            own.base_x, own.base_y, own.has_course = x * speed, y * speed, True
 
 
 @inlined
@@ -49,7 +119,7 @@ def _bearing(stream: int, clock: float) -> float:
 
 
 @helper
-def roam(unit: Unit, wandering: Wandering, dt: float) -> tuple[float, float]:
+def _roam(unit: Unit, wandering: Wandering, dt: float) -> tuple[float, float]:
     """The mean direction over the tick, starting from the way that the unit faces."""
     if not wandering.started:
         facing = trig.atan2(unit.heading_y, unit.heading_x)
@@ -67,7 +137,7 @@ def roam(unit: Unit, wandering: Wandering, dt: float) -> tuple[float, float]:
 
 
 @helper
-def weave(wandering: Wandering, dt: float) -> float:
+def _weave(wandering: Wandering, dt: float) -> float:
     """A lean to the left or right, for a unit whose way is set by something else."""
     span = wandering.turn * dt
     lean = _noise(wandering.stream, (wandering.clock + 0.5 * span) / 0.8)

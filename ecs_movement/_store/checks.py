@@ -16,6 +16,8 @@ Check = Callable[[str, Any], T]
 LARGEST = 1e12
 SMALLEST = 1e-9
 
+_ARRAY_PARTS = {float, int, tuple, list, np.ndarray}
+
 
 class MovementWarning(UserWarning):
     """A unit or world is set up in a way that cannot do what it was asked."""
@@ -25,13 +27,21 @@ def refusal(label: str, wanted: str, value: object) -> str:
     return f"{label} must be {wanted}, not {reprlib.repr(value)}"
 
 
+def plain(value: Any) -> Any:
+    """Python's own number for one of numpy's, in whose narrow types our limits would overflow."""
+    is_scalar = isinstance(value, np.generic | np.ndarray) and value.ndim == 0
+    return value.item() if is_scalar and value.dtype.kind in "bfiu" else value
+
+
 def number_in(low: float, high: float, wanted: str, *, or_infinite: bool = False) -> Check[float]:
     """Make a check for a real number from `low` to `high`."""
 
     def check(label: str, value: Any) -> float:
         kind = type(value)
-        if kind is not float and kind is not int and (kind is bool or not isinstance(value, Real)):
-            raise TypeError(refusal(label, "a number", value))
+        if kind is not float and kind is not int:
+            value = plain(value)
+            if type(value) is bool or not isinstance(value, Real):
+                raise TypeError(refusal(label, "a number", value))
         if low <= value <= high or (or_infinite and value == math.inf):
             return float(value)
         raise ValueError(refusal(label, wanted, value))
@@ -60,8 +70,10 @@ def integer_in(low: int, high: int, wanted: str) -> Check[int]:
     """Make a check for a whole number from `low` to `high`."""
 
     def check(label: str, value: Any) -> int:
-        if type(value) is not int and (type(value) is bool or not isinstance(value, Integral)):
-            raise TypeError(refusal(label, wanted, value))
+        if type(value) is not int:
+            value = plain(value)
+            if type(value) is bool or not isinstance(value, Integral):
+                raise TypeError(refusal(label, wanted, value))
         if not low <= int(value) <= high:
             raise ValueError(refusal(label, wanted, value))
         return int(value)
@@ -74,7 +86,7 @@ entity_id = integer_in(1, 2**63 - 1, "an entity id")
 
 
 def flag(label: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(plain(value), bool):
         raise TypeError(refusal(label, "True or False", value))
     return bool(value)
 
@@ -104,7 +116,9 @@ def pair(label: str, value: Any) -> tuple[float, float]:
 
 
 def number_array(label: str, value: Any) -> Any:
-    """A new float array of any shape, every element within the limits."""
+    """A new float array of any shape, every element within the limits. A row may be a Position."""
+    if isinstance(value, list | tuple) and not {type(each) for each in value} <= _ARRAY_PARTS:
+        value = [pair(label, each) if hasattr(each, "y") else each for each in value]
     try:
         array = np.asarray(value)
     except ValueError:

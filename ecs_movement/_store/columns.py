@@ -1,36 +1,61 @@
-"""The tables through which features talk to each other. Each has a row for every unit."""
+"""The tables through which features talk to each other. Each has a row for every unit.
+
+`_tick.py` says which phase writes which field.
+"""
 
 import math
 
+from ecs_movement._store.compiled import inlined
 from ecs_movement._store.records import Int8, Int32, Record, saved
 
 ON_TARGET = 1e-9  # A unit this near to its target is on it.
+NOBODY = -1  # In place of a row.
 
-# Unit.mover
+# Unit.mover. Outside `_movers`, ask `abilities.py` what a unit can do.
 UNPLACED = 0  # A free row, or an entity with no Position.
 GAME_MOVED = 1
 LINEAR = 2
 SEEK = 3
 TURNING = 4
 
-# Unit.order. From STATION on, the unit has a goal.
+# Unit.order
 IDLE = 0
-DRIVE = 1
-WAITING = 2  # An order that cannot run: a Route not yet started, or a lost prey.
-STATION = 3  # A goal that the library set, such as a formation slot. It sends no event.
-POINT = 4
-FOLLOW = 5
-ROUTE = 6
+WAITING = 1  # An order that cannot run: one not yet started, or a chase of lost prey.
+DRIVE = 2
+MARCH = 3  # Keeps pace with a formation slot that moves.
+STATION = 4  # Goes to a formation slot that stands still.
+POINT = 5
+FOLLOW = 6
+ROUTE = 7
 
-# Signal.outcome
+# Bits of Unit.follows: which Velocities are set. The mover takes the highest. With none, it keeps
+# to its own exact geometry.
+WANTED = 1
+STEERED = 2
+SAFE = 4
+
+# Velocities.gear
+FORWARD = 0
+REVERSE = 1
+ON_THE_SPOT = 2  # It brakes, and turns where it stands.
+
+# Holdup.path
+SEARCHING = 1  # It stands until a search finds it a path.
+DETOURING = 2
+CUT_SHORT = 3  # Its path ends short of the goal,
+END_IN_SIGHT = 4  # and it can see that end,
+AT_THE_END = 5  # or has come to it.
+
+# Signal.prey, Signal.verdict, and how an order ends.
 REACHED = 1
 TARGET_LOST = 2
 UNREACHABLE = 3
 BLOCKED = 4
+STOPPED_SHORT = 5  # A wall kept it from a goal that its mover was about to reach.
 
 
 class Identity(Record):
-    """Whose row this is. Written by the store."""
+    """Whose row this is."""
 
     entity: int  # 0 in a free row.
     kinds: int  # One bit for each of our component types that the entity has.
@@ -39,69 +64,139 @@ class Identity(Record):
 class Unit(Record, saved_as="unit"):
     """All that a mover needs on a plain tick, side by side in memory."""
 
-    # Written by the mover. Contacts, walls and pushes also shift x and y.
     x: float = saved(-1e13, 1e13)
     y: float = saved(-1e13, 1e13)
     heading_x: float = saved(-1.001, 1.001)  # A unit vector, even with no Heading component.
     heading_y: float = saved(-1.001, 1.001)
-    vx: float = saved()  # Speed along the heading; measured, if the game moves the unit.
+    vx: float = saved()  # Measured, if the game moves the unit.
     vy: float = saved()
-    speed: float = saved(0.0, 1e13)
+    speed: float = saved(-1e13, 1e13)  # Negative while it backs up.
 
-    # Written by Speed, TurnRate and TurnRadius.
+    # From Speed, TurnRate and TurnRadius.
     top_speed: float
     acceleration: float
     braking: float
     minimum: float
     turn: float  # Radians a second for SEEK, the radius for TURNING.
 
-    pace: float = saved(0.0, math.inf)  # A cap under top_speed. Written by formations.
+    speed_cap: float = saved(0.0, math.inf)  # Holds an anchor to its members' pace.
 
-    # Written by the order.
     goal_x: float = saved()
     goal_y: float = saved()
     goal_radius: float
-    beyond: float  # Distance left to brake in after the goal: 0 stops there, inf never brakes.
+    braking_room: float  # Distance after the goal to brake in: 0 stops there, inf never brakes.
     order: Int8
-    posed: bool  # The goal has a final heading, in Course.
+    has_goal_heading: bool  # That heading is in Course.
     hold: bool = saved()
 
-    mover: Int8  # Written by the store.
+    mover: Int8
+    follows: Int8
     patterned: bool = saved()  # The Flight row is in use.
-    steered: bool  # Go by Intent this tick. Set by any deciding stage, cleared by the mover.
-    awaiting: bool = saved()  # ARRIVED must wait. Written by formations.
-    hidden: bool  # An anchor that the library made. Written by formations.
-    placed: bool  # The game wrote the Position. Cleared by the renderer.
+    sidestepping: bool = saved()  # It is dodging, and travels along (vx, vy), not its heading.
+    awaits_members: bool = saved()  # An anchor whose ARRIVED must wait.
+    hidden: bool = saved()  # An anchor that the library made.
+    placed: bool  # The game wrote the Position, so the renderer must not blend.
+    wave: Int32  # When it moves: 1 for an anchor, 2 for one in its formation, ...; 0 for the rest.
 
 
-class Intent(Record):
-    """The velocity that the unit wants this tick. Each deciding stage refines the last one's."""
+@inlined
+def has_goal(unit: Unit) -> bool:
+    return unit.order >= MARCH
+
+
+@inlined
+def has_own_goal(unit: Unit) -> bool:
+    """Whether the goal is the game's order, which ends with an event."""
+    return unit.order >= POINT
+
+
+@inlined
+def keeps_station(unit: Unit) -> bool:
+    return MARCH <= unit.order <= STATION
+
+
+@inlined
+def has_command(unit: Unit) -> bool:
+    return DRIVE <= unit.order <= MARCH
+
+
+@inlined
+def goal_moves(unit: Unit) -> bool:
+    return unit.order == FOLLOW or keeps_station(unit)
+
+
+class Origin(Record):
+    """Where a body or an anchor stood before it moved in this tick."""
+
+    x: float
+    y: float
+
+
+class Command(Record):
+    """The velocity that a DRIVE or a MARCH asks for."""
 
     vx: float
     vy: float
-    detour: float  # Length of the way round walls; 0 if the way is straight. By navigation.
+    snaps: bool  # Take its direction at once, as the anchor does at a corner.
+
+
+class Detour(Record):
+    """What the map makes of a unit's goal this tick."""
+
+    vx: float
+    vy: float
+    to_aim: float  # The distance to the point that the velocity leads to.
+    length: float  # Of the whole way round walls; 0 if the way is straight.
+    active: bool  # The mover's own way is not clear, so the unit wants this velocity.
+    parks: bool  # It is on its goal, with no room to curve onto its final heading.
+    rests_at_waypoint: bool  # The next leg is not clear, so the mover must not run on into it.
+
+
+class Velocities(Record):
+    """One for each deciding stage. Each stage starts from the one before, and changes its own."""
+
+    wanted_x: float  # What the order asks for, round any walls.
+    wanted_y: float
+    steered_x: float  # That, blended with the steering behaviours.
+    steered_y: float
+    safe_x: float  # That, kept clear of other bodies.
+    safe_y: float
+    gear: Int8  # For the safe velocity. In any gear, the nose turns towards it.
+
+
+class Holdup(Record):
+    """What held a unit up this tick. Stages report here, and the progress tracker judges."""
+
+    path: Int8
+    wall: bool  # One stopped it.
+    threat: bool  # It is fleeing.
+    bodies: bool  # They slowed or turned it.
+    no_way: bool  # Bodies that stay put leave it no way to its goal.
+    packed: bool  # It is as near to its goal as the crowd lets it come.
+    lagging: bool  # It is out of its formation slot.
+    padding: bool  # Eight bytes can be skipped as one word.
 
 
 class Signal(Record):
-    """What became of the order this tick. Written by any stage, consumed by ArrivalSystem."""
+    """What became of the order this tick. ArrivalSystem alone ends it."""
 
-    marks: Int32  # Waypoints or passes.
-    outcome: Int8
+    passes: Int32  # Of waypoints, or of a pattern's target.
+    reached: bool  # The mover came to the last goal.
+    prey: Int8  # REACHED or TARGET_LOST.
+    verdict: Int8  # The progress tracker's.
 
 
-class Bulk(Record):
-    """Written by Body. A radius of 0 means that the unit has none."""
+class Collider(Record, saved_as="collider"):
+    """From Body. A radius of 0 means that the unit has none."""
 
     radius: float
     weight: float
     flying: bool
-    # Written by formations: an anchor finds its way as a body this wide, but takes up no room.
-    path_radius: float
-    squad: int  # Written by formations: the same, and not 0, for the members of one anchor.
+    path_radius: float = saved(0.0, 1e12)  # An anchor finds its way as its widest member would.
 
 
 class NearWalls(Record):
-    """The two walls that most confine a ground body. Written by navigation before avoidance.
+    """The two walls that most confine a ground body.
 
     Each is a unit normal pointing away from the wall, or (0, 0) for no wall, and the gap between
     the wall and the body's edge.

@@ -161,13 +161,21 @@ def _layout_is_known() -> bool:
     return bool(known)
 
 
+class _Removed(esper.Processor):
+    def process(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+
 def remove_processors(kinds: tuple[type[esper.Processor], ...]) -> None:
+    """Safe while `esper.process` is going through its list, which must then keep its length."""
+    running = _private.get("_processors")
+    if isinstance(running, list):
+        _private["_processors"] = list(running)
+        running[:] = [_Removed() if type(each) in kinds else each for each in running]
     for kind in kinds:
         esper.remove_processor(kind)
-    # Of a type that was added twice, esper can remove only the later one.
-    processors = _private.get("_processors")
-    if isinstance(processors, list):
-        processors[:] = [each for each in processors if type(each) not in kinds]
+    if isinstance(running, list):  # Of a type that was added twice, esper removes only the later.
+        _private["_processors"] = [p for p in _private["_processors"] if type(p) not in kinds]
 
 
 def link_to_current_world() -> Link:

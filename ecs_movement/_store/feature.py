@@ -1,6 +1,7 @@
-"""The state that one feature keeps for one world, and the moments at which it is called."""
+"""The state that one feature keeps for one world. `_tick.py` says when its methods run."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from numpy.typing import NDArray
 
@@ -17,9 +18,6 @@ class Feature:
 
     by_saved_name: ClassVar[dict[str, type["Feature"]]] = {}
 
-    # Hooks run by ascending turn, whichever feature was used first. No two share a turn.
-    turn: ClassVar[int]
-
     def __init_subclass__(cls, saved_as: str | None = None) -> None:
         if saved_as is not None:
             Feature.by_saved_name[saved_as] = cls
@@ -30,26 +28,20 @@ class Feature:
     def after_sync(self) -> None:
         """Every changed entity now has its row and components. May change esper's world."""
 
-    def begin_tick(self, dt: float) -> None:
-        """Runs before the first system of each tick, whichever that is. May raise."""
+    def export(self, rows: Ints) -> tuple[Arrays, Arrays]:
+        """State that is not in a table: the durable part, and the cache.
 
-    def limit_pushes(self, rows: Ints, offsets: Points) -> None:
-        """Shorten, in place, displacements that are about to be applied to these rows."""
-
-    def way_ahead(self, row: int) -> Points | None:
-        """The corners by which the unit will reach its goal, then where it will end up."""
-        return None
-
-    def export(self, rows: Ints) -> Arrays:
-        """Saved state that is not in a table. `rows` are all the units, in the save's order.
-
-        It must be empty when the feature is as good as unused, and hold no row or entity id.
+        `rows` are all the units, in the save's order. Both parts must be empty when the feature is
+        as good as unused, and hold no row or entity id.
         """
-        return {}
+        return {}, {}
 
     @classmethod
-    def parse(cls, arrays: Arrays, count: int) -> Any:
-        """Check what `export` gave for `count` units, touching no world. Raises ValueError."""
+    def parse(cls, durable: Arrays, cache: Arrays, count: int) -> Any:
+        """Check what `export` gave for `count` units, touching no world. Raises ValueError.
+
+        The cache is empty if another release wrote the save.
+        """
 
     def restore(self, parsed: Any, rows: Ints) -> None:
         """Finish a load, once `rows` have their components and saved fields. Must not fail.
@@ -57,3 +49,38 @@ class Feature:
         `parsed` is None if the save has no arrays for this feature. A forged file can hold any
         value within a field's range, so make safe whatever is used as an index.
         """
+
+
+class Observers(Feature):
+    """Those outside the simulation, such as the renderer, who look before anything moves."""
+
+    def __init__(self, store: "Store") -> None:
+        super().__init__(store)
+        self.callbacks: list[Callable[[float], None]] = []
+
+    def notify(self, dt: float) -> None:
+        for callback in self.callbacks:
+            callback(dt)
+
+
+class Walls(Protocol):
+    """What pushes and previews ask of the map, which lies in a later layer."""
+
+    def shorten(self, rows: Ints, offsets: Points) -> None:
+        """Shorten, in place, displacements that are about to be applied to these rows."""
+
+    def way_ahead(self, row: int) -> Points | None:
+        """The corners by which the unit will reach its goal, then where it will end up."""
+
+
+def saved_array(arrays: Arrays, name: str, kind: type, *shape: int | None) -> NDArray[Any]:
+    """One of a feature's saved arrays. None in `shape` stands for any length."""
+    array = arrays.get(name)
+    if (
+        array is None
+        or array.dtype != kind
+        or array.ndim != len(shape)
+        or any(wanted not in (None, got) for wanted, got in zip(shape, array.shape, strict=True))
+    ):
+        raise ValueError(f"{name!r} is missing, or has the wrong type or shape")
+    return array

@@ -20,8 +20,6 @@ class Sighting(Record, saved_as="sighting"):
 
 
 class GameMoved(Feature):
-    turn = 10
-
     def __init__(self, store: "Store") -> None:
         super().__init__(store)
         self._members = RowSet()
@@ -34,7 +32,7 @@ class GameMoved(Feature):
     def discard(self, row: int) -> None:
         self._members.discard(row)
 
-    def begin_tick(self, dt: float) -> None:
+    def measure(self, dt: float) -> None:
         if self._members:
             _measure(self._members.rows, self.store.units.rows, self._sightings.rows, dt)
 

@@ -72,7 +72,7 @@ class Position(Component):
 
 def _note_teleport(store: Store, row: int) -> None:
     store.moved = store.cells.placed[row] = True
-    store.signals.cells.outcome[row] = 0  # It may have been on its target, with ARRIVED to come.
+    store.signals.cells.reached[row] = False  # It may have been on its target.
 
 
 class Heading(Component):
@@ -120,6 +120,7 @@ class Heading(Component):
         cells = store.cells
         cells.heading_x[row] = self._x
         cells.heading_y[row] = self._y
+        cells.sidestepping[row] = False
 
     def _read(self, store: Store, row: int) -> None:
         x, y = store.cells.heading_x[row], store.cells.heading_y[row]

@@ -21,26 +21,33 @@ _PLAIN_TYPES = {float: np.float64, int: np.int64, bool: np.bool_}
 
 @dataclass(frozen=True)
 class Saved:
-    """Marks a field as state that a save must keep, with the range that `load` accepts."""
+    """Marks a field as state that a save keeps, with the range that `load` accepts.
 
-    low: float = -1e30
-    high: float = 1e30
+    Other fields are rebuilt from components, or within each tick. Never save a row number or an
+    entity id: both change on loading.
+    """
+
+    low: float
+    high: float
+    durable: bool
 
 
 def saved(low: float = -1e30, high: float = 1e30) -> Any:
-    """Declare a saved field. The others are rebuilt from components, or within each tick.
+    """Declare state that a game can see. Every later release must be able to read it."""
+    return Saved(low, high, durable=True)
 
-    Never save a row number or an entity id: both change on loading.
-    """
-    return Saved(low, high)
+
+def cached(low: float = -1e30, high: float = 1e30) -> Any:
+    """Declare a solver's state. Another release drops it, so zeros must mean "start afresh"."""
+    return Saved(low, high, durable=False)
 
 
 class Record:
     """Declares a table's layout by annotations. A new or freed row is all zeros.
 
     Kernels pass records by reference, which costs a pointer where a tuple of columns would cost
-    a reference count each. A `saved_as` name, and its saved fields' names, are part of the save
-    format.
+    a reference count each. A `saved_as` name, and the names of its `saved` fields, are part of
+    the save format.
     """
 
     dtype: ClassVar[np.dtype[Any]]

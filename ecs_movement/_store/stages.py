@@ -1,10 +1,10 @@
-"""The stages of a tick, in order."""
+"""The public systems, in the order in which they run."""
 
 from enum import IntEnum
 
 
 class Stage(IntEnum):
-    """Each is run by the system whose name it bears."""
+    """Each is the part of a tick that the system of its name runs."""
 
     OrderSystem = 0
     NavigationSystem = 1

@@ -2,18 +2,19 @@
 
 import heapq
 import math
-from collections.abc import MutableSequence
+from collections.abc import Iterable, MutableSequence
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ecs_movement._store.columns import GAME_MOVED, Identity, Intent, Signal, Unit
+from ecs_movement._store.columns import GAME_MOVED, NOBODY, Command, Identity, Signal, Unit
 from ecs_movement._store.component import KIND_BITS, ORDER_KINDS, Component
 from ecs_movement._store.esper_link import NOTHING, Components, Link
-from ecs_movement._store.feature import Feature
+from ecs_movement._store.feature import Feature, Walls
 from ecs_movement._store.game_moved import GameMoved
 from ecs_movement._store.profiles import Profile, profile_of
-from ecs_movement._store.records import Ints, R, Table
+from ecs_movement._store.records import Ints, R, Record, Table
+from ecs_movement._store.references import Reference, References
 
 FeatureType = TypeVar("FeatureType", bound=Feature)
 
@@ -34,22 +35,28 @@ class Store:
         self.row_count = 0  # No row from here on is in use.
         self.capacity = _FIRST_CAPACITY
         self.scratch_rows = np.empty(self.capacity, np.int64)  # For use within one call.
-        self.tables: dict[type, Table[Any]] = {}
+        self.tables: dict[object, Table[Any]] = {}
         self.identities = self.table(Identity)
         self.units = self.table(Unit)
-        self.intents = self.table(Intent)
+        self.commands = self.table(Command)
         self.signals = self.table(Signal)
         self.cells = self.units.cells
         self.xs: MutableSequence[float] = self.cells.x  # Games read these most of all.
         self.ys: MutableSequence[float] = self.cells.y
 
         self.features: dict[type, Any] = {}
-        self.features_in_turn: list[Feature] = []
+        self.walls: Walls | None = None
+        self._references: dict[str, References] = {}
+
+        # Anchors move in waves, ahead of their members. These are the wave that is moving.
+        self.wave = 0
+        self.wave_rows: Ints | None = None  # None in a world with no formations.
 
         # A summary of the population, so that a system with no work returns at once.
         self.profiles: list[Profile] = []
         self.movers: set[int] = set()
         self.ordered_movers: set[int] = set()
+        self.orders_game_moved = False  # A unit with no Speed has an order.
         self.kinds_present = 0
 
         self.faults: dict[int, str] = {}  # By entity: why no tick can run.
@@ -72,13 +79,30 @@ class Store:
             table = self.tables[record] = Table(record, self.capacity)
         return table
 
+    def rows_of(self, records: Iterable[type[Record]]) -> list[Any]:
+        """These tables, as kernels take them."""
+        return [self.table(record).rows for record in records]
+
     def feature(self, kind: type[FeatureType]) -> FeatureType:
         """This world's instance of a feature, made on first use."""
         feature: FeatureType | None = self.features.get(kind)
         if feature is None:
             feature = self.features[kind] = kind(self)
-            self.features_in_turn = sorted(self.features.values(), key=lambda each: each.turn)
         return feature
+
+    def references(self, kind: str) -> References:
+        """The references of one kind, made on first use."""
+        if kind not in self._references:
+            table = self.tables[kind] = Table(Reference, self.capacity)
+            self._references[kind] = References(table, self.row_of)
+        return self._references[kind]
+
+    def due(self, rows: Ints) -> Ints:
+        """Those of these rows that are in the wave that is moving."""
+        if self.wave_rows is None:
+            return rows
+        due: Ints = rows[self.units.array["wave"][rows] == self.wave]
+        return due
 
     def has_any(self, kind: type[Component]) -> bool:
         return bool(self.kinds_present & KIND_BITS[kind])
@@ -115,7 +139,7 @@ class Store:
                 for entity in entities:
                     reconcile(entity, components(entity))
                 self._summarise()
-                for feature in self.features_in_turn:
+                for feature in list(self.features.values()):
                     feature.after_sync()
         finally:
             self._syncing = False
@@ -170,6 +194,8 @@ class Store:
         if not bits:
             del self.row_of[entity]
             self._freed.append(row)
+            for references in self._references.values():
+                references.note_row(entity, NOBODY)
 
     def _bind_with_care(self, entity: int, row: int, kind: type, component: Component) -> bool:
         if type(component) is not kind:
@@ -251,9 +277,11 @@ class Store:
                 self.scratch_rows = np.empty(self.capacity, np.int64)
         self.row_of[entity] = row
         self.identities.cells.entity[row] = entity
+        for references in self._references.values():
+            references.note_row(entity, row)
         cells = self.cells
         cells.heading_x[row] = 1.0
-        cells.pace[row] = math.inf
+        cells.speed_cap[row] = math.inf
         return row
 
     def _summarise(self) -> None:
@@ -275,6 +303,7 @@ class Store:
             self.profiles = [profile_of(bits) for bits in self._population]
             self.movers = {profile.mover for profile in self.profiles}
             self.ordered_movers = {each.mover for each in self.profiles if each.ordered}
+            self.orders_game_moved = GAME_MOVED in self.ordered_movers
             self.kinds_present = 0
             for bits in self._population:
                 self.kinds_present |= bits

@@ -27,6 +27,8 @@ class World:
         self.stages_ever_run = 0
         self.unchecked_stages = False
         self.warned: set[object] = set()
+        self.schedules: dict[bool, Any] = {}  # For ticks that take time, and for those that do not.
+        self.steps: list[list[Callable[[float], None]]] = []  # This tick's, by stage.
 
         self.notices: list[Notice] = []
         self.event_log: list[Callable[[str], Ints]] = []  # For each tick: who had an event?

@@ -95,8 +95,6 @@ class Appearance(Component):
 class Shapes(Feature):
     """Packs the units that have an Appearance, from the bottom of the picture to the top."""
 
-    turn = 100
-
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.looks = store.table(Look)

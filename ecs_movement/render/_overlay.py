@@ -5,10 +5,10 @@ import weakref
 import numpy as np
 
 from ecs_movement._formations.components import FormationSlot
-from ecs_movement._movers.tables import Flight
+from ecs_movement._movers.abilities import radii_in_use
 from ecs_movement._orders.preview import planned_paths
 from ecs_movement._store.checks import flag, integer_in, positive
-from ecs_movement._store.columns import IDLE, POINT, STATION, TURNING, Bulk
+from ecs_movement._store.columns import IDLE, MARCH, POINT, STATION, Collider
 from ecs_movement._store.pose import Position
 from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.selection import Entities, entity_list
@@ -18,7 +18,7 @@ from ecs_movement.render._appearance import Look
 from ecs_movement.render._checks import fraction
 from ecs_movement.render._lines import Colors, Lines
 from ecs_movement.render._poses import Poses
-from ecs_movement.render._trails import Trail, Trails
+from ecs_movement.render._trails import Trail
 
 _PLAIN_COLOR = (120, 220, 255)  # For a unit with no Appearance.
 _MARK = 5.0  # The radius of a marker, in world units.
@@ -105,7 +105,7 @@ class DebugOverlay:
     def _trail_in(self, store: Store) -> Trail:
         if store not in self._trails:
             self._trails[store] = Trail()
-            store.feature(Trails).watch(self._sample)
+            store.feature(Poses).watch(self._sample)
         return self._trails[store]
 
     def _sample(self, store: Store, dt: float) -> None:
@@ -131,23 +131,20 @@ class _Sketch:
         self.lines.add(points[:-1], points[1:], self._colors, fading, 2.0)
 
     def circles(self) -> None:
-        turning = self._units["mover"] == TURNING
-        flights = self._store.table(Flight).array[self._rows[turning]]
-        radii = self._units["turn"][turning]
-        radii = radii + flights["blend"] * (flights["attack_radius"] - radii)
-        radii = np.maximum(radii, flights["least_radius"])
+        radii = radii_in_use(self._store, self._rows)
+        turning, radii = radii > 0.0, radii[radii > 0.0]
         to_centre = _leftward(self._facing[turning]) * radii[:, None]
         for centres in (self._at[turning] + to_centre, self._at[turning] - to_centre):
             self.lines.add_circles(centres, radii, self._colors[turning], 0.28)
 
     def bodies(self) -> None:
-        radii = self._store.table(Bulk).array["radius"][self._rows]
+        radii = self._store.table(Collider).array["radius"][self._rows]
         some = radii > 0.0
         self.lines.add_circles(self._at[some], radii[some], self._colors[some], 0.6, sides=24)
 
     def paths(self) -> None:
         # A slot moves with its formation, so the way to where it is now would mislead.
-        ordered = ~np.isin(self._units["order"], (IDLE, STATION))
+        ordered = ~np.isin(self._units["order"], (IDLE, MARCH, STATION))
         paths = planned_paths(self._store, self._rows[ordered])
         if paths:
             starts = np.concatenate([path[:-1] for path in paths])

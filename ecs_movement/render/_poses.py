@@ -1,12 +1,14 @@
 """Where to draw a unit between one tick and the next."""
 
 import math
+import weakref
+from collections.abc import Callable
 
 import numpy as np
 
 from ecs_movement._store.columns import Unit
 from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.feature import Feature
+from ecs_movement._store.feature import Feature, Observers
 from ecs_movement._store.records import Ints, Points, Record, Rows
 from ecs_movement._store.store import Store
 
@@ -23,13 +25,22 @@ class LastPose(Record):
 
 
 class Poses(Feature):
-    turn = -100  # Ahead of the features that displace units as a tick begins.
-
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.last = store.table(LastPose)
+        self._samplers: list[weakref.WeakMethod[Callable[[Store, float], None]]] = []
+        store.feature(Observers).callbacks.append(self._before_tick)
 
-    def begin_tick(self, dt: float) -> None:
+    def watch(self, sampler: Callable[[Store, float], None]) -> None:
+        """Call a method as each tick begins, for as long as the game keeps its object."""
+        self._samplers.append(weakref.WeakMethod(sampler))
+
+    def _before_tick(self, dt: float) -> None:
+        for reference in list(self._samplers):
+            if (sampler := reference()) is None:
+                self._samplers.remove(reference)
+            else:
+                sampler(self.store, dt)  # It must still see who was teleported.
         _remember(self.store.row_count, self.store.units.rows, self.last.rows)
 
     def at(self, rows: Ints, alpha: float) -> Points:

@@ -83,8 +83,6 @@ def bury_sprites(store: Store) -> None:
 
 
 class Sprites(Feature):
-    turn = 110
-
     def __init__(self, store: Store) -> None:
         import arcade
 

@@ -1,16 +1,12 @@
 """Where units have lately been."""
 
-import weakref
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._store.columns import GAME_MOVED
-from ecs_movement._store.feature import Feature
+from ecs_movement._movers.limits import Speed
+from ecs_movement._store.component import KIND_BITS
 from ecs_movement._store.records import Ints
 from ecs_movement._store.store import Store
-from ecs_movement.render._poses import Poses
 
 _SAMPLES = 64
 
@@ -34,8 +30,8 @@ class Trail:
             _, now, before = np.intersect1d(entities, self._entities, True, return_indices=True)
             points[:, now] = self._points[:, before]
             self._entities, self._points = entities, points
-        units = store.units.array
-        self._points[:, units["placed"][rows] & (units["mover"][rows] != GAME_MOVED)] = np.nan
+        has_speed = store.identities.array["kinds"][rows] & KIND_BITS[Speed] != 0
+        self._points[:, store.units.array["placed"][rows] & has_speed] = np.nan
         return self._points
 
     def extend(self, store: Store, rows: Ints, seconds: float, dt: float) -> None:
@@ -49,25 +45,3 @@ class Trail:
             self._due_in %= interval
             self._due_in = self._due_in or interval
         self._due_in -= dt
-
-
-class Trails(Feature):
-    """Calls each overlay as a tick begins, for as long as the game keeps the overlay."""
-
-    turn = -110  # Before Poses, which forgets who was teleported.
-
-    def __init__(self, store: Store) -> None:
-        super().__init__(store)
-        store.feature(Poses)
-        self._samplers: list[weakref.WeakMethod[Callable[[Store, float], None]]] = []
-
-    def watch(self, sampler: Callable[[Store, float], None]) -> None:
-        self._samplers.append(weakref.WeakMethod(sampler))
-
-    def begin_tick(self, dt: float) -> None:
-        for reference in list(self._samplers):
-            sampler = reference()
-            if sampler is None:
-                self._samplers.remove(reference)
-            else:
-                sampler(self.store, dt)

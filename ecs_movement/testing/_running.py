@@ -9,10 +9,10 @@ import esper
 
 from ecs_movement._orders.events import FAILED, Event, subscribe
 from ecs_movement._orders.order import order_at
-from ecs_movement._pipeline import add_systems
 from ecs_movement._store.checks import entity_id, non_negative, optional, positive
 from ecs_movement._store.pose import Position
 from ecs_movement._store.world import forget_deleted_worlds, synced_store
+from ecs_movement._systems import add_systems
 
 MOST_TICKS = 10_000_000
 _MOST_LISTED = 12

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from ecs_movement.testing import fresh_world
+from ecs_movement.testing._running import fresh_world
 
 
 @pytest.fixture

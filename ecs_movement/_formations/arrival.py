@@ -1,0 +1,153 @@
+"""The end of a formation's tick: are the members in place, and is it time to turn about?"""
+
+import math
+
+from ecs_movement._formations.facing import wanted_facing
+from ecs_movement._formations.group_limits import can_march, is_on_duty, wanted_turn
+from ecs_movement._formations.station_keeping import stall
+from ecs_movement._formations.tables import RESIGNED, Anchor, FormationTables, slot_point
+from ecs_movement._formations.tuning import ABOUT_TURN, SLOT_ROUNDING
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.abilities import (
+    can_pivot,
+    can_stop,
+    is_game_moved,
+    is_placed,
+    pivot_rate,
+    pivots_slowly,
+    tightest_circle,
+    turns_at_once,
+)
+from ecs_movement._movers.motion import is_at_goal
+from ecs_movement._movers.patterns import flies_pattern
+from ecs_movement._movers.tables import Flight
+from ecs_movement._store.columns import (
+    FOLLOW,
+    IDLE,
+    NOBODY,
+    ON_TARGET,
+    Detour,
+    Signal,
+    Unit,
+    has_goal,
+    has_own_goal,
+)
+from ecs_movement._store.compiled import inlined, kernel
+from ecs_movement._store.records import Ints, Rows
+from ecs_movement._store.references import placed_row
+
+
+@kernel
+def review(
+    rows: Ints, has_heading: Ints, tables: FormationTables, signals: Rows[Signal], busy: Ints
+) -> int:
+    """`rows` are anchors, reviewed after any among their members. Lists those with work for Python.
+
+    It reads what `set_pace` found in this tick, which no save holds, so it never runs without it.
+    """
+    count = 0
+    for place, row in enumerate(rows):
+        unit, anchor = tables.units[row], tables.anchors[row]
+        anchor.turns_about = anchor.needs_fitting = unit.awaits_members = False
+        if not can_march(unit, anchor):
+            unit.awaits_members = is_placed(unit) and can_stop(unit)  # Its slots are due.
+            continue
+        _take_aim(unit, anchor, tables.detours[row], has_heading[place] != 0)
+        parent = placed_row(tables.parents[row], tables.units)
+        to_x, to_y = wanted_facing(unit, anchor, tables.courses[row], parent, tables.anchors)
+        aligned = to_x * anchor.facing_x + to_y * anchor.facing_y
+
+        done = signals[row].reached or tables.holdups[row].packed or is_at_goal(unit)
+        done = has_goal(unit) and (done or unit.order == FOLLOW)
+        if can_stop(unit) and (done or (parent != NOBODY and unit.order == IDLE)):
+            # Behind moving prey it never stops wheeling, and only a held pace lets stragglers in.
+            pursuing = unit.order == FOLLOW and unit.braking_room > 0.0
+            may_widen = anchor.files > 0 and not anchor.rested and unit.order != FOLLOW
+            forming = anchor.ticks_unassigned > 0 or may_widen or aligned < 1.0 - 1e-12
+            late = (anchor.waits or not pursuing) and _has_latecomer(tables, unit, anchor)
+            unit.awaits_members = late or (forming and not pursuing)
+
+        if anchor.first != NOBODY:
+            sent_back = aligned < ABOUT_TURN or _must_come_round(unit, anchor, tables.flights[row])
+            anchor.turns_about = sent_back and not anchor.always_wheels
+            anchor.needs_fitting = unit.hidden and anchor.slowest > 0.0 and _is_unfit(unit, anchor)
+        if anchor.turns_about or anchor.needs_fitting:
+            busy[count] = row
+            count += 1
+    return count
+
+
+@inlined
+def _take_aim(unit: Unit, anchor: Anchor, detour: Detour, has_heading: bool) -> None:
+    """Note where the anchor is bound, which for a vehicle is not yet the way that it heads."""
+    x, y = unit.heading_x, unit.heading_y
+    if is_game_moved(unit) and not has_heading:
+        x, y = unit.vx, unit.vy
+    elif not turns_at_once(unit) and has_own_goal(unit) and not is_at_goal(unit):
+        x, y = unit.goal_x - unit.x, unit.goal_y - unit.y
+        if detour.length > 0.0:
+            x, y = detour.vx, detour.vy
+    size = length(x, y)
+    if size > ON_TARGET:
+        anchor.aim_x, anchor.aim_y = x / size, y / size
+    headed = anchor.aim_x * unit.heading_x + anchor.aim_y * unit.heading_y > 0.999
+    faced = anchor.facing_x * unit.heading_x + anchor.facing_y * unit.heading_y > 0.99999
+    if (
+        turns_at_once(unit)
+        or not has_own_goal(unit)
+        or (headed and (faced or unit.has_goal_heading))
+    ):
+        anchor.coming_about = False
+
+
+@inlined
+def _must_come_round(unit: Unit, anchor: Anchor, flight: Flight) -> bool:
+    """Whether ground vehicles are sent back the way they came. Aircraft wheel instead."""
+    if turns_at_once(unit) or not has_own_goal(unit) or not can_stop(unit):
+        return False
+    if anchor.aim_x * anchor.facing_x + anchor.aim_y * anchor.facing_y >= ABOUT_TURN:
+        return False
+    room = (4.0 if unit.has_goal_heading else 2.0) * max(tightest_circle(unit), anchor.turn_radius)
+    near = not can_pivot(unit) and length(unit.goal_x - unit.x, unit.goal_y - unit.y) < room
+    return not (near or flies_pattern(unit, flight))
+
+
+@inlined
+def _has_latecomer(tables: FormationTables, unit: Unit, anchor: Anchor) -> bool:
+    """Whether a member that is worth waiting for is out of place, or is a platoon with one."""
+    at = anchor.first
+    while at != NOBODY:
+        member, slot = tables.units[at], tables.slots[at]
+        if is_on_duty(member) and member.top_speed > 0.0 and can_stop(member):
+            x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
+            out = length(x - member.x, y - member.y) > anchor.elastic_range + SLOT_ROUNDING
+            hopeless = slot.state == RESIGNED or stall(member, tables.progresses[at]) >= 1.0
+            if (out and not hopeless) or member.awaits_members:
+                return True
+        at = slot.next
+    return False
+
+
+@inlined
+def _is_unfit(unit: Unit, anchor: Anchor) -> bool:
+    if is_game_moved(unit):
+        return False
+    if unit.top_speed == anchor.fitted_speed and (
+        unit.top_speed != anchor.slowest
+        or unit.minimum != anchor.minimum
+        or unit.acceleration != anchor.acceleration
+        or unit.braking != anchor.braking
+    ):
+        return True
+    turn = -pivot_rate(unit) if pivots_slowly(unit) else tightest_circle(unit)
+    return turn == anchor.fitted_turn and turn != wanted_turn(anchor)
+
+
+@kernel
+def begin_about_turn(units: Rows[Unit], anchors: Rows[Anchor], row: int) -> None:
+    """A hidden anchor that pivots does so at once, and then waits while its members do."""
+    unit, anchor = units[row], anchors[row]
+    anchor.spin, anchor.coming_about = 0.0, not turns_at_once(unit)
+    if unit.hidden and pivots_slowly(unit):
+        unit.heading_x, unit.heading_y, unit.speed = anchor.aim_x, anchor.aim_y, 0.0
+        anchor.pause, anchor.coming_about = min(math.pi / anchor.turn_rate, 1e3), False

@@ -1,0 +1,146 @@
+"""What a formation's members are able to do, and so what its anchor may do."""
+
+import math
+
+from ecs_movement._formations.tables import MARCHING, Anchor, FormationTables, slot_point
+from ecs_movement._formations.tuning import AGILITY, SLOT_ROUNDING
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.abilities import (
+    can_pivot,
+    can_stop,
+    is_placed,
+    is_self_propelled,
+    pivot_rate,
+    tightest_circle,
+    turn_width,
+    turns_at_once,
+)
+from ecs_movement._movers.tables import Flight
+from ecs_movement._store.arithmetic import squared
+from ecs_movement._store.checks import LARGEST, SMALLEST
+from ecs_movement._store.columns import (
+    DRIVE,
+    IDLE,
+    NOBODY,
+    Unit,
+    has_own_goal,
+    keeps_station,
+)
+from ecs_movement._store.compiled import helper, inlined, kernel
+
+
+@inlined
+def is_on_duty(member: Unit) -> bool:
+    """Whether the formation steers this member."""
+    free = member.order == IDLE or keeps_station(member)
+    return is_self_propelled(member) and free and not member.hold
+
+
+@inlined
+def can_march(unit: Unit, anchor: Anchor) -> bool:
+    """Whether the anchor has a Position, and its first slots have been assigned."""
+    return is_placed(unit) and (anchor.facing_x != 0.0 or anchor.facing_y != 0.0)
+
+
+@inlined
+def is_held_back(unit: Unit, anchor: Anchor) -> bool:
+    return anchor.waits and (unit.hidden or unit.order != DRIVE)
+
+
+@inlined
+def turn_radius_of(member: Unit, flight: Flight) -> float:
+    """The circle of a member that cannot turn on the spot; 0 for any other."""
+    if not can_pivot(member):
+        return max(tightest_circle(member), flight.least_radius if member.patterned else 0.0)
+    return 0.0 if can_stop(member) else turn_width(member)
+
+
+@inlined
+def find_limits(tables: FormationTables, row: int, has_bodies: bool) -> None:
+    """Find the members' limits, and widen the anchor's turns and its path to suit them."""
+    units, slots, flights, colliders = tables.units, tables.slots, tables.flights, tables.colliders
+    unit, anchor = units[row], tables.anchors[row]
+    slowest = acceleration = braking = rate = math.inf
+    minimum = radius = girth = 0.0
+    all_aircraft = in_step = True
+    x, y, cos, sin = unit.x, unit.y, anchor.facing_x, anchor.facing_y
+    at = anchor.first
+    while at != NOBODY:
+        member, slot = units[at], slots[at]
+        slot_x, slot_y = slot_point(x, y, cos, sin, slot)
+        gap_x, gap_y = slot_x - member.x, slot_y - member.y
+        in_step &= gap_x * gap_x + gap_y * gap_y <= squared(SLOT_ROUNDING)
+        in_step &= (member.speed_cap == math.inf) & (slot.state == MARCHING) & (not slot.lagging)
+        if is_on_duty(member) and member.top_speed > 0.0:
+            slowest = min(slowest, member.top_speed)
+            acceleration = min(acceleration, member.acceleration)
+            braking = min(braking, member.braking)
+            minimum = max(minimum, member.minimum)
+            all_aircraft &= not can_stop(member)
+            if not turns_at_once(member):
+                radius = max(radius, turn_radius_of(member, flights[at]))
+                if pivot_rate(member) > 0.0:
+                    rate = min(rate, pivot_rate(member))
+        else:
+            in_step = False
+        if has_bodies:
+            collider = colliders[at]
+            girth = max(girth, collider.path_radius, 0.0 if collider.flying else collider.radius)
+        at = slot.next
+    anchor.slowest = slowest = 0.0 if slowest == math.inf else slowest
+    anchor.acceleration = max(AGILITY * acceleration, SMALLEST)
+    anchor.braking = max(AGILITY * braking, SMALLEST)
+    anchor.minimum = min(minimum, slowest) if all_aircraft else 0.0
+    anchor.turn_radius, anchor.turn_rate = radius, rate
+    colliders[row].path_radius, anchor.in_step = girth, in_step
+    if not can_pivot(unit):
+        widens = anchor.slowest > 0.0 and (unit.hidden or is_held_back(unit, anchor))
+        least = min(_least_radius(anchor), LARGEST) if widens else 0.0
+        was_wide = flights[row].least_radius > 0.0
+        if least < flights[row].least_radius or not (was_wide and _is_docking(unit, least)):
+            flights[row].least_radius = least
+        unit.patterned |= widens
+
+
+@inlined
+def _is_docking(unit: Unit, radius: float) -> bool:
+    """Whether the anchor is on its way to a pose so near that a wider circle would miss it."""
+    under_way = unit.has_goal_heading and has_own_goal(unit) and unit.speed > 0.0
+    return under_way and length(unit.goal_x - unit.x, unit.goal_y - unit.y) < 4.0 * radius
+
+
+@inlined
+def _least_radius(anchor: Anchor) -> float:
+    """
+        o   o   o       The inner file must not turn tighter than it can. A slot ahead of
+    +       A           the anchor or behind it swings out as a turn begins, which a
+        o   o   o       vehicle can follow only if the turn is gentle.
+    """
+    if anchor.turn_radius == 0.0:
+        return 0.0
+    own = anchor.turn_radius / AGILITY
+    if anchor.coming_about:  # Each turns where it is, so all follow the same circle.
+        return own
+    inner = own + 1.5 * anchor.depth
+    if anchor.minimum > 0.0:
+        # The inner file must stay above its minimum while the outer stays under its top speed.
+        spare = max(0.95 * anchor.slowest - anchor.minimum, 0.25 * anchor.minimum)
+        inner = max(inner, 2.0 * anchor.width * anchor.minimum / spare)
+    return inner + anchor.width
+
+
+@helper
+def wanted_turn(anchor: Anchor) -> float:
+    """The limit for a hidden anchor: a radius, minus a rate, or 0 for none."""
+    if anchor.turn_radius > 0.0:
+        return min(max(anchor.turn_radius, SMALLEST), LARGEST)
+    if anchor.turn_rate == math.inf:
+        return 0.0
+    return -min(AGILITY * anchor.turn_rate, 0.4 * anchor.slowest / max(anchor.extent, SMALLEST))
+
+
+@kernel
+def find_limits_now(tables: FormationTables, row: int) -> float:
+    """For use between ticks. Returns the formation's `wanted_turn`."""
+    find_limits(tables, row, True)
+    return wanted_turn(tables.anchors[row])

@@ -1,0 +1,155 @@
+"""The phases of a tick that one world's formations take."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ecs_movement._crowd.body import Body
+from ecs_movement._formations.arrival import begin_about_turn, review
+from ecs_movement._formations.files import look_for_room, trail_behind
+from ecs_movement._formations.fitting import fit_anchor
+from ecs_movement._formations.membership import Membership
+from ecs_movement._formations.pace import set_pace
+from ecs_movement._formations.roster import Roster
+from ecs_movement._formations.shapes import MOST_MEMBERS
+from ecs_movement._formations.slots import number_wave, place_slots
+from ecs_movement._formations.swaps import Trader, trade_slots
+from ecs_movement._formations.tables import Anchor, SlotChoice, formation_tables
+from ecs_movement._formations.tuning import ASSIGNMENT_OVERHEAD, ASSIGNMENT_PER_TICK
+from ecs_movement._movers.movers import note_origins
+from ecs_movement._movers.wanted_velocity import write_wanted
+from ecs_movement._navigation.navigator import terrain_of
+from ecs_movement._orders.progress import ProgressTracker
+from ecs_movement._store.component import KIND_BITS
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.pose import Heading
+from ecs_movement._store.records import Ints, new_rows
+from ecs_movement._store.store import Store
+from ecs_movement._store.threads import spread
+
+_MEMBERS_PER_THREAD = 10_000
+
+
+class Marching(Feature):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._membership = store.feature(Membership)
+        self._anchors = store.table(Anchor)
+        self._among_walls = False  # Some formation may be in files.
+        self._traders = new_rows(Trader, MOST_MEMBERS)  # Untouched pages cost nothing.
+        self._rows = np.empty(0, np.int64)  # The anchors of the wave that is moving.
+        store.feature(ProgressTracker)
+
+    def assign_slots(self, dt: float) -> None:
+        if self._membership.unassigned:
+            self._assign_due()
+        if self._membership.leading and dt > 0.0:
+            self._membership.relink()
+            if self.store.walls is not None:
+                self._look_for_room(dt)
+            elif self._among_walls:
+                self._leave_walls()
+
+    def waves(self, stages: int) -> Iterator[tuple[int, Ints]]:
+        """Each level of anchors in turn, with its number. `stages` are those that will run."""
+        levels = list(enumerate(self._membership.by_level(), 1))
+        for wave, rows in levels:
+            number_wave(rows, wave, stages, self.store.units.rows)
+        for wave, self._rows in levels:
+            yield wave, self._rows
+
+    def set_pace(self, dt: float) -> None:
+        self._spread(set_pace, dt)
+
+    def note_origins(self, dt: float) -> None:
+        if self.store.wave:
+            note_origins(self.store, self._rows)
+
+    def want(self, dt: float) -> None:
+        if self.store.walls is not None:  # Only a detour sets an anchor's wanted velocity.
+            write_wanted(self.store, self.store.due(self._membership.leading.rows), dt)
+
+    def place_slots(self, dt: float) -> None:
+        self._spread(place_slots, dt)
+        if self.store.walls is not None:
+            trail_behind(terrain_of(self.store), self._rows, dt, formation_tables(self.store))
+
+    def review(self, dt: float) -> None:
+        """Hold back ARRIVED, turn about, and keep hidden anchors fit."""
+        membership, store, anchors = self._membership, self.store, self._anchors.cells
+        if not membership.leading:
+            return
+        membership.relink()
+        tables, found = formation_tables(store), store.scratch_rows
+        if store.has_any(Body):
+            choices = store.table(SlotChoice).rows
+            trade_slots(membership.leading.rows, dt, tables, choices, self._traders)
+        busy: list[Roster] = []
+        for rows in reversed(membership.by_level()):
+            has_heading = store.identities.array["kinds"][rows] & KIND_BITS[Heading]
+            count = review(rows, has_heading, tables, store.signals.rows, found)
+            busy += [membership.roster_at(row) for row in found[:count]]
+        if busy:
+            busy.sort(key=lambda roster: roster.entity)
+            turning = [roster for roster in busy if anchors.turns_about[roster.row]]
+            for roster in turning[: self._affordable(turning)]:
+                self._turn_about(roster)
+            for roster in busy:
+                if anchors.needs_fitting[roster.row]:
+                    fit_anchor(store, roster.row)
+            store.sync()
+
+    def restore(self, parsed: Any, rows: Ints) -> None:
+        self._among_walls = True
+
+    def _spread(self, kernel: Callable[..., None], dt: float) -> None:
+        store, rows, membership = self.store, self._rows, self._membership
+        grain = _MEMBERS_PER_THREAD * len(membership.leading) // max(len(membership.slot_of), 1) + 1
+        spread(kernel, len(rows), grain, rows, dt, store.has_any(Body), formation_tables(store))
+
+    def _look_for_room(self, dt: float) -> None:
+        store, membership, changed = self.store, self._membership, self.store.scratch_rows
+        self._among_walls = True
+        count = look_for_room(
+            terrain_of(store), membership.leading.rows, dt, formation_tables(store), changed
+        )
+        for row in changed[:count].tolist():
+            membership.reassign_soon(membership.roster_at(row))
+        if count:
+            self._assign_due()
+
+    def _leave_walls(self) -> None:
+        """The map has gone."""
+        rows, anchors = self._membership.leading.rows, self._anchors.array
+        for row in rows[anchors["files"][rows] + anchors["next_files"][rows] > 0].tolist():
+            anchors["next_files"][row] = 0
+            self._membership.arrange(self._membership.roster_at(row))
+        self._among_walls = False
+
+    def _assign_due(self) -> None:
+        waited = self._anchors.cells.ticks_unassigned
+        rosters = [self._membership.rosters[anchor] for anchor in self._membership.unassigned]
+        rosters.sort(key=lambda roster: (-waited[roster.row], roster.entity))
+        affordable = self._affordable(rosters)
+        for roster in rosters[:affordable]:
+            self._membership.arrange(roster)
+        for roster in rosters[affordable:]:
+            waited[roster.row] += 1
+            roster.preview = None
+
+    def _affordable(self, rosters: list[Roster]) -> int:
+        """How many of these can be given new slots in one tick: at least the first."""
+        budget = ASSIGNMENT_PER_TICK + len(self._membership.slot_of) // 16
+        for done, roster in enumerate(rosters):
+            count = len(roster.members)
+            budget -= ASSIGNMENT_OVERHEAD + count + count * count // 100
+            if budget < 0:
+                return max(done, 1)
+        return len(rosters)
+
+    def _turn_about(self, roster: Roster) -> None:
+        """Face the other way at a stroke. In a symmetric shape, nobody has to move."""
+        x, y = roster.facing()
+        self._membership.arrange(roster, (-x, -y))
+        begin_about_turn(self.store.units.rows, self._anchors.rows, roster.row)

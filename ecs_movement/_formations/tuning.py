@@ -1,0 +1,34 @@
+"""The numbers that shape how formations march."""
+
+SLOT_ROUNDING = 1e-6  # World units. Slots are computed afresh each tick, and carry rounding.
+LONG_TICK = 0.5  # Seconds. Past this nobody can steer, and members simply make for their slots.
+AGILITY = 0.7  # The share of its members' limits that an anchor uses. The rest is for corrections.
+
+# Keeping station.
+CLOSING_GAIN = 4.0  # A gap to a moving slot closes at this many times its length a second,
+CLOSING_CREEP = 0.03  # plus this share of the top speed, so that it closes entirely.
+PATIENCE = 3.0  # Seconds for which the rest wait for a member that gets nowhere.
+QUEUE_PATIENCE = 10.0  # Times that, for a body over a second from its slot: jams clear.
+
+# Pace.
+CATCH_UP_TIME = 0.7  # Seconds in which the anchor lets a straggler make up its lag.
+LEAST_PACE = 0.25  # Of the slowest member's speed, so that the march never stops.
+SPARE_PACE = 0.04  # The share of the pace given up for a member that is nearly in its slot.
+
+# Turning.
+ABOUT_TURN = -0.5 - 1e-9  # The cosine under which a turn is an about-turn: over 120 degrees.
+WHEEL_PACE = 0.6  # Of the slowest member's speed, at the outermost slot.
+FASTEST_SPIN = 4.0  # Radians a second.
+SPIN_UP_TIME = 0.2  # Seconds to reach full spin.
+
+# Among walls.
+LOOK_EVERY = 0.2  # Seconds between looks for room,
+LOOK_AHEAD = 1.0  # and how many seconds of the march each covers.
+LOOKS_TO_WIDEN = 3  # In a row that find room, or the files would open and close at every bush.
+FILE_SPACING = 3.0  # Between neighbours in files, in body radii.
+
+# Slots are assigned and traded by a ration, so that ordering a whole army makes no long frame.
+ASSIGNMENT_PER_TICK = 600  # In units of the work for one member of a small formation.
+ASSIGNMENT_OVERHEAD = 50  # For each formation, in the same units.
+TRADING_ROUND = 0.2  # Seconds in which each member gets a turn to trade its slot,
+MOST_TRADING_PAIRS = 40_000  # unless that would mean comparing more pairs than this in a tick.

@@ -1,0 +1,113 @@
+"""What a unit can do. Code outside the movers asks these, and never which mover a unit has."""
+
+import math
+
+import numpy as np
+
+from ecs_movement._geometry.plane import TAU
+from ecs_movement._movers.tables import Flight
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._movers.turning import radius_in_use
+from ecs_movement._store.columns import GAME_MOVED, LINEAR, SEEK, TURNING, UNPLACED, Unit
+from ecs_movement._store.compiled import inlined, kernel
+from ecs_movement._store.records import Floats, Ints, Rows
+from ecs_movement._store.stages import Stage
+from ecs_movement._store.store import Store
+
+_TO_STAGE = int(Stage.LinearMoveSystem) - LINEAR
+
+
+@inlined
+def is_placed(unit: Unit) -> bool:
+    """Whether it has a Position."""
+    return unit.mover != UNPLACED
+
+
+@inlined
+def is_game_moved(unit: Unit) -> bool:
+    return unit.mover == GAME_MOVED
+
+
+@inlined
+def is_self_propelled(unit: Unit) -> bool:
+    return unit.mover > GAME_MOVED
+
+
+@inlined
+def is_moved_by(unit: Unit, stages: int) -> bool:
+    """Whether the system that moves it is among `stages`, a set of bits."""
+    return is_self_propelled(unit) and stages >> (int(unit.mover) + _TO_STAGE) & 1 == 1
+
+
+@inlined
+def can_stop(unit: Unit) -> bool:
+    return unit.minimum == 0.0
+
+
+@inlined
+def has_momentum(unit: Unit) -> bool:
+    """Whether its speed takes time to change."""
+    return min(unit.acceleration, unit.braking) < math.inf
+
+
+@inlined
+def turns_at_once(unit: Unit) -> bool:
+    return unit.mover < SEEK
+
+
+@inlined
+def can_pivot(unit: Unit) -> bool:
+    """Whether it can turn without moving."""
+    return unit.mover != TURNING
+
+
+@inlined
+def pivots_slowly(unit: Unit) -> bool:
+    return can_pivot(unit) and not turns_at_once(unit)
+
+
+@inlined
+def can_reverse(unit: Unit) -> bool:
+    return not can_pivot(unit) and can_stop(unit)
+
+
+@inlined
+def pivot_rate(unit: Unit) -> float:
+    """Radians a second; inf for a unit with no such limit."""
+    return unit.turn if unit.mover == SEEK else math.inf
+
+
+@inlined
+def tightest_circle(unit: Unit) -> float:
+    """The radius that it needs even at a crawl; 0 if it can pivot."""
+    return unit.turn if unit.mover == TURNING else 0.0
+
+
+@inlined
+def turn_width(unit: Unit) -> float:
+    """The radius of its circle at top speed; 0 if it turns at once, or never."""
+    if unit.mover == SEEK and unit.turn > 0.0:
+        return unit.top_speed / unit.turn
+    return tightest_circle(unit)
+
+
+@inlined
+def turn_time(unit: Unit) -> float:
+    """Seconds for a whole turn; 0 if it turns at once, or never."""
+    if unit.mover == SEEK and unit.turn > 0.0:
+        return TAU / unit.turn
+    speed = cruise_speed(unit)
+    return TAU * tightest_circle(unit) / speed if speed > 0.0 else 0.0
+
+
+def radii_in_use(store: Store, rows: Ints) -> Floats:
+    """The circle that each unit is turning on; 0 for one that can pivot."""
+    radii = np.empty(len(rows))
+    _read_radii(rows, store.units.rows, store.table(Flight).rows, radii)
+    return radii
+
+
+@kernel
+def _read_radii(rows: Ints, units: Rows[Unit], flights: Rows[Flight], radii: Floats) -> None:
+    for place, row in enumerate(rows):
+        radii[place] = 0.0 if can_pivot(units[row]) else radius_in_use(units[row], flights[row])

@@ -1,0 +1,61 @@
+"""How each mover is played ahead, for previews."""
+
+import math
+
+from ecs_movement._geometry.paths import Path, piece_of
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.abilities import can_stop, pivots_slowly
+from ecs_movement._movers.advance import angle_from
+from ecs_movement._movers.motion import goal_offset
+from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._movers.turning import plan_to_goal, radius_in_use
+from ecs_movement._store.columns import LINEAR, TURNING, Unit
+from ecs_movement._store.compiled import helper
+from ecs_movement._store.store import Store
+
+_ARC_STEP = 0.05  # Radians between the points of an arc.
+
+
+@helper
+def forecast_step(unit: Unit, course: Course, flight: Flight, tick: float) -> float:
+    """Seconds that take the unit along a whole straight, or a little way round a curve."""
+    speed = cruise_speed(unit)
+    fastest = max(speed, unit.speed)
+    if unit.mover == TURNING:
+        radius = radius_in_use(unit, flight)
+        return forecast_stride(plan_to_goal(unit, course, radius), radius) / fastest
+    ahead, left = goal_offset(unit)
+    if pivots_slowly(unit) and (ahead < 0.0 or abs(left) > 1e-9 * ahead):
+        return tick  # Seek's curve depends a little on the tick.
+    return tick + length(ahead, left) / speed + fastest / unit.acceleration + fastest / unit.braking
+
+
+@helper
+def forecast_stride(path: Path, radius: float) -> float:
+    shortest = 0.2 * _ARC_STEP * radius
+    for index in range(3):
+        bend, piece = piece_of(path, index)
+        if piece > 1e-6 * radius:
+            return max(piece if bend == 0.0 else min(piece, _ARC_STEP / abs(bend)), shortest)
+    return shortest
+
+
+@helper
+def time_to_face(unit: Unit, course: Course) -> float:
+    if not unit.has_goal_heading or not pivots_slowly(unit) or not can_stop(unit):
+        return 0.0
+    turn = angle_from(unit, course.facing_x, course.facing_y)
+    if turn < 1e-12:
+        return 0.0
+    return turn / unit.turn if unit.turn > 0.0 else math.inf
+
+
+def cut_corners(unit: Unit) -> None:
+    """Make a copy of a unit go straight from point to point."""
+    unit.mover = LINEAR
+
+
+def flies_pattern_at(store: Store, row: int) -> bool:
+    flight = store.table(Flight).rows[row]
+    return store.cells.mover[row] == TURNING and bool(flight.attacking or flight.loiter)

@@ -1,0 +1,74 @@
+"""Runs the three movers. A unit's components choose exactly one of them."""
+
+from ecs_movement._movers.advance import advance_units
+from ecs_movement._movers.cruise import cruise_units
+from ecs_movement._movers.polylines import Polylines
+from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._store.columns import LINEAR, SEEK, TURNING, Detour, Origin, Unit, Velocities
+from ecs_movement._store.compiled import kernel
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.records import Ints, Rows
+from ecs_movement._store.store import Store
+from ecs_movement._store.threads import spread
+
+_UNITS_PER_THREAD = 25_000
+
+
+class Movers(Feature):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._pool = store.feature(Polylines)
+        self._velocities, self._detours = store.table(Velocities), store.table(Detour)
+        self._courses, self._flights = store.table(Course), store.table(Flight)
+
+    def move_linear(self, dt: float) -> None:
+        if LINEAR in self.store.movers:
+            self._move(LINEAR, dt)
+
+    def move_seeking(self, dt: float) -> None:
+        if SEEK in self.store.movers:
+            self._move(SEEK, dt)
+
+    def move_turning(self, dt: float) -> None:
+        if TURNING in self.store.movers:
+            self._move(TURNING, dt)
+
+    def _move(self, mover: int, dt: float) -> None:
+        store = self.store
+        if store.wave and store.wave_rows is not None:
+            self._advance(store.wave_rows[store.units.array["mover"][store.wave_rows] == mover], dt)
+        else:
+            spread(self._cruise, store.row_count, _UNITS_PER_THREAD, mover, dt)
+        store.moved = True
+
+    def _cruise(self, start: int, stop: int, mover: int, dt: float) -> None:
+        store, rest = self.store, self.store.scratch_rows
+        end = cruise_units(start, stop, mover, dt, store.units.rows, store.commands.rows, rest)
+        if end > start:
+            self._advance(rest[start:end], dt)
+
+    def _advance(self, rows: Ints, dt: float) -> None:
+        store = self.store
+        advance_units(
+            rows,
+            dt,
+            store.units.rows,
+            store.commands.rows,
+            self._velocities.rows,
+            self._detours.rows,
+            store.signals.rows,
+            self._courses.rows,
+            self._flights.rows,
+            self._pool.vertices.rows,
+        )
+
+
+def note_origins(store: Store, rows: Ints) -> None:
+    if len(rows):
+        _note_origins(rows, store.units.rows, store.table(Origin).rows)
+
+
+@kernel
+def _note_origins(rows: Ints, units: Rows[Unit], origins: Rows[Origin]) -> None:
+    for row in rows:
+        origins[row].x, origins[row].y = units[row].x, units[row].y

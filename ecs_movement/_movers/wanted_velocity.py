@@ -1,0 +1,106 @@
+"""The velocity that a unit's order calls for, as a start for steering and avoidance."""
+
+import math
+
+from ecs_movement._geometry.paths import Path, piece_of, tangent_squared
+from ecs_movement._geometry.plane import capped, length, rotated, sine_and_versine
+from ecs_movement._movers.motion import goal_offset
+from ecs_movement._movers.patterns import flies_pattern, plan_leg
+from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._movers.turning import plan_to_goal, radius_in_use
+from ecs_movement._store.columns import (
+    GAME_MOVED,
+    ON_TARGET,
+    STEERED,
+    TURNING,
+    WANTED,
+    Command,
+    Detour,
+    Unit,
+    Velocities,
+    has_command,
+    has_goal,
+)
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Ints, Rows
+from ecs_movement._store.store import Store
+
+_LOOK_AHEAD = 0.5  # In turn radii, along a curved plan.
+
+
+def write_wanted(store: Store, rows: Ints, dt: float) -> None:
+    """Fill in the wanted velocity of rows that a later stage will read. `dt` must be positive."""
+    if len(rows):
+        table = store.table
+        inputs = store.commands.rows, table(Detour).rows, table(Course).rows, table(Flight).rows
+        _want(rows, dt, store.units.rows, *inputs, table(Velocities).rows)
+
+
+@inlined
+def unavoided_velocity(unit: Unit, own: Velocities) -> tuple[float, float]:
+    """What the unit would do if no other body were there."""
+    if unit.follows & STEERED:
+        return own.steered_x, own.steered_y
+    return own.wanted_x, own.wanted_y
+
+
+@kernel
+def _want(
+    rows: Ints,
+    dt: float,
+    units: Rows[Unit],
+    commands: Rows[Command],
+    detours: Rows[Detour],
+    courses: Rows[Course],
+    flights: Rows[Flight],
+    velocities: Rows[Velocities],
+) -> None:
+    for row in rows:
+        unit, command, detour = units[row], commands[row], detours[row]
+        if unit.mover <= GAME_MOVED:
+            vx, vy = unit.vx, unit.vy
+        elif detour.active:
+            vx, vy, unit.follows = detour.vx, detour.vy, WANTED
+        elif has_command(unit):
+            vx, vy = command.vx, command.vy
+            if cruise_speed(unit) > 0.0:  # With no speed to spend, it can still turn to face it.
+                vx, vy = capped(vx, vy, cruise_speed(unit))
+        else:
+            vx, vy = _wanted_velocity(unit, courses[row], flights[row], dt)
+        velocities[row].wanted_x, velocities[row].wanted_y = vx, vy
+
+
+@helper
+def _wanted_velocity(unit: Unit, course: Course, flight: Flight, dt: float) -> tuple[float, float]:
+    if not has_goal(unit):
+        return unit.minimum * unit.heading_x, unit.minimum * unit.heading_y
+    speed = cruise_speed(unit)
+    if unit.mover == TURNING:
+        radius = radius_in_use(unit, flight)
+        if flies_pattern(unit, flight):
+            return _along(unit, plan_leg(unit, flight, radius, False)[0], radius, speed)
+        ahead, left = goal_offset(unit)
+        outside = length(ahead, left) > unit.goal_radius + ON_TARGET
+        if unit.has_goal_heading or (outside and tangent_squared(ahead, abs(left), radius) < 0.0):
+            return _along(unit, plan_to_goal(unit, course, radius), radius, speed)
+    dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
+    distance = length(dx, dy)
+    gap = distance - unit.goal_radius
+    if gap <= ON_TARGET:
+        return unit.minimum * unit.heading_x, unit.minimum * unit.heading_y
+    if unit.minimum == 0.0:
+        speed = min(speed, gap / dt, math.sqrt(2.0 * unit.braking * (gap + unit.braking_room)))
+    return dx * speed / distance, dy * speed / distance
+
+
+@helper
+def _along(unit: Unit, path: Path, radius: float, speed: float) -> tuple[float, float]:
+    turn, remaining = 0.0, _LOOK_AHEAD * radius
+    for index in range(3):
+        bend, piece = piece_of(path, index)
+        turn += bend * min(piece, remaining)
+        remaining -= min(piece, remaining)
+    sine, versine = sine_and_versine(turn)
+    x, y = rotated(unit.heading_x, unit.heading_y, sine, versine)
+    return speed * x, speed * y

@@ -1,0 +1,81 @@
+"""What a unit with limits on its turning needs, in order to reach an aim among walls."""
+
+import math
+
+from ecs_movement._geometry.paths import distance_to_disc, path_length
+from ecs_movement._geometry.plane import capped, length
+from ecs_movement._movers.abilities import (
+    can_pivot,
+    can_stop,
+    pivot_rate,
+    pivots_slowly,
+    turns_at_once,
+)
+from ecs_movement._movers.motion import goal_distance, goal_offset
+from ecs_movement._movers.polylines import Vertex
+from ecs_movement._movers.tables import Course
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._movers.turning import plan_to_goal
+from ecs_movement._movers.waypoints import next_waypoint
+from ecs_movement._navigation.queries import cast, drive_along, fits, sees
+from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.tuning import ALIGNED
+from ecs_movement._store import trig
+from ecs_movement._store.columns import ON_TARGET, Unit
+from ecs_movement._store.compiled import helper, inlined
+from ecs_movement._store.records import Rows
+
+
+@helper
+def needs_no_help(terrain: Terrain, unit: Unit, radius: float, course: Course, turn: float) -> bool:
+    """Whether the mover's own way to a goal in plain sight is clear. `turn` is its circle."""
+    ahead, left = goal_offset(unit)
+    if not can_pivot(unit):
+        path = plan_to_goal(unit, course, turn)
+        distance = path_length(path)
+        if not unit.has_goal_heading and unit.goal_radius > 0.0:
+            distance = distance_to_disc(path, ahead, left, unit.goal_radius)
+        return drive_along(terrain, unit, 1.0, radius, path, distance)[0] == math.inf
+    distance = length(ahead, left)
+    if turns_at_once(unit) or ahead >= ALIGNED * distance or distance <= unit.goal_radius:
+        return True
+    if not can_stop(unit):  # Only its mover knows how to come round again, but not off a wall.
+        return fits(terrain, unit.x, unit.y, 1.05 * radius)
+    # A seeker strays from the straight line by no more than this.
+    swing = min(cruise_speed(unit) / max(pivot_rate(unit), ON_TARGET), distance)
+    return fits(terrain, unit.x, unit.y, radius + 2.0 * swing * (1.0 - ahead / distance))
+
+
+@inlined
+def safe_speed(
+    terrain: Terrain, unit: Unit, radius: float, dx: float, dy: float, dt: float
+) -> float:
+    """How fast to make for an aim at this offset: never past it, or into a wall."""
+    distance = length(dx, dy)
+    speed = min(cruise_speed(unit), distance / dt, math.sqrt(2.0 * unit.braking * distance))
+    cosine = (dx * unit.heading_x + dy * unit.heading_y) / distance
+    if pivots_slowly(unit) and cosine < ALIGNED and pivot_rate(unit) > 0.0:
+        # Slow enough to finish the turn in the room ahead, and before passing the aim.
+        seconds = trig.acos(max(cosine, -1.0)) / pivot_rate(unit)
+        run = min(speed * seconds, distance)
+        run *= cast(terrain, unit.x, unit.y, run * unit.heading_x, run * unit.heading_y, radius)[0]
+        # It turns only towards a velocity, so that must not be zero.
+        speed = max(run / seconds, 0.05 * speed)
+    return speed
+
+
+@helper
+def may_run_on(
+    terrain: Terrain, unit: Unit, radius: float, course: Course, vertices: Rows[Vertex], dt: float
+) -> bool:
+    """Whether the mover may carry what is left of the tick at a waypoint into the next leg."""
+    step = max(unit.top_speed, unit.speed) * dt
+    spare = step - (goal_distance(unit) - unit.goal_radius)
+    if spare <= 0.0 or fits(terrain, unit.x, unit.y, radius + step):
+        return True
+    following = vertices[course.start + next_waypoint(course)[0]]
+    dx, dy = following.x - unit.goal_x, following.y - unit.goal_y
+    if length(dx, dy) <= spare + 2.0 * max(unit.goal_radius, course.final_radius):
+        return False
+    dx, dy = capped(dx, dy, spare)
+    return sees(terrain, unit.x, unit.y, unit.goal_x + dx, unit.goal_y + dy, radius)

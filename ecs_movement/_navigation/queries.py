@@ -1,0 +1,162 @@
+"""The map's interface for kernels. Everything here is in world units."""
+
+import math
+
+import numpy as np
+
+from ecs_movement._geometry.paths import Path, piece_of
+from ecs_movement._geometry.plane import rotated, sine_and_versine
+from ecs_movement._navigation.nodes import girth_of, grid_edge_towards, nearest_node, node_in_world
+from ecs_movement._navigation.sight import (
+    LENIENCE,
+    grid_cast,
+    grid_fits,
+    grid_nearest_wall,
+    grid_sees,
+    grid_slide,
+)
+from ecs_movement._navigation.terrain import (
+    Terrain,
+    grid_line_cost,
+    grid_radius,
+    grid_room,
+    to_grid,
+    to_world,
+)
+from ecs_movement._store.columns import Unit
+from ecs_movement._store.compiled import helper, inlined
+
+_CHORD_ANGLE = 0.2  # Arcs are checked as chords of this many radians.
+_ANYWHERE = np.zeros((0, 0), np.int64)
+NO_MAP = Terrain(np.zeros((0, 0), np.uint8), np.zeros((0, 0), np.float32), 0.0, 0.0, 1.0, 0.0)
+
+
+@inlined
+def is_map(terrain: Terrain) -> bool:
+    """False for NO_MAP, of which nothing else may be asked."""
+    return len(terrain.clearance) > 0
+
+
+@inlined
+def room_at(terrain: Terrain, x: float, y: float) -> float:
+    """No wall is nearer than this. It is negative in a wall."""
+    x, y = to_grid(terrain, x, y)
+    return grid_room(terrain, x, y) * terrain.cell
+
+
+@helper
+def fits(terrain: Terrain, x: float, y: float, radius: float) -> bool:
+    """Whether a disc can stand here."""
+    x, y = to_grid(terrain, x, y)
+    return grid_fits(terrain, x, y, grid_radius(terrain, radius))
+
+
+@helper
+def sees(terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float) -> bool:
+    """Whether a disc can go straight from one point to another."""
+    (x, y), (to_x, to_y) = to_grid(terrain, x, y), to_grid(terrain, to_x, to_y)
+    return grid_sees(terrain, x, y, to_x, to_y, grid_radius(terrain, radius))
+
+
+@helper
+def cast(
+    terrain: Terrain, x: float, y: float, dx: float, dy: float, radius: float
+) -> tuple[float, float, float]:
+    """The share of a move that a disc makes before it meets a wall, and that wall's normal."""
+    (x, y), cell = to_grid(terrain, x, y), terrain.cell
+    return grid_cast(terrain, x, y, dx / cell, dy / cell, grid_radius(terrain, radius))
+
+
+@helper
+def slide(
+    terrain: Terrain, x: float, y: float, dx: float, dy: float, radius: float
+) -> tuple[float, float, float, float]:
+    """Make a move, sliding along walls. Returns its end, and the first wall's normal or zeros."""
+    (x, y), cell = to_grid(terrain, x, y), terrain.cell
+    x, y, normal_x, normal_y = grid_slide(
+        terrain, x, y, dx / cell, dy / cell, grid_radius(terrain, radius)
+    )
+    x, y = to_world(terrain, x, y)
+    return x, y, normal_x, normal_y
+
+
+@helper
+def nearest_wall(
+    terrain: Terrain, x: float, y: float, reach: float, past_x: float, past_y: float
+) -> tuple[float, float, float]:
+    """The distance to the nearest wall, up to `reach`, and the offset from it to the point.
+
+    `past` is zero, or an offset that an earlier call gave: that wall's whole side is left out.
+    """
+    (x, y), cell = to_grid(terrain, x, y), terrain.cell
+    distance, dx, dy = grid_nearest_wall(
+        terrain, x, y, min(reach / cell, 1e4), past_x / cell, past_y / cell
+    )
+    return distance * cell, dx * cell, dy * cell
+
+
+@helper
+def line_cost(terrain: Terrain, x: float, y: float, to_x: float, to_y: float) -> float:
+    """The length of a line that stays on the map, weighted so that the cheapest ground counts 1."""
+    (x, y), (to_x, to_y) = to_grid(terrain, x, y), to_grid(terrain, to_x, to_y)
+    return grid_line_cost(terrain, x, y, to_x, to_y) * terrain.cell
+
+
+@inlined
+def lane_width(terrain: Terrain, radius: float) -> float:
+    """The width of the narrowest corridor that paths lead such a disc through."""
+    return girth_of(grid_radius(terrain, radius)) * terrain.cell
+
+
+@helper
+def edge_towards(
+    terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float
+) -> tuple[float, float]:
+    """From a free point, the nearest to another that a disc gets by a straight, sliding move."""
+    (x, y), aim = to_grid(terrain, x, y), to_grid(terrain, to_x, to_y)
+    x, y = grid_edge_towards(terrain, x, y, aim[0], aim[1], grid_radius(terrain, radius))
+    return (to_x, to_y) if x == aim[0] and y == aim[1] else to_world(terrain, x, y)
+
+
+@helper
+def nearest_free(
+    terrain: Terrain, x: float, y: float, radius: float, reach: float
+) -> tuple[float, float]:
+    """The nearest place for a disc. It is the point itself if there is none within `reach`."""
+    if fits(terrain, x, y, radius):
+        return x, y
+    (at_x, at_y), girth = to_grid(terrain, x, y), girth_of(grid_radius(terrain, radius))
+    reach = min(reach / terrain.cell + 1.0, 1e4)
+    column, row, _ = nearest_node(terrain, at_x, at_y, girth, reach, 0.0, _ANYWHERE)
+    if column == 0:
+        return x, y
+    node_x, node_y = node_in_world(terrain, girth, column, row)
+    return edge_towards(terrain, node_x, node_y, x, y, radius)
+
+
+@helper
+def drive_along(
+    terrain: Terrain, unit: Unit, sense: float, radius: float, path: Path, distance: float
+) -> tuple[float, float]:
+    """How far a unit gets along arcs, backwards if `sense` is -1; inf if all the way.
+
+    Also gives the sine of the angle at which it meets the wall.
+    """
+    x, y, way_x, way_y = unit.x, unit.y, sense * unit.heading_x, sense * unit.heading_y
+    driven, radius = 0.0, radius - min(LENIENCE * terrain.slack * terrain.cell, 0.5 * radius)
+    for index in range(3):
+        bend, piece = piece_of(path, index)
+        piece = min(piece, distance - driven)
+        if piece <= 0.0:
+            continue
+        chords = int(min(abs(bend) * piece / _CHORD_ANGLE, 64.0)) + 1
+        sine, versine = sine_and_versine(0.5 * bend * piece / chords)
+        chord = piece if bend == 0.0 else 2.0 * sine / bend
+        for _ in range(chords):
+            way_x, way_y = rotated(way_x, way_y, sine, versine)
+            share, normal_x, normal_y = cast(terrain, x, y, chord * way_x, chord * way_y, radius)
+            if share < 1.0:
+                return driven + share * chord, -(way_x * normal_x + way_y * normal_y)
+            x, y, driven = x + chord * way_x, y + chord * way_y, driven + piece / chords
+            way_x, way_y = rotated(way_x, way_y, sine, versine)
+    return math.inf, 0.0

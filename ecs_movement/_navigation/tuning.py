@@ -1,0 +1,30 @@
+"""The numbers that shape how units follow paths, and how much searching a tick does."""
+
+# Following a path. Lengths are in cells, unless they say otherwise.
+AIM_STEP = 0.125  # The least by which an aim moves along its path.
+MOST_SIGHT_LINES = 48  # In one look, which bounds its cost.
+CLOSE_AIM = 0.5  # Nearer than this, an aim must move on even if that means brushing a wall.
+CORNER_CLEARANCE = 1.25  # In radii: corners are passed this far off, where there is room.
+LOOK_INTERVAL = 0.25  # The least travel between looks, or a radius if that is less.
+WALL_WARNING = 0.25  # Seconds: how soon avoidance hears of a wall,
+FARTHEST_WALL = 2.0  # though never further off than this.
+ALIGNED = 0.9995  # The cosine of an angle too small to matter.
+
+# A unit that cannot hold a line would never line up with a gap that it only just fits. So within
+# this range it looks as if it had this share of its radius, and the gap's corners slide it in.
+SQUEEZE_RANGE = 1.0
+SQUEEZE = 0.8
+
+# A crowd that all cut the same corner would pass it in single file.
+CROWDED = 0.05  # The share of time among bodies from which a unit takes corners wider,
+WIDEST_LANE = 4.0  # by up to this many radii.
+
+# A goal that moves gets a new path once it has strayed by this share of the distance left.
+GOAL_DRIFT = 0.2
+GOAL_LEAP = 2.0  # One that moves this far in a tick is a new goal.
+
+# Searching. A step is about one cell.
+STEPS_PER_TICK = 60_000  # About a millisecond.
+SHORT_TRIP = 600  # Steps that every request gets before it queues behind long ones.
+MOST_FIELDS = 32  # Flow fields that are kept for later units,
+MOST_FIELD_BYTES = 64 << 20  # and the memory that they may take.

@@ -1,0 +1,54 @@
+"""Shares the tick's phases out among the systems, for the features that one world uses."""
+
+from collections.abc import Callable
+from functools import partial
+
+from ecs_movement._formations.marching import Marching
+from ecs_movement._movers.movers import Movers
+from ecs_movement._orders.arrival import Arrivals
+from ecs_movement._store.stages import Stage
+from ecs_movement._store.store import Store
+from ecs_movement._tick import TICK, Who
+
+Steps = list[Callable[[float], None]]
+
+
+class Schedule:
+    def __init__(self, store: Store, timed: bool) -> None:
+        for kind in (Movers, Arrivals):
+            store.feature(kind)
+        self.feature_count = len(store.features)
+        self.by_stage: list[Steps] = [[] for _ in Stage]  # With the unowned steps before each.
+        self.unowned: list[Steps] = [[] for _ in Stage]
+        self.running = 0  # A bit for each stage that will run in this tick. Only waves need it.
+        self._store = store
+        self._wave: list[tuple[Stage | None, Callable[[float], None]]] = []
+
+        pending: Steps = []
+        for phase in TICK:
+            steps: Steps = [
+                partial(method, store.features[kind])
+                for kind, method in phase.steps
+                if kind in store.features and (timed or phase.timeless)
+            ]
+            if phase.who is not Who.ONCE:
+                if steps and not self._wave and Marching in store.features:
+                    pending.append(self._move_anchors)
+                self._wave += [(phase.system, step) for step in steps]
+            if phase.system is None:
+                pending += [] if phase.who is Who.ANCHORS else steps
+            else:
+                self.unowned[phase.system] += pending
+                self.by_stage[phase.system] += pending + steps
+                pending = []
+
+    def _move_anchors(self, dt: float) -> None:
+        store = self._store
+        try:
+            for wave in store.feature(Marching).waves(self.running):
+                store.wave, store.wave_rows = wave
+                for stage, step in self._wave:
+                    if stage is None or self.running >> stage & 1:
+                        step(dt)
+        finally:
+            store.wave = 0

@@ -1,0 +1,43 @@
+"""One unit's reference to another entity: its prey, its threat or its anchor."""
+
+from ecs_movement._store.columns import NOBODY, UNPLACED, Unit
+from ecs_movement._store.compiled import inlined
+from ecs_movement._store.records import Record, Rows, Table
+
+PREY, THREAT, ANCHOR = "prey", "threat", "anchor"
+
+
+class Reference(Record):
+    entity: int  # 0 for none.
+    row: int  # NOBODY while the entity has none of our components.
+
+
+class References:
+    """References of one kind. The store keeps their rows true as entities come and go."""
+
+    def __init__(self, table: Table[Reference], row_of: dict[int, int]) -> None:
+        self.table = table
+        self._row_of = row_of
+        self._referrers: dict[int, set[int]] = {}  # Rows, by the entity that they refer to.
+
+    def point(self, row: int, entity: int) -> None:
+        """Make a row refer to an entity, or to none with 0."""
+        cells = self.table.cells
+        if before := cells.entity[row]:
+            self._referrers[before].discard(row)
+            if not self._referrers[before]:
+                del self._referrers[before]
+        if entity:
+            self._referrers.setdefault(entity, set()).add(row)
+        cells.entity[row], cells.row[row] = entity, self._row_of.get(entity, NOBODY)
+
+    def note_row(self, entity: int, row: int) -> None:
+        for referrer in self._referrers.get(entity, ()):
+            self.table.cells.row[referrer] = row
+
+
+@inlined
+def placed_row(reference: Reference, units: Rows[Unit]) -> int:
+    """The entity's row; NOBODY if there is no entity, or it has no Position."""
+    known = reference.entity != 0 and reference.row != NOBODY
+    return reference.row if known and units[reference.row].mover != UNPLACED else NOBODY

@@ -1,0 +1,192 @@
+"""The tick: every phase, in order, with the system that runs it and the shared fields it writes.
+
+A step is a method of a feature, and runs only in a world that uses that feature. A phase with no
+system is run by the first system that comes after it, which is how one system can work alone.
+
+Anchors go through the phases from "set pace" to "place slots" first, in a wave for each level of
+formation. So a member is aimed at where its slot really went. The rest of the units follow.
+"""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from ecs_movement._crowd.crowd import Crowd
+from ecs_movement._formations.marching import Marching
+from ecs_movement._movers.movers import Movers
+from ecs_movement._navigation.navigator import Navigator
+from ecs_movement._orders.arrival import Arrivals
+from ecs_movement._orders.chase import Chases
+from ecs_movement._orders.order import NewOrders
+from ecs_movement._orders.progress import ProgressTracker
+from ecs_movement._orders.push import Pushes
+from ecs_movement._steering.blend import Steering
+from ecs_movement._steering.flee import Fleers
+from ecs_movement._steering.flock import Flocks
+from ecs_movement._steering.steer import GameSteering
+from ecs_movement._steering.wander import Wanderers
+from ecs_movement._store.feature import Feature, Observers
+from ecs_movement._store.game_moved import GameMoved
+from ecs_movement._store.stages import Stage
+
+Step = tuple[type[Feature], Callable[[Any, float], None]]
+
+
+class Who(Enum):
+    ONCE = auto()
+    EACH_WAVE = auto()
+    ANCHORS = auto()  # Each wave but the last.
+
+
+class Phase(NamedTuple):
+    name: str
+    system: Stage | None
+    steps: list[Step]
+    writes: str  # Tables of `_store/columns.py`, whole or by the field.
+    who: Who = Who.ONCE
+    timeless: bool = False  # It runs in a tick of no time too.
+
+
+_POSITION = "Unit.x Unit.y"
+_MOTION = f"{_POSITION} Unit.heading_x Unit.heading_y Unit.vx Unit.vy Unit.speed"
+_GOAL = (
+    "Unit.order Unit.goal_x Unit.goal_y Unit.goal_radius Unit.braking_room Unit.has_goal_heading"
+)
+_LIMITS = "Unit.top_speed Unit.acceleration Unit.braking Unit.minimum Unit.turn Unit.mover"
+_MOVING = (
+    f"{_MOTION} {_GOAL} Unit.follows Unit.patterned Unit.sidestepping Signal.passes Signal.reached"
+)
+
+TICK = [
+    # Take in what the game did since the last tick.
+    Phase("observe", None, [(Observers, Observers.notify)], "Unit.placed", timeless=True),
+    Phase(
+        "measure game-moved units",
+        None,
+        [(GameMoved, GameMoved.measure)],
+        "Unit.vx Unit.vy Unit.speed",
+        timeless=True,
+    ),
+    Phase("push", None, [(Pushes, Pushes.apply)], _POSITION),
+    Phase("take the game's steering", None, [(GameSteering, GameSteering.take)], "", timeless=True),
+    Phase("aim at prey", None, [(Chases, Chases.aim)], _GOAL, timeless=True),
+    Phase("start orders", Stage.OrderSystem, [(NewOrders, NewOrders.start)], _GOAL, timeless=True),
+    Phase("assign slots", None, [(Marching, Marching.assign_slots)], "", timeless=True),
+    Phase("read the map", None, [(Navigator, Navigator.begin)], "Detour NearWalls"),
+    # Decide.
+    Phase(
+        "set pace",
+        None,
+        [(Marching, Marching.set_pace)],
+        f"Unit.speed_cap Unit.patterned Collider.path_radius {_POSITION}",
+        Who.ANCHORS,
+    ),
+    Phase(
+        "note origins",
+        None,
+        [(Marching, Marching.note_origins), (Navigator, Navigator.note_origins)],
+        "Origin",
+        Who.EACH_WAVE,
+    ),
+    Phase(
+        "navigate",
+        Stage.NavigationSystem,
+        [(Navigator, Navigator.navigate)],
+        "Detour NearWalls Holdup.path",
+        Who.EACH_WAVE,
+    ),
+    Phase(
+        "want",
+        None,
+        [(Marching, Marching.want), (Steering, Steering.want), (Crowd, Crowd.want)],
+        "Velocities.wanted_x Velocities.wanted_y Unit.follows",
+        Who.EACH_WAVE,
+    ),
+    Phase(
+        "steer",
+        Stage.SteeringSystem,
+        [
+            (Steering, Steering.begin),
+            (Flocks, Flocks.add),
+            (Wanderers, Wanderers.add),
+            (GameSteering, GameSteering.add),
+            (Fleers, Fleers.add),
+            (Steering, Steering.blend),
+        ],
+        "Velocities.steered_x Velocities.steered_y Unit.follows Holdup.threat",
+        Who.EACH_WAVE,
+    ),
+    Phase(
+        "avoid",
+        Stage.AvoidanceSystem,
+        [(Crowd, Crowd.avoid)],
+        "Velocities.safe_x Velocities.safe_y Velocities.gear Unit.follows",
+        Who.EACH_WAVE,
+    ),
+    # Move, within limits.
+    Phase(
+        "move linear",
+        Stage.LinearMoveSystem,
+        [(Movers, Movers.move_linear)],
+        _MOVING,
+        Who.EACH_WAVE,
+    ),
+    Phase(
+        "move seeking", Stage.SeekSystem, [(Movers, Movers.move_seeking)], _MOVING, Who.EACH_WAVE
+    ),
+    Phase(
+        "move turning",
+        Stage.TurningCircleSystem,
+        [(Movers, Movers.move_turning)],
+        _MOVING,
+        Who.EACH_WAVE,
+    ),
+    Phase(
+        "ease apart",
+        Stage.ContactSystem,
+        [(Crowd, Crowd.ease_apart)],
+        f"{_POSITION} Holdup.bodies Holdup.packed Holdup.no_way",
+    ),
+    Phase(
+        "stop at walls",
+        Stage.WallSystem,
+        [(Navigator, Navigator.stop_at_walls)],
+        f"{_MOTION} Holdup.wall",
+        Who.EACH_WAVE,
+    ),
+    Phase(
+        "place slots",
+        None,
+        [(Marching, Marching.place_slots)],
+        f"{_GOAL} Command Holdup.lagging",
+        Who.ANCHORS,
+    ),
+    # Judge, and tell the game.
+    Phase(
+        "review formations",
+        Stage.FormationSystem,
+        [(Marching, Marching.review)],
+        f"{_MOTION} {_LIMITS} Unit.awaits_members Unit.patterned "
+        "Identity.kinds Collider.path_radius",
+    ),
+    Phase(
+        "track progress",
+        Stage.ArrivalSystem,
+        [(ProgressTracker, ProgressTracker.judge)],
+        f"Holdup Signal.verdict Signal.passes {_GOAL}",
+    ),
+    Phase(
+        "notice arrivals",
+        Stage.ArrivalSystem,
+        [(Arrivals, Arrivals.notice_unmoved), (Chases, Chases.report)],
+        f"Signal.reached Signal.prey {_POSITION}",
+        timeless=True,
+    ),
+    Phase(
+        "end orders",
+        Stage.ArrivalSystem,
+        [(Arrivals, Arrivals.end_orders)],
+        "Signal Unit.order Unit.has_goal_heading Identity.kinds",
+        timeless=True,
+    ),
+]

@@ -1,0 +1,253 @@
+import hashlib
+import io
+import json
+import os
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import esper
+import numpy as np
+import pytest
+from busy_world import build_busy_world
+from pytest import approx
+from support import DT, listen, spawn, where
+
+import ecs_movement as em
+from ecs_movement.testing import fresh_world, run
+
+pytestmark = pytest.mark.usefixtures("movement_world")
+
+DATA = Path(__file__).parents[1] / "data"
+HEADER = struct.Struct("<8sIQQ32s")  # As docs/saves.md gives it.
+
+
+def saved():
+    stream = io.BytesIO()
+    em.save(stream)
+    return stream.getvalue()
+
+
+def load(data):
+    return em.load(io.BytesIO(data))
+
+
+def future(ids, seconds=2):
+    """Every tick's events, by place among `ids`, and the final hash."""
+    place, log = {entity: number for number, entity in enumerate(sorted(ids))}, []
+    for _ in range(round(seconds / DT)):
+        esper.process(DT)
+        kinds = (em.ARRIVED, em.PASSED, em.WAYPOINT, em.FAILED)
+        log.append([[place[entity] for entity in em.events(kind)] for kind in kinds])
+    return log, em.positions(sorted(ids)).tobytes(), em.state_hash()
+
+
+@pytest.mark.parametrize(
+    "seconds", [DT, *(pytest.param(s, marks=pytest.mark.heavy) for s in (0, 1.3, 4, 9))]
+)
+def test_a_loaded_world_continues_bit_for_bit(seconds):
+    build_busy_world()
+    run(seconds)
+    data, then = saved(), em.state_hash()
+    expected = future([entity for entity, _ in esper.get_component(em.Position)])
+    with fresh_world():
+        # Other ids, and rows in another order.
+        litter = [spawn() for _ in range(90)]
+        run(DT)
+        keeper = spawn()
+        run(DT)
+        for entity in litter[::2] + litter[1::2] + [keeper]:
+            esper.delete_entity(entity)
+        ids = load(data)
+        assert em.state_hash() == then != expected[-1]
+        assert future(ids.values()) == expected
+
+
+def test_load_adds_to_the_world_and_keeps_sharing_and_references():
+    speed, prey = em.Speed(50), spawn(at=(100, 0), heading=0.3)
+    hunters = [spawn(speed, em.MoveTarget.following(prey)) for _ in range(2)]
+    esper.add_component(prey, "the game's own")
+    ids = load(saved())
+    assert sorted(ids) == [prey, *hunters] and min(ids.values()) > hunters[-1]
+    first, second = (esper.component_for_entity(ids[each], em.Speed) for each in hunters)
+    assert first is second and first is not speed and first == speed
+    assert esper.component_for_entity(ids[hunters[0]], em.MoveTarget).entity == ids[prey]
+    assert esper.component_for_entity(ids[prey], em.Heading) == em.Heading(0.3)
+    assert not esper.has_component(ids[prey], str)
+
+
+def test_a_loaded_order_gives_way_to_a_new_one():
+    unit = spawn(em.Drive(0, 50))
+    run(1)
+    copy = load(saved())[unit]
+    esper.add_component(copy, em.MoveTarget(10, 50))
+    run(1)
+    assert where(copy) == (10, 50)
+
+
+def test_prey_that_was_deleted_is_still_lost_after_loading():
+    prey = spawn(at=(100, 0))
+    hunter = spawn(em.MoveTarget.following(prey))
+    esper.delete_entity(prey)
+    data = saved()
+    with fresh_world():
+        spawn(), spawn()
+        ids, failed = load(data), listen(em.FAILED)
+        run(DT)
+        assert [(each.entity, each.reason) for each in failed] == [(ids[hunter], "target_lost")]
+
+
+def test_the_hash_sees_a_last_bit():
+    position = em.Position(1, 0)
+    spawn(position)
+    before = em.state_hash()
+    position.x = np.nextafter(1, 2)
+    assert em.state_hash() != before
+
+
+def test_two_saves_can_share_a_stream_with_the_games_own_data():
+    stream = io.BytesIO()
+    em.save(stream)
+    spawn()
+    em.save(stream)
+    stream.write(b"score")
+    stream.seek(0)
+    assert (len(em.load(stream)), len(em.load(stream)), stream.read()) == (0, 1, b"score")
+
+
+def test_saving_to_a_path_is_atomic(tmp_path, monkeypatch):
+    path = tmp_path / "game.sav"
+    unit = spawn(at=(1, 2))
+    em.save(str(path))
+    spawn()
+
+    def disk_full(descriptor):
+        raise OSError("disk full")
+
+    monkeypatch.setattr(os, "fsync", disk_full)
+    with pytest.raises(OSError, match="disk full"):
+        em.save(path)
+    assert list(tmp_path.iterdir()) == [path]
+    assert list(em.load(path)) == [unit]
+
+
+def test_only_paths_and_binary_files_are_taken():
+    for wrong in (io.StringIO(), b"bytes", 3):
+        with pytest.raises(TypeError, match="binary"):
+            em.load(wrong)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda data: b"", "not an ecs_movement save"),
+        (lambda data: b"PK\x03\x04" + data, "not an ecs_movement save"),
+        (lambda data: data[:20], "cut short"),
+        (lambda data: data[:-1], "cut short"),
+        (lambda data: data + b"\0", "past its end"),
+        (lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], "checksum"),
+        (lambda data: data[:8] + struct.pack("<I", 3) + data[12:], "version 3, newer"),
+        (lambda data: data[:20] + struct.pack("<Q", 2**30) + data[28:], "size limit"),
+    ],
+)
+def test_a_bad_file_is_refused_and_changes_nothing(tmp_path, spoil, message):
+    unit = spawn(em.MoveTarget(9, 9))
+    (tmp_path / "bad").write_bytes(spoil(saved()))
+    before = em.state_hash()
+    with pytest.raises(ValueError, match=message):
+        em.load(tmp_path / "bad")
+    assert (em.state_hash(), esper.create_entity()) == (before, unit + 1)
+
+
+def forge(data, rng):
+    """Change a value or two, and mend the checksum so that the change is read."""
+    magic, version, size, _, _ = HEADER.unpack_from(data)
+    manifest = json.loads(data[HEADER.size : HEADER.size + size])
+    body = bytearray(data[HEADER.size + size :])
+    odd = [None, -1, 0, 1, 2, 40, 2**31, 2**70, 1e-300, 1e12, "", "loop", [], [[1]], True, {}]
+    for _ in range(rng.integers(1, 3)):
+        if rng.random() < 0.25:
+            values = manifest["values"]
+            column = values[rng.choice([key for key in values if key != "units"])]
+            column[rng.integers(len(column))] = odd[rng.integers(len(odd))]
+            continue
+        chosen, offset = rng.integers(len(manifest["arrays"])), 0
+        for _, element, shape in manifest["arrays"][: chosen + 1]:
+            array = np.frombuffer(body, element, int(np.prod(shape)), offset)
+            offset += array.nbytes
+        if len(array) and array.dtype.kind == "f":
+            extremes = [0, -1, 1, 1e-30, 1e12, -1e12, 1e29, np.nan, np.inf]
+            array[rng.integers(len(array))] = rng.choice(extremes)
+        elif len(array):
+            extremes = np.array([0, -1, 1, 2, 3, 17, 127, 10**6, 2**31 - 1, 2**62])
+            array[rng.integers(len(array))] = rng.choice(extremes).astype(array.dtype)
+    text = json.dumps(manifest).encode()
+    digest = hashlib.sha256(text + body).digest()
+    return HEADER.pack(magic, version, len(text), len(body), digest) + text + body
+
+
+@pytest.mark.heavy
+@pytest.mark.filterwarnings("ignore::ecs_movement.MovementWarning")
+def test_a_forged_save_is_refused_whole_or_runs():
+    build_busy_world(crowd=4)
+    run(1)
+    data, outcomes = saved(), []
+    for seed in range(int(os.environ.get("FUZZ_ROUNDS", 250))):
+        esper.clear_database()
+        empty = em.state_hash()
+        try:
+            ids = load(forge(data, np.random.default_rng(seed)))
+        except ValueError:
+            assert (em.state_hash(), list(esper.get_entities())) == (empty, []), seed
+            outcomes.append("refused")
+        else:
+            run(0.3, dt=0.1)
+            alive = [entity for entity in ids.values() if esper.entity_exists(entity)]
+            assert np.isfinite(em.positions(alive)).all(), seed
+            outcomes.append("ran")
+    assert min(outcomes.count("refused"), outcomes.count("ran")) > len(outcomes) / 10
+
+
+def test_a_version_1_save_still_opens_whole():
+    """The two files were written together, by the first release. Never write them again."""
+    expected = json.loads((DATA / "version_1.json").read_text())
+    ids = em.load(DATA / "version_1.sav")
+    assert list(ids) == [unit["id"] for unit in expected]
+    for unit in expected:
+        entity = ids[unit["id"]]
+        names = sorted(type(each).__name__ for each in esper.components_for_entity(entity))
+        assert (names, list(where(entity))) == (unit["components"], unit["position"])
+    assert em.get_map().blocked.sum() == 30
+    run(0.25)
+    later = np.array([unit["quarter_second_later"] for unit in expected])
+    assert em.positions(ids.values()) == approx(later, abs=3)
+
+
+@pytest.mark.heavy
+def test_replays_agree_for_any_thread_count_and_hash_seed():
+    program = """
+import esper, numpy as np, ecs_movement as em
+from busy_world import build_busy_world
+em.add_systems()
+build_busy_world()
+rng, flock = np.random.default_rng(0), em.Flock()
+body, target = em.Body(4, flying=True), em.MoveTarget(0, 0)
+for number, point in enumerate(rng.uniform(500, 2000, (8000, 2))):
+    esper.create_entity(em.Position(*point), em.Speed(90), target, (flock, body)[number % 2])
+speed = em.Speed(70)
+for x, y in rng.uniform(-1e4, 1e4, (50_000, 2)).tolist():
+    esper.create_entity(em.Position(x, y), speed, target)
+for _ in range(10):
+    esper.process(1 / 30)
+print(em.state_hash())
+"""
+    hashes = {
+        subprocess.check_output(
+            [sys.executable, "-c", program],
+            cwd=Path(__file__).parents[1],
+            env=os.environ | {"NUMBA_NUM_THREADS": number, "PYTHONHASHSEED": number},
+        )
+        for number in "13"
+    }
+    assert len(hashes) == 1 and len(hashes.pop().strip()) == 64

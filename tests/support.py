@@ -1,6 +1,7 @@
 """Shorthand shared by the tests. Unless stated: start (0, 0), heading 0, speed 100."""
 
 import esper
+import numpy as np
 
 import ecs_movement as em
 
@@ -29,3 +30,7 @@ def listen(event):
     heard = []
     em.subscribe(event, heard.append)
     return heard
+
+
+def jittered(point, seed):
+    return np.random.default_rng(seed).uniform(-3, 3, 2) + point

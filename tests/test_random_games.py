@@ -5,6 +5,7 @@ import io
 import math
 import os
 import warnings
+from collections import defaultdict
 
 import esper
 import numpy as np
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 import ecs_movement as em
-from ecs_movement.testing import fresh_world
+from ecs_movement.testing import fresh_world, run
 
 CELL, SIDE = 20, 16
 coordinates = st.integers(0, CELL * SIDE) | st.floats(-50, CELL * SIDE + 50)
@@ -78,6 +79,123 @@ def in_a_wall(entity, by=1e-3):
     return min(nearest, *at, *(CELL * SIDE - at)) < body.radius - by
 
 
+def held(entity, kind):
+    return esper.try_component(entity, kind)
+
+
+def turn_limit(entity):
+    """The TurnRadius or TurnRate that applies, if any."""
+    return held(entity, em.Heading) and (held(entity, em.TurnRadius) or held(entity, em.TurnRate))
+
+
+def speed_of(entity):
+    try:
+        return held(entity, em.Speed).current
+    except ValueError:  # It is shared.
+        return math.hypot(*em.velocities(entity)[0])
+
+
+class History:
+    """What the game has done to a unit that its components no longer show."""
+
+    def __init__(self):
+        self.pushes = []  # Each is a speed, and the seconds left.
+        self.tightest_attack = math.inf
+
+    def pushed_in(self, dt):
+        """The furthest that timed pushes take it in the coming tick."""
+        distance = sum(speed * min(dt, left) for speed, left in self.pushes)
+        self.pushes = [(speed, left - dt) for speed, left in self.pushes if left > dt]
+        return distance
+
+
+class Move:
+    """One unit's tick. It is made before the tick, and checked after it."""
+
+    def __init__(self, entity, history, dt):
+        self.entity, self.dt, self.pushed = entity, dt, history.pushed_in(dt)
+        self.limits, self.turn = held(entity, em.Speed), turn_limit(entity)
+        self.start, self.speed = em.positions(entity)[0], speed_of(entity)
+        self.facing = em.headings(entity)[0] if self.turn else 0
+        self.order = held(entity, em.MoveTarget) or held(entity, em.Route)
+        self.was_in_a_wall = in_a_wall(entity, by=1e-7)
+        if attack := held(entity, em.AttackRun):
+            history.tightest_attack = min(history.tightest_attack, attack.turn_radius or math.inf)
+        self.tightest_attack = history.tightest_attack
+        self.reach = max(self.limits.value, self.speed) * dt * 1.001 + 1e-5
+
+    def check(self, arrived):
+        entity, limits, dt = self.entity, self.limits, self.dt
+        end, speed = em.positions(entity)[0], speed_of(entity)
+        moved = math.dist(self.start, end)
+        if not self.was_in_a_wall:
+            assert not in_a_wall(entity)
+            assert moved <= self.reach + self.pushed
+        if dt:
+            assert math.hypot(*em.velocities(entity)[0]) == pytest.approx(speed, abs=1e-6)
+        assert speed - self.speed <= (dt and limits.acceleration * dt) + 1e-6
+        if not (arrived or self.is_on_its_goal(end) or self.may_have_met_a_wall()):
+            assert self.speed - speed <= (dt and limits.braking * dt) + 1e-6
+        if self.turn:
+            self.check_turn(moved)
+
+    def check_turn(self, moved):
+        turned = abs(math.remainder(em.headings(self.entity)[0] - self.facing, math.tau)) - 1e-7
+        if isinstance(self.turn, em.TurnRate):
+            assert turned <= self.turn.value * self.dt
+            return
+        radius = min(self.turn.value, self.tightest_attack)
+        assert turned <= self.reach / radius
+        # Bodies, and anchors among walls, may shunt to and fro. The rest go round their circle.
+        shunts = held(self.entity, em.Body) or (em.get_map() and held(self.entity, em.Formation))
+        if self.reach < radius and not (shunts or self.pushed):
+            assert turned <= 1.05 * moved / radius
+
+    def is_on_its_goal(self, at):
+        """A unit stops dead on a goal that was too near to brake for."""
+        order, slot = self.order, held(self.entity, em.FormationSlot)
+        slack = 1e-6 + (self.reach if held(self.entity, em.Body) else 0)  # Contacts come after.
+        if isinstance(order, em.Route):
+            return math.dist(at, order.points[-1]) <= order.final_radius + slack
+        if order and order.entity:  # It catches up with its prey within the tick, or touches it.
+            pair = filter(esper.entity_exists, (self.entity, order.entity))
+            bodies = filter(None, (held(each, em.Body) for each in pair))
+            slack += self.reach + 1.02 * sum(body.radius for body in bodies)
+        if order:
+            return math.dist(at, (order.x, order.y)) <= order.radius + slack
+        if slot:
+            slack += held(slot.formation, em.Formation).elastic_range
+        return slot and math.dist(at, (slot.x, slot.y)) <= slack
+
+    def may_have_met_a_wall(self):
+        if held(self.entity, em.Formation):  # Walls stop an anchor as they would its members.
+            return em.get_map() is not None
+        return self.was_in_a_wall or in_a_wall(self.entity, by=-self.reach)
+
+
+def must_end(entity):
+    """Whether it has a fixed goal and the means to get there, with no threat to keep it away."""
+    order, turn = held(entity, em.MoveTarget) or held(entity, em.Route), turn_limit(entity)
+    if order is None or getattr(order, "entity", None) or getattr(order, "repeat", None):
+        return False
+    patterned = held(entity, em.Loiter) or held(entity, em.AttackRun)
+    if patterned and isinstance(order, em.MoveTarget) and isinstance(turn, em.TurnRadius):
+        return False
+    able = top_speed(entity) > 0 and not (turn and turn.value < 0.1)
+    return able and not held(entity, em.Flee) and is_within_minutes(entity)
+
+
+def top_speed(entity):
+    return getattr(held(entity, em.Speed), "value", 0)
+
+
+def is_within_minutes(entity):
+    """Whether it, and any members that it waits for, can cross to any goal in the time allowed."""
+    far = held(entity, em.Position) and abs(em.positions(entity)).max() > 1000
+    members = getattr(held(entity, em.Formation), "members", ())
+    return not (far or 0 < top_speed(entity) < 10) and all(map(is_within_minutes, members))
+
+
 class Game(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
@@ -89,10 +207,14 @@ class Game(RuleBasedStateMachine):
             self.worlds.append(self.cleanup.enter_context(fresh_world()))
             em.subscribe(em.ARRIVED, self.ended.append)
             em.subscribe(em.FAILED, self.ended.append)
-        self.pushed = set()  # Worlds in which a push may be under way.
+        self.histories = {world: defaultdict(History) for world in self.worlds}
 
     def teardown(self):
         self.cleanup.close()
+
+    @property
+    def history(self):
+        return self.histories[esper.current_world]
 
     def pick(self, number):
         units = living(em.Position) or [esper.create_entity(em.Position(9, 9), em.Speed(50))]
@@ -125,11 +247,7 @@ class Game(RuleBasedStateMachine):
     def remove(self, who, which):
         entity = self.pick(who)
         kinds = [kind for kind in KINDS if esper.has_component(entity, kind)]
-        kind = kinds[which % len(kinds)]
-        if kind is em.Formation and esper.component_for_entity(entity, kind).hidden:
-            em.disband(entity)  # Or it would stay hidden, with nothing to say so.
-        else:
-            esper.remove_component(entity, kind)
+        esper.remove_component(entity, kinds[which % len(kinds)])
 
     @rule(who=picks, other=picks)
     def share(self, who, other):
@@ -165,7 +283,16 @@ class Game(RuleBasedStateMachine):
         em.push(entity, np.subtract(by, 160), duration=duration)
         assert was_stuck or not in_a_wall(entity)
         if duration:
-            self.pushed.add(esper.current_world)
+            self.history[entity].pushes.append((math.dist(by, (160, 160)) / duration, duration))
+
+    @rule(
+        who=st.lists(picks, max_size=4), to=points, weight=radii, dt=ticks, count=st.integers(0, 4)
+    )
+    def steer(self, who, to, weight, dt, count):
+        for tick in range(count + 1):
+            if tick:
+                self.tick(dt)
+            em.steer([self.pick(each) for each in who], np.subtract(to, 160), weight=weight or 1)
 
     @rule(
         who=st.lists(picks, min_size=1, max_size=5),
@@ -218,7 +345,10 @@ class Game(RuleBasedStateMachine):
                 esper.process(dt)
                 hashes[-1].append(em.state_hash())
             esper.clear_database()
-            em.load(io.BytesIO(stream.getvalue()))
+            ids = em.load(io.BytesIO(stream.getvalue()))
+        self.histories[esper.current_world] = defaultdict(
+            History, {ids[each]: history for each, history in self.history.items() if each in ids}
+        )
         assert hashes[0] == hashes[1]
 
     @rule(dt=ticks, count=st.integers(1, 6))
@@ -228,12 +358,11 @@ class Game(RuleBasedStateMachine):
 
     @rule(dt=ticks)
     def tick(self, dt):
-        shown = set(em.within((0, 0), math.inf).tolist())  # Hidden anchors have no limits.
+        shown = set(em.within((0, 0), math.inf).tolist())  # The library refits hidden anchors.
         units = [each for each in living(em.Position, em.Speed) if each in shown]
-        turners = [each for each in units if esper.has_component(each, em.Heading)]
-        stuck = {each for each in units if in_a_wall(each, by=1e-7)}
-        before, facings = em.positions(units), em.headings(turners)
-        momentum = np.linalg.norm(em.velocities(units), axis=1)
+        moves = [Move(each, self.history[each], dt) for each in units]
+        for entity in self.history.keys() - units:
+            self.history[entity].pushed_in(dt)
         self.ended.clear()
         esper.process(dt)
 
@@ -241,21 +370,26 @@ class Game(RuleBasedStateMachine):
         assert len(ended) == len(set(ended))
         for entity in filter(esper.entity_exists, ended):
             assert not any(esper.has_component(entity, kind) for kind in (em.MoveTarget, em.Route))
-        for entity, start, speed in zip(units, before, momentum, strict=True):
-            if esper.entity_exists(entity) and entity not in stuck:
-                assert not in_a_wall(entity)
-                limits = esper.component_for_entity(entity, em.Speed)
-                if em.get_map() and esper.has_component(entity, em.Body):
-                    # Against a wall, the velocity does not show the speed that is left to shed.
-                    speed = speed if limits.braking == math.inf else 2000
-                if esper.current_world not in self.pushed:
-                    fastest = max(limits.value, speed)
-                    assert math.dist(start, em.positions(entity)[0]) <= fastest * dt * 1.001 + 1e-5
-        for entity, facing in zip(turners, facings, strict=True):
-            rate = esper.try_component(entity, em.TurnRate)
-            if rate is not None and not esper.has_component(entity, em.TurnRadius):
-                turned = math.remainder(em.headings(entity)[0] - facing, math.tau)
-                assert abs(turned) <= rate.value * dt + 1e-7
+        for move in moves:
+            if esper.entity_exists(move.entity):
+                move.check(arrived=move.entity in em.events(em.ARRIVED))
+
+    @rule(dt=st.sampled_from([1 / 30, 0.1]))
+    def play_until_the_orders_end(self, dt):
+        em.within((0, 0), 0)
+        waiting = list(filter(must_end, living(em.Position)))
+        for _ in range(600):
+            if waiting:
+                self.tick(dt)
+                run(1, dt=dt)
+                for history in self.history.values():
+                    history.pushed_in(1)
+            waiting = [
+                each
+                for each in waiting
+                if esper.entity_exists(each) and (held(each, em.MoveTarget) or held(each, em.Route))
+            ]
+        assert not [esper.components_for_entity(each) for each in waiting]
 
     @invariant()
     def the_store_agrees_with_esper(self):

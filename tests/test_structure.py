@@ -1,6 +1,7 @@
 """The package's shape: imports point one way, and the public names never change."""
 
 import ast
+import graphlib
 import inspect
 import re
 from pathlib import Path
@@ -48,6 +49,34 @@ def test_imports_point_one_way():
             if top == "ecs_movement":
                 other = rest.partition(".")[0] or "__init__"
                 assert other == own or level[other] < level[own], f"{path} imports {name}"
+
+
+def modules():
+    for path in PACKAGE.rglob("*.py"):
+        parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+        yield ".".join(parts).removesuffix(".__init__"), path
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """An import for the type checker alone is not one."""
+    graph = {}
+    for module, path in modules():
+        tree = ast.parse(path.read_text())
+        tree.body = [n for n in tree.body if not ast.unparse(n).startswith("if TYPE_CHECKING")]
+        graph[module] = set()
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ImportFrom):
+                graph[module] |= {node.module, *(f"{node.module}.{n.name}" for n in node.names)}
+            elif isinstance(node, ast.Import):
+                graph[module] |= {alias.name for alias in node.names}
+    order = list(graphlib.TopologicalSorter(graph).static_order())  # Raises CycleError.
+    assert order.index("ecs_movement._store.store") < order.index("ecs_movement._tick")
+
+
+def test_only_the_movers_ask_which_mover_a_unit_has():
+    kind = re.compile(r"""(?<!Unit)\.mover\b|["']mover["']|\b(LINEAR|SEEK|TURNING|GAME_MOVED)\b""")
+    asking = {module.split(".")[1] for module, path in modules() if kind.search(path.read_text())}
+    assert asking == {"_movers", "_store"}
 
 
 def test_only_one_module_knows_espers_insides():

@@ -266,3 +266,16 @@ def test_reading_slots_does_not_disturb_a_replay():
             return em.positions(members).tolist()
 
     assert play(True) == play(False)
+
+
+def test_a_hidden_anchor_that_loses_its_formation_is_an_ordinary_entity():
+    anchor, members = squad(em.Line(30), 2, at=(50, 0))
+    run(DT)
+    assert em.within((50, 0), 1).tolist() == []
+    esper.remove_component(anchor, em.Formation)
+    assert em.within((50, 0), 1).tolist() == em.in_rect(49, -1, 51, 1).tolist() == [anchor]
+    assert not any(esper.has_component(member, em.FormationSlot) for member in members)
+    em.move(anchor, (50, 100))
+    assert run_until(em.ARRIVED, anchor) == pytest.approx(1)
+    em.disband(anchor)
+    assert esper.entity_exists(anchor)

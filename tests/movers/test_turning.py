@@ -234,3 +234,16 @@ def test_a_huge_tick_does_not_hang_a_pattern(pattern):
     unit = spawn(em.MoveTarget(0, 0), pattern, mover="turning")
     esper.process(1e9)
     assert math.hypot(*where(unit)) < 101
+
+
+@pytest.mark.parametrize("goal", [(-30, 30), (0, 150), (-900, 300)])
+def test_the_current_radius_is_the_one_flown_after_an_attack(goal):
+    limit = em.TurnRadius(100)
+    unit = spawn(limit, em.MoveTarget(300, 0), em.AttackRun(50, turn_radius=20))
+    run(2)
+    assert limit.current == 20
+    em.move(unit, np.add(where(unit), goal))
+    for _ in range(30):
+        before = facing(unit)
+        run(DT)
+        assert limit.current == approx(100 * DT / abs(facing(unit) - before))

@@ -7,8 +7,8 @@ import esper
 import numpy as np
 import pytest
 from map_support import divided, maze, travel, use
+from save_support import forge
 from support import DT, MOVERS, spawn
-from test_saves import forge
 
 import ecs_movement as em
 from ecs_movement.testing import fresh_world, run

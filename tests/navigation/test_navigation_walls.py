@@ -4,7 +4,7 @@ import esper
 import numpy as np
 import pytest
 from map_support import clearance, divided, drawn, travel, use
-from support import DT, MOVERS, listen, spawn, where
+from support import DT, MOVERS, facing, jittered, listen, spawn, where
 
 import ecs_movement as em
 from ecs_movement.testing import record, run
@@ -121,3 +121,18 @@ def test_a_crowd_gets_through_a_door():
     assert sorted(event.entity for event in arrived) == units
     assert em.positions(units)[:, 0].min() > 320
     assert clearance(grid, paths.positions).min() >= 5 - 1e-8
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("seed", range(3))
+def test_a_vehicle_that_backs_away_from_a_wall_passes_through_rest(seed):
+    divided(cell_size=32)
+    at = jittered((290, 300), seed)
+    limits = {"speed": 150, "acceleration": 20, "braking": 20}
+    unit = spawn(em.Body(12), em.MoveTarget(100, 300), mover="turning", at=at, **limits)
+    arrived, forwards = listen(em.ARRIVED), [0]
+    while not arrived and len(forwards) < 60 / DT:
+        esper.process(DT)
+        forwards.append(em.velocities(unit)[0] @ (np.cos(facing(unit)), np.sin(facing(unit))))
+    assert arrived and min(forwards) < -5
+    assert np.abs(np.diff(forwards)).max() <= 20 * DT + 1e-6

@@ -85,13 +85,35 @@ def test_switching_the_world_drops_the_rest(movement_world):
     assert len(heard) == 1
 
 
-def test_a_handler_that_raises_loses_no_other_event():
-    em.subscribe(em.ARRIVED, lambda event: 1 / 0)
-    _, heard = arrivals(3), listen(em.ARRIVED)
-    with pytest.raises(ZeroDivisionError):
+@pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt, SystemExit])
+def test_a_handler_that_raises_loses_no_other_event(error):
+    units = arrivals(5)
+
+    def fail(event):
+        if event.entity == units[1]:
+            raise error
+
+    em.subscribe(em.ARRIVED, fail)
+    heard = listen(em.ARRIVED)
+    with pytest.raises(error):
         esper.process(DT)
+    assert [event.entity for event in heard] == units
     run(1)
-    assert len(heard) == 3
+    assert len(heard) == 5
+
+
+@pytest.mark.parametrize("adds_them_again", [False, True])
+def test_a_handler_that_removes_the_systems_skips_none_of_the_games_own(adds_them_again):
+    ran = []
+    for number in range(3):
+        kind = type("Later", (esper.Processor,), {"process": lambda _, dt, n=number: ran.append(n)})
+        esper.add_processor(kind(), priority=-1 - number)
+    em.subscribe(em.ARRIVED, lambda _: (em.remove_systems(), adds_them_again and em.add_systems()))
+    arrivals(1)
+    runner = spawn(em.MoveTarget(100, 0))
+    run(2 * DT)
+    assert ran == [0, 1, 2, 0, 1, 2]
+    assert where(runner)[0] == approx(100 * DT * (1 + adds_them_again))
 
 
 def test_unsubscribing_is_safe_at_any_time():

@@ -267,3 +267,13 @@ def test_the_preview_of_orders_that_never_end():
         spawn(em.MoveTarget.following(idle, stay=True)),
     ]
     assert [em.eta(unit) for unit in endless] == [math.inf] * 5
+
+
+def test_positions_serve_as_points():
+    units, points = [spawn(), spawn()], [em.Position(30, 0), em.Position(0, 40)]
+    em.move(units, points)
+    patrol = spawn(em.Route(points))
+    run(1)
+    assert em.positions([*units, patrol]).tolist() == [[30, 0], [0, 40], [0, 40]]
+    em.push(units, [points[1], (1, 1)])
+    assert em.positions(units).tolist() == [[30, 40], [1, 41]]

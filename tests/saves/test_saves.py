@@ -1,6 +1,4 @@
-import hashlib
 import io
-import json
 import os
 import struct
 import subprocess
@@ -11,26 +9,13 @@ import esper
 import numpy as np
 import pytest
 from busy_world import build_busy_world
-from pytest import approx
+from save_support import forge, load, saved
 from support import DT, listen, spawn, where
 
 import ecs_movement as em
 from ecs_movement.testing import fresh_world, run
 
 pytestmark = pytest.mark.usefixtures("movement_world")
-
-DATA = Path(__file__).parents[1] / "data"
-HEADER = struct.Struct("<8sIQQ32s")  # As docs/saves.md gives it.
-
-
-def saved():
-    stream = io.BytesIO()
-    em.save(stream)
-    return stream.getvalue()
-
-
-def load(data):
-    return em.load(io.BytesIO(data))
 
 
 def future(ids, seconds=2):
@@ -160,33 +145,6 @@ def test_a_bad_file_is_refused_and_changes_nothing(tmp_path, spoil, message):
     assert (em.state_hash(), esper.create_entity()) == (before, unit + 1)
 
 
-def forge(data, rng):
-    """Change a value or two, and mend the checksum so that the change is read."""
-    magic, version, size, _, _ = HEADER.unpack_from(data)
-    manifest = json.loads(data[HEADER.size : HEADER.size + size])
-    body = bytearray(data[HEADER.size + size :])
-    odd = [None, -1, 0, 1, 2, 40, 2**31, 2**70, 1e-300, 1e12, "", "loop", [], [[1]], True, {}]
-    for _ in range(rng.integers(1, 3)):
-        if rng.random() < 0.25:
-            values = manifest["values"]
-            column = values[rng.choice([key for key in values if key != "units"])]
-            column[rng.integers(len(column))] = odd[rng.integers(len(odd))]
-            continue
-        chosen, offset = rng.integers(len(manifest["arrays"])), 0
-        for _, element, shape in manifest["arrays"][: chosen + 1]:
-            array = np.frombuffer(body, element, int(np.prod(shape)), offset)
-            offset += array.nbytes
-        if len(array) and array.dtype.kind == "f":
-            extremes = [0, -1, 1, 1e-30, 1e12, -1e12, 1e29, np.nan, np.inf]
-            array[rng.integers(len(array))] = rng.choice(extremes)
-        elif len(array):
-            extremes = np.array([0, -1, 1, 2, 3, 17, 127, 10**6, 2**31 - 1, 2**62])
-            array[rng.integers(len(array))] = rng.choice(extremes).astype(array.dtype)
-    text = json.dumps(manifest).encode()
-    digest = hashlib.sha256(text + body).digest()
-    return HEADER.pack(magic, version, len(text), len(body), digest) + text + body
-
-
 @pytest.mark.heavy
 @pytest.mark.filterwarnings("ignore::ecs_movement.MovementWarning")
 def test_a_forged_save_is_refused_whole_or_runs():
@@ -207,21 +165,6 @@ def test_a_forged_save_is_refused_whole_or_runs():
             assert np.isfinite(em.positions(alive)).all(), seed
             outcomes.append("ran")
     assert min(outcomes.count("refused"), outcomes.count("ran")) > len(outcomes) / 10
-
-
-def test_a_version_1_save_still_opens_whole():
-    """The two files were written together, by the first release. Never write them again."""
-    expected = json.loads((DATA / "version_1.json").read_text())
-    ids = em.load(DATA / "version_1.sav")
-    assert list(ids) == [unit["id"] for unit in expected]
-    for unit in expected:
-        entity = ids[unit["id"]]
-        names = sorted(type(each).__name__ for each in esper.components_for_entity(entity))
-        assert (names, list(where(entity))) == (unit["components"], unit["position"])
-    assert em.get_map().blocked.sum() == 30
-    run(0.25)
-    later = np.array([unit["quarter_second_later"] for unit in expected])
-    assert em.positions(ids.values()) == approx(later, abs=3)
 
 
 @pytest.mark.heavy

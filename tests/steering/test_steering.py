@@ -149,3 +149,17 @@ def test_weight_zero_and_hold_switch_steering_off():
     em.stop(held, hold=True)
     assert run_until(em.ARRIVED, unit) == approx(5)
     assert where(held) == (0, 0)
+
+
+@pytest.mark.parametrize("keeps_a_component", [False, True])
+def test_a_threat_whose_position_comes_back_is_fled_from_again(keeps_a_component):
+    threat = esper.create_entity(em.Position(-500, 0), "wolf", *[em.Heading()] * keeps_a_component)
+    unit = spawn(em.Flee(threat, distance=100))
+    run(DT)
+    esper.remove_component(threat, em.Position)
+    run(DT)
+    spawn(at=(0, 10))
+    run(DT)
+    esper.add_component(threat, em.Position(-30, 0))
+    run(1)
+    assert where(unit) == approx((70, 0))

@@ -179,3 +179,34 @@ def test_changing_components_changes_the_mover():
         angles.append(em.headings(unit)[0])
         esper.remove_component(unit, kind)
     assert angles == approx([0.25, 0.75, math.pi / 2], abs=0.03)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [np.float16, np.float32, np.float64, np.longdouble, np.array])
+@pytest.mark.parametrize("value", [math.inf, -math.inf, math.nan])
+def test_what_is_not_finite_is_refused_in_any_of_numpys_types(kind, value):
+    unit, value = spawn(), kind(value)
+    for write in (
+        lambda: em.Position(value, 0),
+        lambda: setattr(em.Position(0, 0), "y", value),
+        lambda: em.Speed(value),
+        lambda: em.Heading(value),
+        lambda: em.MoveTarget(0, value),
+        lambda: em.Route([(0, value)]),
+        lambda: em.move(unit, np.full(2, value)),
+        lambda: esper.process(value),
+    ):
+        with pytest.raises(ValueError, match="must be"):
+            write()
+
+
+def test_an_array_of_no_dimensions_is_a_number():
+    three = np.array(3.0)
+    assert em.Position(three, np.array(4)) == em.Position(3, 4)
+    assert em.Speed(three, braking=three) == em.Speed(3, braking=3)
+    assert em.Wander(np.array(3), turn=three) == em.Wander(3, turn=3)
+    unit = spawn()
+    em.move(np.array(unit), (three, three), radius=np.array(0), heading=three)
+    esper.process(three)
+    assert where(unit) == (3, 3)
+    assert em.positions([np.array(unit)]).tolist() == [[3, 3]]

@@ -1,0 +1,94 @@
+"""Saves from another release. The first release wrote the files in `data`: never rewrite them."""
+
+import json
+from pathlib import Path
+
+import esper
+import numpy as np
+import pytest
+from busy_world import build_busy_world
+from pytest import approx
+from save_support import load, opened, saved, sealed
+from support import DT, where
+from version_1_view import play, seen
+
+import ecs_movement as em
+from ecs_movement.testing import fresh_world, run
+
+pytestmark = pytest.mark.usefixtures("movement_world")
+
+DATA = Path(__file__).parents[1] / "data"
+FEATURES = [
+    *("crowd", "files", "formations", "grid", "patterns"),
+    *("pursuit", "pushes", "routes", "steering", "targets"),
+]
+
+
+def open_version_1(feature):
+    """The loaded entities, and what the release noted when it loaded the same file."""
+    path = DATA / "version_1" / feature
+    entities = list(em.load(path.with_suffix(".sav")).values())
+    return entities, json.loads(path.with_suffix(".json").read_text())
+
+
+@pytest.mark.parametrize("feature", FEATURES)
+def test_a_version_1_save_opens_with_all_that_a_game_could_see(feature):
+    entities, noted = open_version_1(feature)
+    assert json.loads(json.dumps(seen(entities))) == noted["seen"]
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("feature", FEATURES)
+def test_the_orders_in_a_version_1_save_carry_on_to_their_ends(feature):
+    entities, noted = open_version_1(feature)
+    assert play(entities) == noted["endings"]
+
+
+def test_a_version_1_save_still_opens_whole():
+    expected = json.loads((DATA / "version_1.json").read_text())
+    ids = em.load(DATA / "version_1.sav")
+    assert list(ids) == [unit["id"] for unit in expected]
+    for unit in expected:
+        entity = ids[unit["id"]]
+        names = sorted(type(each).__name__ for each in esper.components_for_entity(entity))
+        assert (names, list(where(entity))) == (unit["components"], unit["position"])
+    assert em.get_map().blocked.sum() == 30
+    run(0.25)
+    later = np.array([unit["quarter_second_later"] for unit in expected])
+    assert em.positions(ids.values()) == approx(later, abs=3)
+
+
+def from_another_release(data):
+    """The same save, with a cache of which this release knows neither the key nor the names."""
+    manifest, body = opened(data)
+    manifest["values"]["cache"] = ["another release"]
+    cached = [array for array in manifest["arrays"] if array[0].startswith("cache/")]
+    assert cached
+    for array in cached:
+        array[0] += "_renamed"
+    return sealed(manifest, body)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("feature", ["crowd", "files", "formations", "grid"])
+def test_a_save_whose_cache_is_from_another_release_opens_and_carries_on(feature):
+    entities, _ = open_version_1(feature)
+    run(10 * DT)
+    data, view = saved(), seen(entities)
+    endings = play(entities)
+    with fresh_world():
+        entities = list(load(from_another_release(data)).values())
+        assert seen(entities) == view
+        assert play(entities) == endings and "arrived" in endings
+
+
+@pytest.mark.heavy
+def test_nothing_that_a_game_can_see_is_in_the_cache():
+    build_busy_world()
+    run(2)
+    data = saved()
+    views = []
+    for each in (data, from_another_release(data)):
+        with fresh_world():
+            views.append((seen(load(each).values()), em.get_map().cost.tolist()))
+    assert views[0] == views[1]

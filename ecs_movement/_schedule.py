@@ -20,7 +20,6 @@ class Schedule:
         self.feature_count = len(store.features)
         self.by_stage: list[Steps] = [[] for _ in Stage]  # With the unowned steps before each.
         self.unowned: list[Steps] = [[] for _ in Stage]
-        self.running = 0  # A bit for each stage that will run in this tick. Only waves need it.
         self._store = store
         self._wave: list[tuple[Stage | None, Callable[[float], None]]] = []
 
@@ -43,12 +42,12 @@ class Schedule:
                 pending = []
 
     def _move_anchors(self, dt: float) -> None:
-        store = self._store
+        store, marching = self._store, self._store.feature(Marching)
         try:
-            for wave in store.feature(Marching).waves(self.running):
+            for wave in marching.waves():
                 store.wave, store.wave_rows = wave
                 for stage, step in self._wave:
-                    if stage is None or self.running >> stage & 1:
+                    if stage is None or marching.stages >> stage & 1:
                         step(dt)
         finally:
             store.wave = 0

@@ -68,7 +68,7 @@ class System(esper.Processor):
         if schedule is None or schedule.feature_count != len(store.features):
             schedule = world.schedules[dt > 0.0] = Schedule(store, timed=dt > 0.0)
         if Marching in store.features:
-            schedule.running = self._stages_to_come(world)
+            store.feature(Marching).stages = self._stages_to_come(world)
         world.dt, world.steps = dt, schedule.by_stage
         if self._stage:
             for steps in schedule.unowned[world.stages_run.bit_length() : self._stage]:

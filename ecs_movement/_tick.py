@@ -72,6 +72,7 @@ TICK = [
     Phase("aim at prey", None, [(Chases, Chases.aim)], _GOAL, timeless=True),
     Phase("start orders", Stage.OrderSystem, [(NewOrders, NewOrders.start)], _GOAL, timeless=True),
     Phase("assign slots", None, [(Marching, Marching.assign_slots)], "", timeless=True),
+    Phase("number waves", None, [(Marching, Marching.number_waves)], "Unit.wave"),
     Phase("read the map", None, [(Navigator, Navigator.begin)], "Detour NearWalls"),
     # Decide.
     Phase(

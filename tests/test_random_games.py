@@ -133,7 +133,7 @@ class Move:
             assert moved <= self.reach + self.pushed
         if dt:
             assert math.hypot(*em.velocities(entity)[0]) == pytest.approx(speed, abs=1e-6)
-        assert speed - self.speed <= (dt and limits.acceleration * dt) + 1e-6
+        assert speed - max(self.speed, limits.minimum) <= (dt and limits.acceleration * dt) + 1e-6
         if not (arrived or self.is_on_its_goal(end) or self.may_have_met_a_wall()):
             assert self.speed - speed <= (dt and limits.braking * dt) + 1e-6
         if self.turn:

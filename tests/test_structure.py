@@ -18,8 +18,8 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     {"_store"},
     {"_geometry", "_fixed_step", "_warm_up"},
-    {"_spatial", "_movers"},
-    {"_orders"},
+    {"_movers"},
+    {"_spatial", "_orders"},
     {"_steering", "_navigation"},
     {"_crowd"},
     {"_formations"},

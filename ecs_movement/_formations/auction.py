@@ -69,7 +69,7 @@ def auction(
     slant = float(mean(points[:, 0] * points[:, 1] - slots[:, 0] * slots[:, 1]))
     margin = max((0.01 if thorough else 0.001) * span, 2.0 * slant * slant)
     last_margin = 0.0 if thorough else _LAST_MARGIN
-    _hold(points, spans, lots, tiles, size, span, margin, last_margin)  # type: ignore[arg-type]
+    _run_rounds(points, spans, lots, tiles, size, span, margin, last_margin)  # type: ignore[arg-type]
     chosen, prices = np.empty(count, np.int64), np.empty(count)
     chosen[lots["owner"]], prices[order] = order, lots["price"]
     return chosen, prices
@@ -100,7 +100,7 @@ def _tile_order(slots: Points) -> tuple[Ints, int]:
 
 
 @kernel
-def _hold(
+def _run_rounds(
     points: Points,
     spans: Points,
     lots: Rows[Lot],

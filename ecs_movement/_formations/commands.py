@@ -115,8 +115,8 @@ def _checked_rows(store: Store, members: list[int], leader: int | None) -> Ints:
 def _fitting_ring(store: Store, rows: Ints, leader: int | None) -> Ring:
     """The smallest ring that leaves a gap between neighbours, and round the leader."""
     radii = store.table(Collider).array["radius"]
-    reaches = store.feature(Membership).anchors.array["extent"]  # A platoon needs more room.
-    size = float((radii[rows] + reaches[rows]).max())
+    extents = store.feature(Membership).anchors.array["extent"]  # Of nested formations.
+    size = float((radii[rows] + extents[rows]).max())
     room = max(3.0 * size, _ROOM if not radii[rows].all() else 0.0)
     radius = room / (2.0 * trig.sin(math.pi / max(len(rows), 2)))
     if leader is not None:

@@ -22,13 +22,7 @@ from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._store import trig
 from ecs_movement._store.checks import SMALLEST
-from ecs_movement._store.columns import (
-    NOBODY,
-    ON_TARGET,
-    Unit,
-    has_own_goal,
-    keeps_station,
-)
+from ecs_movement._store.columns import NOBODY, ON_TARGET, Unit, has_own_goal, keeps_station
 from ecs_movement._store.compiled import helper, inlined
 from ecs_movement._store.records import Rows
 
@@ -79,9 +73,8 @@ def wheel(
     spin = _top_spin(unit, anchor, flight, ease)
     agility = min(anchor.acceleration, anchor.braking)
     sluggish = pivots_slowly(unit) and agility < math.inf
-    if (
-        turns_at_once(unit) or anchor.coming_about or unit.speed <= 0.0 or sluggish
-    ):  # Ease in and out.
+    if turns_at_once(unit) or anchor.coming_about or unit.speed <= 0.0 or sluggish:
+        # The anchor's own turn does not smooth the spin, so ease it in and out.
         change = spin / max(SPIN_UP_TIME, 2.0 / anchor.turn_rate)
         if anchor.slowest > 0.0:
             change = min(change, 0.5 * agility / max(anchor.extent, SMALLEST))

@@ -12,7 +12,7 @@ import math
 
 from ecs_movement._formations.group_limits import can_march, is_on_duty
 from ecs_movement._formations.station_keeping import follow_slot
-from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables, Slot
+from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables
 from ecs_movement._formations.tuning import (
     FILE_SPACING,
     LONG_TICK,
@@ -25,9 +25,9 @@ from ecs_movement._movers.abilities import is_placed
 from ecs_movement._navigation.queries import cast, fits, nearest_free
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store import trig
-from ecs_movement._store.columns import NOBODY, ON_TARGET, Unit, has_own_goal
+from ecs_movement._store.columns import NOBODY, ON_TARGET, has_own_goal
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints, Rows
+from ecs_movement._store.records import Ints
 
 _MOST_SAMPLES = 24
 
@@ -54,43 +54,33 @@ def look_for_room(
 @inlined
 def _choose_files(terrain: Terrain, tables: FormationTables, row: int) -> int:
     """How many abreast; 0 for the formation's own shape."""
-    unit, anchor, slots, places = (
-        tables.units[row],
-        tables.anchors[row],
-        tables.slots,
-        tables.places,
-    )
-    radius, width, platoon, top_speed = tables.colliders[row].path_radius, 0.0, 0.0, 0.0
+    unit, anchor, collider = tables.units[row], tables.anchors[row], tables.colliders[row]
+    radius, width, nested_extent, top_speed = collider.path_radius, 0.0, 0.0, 0.0
     members, at = 0, anchor.first
     while at != NOBODY:
-        width, platoon = (
-            max(width, abs(places[at].home_left)),
-            max(platoon, tables.anchors[at].extent),
-        )
+        width = max(width, abs(tables.places[at].home_left))
+        nested_extent = max(nested_extent, tables.anchors[at].extent)
         top_speed = max(top_speed, tables.units[at].top_speed)
-        members, at = members + 1, slots[at].next
+        members, at = members + 1, tables.slots[at].next
     anchor.rested = unit.vx == unit.vy == 0.0
     if radius == 0.0:
         return 0
     if not fits(terrain, unit.x, unit.y, radius):  # Nothing can be told from inside a wall.
         return anchor.next_files
-    anchor.file_spacing = (
-        max(FILE_SPACING * radius, 1.5 * (radius + tables.colliders[row].radius)) + 2.0 * platoon
-    )
+    spacing = max(FILE_SPACING * radius, 1.5 * (radius + collider.radius))
+    anchor.file_spacing = spacing + 2.0 * nested_extent
 
-    look, way_x, way_y = length(unit.vx, unit.vy), unit.heading_x, unit.heading_y
+    look, dir_x, dir_y = length(unit.vx, unit.vy), unit.heading_x, unit.heading_y
     if look > 0.0:
-        way_x, way_y, look = unit.vx / look, unit.vy / look, LOOK_AHEAD * top_speed + width
+        dir_x, dir_y, look = unit.vx / look, unit.vy / look, LOOK_AHEAD * top_speed + width
         if has_own_goal(unit):
             look = min(look, length(unit.goal_x - unit.x, unit.goal_y - unit.y))
-        look *= _share(terrain, unit.x, unit.y, look * way_x, look * way_y, radius)
+        look *= _clear_share(terrain, unit.x, unit.y, look * dir_x, look * dir_y, radius)
 
-    shape_fits = _shape_fits(
-        terrain, unit, anchor, slots, places, look * way_x, look * way_y, radius
-    )
+    shape_fits = _shape_fits(terrain, tables, row, look * dir_x, look * dir_y)
     most = min(int(min(2.0 * width / anchor.file_spacing, 1e4)) + 1, int(1.5 * math.sqrt(members)))
     span = (most - 1) * anchor.file_spacing
-    left, right = _room_ahead(terrain, unit.x, unit.y, way_x, way_y, look, span, radius)
+    left, right = _room_ahead(terrain, unit.x, unit.y, dir_x, dir_y, look, span, radius)
     anchor.room_left, anchor.room_right = left, right
     room = min(left + right, anchor.tightest if anchor.files and anchor.tightest else math.inf)
     files = min(int(room / anchor.file_spacing + 1e-6) + 1, most)
@@ -100,11 +90,8 @@ def _choose_files(terrain: Terrain, tables: FormationTables, row: int) -> int:
 
     # On the march, the tail must be through the narrows too.
     roomy = shape_fits and (look == 0.0 or files == most)
-    anchor.roomy_looks = (
-        min(anchor.roomy_looks + 1, LOOKS_TO_WIDEN)
-        if roomy or files >= 2 * anchor.next_files
-        else 0
-    )
+    could_widen = roomy or files >= 2 * anchor.next_files
+    anchor.roomy_looks = min(anchor.roomy_looks + 1, LOOKS_TO_WIDEN) if could_widen else 0
     if anchor.roomy_looks == LOOKS_TO_WIDEN or (roomy and look == 0.0):
         anchor.roomy_looks = 0
         return 0 if roomy else files
@@ -112,31 +99,25 @@ def _choose_files(terrain: Terrain, tables: FormationTables, row: int) -> int:
 
 
 @helper
-def _share(terrain: Terrain, x: float, y: float, dx: float, dy: float, radius: float) -> float:
+def _clear_share(
+    terrain: Terrain, x: float, y: float, dx: float, dy: float, radius: float
+) -> float:
     return cast(terrain, x, y, dx, dy, radius)[0]
 
 
 @inlined
-def _shape_fits(
-    terrain: Terrain,
-    unit: Unit,
-    anchor: Anchor,
-    slots: Rows[Slot],
-    places: Rows[FilePlace],
-    dx: float,
-    dy: float,
-    radius: float,
-) -> bool:
+def _shape_fits(terrain: Terrain, tables: FormationTables, row: int, dx: float, dy: float) -> bool:
     """Whether each slot of the shape is in the anchor's sight, and free to move by (dx, dy)."""
+    unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
     cos, sin, at = anchor.facing_x, anchor.facing_y, anchor.first
     while at != NOBODY:
-        ahead, left = places[at].home_ahead, places[at].home_left
+        ahead, left = tables.places[at].home_ahead, tables.places[at].home_left
         x, y = ahead * cos - left * sin, ahead * sin + left * cos
-        if _share(terrain, unit.x, unit.y, x, y, radius) < 1.0:
+        if _clear_share(terrain, unit.x, unit.y, x, y, radius) < 1.0:
             return False
-        if _share(terrain, unit.x + x, unit.y + y, dx, dy, radius) < 1.0:
+        if _clear_share(terrain, unit.x + x, unit.y + y, dx, dy, radius) < 1.0:
             return False
-        at = slots[at].next
+        at = tables.slots[at].next
     return True
 
 
@@ -145,8 +126,8 @@ def _room_ahead(
     terrain: Terrain,
     x: float,
     y: float,
-    way_x: float,
-    way_y: float,
+    dir_x: float,
+    dir_y: float,
     look: float,
     span: float,
     radius: float,
@@ -155,9 +136,9 @@ def _room_ahead(
     samples = int(min(look / terrain.cell, _MOST_SAMPLES)) + 1
     least_left = least_right = span
     for sample in range(samples + (look > 0.0)):
-        at_x, at_y = x + way_x * look * sample / samples, y + way_y * look * sample / samples
-        left = span * _share(terrain, at_x, at_y, -way_y * span, way_x * span, radius)
-        right = span * _share(terrain, at_x, at_y, way_y * span, -way_x * span, radius)
+        at_x, at_y = x + dir_x * look * sample / samples, y + dir_y * look * sample / samples
+        left = span * _clear_share(terrain, at_x, at_y, -dir_y * span, dir_x * span, radius)
+        right = span * _clear_share(terrain, at_x, at_y, dir_y * span, -dir_x * span, radius)
         if left + right < least_left + least_right:
             least_left, least_right = left, right
     return least_left, least_right
@@ -171,27 +152,29 @@ def trail_behind(terrain: Terrain, rows: Ints, dt: float, tables: FormationTable
         unit, anchor, radius = units[row], tables.anchors[row], tables.colliders[row].path_radius
         if anchor.files == 0 or not can_march(unit, anchor):
             continue
-        x, y, way_x, way_y = unit.x, unit.y, anchor.facing_x, anchor.facing_y
+        x, y, dir_x, dir_y = unit.x, unit.y, anchor.facing_x, anchor.facing_y
         left_before, right_before = anchor.room_left, anchor.room_right
         anchor.tightest, at = 1e13, anchor.first
         while at != NOBODY:
-            head, rank, abreast = places[at], slots[at].index // anchor.files, 0
+            head, tier, abreast = places[at], slots[at].index // anchor.files, 0
             end = at
-            while end != NOBODY and slots[end].index // anchor.files == rank:
+            while end != NOBODY and slots[end].index // anchor.files == tier:
                 abreast, end = abreast + 1, slots[end].next
 
             front_x, front_y = x, y
-            x, y, dragged = _drag(terrain, anchor, head, x, y, way_x, way_y, radius)
+            x, y, dragged = _drag(terrain, anchor, head, x, y, dir_x, dir_y, radius)
             vx, vy = ((x - head.x) / dt, (y - head.y) / dt) if dragged else (0.0, 0.0)
             link = length(front_x - x, front_y - y)
             if link > 0.1 * anchor.file_spacing:
-                way_x, way_y = (front_x - x) / link, (front_y - y) / link
+                dir_x, dir_y = (front_x - x) / link, (front_y - y) / link
 
             span = (abreast - 1) * anchor.file_spacing
             wide = 4.0 * anchor.files * anchor.file_spacing + 2.0 * anchor.width
-            left, right = _room_ahead(terrain, x, y, way_x, way_y, 0.0, wide, radius)
+            left, right = _room_ahead(terrain, x, y, dir_x, dir_y, 0.0, wide, radius)
             anchor.tightest = min(anchor.tightest, left + right + ON_TARGET)
-            edge = 0.5 * span  # The row edges over early, for what the one before it has met.
+            edge = (
+                0.5 * span
+            )  # The leftmost slot. It shifts early for walls that the row ahead met.
             edge = min(max(edge, span - right_before), left_before) if anchor.step > 0.0 else edge
             edge = min(max(edge, span - right), left)
             gap = min(anchor.file_spacing, (edge + right) / max(abreast - 1, 1))
@@ -200,10 +183,10 @@ def trail_behind(terrain: Terrain, rows: Ints, dt: float, tables: FormationTable
             while at != end:
                 member, slot, place = units[at], slots[at], places[at]
                 place.x, place.y, place.laid = x, y, True
-                slot_x, slot_y = x - edge * way_y, y + edge * way_x
+                slot_x, slot_y = x - edge * dir_y, y + edge * dir_x
                 near = length(slot_x - member.x, slot_y - member.y) < wide
                 if dragged and link < 0.6 * anchor.file_spacing and near:
-                    slot_x, slot_y = member.x, member.y  # Wait, until the row is drawn out.
+                    slot_x, slot_y = member.x, member.y  # Wait for the row ahead to move off.
                 dx, dy = slot_x - unit.x, slot_y - unit.y
                 slot.ahead, slot.left = in_frame(dx, dy, anchor.facing_x, anchor.facing_y)
                 if anchor.step > 0.0 and dt <= LONG_TICK and is_on_duty(member):
@@ -218,8 +201,8 @@ def _drag(
     place: FilePlace,
     x: float,
     y: float,
-    way_x: float,
-    way_y: float,
+    dir_x: float,
+    dir_y: float,
     radius: float,
 ) -> tuple[float, float, bool]:
     """The middle of a row, behind the one at (x, y). False if it had to be placed afresh."""
@@ -229,14 +212,14 @@ def _drag(
     if place.laid and (anchor.step > 0.0 or link > 0.8 * spacing):
         scale = spacing / link if link > spacing + ON_TARGET else 1.0
         to_x, to_y = nearest_free(terrain, x + dx * scale, y + dy * scale, radius, spacing)
-        if _share(terrain, x, y, to_x - x, to_y - y, 0.1 * radius) == 1.0:
+        if _clear_share(terrain, x, y, to_x - x, to_y - y, 0.1 * radius) == 1.0:
             return to_x, to_y, link < 2.0 * spacing + anchor.step
     best, best_x, best_y = -1.0, x, y
     for attempt in range(9):  # Straight back, or else ever further to either side.
         angle = 0.4 * ((attempt + 1) // 2) * (1.0 if attempt % 2 else -1.0)
         cos, sin = spacing * trig.cos(angle), spacing * trig.sin(angle)
-        dx, dy = way_y * sin - way_x * cos, -way_x * sin - way_y * cos
-        share = _share(terrain, x, y, dx, dy, radius)
+        dx, dy = dir_y * sin - dir_x * cos, -dir_x * sin - dir_y * cos
+        share = _clear_share(terrain, x, y, dx, dy, radius)
         if share > best:
             best, best_x, best_y = share, x + share * dx, y + share * dy
         if share == 1.0:

@@ -18,14 +18,7 @@ from ecs_movement._movers.abilities import (
 from ecs_movement._movers.tables import Flight
 from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.checks import LARGEST, SMALLEST
-from ecs_movement._store.columns import (
-    DRIVE,
-    IDLE,
-    NOBODY,
-    Unit,
-    has_own_goal,
-    keeps_station,
-)
+from ecs_movement._store.columns import DRIVE, IDLE, NOBODY, Unit, has_own_goal, keeps_station
 from ecs_movement._store.compiled import helper, inlined, kernel
 
 
@@ -44,6 +37,7 @@ def can_march(unit: Unit, anchor: Anchor) -> bool:
 
 @inlined
 def is_held_back(unit: Unit, anchor: Anchor) -> bool:
+    """Whether the anchor slows down for its members. A driven leader never does."""
     return anchor.waits and (unit.hidden or unit.order != DRIVE)
 
 
@@ -61,7 +55,7 @@ def find_limits(tables: FormationTables, row: int, has_bodies: bool) -> None:
     units, slots, flights, colliders = tables.units, tables.slots, tables.flights, tables.colliders
     unit, anchor = units[row], tables.anchors[row]
     slowest = acceleration = braking = rate = math.inf
-    minimum = radius = girth = 0.0
+    minimum = radius = widest = 0.0
     all_aircraft = in_step = True
     x, y, cos, sin = unit.x, unit.y, anchor.facing_x, anchor.facing_y
     at = anchor.first
@@ -85,14 +79,14 @@ def find_limits(tables: FormationTables, row: int, has_bodies: bool) -> None:
             in_step = False
         if has_bodies:
             collider = colliders[at]
-            girth = max(girth, collider.path_radius, 0.0 if collider.flying else collider.radius)
+            widest = max(widest, collider.path_radius, 0.0 if collider.flying else collider.radius)
         at = slot.next
     anchor.slowest = slowest = 0.0 if slowest == math.inf else slowest
     anchor.acceleration = max(AGILITY * acceleration, SMALLEST)
     anchor.braking = max(AGILITY * braking, SMALLEST)
     anchor.minimum = min(minimum, slowest) if all_aircraft else 0.0
     anchor.turn_radius, anchor.turn_rate = radius, rate
-    colliders[row].path_radius, anchor.in_step = girth, in_step
+    colliders[row].path_radius, anchor.in_step = widest, in_step
     if not can_pivot(unit):
         widens = anchor.slowest > 0.0 and (unit.hidden or is_held_back(unit, anchor))
         least = min(_least_radius(anchor), LARGEST) if widens else 0.0

@@ -1,4 +1,4 @@
-"""The phases of a tick that one world's formations take."""
+"""The formations' steps of the tick."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -14,7 +14,7 @@ from ecs_movement._formations.pace import set_pace
 from ecs_movement._formations.roster import Roster
 from ecs_movement._formations.shapes import MOST_MEMBERS
 from ecs_movement._formations.slots import number_wave, place_slots
-from ecs_movement._formations.swaps import Trader, trade_slots
+from ecs_movement._formations.swaps import Candidate, swap_slots
 from ecs_movement._formations.tables import Anchor, SlotChoice, formation_tables
 from ecs_movement._formations.tuning import ASSIGNMENT_OVERHEAD, ASSIGNMENT_PER_TICK
 from ecs_movement._movers.movers import note_origins
@@ -34,10 +34,11 @@ _MEMBERS_PER_THREAD = 10_000
 class Marching(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
+        self.stages = 0  # A bit for each stage that will run in this tick.
         self._membership = store.feature(Membership)
         self._anchors = store.table(Anchor)
         self._among_walls = False  # Some formation may be in files.
-        self._traders = new_rows(Trader, MOST_MEMBERS)  # Untouched pages cost nothing.
+        self._candidates = new_rows(Candidate, MOST_MEMBERS)  # Untouched pages cost nothing.
         self._rows = np.empty(0, np.int64)  # The anchors of the wave that is moving.
         store.feature(ProgressTracker)
 
@@ -51,13 +52,15 @@ class Marching(Feature):
             elif self._among_walls:
                 self._leave_walls()
 
-    def waves(self, stages: int) -> Iterator[tuple[int, Ints]]:
-        """Each level of anchors in turn, with its number. `stages` are those that will run."""
-        levels = list(enumerate(self._membership.by_level(), 1))
-        for wave, rows in levels:
-            number_wave(rows, wave, stages, self.store.units.rows)
-        for wave, self._rows in levels:
-            yield wave, self._rows
+    def number_waves(self, dt: float) -> None:
+        for wave, rows in enumerate(self._membership.by_level(), 1):
+            number_wave(rows, wave, self.stages, self.store.units.rows)
+
+    def waves(self) -> Iterator[tuple[int, Ints]]:
+        """Each level of anchors in turn, with its number."""
+        for wave, rows in enumerate(self._membership.by_level(), 1):
+            self._rows = rows
+            yield wave, rows
 
     def set_pace(self, dt: float) -> None:
         self._spread(set_pace, dt)
@@ -76,7 +79,7 @@ class Marching(Feature):
             trail_behind(terrain_of(self.store), self._rows, dt, formation_tables(self.store))
 
     def review(self, dt: float) -> None:
-        """Hold back ARRIVED, turn about, and keep hidden anchors fit."""
+        """Hold back ARRIVED, turn about, and match hidden anchors' limits to their members'."""
         membership, store, anchors = self._membership, self.store, self._anchors.cells
         if not membership.leading:
             return
@@ -84,18 +87,18 @@ class Marching(Feature):
         tables, found = formation_tables(store), store.scratch_rows
         if store.has_any(Body):
             choices = store.table(SlotChoice).rows
-            trade_slots(membership.leading.rows, dt, tables, choices, self._traders)
-        busy: list[Roster] = []
+            swap_slots(membership.leading.rows, dt, tables, choices, self._candidates)
+        pending: list[Roster] = []
         for rows in reversed(membership.by_level()):
             has_heading = store.identities.array["kinds"][rows] & KIND_BITS[Heading]
             count = review(rows, has_heading, tables, store.signals.rows, found)
-            busy += [membership.roster_at(row) for row in found[:count]]
-        if busy:
-            busy.sort(key=lambda roster: roster.entity)
-            turning = [roster for roster in busy if anchors.turns_about[roster.row]]
+            pending += [membership.roster_at(row) for row in found[:count]]
+        if pending:
+            pending.sort(key=lambda roster: roster.entity)
+            turning = [roster for roster in pending if anchors.turns_about[roster.row]]
             for roster in turning[: self._affordable(turning)]:
                 self._turn_about(roster)
-            for roster in busy:
+            for roster in pending:
                 if anchors.needs_fitting[roster.row]:
                     fit_anchor(store, roster.row)
             store.sync()

@@ -83,11 +83,11 @@ class Membership(Feature):
         self.slot_table.array[row] = 0
         self.store.table(FilePlace).cells.laid[row] = False
         self.joined.point(row, 0)
-        self._stand_down(row)
+        self._drop_slot_order(row)
         self._note_change(roster, entity)
 
-    def _stand_down(self, row: int) -> None:
-        """No save holds an order to a slot, so it may last only where each tick renews it."""
+    def _drop_slot_order(self, row: int) -> None:
+        """No save holds an order to a slot, so one that no tick will renew must go now."""
         cells = self.store.cells
         if cells.order[row] in (MARCH, STATION):
             cells.order[row], cells.has_goal_heading[row] = IDLE, False
@@ -97,8 +97,8 @@ class Membership(Feature):
         roster.preview = None
         if roster.formation is not None:
             self.unassigned.add(roster.entity)
-            overdue = self.anchors.cells.ticks_unassigned
-            overdue[roster.row] = max(overdue[roster.row], 1)
+            waited = self.anchors.cells.ticks_unassigned
+            waited[roster.row] = max(waited[roster.row], 1)
 
     def _roster(self, anchor: int) -> Roster:
         if anchor not in self.rosters:
@@ -128,13 +128,13 @@ class Membership(Feature):
         for anchor in changed:
             roster = self.rosters[anchor]
             if roster.formation is None:
-                self._wind_up(roster, lasts.get(anchor))
+                self._dissolve(roster, lasts.get(anchor))
             elif not roster.members and self.anchors.cells.temporary[roster.row]:
                 esper.remove_component(anchor, type(roster.formation))
                 if self.store.cells.hidden[roster.row]:
                     esper.delete_entity(anchor)
 
-    def _wind_up(self, roster: Roster, last: LastState | None) -> None:
+    def _dissolve(self, roster: Roster, last: LastState | None) -> None:
         """The anchor has lost its Formation. Its roster goes once the members have left."""
         if roster.entity in self.store.row_of and last is not None:
             self.anchors.array[roster.row], self.store.cells.hidden[roster.row] = 0, False
@@ -143,7 +143,7 @@ class Membership(Feature):
             self.unassigned.discard(roster.entity)
             self._unlinked.discard(roster.entity)
         elif last is not None and last.was_led and not esper.entity_exists(roster.entity):
-            self._hand_over(roster, new_heir(roster, last))
+            self._transfer_members(roster, new_heir(roster, last))
         else:
             self.free_members(roster)
 
@@ -151,7 +151,7 @@ class Membership(Feature):
         for member in sorted(roster.members):
             esper.remove_component(member, type(self.slot_of[member]))
 
-    def _hand_over(self, roster: Roster, heir: int) -> None:
+    def _transfer_members(self, roster: Roster, heir: int) -> None:
         """Move a lost leader's members to its heir. They keep their slots."""
         self._roster(heir).members, roster.members = roster.members, {}
         for member, row in sorted(self.rosters[heir].members.items()):
@@ -159,7 +159,7 @@ class Membership(Feature):
             slot._formation = heir  # Unchecked, as the heir has no row yet.
             self.joined.point(row, 0)
             self.join(row, slot, roster.pins.get(member))
-            self._stand_down(row)
+            self._drop_slot_order(row)
         self._heirs.append(heir)
         self._changed.add(roster.entity)
 

@@ -16,11 +16,7 @@ from ecs_movement._formations.tuning import CATCH_UP_TIME, LEAST_PACE, SLOT_ROUN
 from ecs_movement._geometry.plane import length
 from ecs_movement._movers.abilities import can_pivot, is_self_propelled
 from ecs_movement._movers.tables import Flight
-from ecs_movement._store.columns import (
-    NOBODY,
-    ON_TARGET,
-    Unit,
-)
+from ecs_movement._store.columns import NOBODY, ON_TARGET, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints
 from ecs_movement._store.references import placed_row
@@ -61,9 +57,9 @@ def _pace_for_stragglers(tables: FormationTables, unit: Unit, anchor: Anchor, dt
         if is_on_duty(member) and member.top_speed > 0.0:
             slot_x, slot_y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
             gap_x, gap_y = slot_x - member.x, slot_y - member.y
-            able = min(member.top_speed, member.speed_cap)  # A platoon has a pace of its own.
+            able = min(member.top_speed, member.speed_cap)  # A nested anchor has its own cap.
             if gap_x * gap_x + gap_y * gap_y > SLOT_ROUNDING * SLOT_ROUNDING:
-                able -= _allowance(unit, anchor, member, gap_x, gap_y, dt)
+                able -= _catch_up_speed(unit, anchor, member, gap_x, gap_y, dt)
             if able < pace and stall(member, tables.progresses[at]) < 1.0:
                 pace = able
         at = slot.next
@@ -74,17 +70,17 @@ def _pace_for_stragglers(tables: FormationTables, unit: Unit, anchor: Anchor, dt
 
 @inlined
 def _slip_back(unit: Unit, anchor: Anchor, pace: float, dt: float) -> None:
-    """Aircraft with only one speed cannot catch up, and their anchor cannot slow down for them."""
+    """Move the anchor back, as it cannot slow down for aircraft that cannot speed up."""
     slip = min(max(anchor.minimum - pace, 0.0), 0.12 * anchor.minimum) * min(dt, CATCH_UP_TIME)
     unit.x -= slip * unit.heading_x
     unit.y -= slip * unit.heading_y
 
 
 @helper
-def _allowance(
+def _catch_up_speed(
     unit: Unit, anchor: Anchor, member: Unit, gap_x: float, gap_y: float, dt: float
 ) -> float:
-    """The speed that a member needs in hand. Waiting does not help one that is ahead."""
+    """The spare speed that a member needs. Waiting does not help one that is ahead."""
     behind = max(gap_x * unit.heading_x + gap_y * unit.heading_y, 0.0)
     aside = gap_y * unit.heading_x - gap_x * unit.heading_y
     lag = behind if not can_pivot(member) else length(behind, aside)

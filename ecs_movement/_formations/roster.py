@@ -118,12 +118,12 @@ class Roster:
             before = store.table(Slot).array["index"][rows[free]]
             slots[free[np.lexsort((before, before == NO_SLOT, ranks))]] = vacant
         elif len(free):
-            points = self._seen(rows[free], facing)
+            points = self._local_positions(rows[free], facing)
             slack = float(anchor.elastic_range) if wheeled else None
             slots[free] = vacant[assign(points, layout[vacant], ranks, slack)]
         return Plan(rows, slots, layout[slots], homes[slots], facing)
 
-    def _seen(self, rows: Ints, facing: Facing) -> Points:
+    def _local_positions(self, rows: Ints, facing: Facing) -> Points:
         """Where members stand, in the formation's frame."""
         store, (cos, sin) = self.store, facing
         dx = store.units.array["x"][rows] - store.xs[self.row]
@@ -134,15 +134,11 @@ class Roster:
         slot_table, anchors = self.store.table(Slot).array, self.store.table(Anchor).cells
         rows, (ahead, left) = plan.rows, plan.offsets.T
         moved = (slot_table["ahead"][rows] != ahead) | (slot_table["left"][rows] != left)
-        roused = rows[
-            (moved | (plan.facing != self.facing())) & (slot_table["state"][rows] != MARCHING)
-        ]
-        slot_table["state"][roused], slot_table["lagging"][roused] = WALKING, False
-        slot_table["index"][rows], slot_table["ahead"][rows], slot_table["left"][rows] = (
-            plan.slots,
-            ahead,
-            left,
-        )
+        moved |= plan.facing != self.facing()
+        walkers = rows[moved & (slot_table["state"][rows] != MARCHING)]
+        slot_table["state"][walkers], slot_table["lagging"][walkers] = WALKING, False
+        slot_table["index"][rows] = plan.slots
+        slot_table["ahead"][rows], slot_table["left"][rows] = ahead, left
         places = self.store.table(FilePlace).array
         places["home_ahead"][rows], places["home_left"][rows] = plan.homes.T
         if not anchors.files[self.row] or plan.facing != self.facing():
@@ -152,10 +148,8 @@ class Roster:
         if anchors.aim_x[self.row] == anchors.aim_y[self.row] == 0.0:
             anchors.aim_x[self.row], anchors.aim_y[self.row] = plan.facing
         if files := anchors.files[self.row]:  # Only the first row swings with the anchor.
-            ahead, left = (
-                np.zeros(1),
-                np.full(1, 0.5 * (files - 1) * anchors.file_spacing[self.row]),
-            )
+            ahead = np.zeros(1)
+            left = np.full(1, 0.5 * (files - 1) * anchors.file_spacing[self.row])
         anchors.depth[self.row] = np.abs(ahead).max(initial=0.0)
         anchors.width[self.row] = np.abs(left).max(initial=0.0)
         anchors.extent[self.row] = math.sqrt((ahead * ahead + left * left).max(initial=0.0))

@@ -1,5 +1,6 @@
-"""Bodies cannot walk through the ranks. One that is out of place trades slots with a neighbour,
-whenever that lowers their total squared distance.
+"""Pairwise slot swaps, because a body cannot walk through the others to its own slot.
+
+One that is out of place swaps with the member for which that most lowers their squared distances.
 """
 
 from ecs_movement._formations.group_limits import is_on_duty
@@ -13,13 +14,13 @@ from ecs_movement._formations.tables import (
     SlotChoice,
     slot_point,
 )
-from ecs_movement._formations.tuning import MOST_TRADING_PAIRS, TRADING_ROUND
+from ecs_movement._formations.tuning import MOST_SWAP_PAIRS, SWAP_ROUND
 from ecs_movement._store.columns import NOBODY, Collider
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import Ints, Record, Rows
 
 
-class Trader(Record):
+class Candidate(Record):
     row: int
     x: float
     y: float
@@ -30,52 +31,45 @@ class Trader(Record):
 
 
 @kernel
-def trade_slots(
-    rows: Ints, dt: float, tables: FormationTables, choices: Rows[SlotChoice], traders: Rows[Trader]
+def swap_slots(
+    rows: Ints,
+    dt: float,
+    tables: FormationTables,
+    choices: Rows[SlotChoice],
+    candidates: Rows[Candidate],
 ) -> None:
-    """`traders` is scratch, with room for the largest formation."""
-    units, anchors, slots, places, colliders = (
-        tables.units,
-        tables.anchors,
-        tables.slots,
-        tables.places,
-        tables.colliders,
-    )
+    """`candidates` is scratch, with room for the largest formation."""
+    units, slots, colliders = tables.units, tables.slots, tables.colliders
     for row in rows:
-        unit, anchor = units[row], anchors[row]
-        if (
-            anchor.always_wheels
-            or anchor.ticks_unassigned
-            or not _has_stray_body(anchor, slots, colliders)
-        ):
+        unit, anchor = units[row], tables.anchors[row]
+        fixed = anchor.always_wheels or anchor.ticks_unassigned > 0
+        if fixed or not _has_lagging_body(anchor, slots, colliders):
             continue
-        count, at = 0, anchor.first
+        count, at, cos, sin = 0, anchor.first, anchor.facing_x, anchor.facing_y
         while at != NOBODY:
-            trader, member = traders[count], units[at]
-            trader.row, trader.x, trader.y, trader.rank = at, member.x, member.y, choices[at].rank
-            trader.slot_x, trader.slot_y = slot_point(
-                unit.x, unit.y, anchor.facing_x, anchor.facing_y, slots[at]
-            )
-            trader.free = is_on_duty(member) and member.top_speed > 0.0 and not choices[at].pinned
+            one, member = candidates[count], units[at]
+            one.row, one.x, one.y, one.rank = at, member.x, member.y, choices[at].rank
+            one.slot_x, one.slot_y = slot_point(unit.x, unit.y, cos, sin, slots[at])
+            one.free = is_on_duty(member) and member.top_speed > 0.0 and not choices[at].pinned
             count, at = count + 1, slots[at].next
 
-        for _ in range(
-            min(int(count * min(dt / TRADING_ROUND, 1.0)) + 1, count, MOST_TRADING_PAIRS // count)
-        ):
-            anchor.next_trader = (anchor.next_trader + 1) % count
-            one = traders[anchor.next_trader]
+        turns = int(count * min(dt / SWAP_ROUND, 1.0)) + 1
+        for _ in range(min(turns, count, MOST_SWAP_PAIRS // count)):
+            anchor.next_swapper = (anchor.next_swapper + 1) % count
+            one = candidates[anchor.next_swapper]
             radius = colliders[one.row].radius
             if one.free and slots[one.row].lagging and radius > 0.0:
-                partner = _best_partner(one, traders, count, 0.5 * radius * radius)
+                partner = _best_partner(one, candidates, count, 0.5 * radius * radius)
                 if partner >= 0:
-                    _trade(one, traders[partner], slots, places, anchor.files > 0)
-        for place in range(count):
-            slots[traders[place].row].next = traders[place + 1].row if place + 1 < count else NOBODY
-        anchor.first = traders[0].row
+                    _swap(one, candidates[partner], slots, tables.places, anchor.files > 0)
+        anchor.first = NOBODY
+        for place in range(count - 1, -1, -1):
+            at = candidates[place].row
+            slots[at].next, anchor.first = anchor.first, at
 
 
 @inlined
-def _has_stray_body(anchor: Anchor, slots: Rows[Slot], colliders: Rows[Collider]) -> bool:
+def _has_lagging_body(anchor: Anchor, slots: Rows[Slot], colliders: Rows[Collider]) -> bool:
     at = anchor.first
     while at != NOBODY and not (slots[at].lagging and colliders[at].radius > 0.0):
         at = slots[at].next
@@ -83,11 +77,13 @@ def _has_stray_body(anchor: Anchor, slots: Rows[Slot], colliders: Rows[Collider]
 
 
 @inlined
-def _best_partner(one: Trader, traders: Rows[Trader], count: int, least_gain: float) -> int:
+def _best_partner(
+    one: Candidate, candidates: Rows[Candidate], count: int, least_gain: float
+) -> int:
     best = -1
     for place in range(count):
-        other = traders[place]
-        # Half of what the trade saves.
+        other = candidates[place]
+        # Half of what the swap saves.
         gain = (one.x - other.x) * (other.slot_x - one.slot_x)
         gain += (one.y - other.y) * (other.slot_y - one.slot_y)
         if gain > least_gain and other.free and other.rank == one.rank:
@@ -96,8 +92,8 @@ def _best_partner(one: Trader, traders: Rows[Trader], count: int, least_gain: fl
 
 
 @inlined
-def _trade(
-    one: Trader, other: Trader, slots: Rows[Slot], places: Rows[FilePlace], in_files: bool
+def _swap(
+    one: Candidate, other: Candidate, slots: Rows[Slot], places: Rows[FilePlace], in_files: bool
 ) -> None:
     a, b = slots[one.row], slots[other.row]
     a.index, b.index = b.index, a.index

@@ -23,14 +23,14 @@ RESIGNED = 4  # A body that could not get there. It tries again when the slot mo
 class Anchor(Record, saved_as="anchor"):
     facing_x: float = saved(-1.001, 1.001)  # (0, 0) until the formation is first arranged.
     facing_y: float = saved(-1.001, 1.001)
-    aim_x: float = saved(-1.001, 1.001)  # Where the anchor was last seen to be bound.
+    aim_x: float = saved(-1.001, 1.001)  # The anchor's direction of travel, or to its goal.
     aim_y: float = saved(-1.001, 1.001)
     spin: float = saved(-1e3, 1e3)  # Radians a second.
     pause: float = saved(0.0, 1e3)  # Seconds left to stand while vehicles pivot.
     coming_about: bool = saved()  # The formation has turned about, and the anchor is turning too.
     temporary: bool = saved()
     ticks_unassigned: Int32 = saved(0, 2**30)  # 0 if the slots are up to date.
-    next_trader: Int32 = cached(0, 10_000)  # The member that last had a turn to trade slots.
+    next_swapper: Int32 = cached(0, 10_000)  # The member that last had a turn to swap slots.
 
     # Among walls.
     files: Int32 = saved(0, 10_000)  # How many march abreast; 0 in the formation's own shape.
@@ -71,7 +71,7 @@ class Anchor(Record, saved_as="anchor"):
     was_facing_y: float
     step: float  # How far the anchor moved.
     in_step: bool  # Every member was marching, exactly on its slot.
-    turns_about: bool  # These two are work that a kernel leaves for Python.
+    turns_about: bool  # These two are requests from a kernel to Python.
     needs_fitting: bool
 
 

@@ -24,11 +24,11 @@ SPIN_UP_TIME = 0.2  # Seconds to reach full spin.
 # Among walls.
 LOOK_EVERY = 0.2  # Seconds between looks for room,
 LOOK_AHEAD = 1.0  # and how many seconds of the march each covers.
-LOOKS_TO_WIDEN = 3  # In a row that find room, or the files would open and close at every bush.
+LOOKS_TO_WIDEN = 3  # Looks running that must find room, or files would open at every gap.
 FILE_SPACING = 3.0  # Between neighbours in files, in body radii.
 
-# Slots are assigned and traded by a ration, so that ordering a whole army makes no long frame.
+# Each tick has a budget for assigning and swapping slots, so that no frame is long.
 ASSIGNMENT_PER_TICK = 600  # In units of the work for one member of a small formation.
 ASSIGNMENT_OVERHEAD = 50  # For each formation, in the same units.
-TRADING_ROUND = 0.2  # Seconds in which each member gets a turn to trade its slot,
-MOST_TRADING_PAIRS = 40_000  # unless that would mean comparing more pairs than this in a tick.
+SWAP_ROUND = 0.2  # Seconds in which each member gets a turn to swap its slot,
+MOST_SWAP_PAIRS = 40_000  # unless that would mean comparing more pairs than this in a tick.

@@ -14,10 +14,10 @@ from ecs_movement._navigation.requests import (
     Budget,
     Requests,
     answer,
+    can_use_field,
     entry_node,
-    is_of_use,
     open_requests,
-    settle_for_less,
+    retarget_unreachable,
 )
 from ecs_movement._navigation.search import MOST_STEPS, Search
 from ecs_movement._navigation.tables import LONG, NO_REQUEST, REGION, SHORT, PathState
@@ -31,8 +31,8 @@ from ecs_movement._navigation.tuning import (
 from ecs_movement._store.columns import Unit
 from ecs_movement._store.records import Ints, Table
 
-_WIPES_PER_STEP = 32  # Labels.
-_CALL_STEPS = 400  # What the Python round one search costs, in steps.
+_WIPES_PER_STEP = 32  # How many labels can be cleared in the time of one step.
+_CALL_STEPS = 400  # The Python overhead of one search, in steps.
 
 
 def fields_allowed(cells: int) -> int:
@@ -57,14 +57,8 @@ class Planner:
         self._was_busy, self.busy, self._left.steps[0] = self.busy, False, budget
 
     def _requests(self) -> Requests:
-        pool = self.pool
-        return Requests(
-            self._budget.rows,
-            pool.state.rows,
-            self._units.rows,
-            self.paths.rows,
-            pool.vertices.rows,
-        )
+        tables = self._budget, self.pool.state, self._units, self.paths, self.pool.vertices
+        return Requests._make(table.rows for table in tables)
 
     def work(self, terrain: Terrain, rows: Ints) -> None:
         """Spend the tick's steps on these units' requests, first come first served."""
@@ -72,37 +66,37 @@ class Planner:
             np.copyto(self.snapshot.clearance, terrain.clearance)
             self._spare += self.searches
             self.searches, self.behind = [], False
-        left, ways = self._left, self.paths
-        requests = ways.cells.request
+        left, paths = self._left, self.paths
+        requests = paths.cells.request
         # Anchors ask first, and must not starve the rest.
         budget = left.steps[0] = max(left.steps[0], STEPS_PER_TICK // 3)
-        keep = budget // 3 if (ways.array["request"][rows] >= LONG).any() else 0
+        keep = budget // 3 if (paths.array["request"][rows] >= LONG).any() else 0
         open_requests(terrain, self._scratch.field, self._requests(), rows, (budget + keep) // 2)
 
-        short = rows[ways.array["request"][rows] == SHORT]
+        short = rows[paths.array["request"][rows] == SHORT]
         for place, row in enumerate(short.tolist()):
             if left.steps[0] <= keep:
                 break
             if requests[row] == SHORT:
-                self._try_briefly(terrain, short[place:])
+                self._search_short(terrain, short[place:])
 
         left.answered[0] = 0
-        long = rows[ways.array["request"][rows] >= LONG]
+        long = rows[paths.array["request"][rows] >= LONG]
         for place, row in enumerate(long.tolist()):
             while requests[row] >= LONG and left.steps[0] > 0:
-                self._search_at_length(long[place:])
+                self._search_long(long[place:])
             if left.steps[0] <= 0:
                 break
         self.busy |= bool(len(long) and not left.answered[0])
         if self.behind:
-            ways.array["stale"][long[ways.array["request"][long] == NO_REQUEST]] = True
+            paths.array["stale"][long[paths.array["request"][long] == NO_REQUEST]] = True
 
     def begin(self, *inputs: int) -> Search:
         """Start a search that is kept, in place of the oldest if there is no room."""
         if len(self.searches) >= fields_allowed(self.snapshot.clearance.size):
             self._spare.append(self.searches.pop(0))
             self._left.steps[0] -= self._spare[-1].area // _WIPES_PER_STEP
-        else:  # Memory is slower the first time.
+        else:  # New memory is slow to touch.
             self._left.steps[0] -= 4 * self.snapshot.clearance.size // _WIPES_PER_STEP
         search = self._spare.pop() if self._spare else Search(self.snapshot.clearance.shape)
         search.begin(*inputs)
@@ -110,30 +104,30 @@ class Planner:
         return search
 
     def _inputs(self, terrain: Terrain, row: int) -> tuple[int, int, int, int, int] | None:
-        """Those of a search for this unit. None if it has been answered without one."""
+        """The inputs of a search for this unit. None if it has been answered without one."""
         self._left.steps[0] -= _CALL_STEPS
         if self.pool.spare() < 4:
             self.pool.make_room(1024)
         column, node_row = entry_node(terrain, self._scratch.field, self._requests(), row)
-        ways = self.paths.cells
-        inputs = ways.girth[row], ways.target_column[row], ways.target_row[row], column, node_row
+        paths = self.paths.cells
+        inputs = paths.girth[row], paths.target_column[row], paths.target_row[row], column, node_row
         return inputs if column else None
 
-    def _try_briefly(self, terrain: Terrain, rows: Ints) -> None:
+    def _search_short(self, terrain: Terrain, rows: Ints) -> None:
         inputs = self._inputs(terrain, int(rows[0]))
         if inputs is None:
             return
         if not self.behind and any(each.inputs[:3] == inputs[:3] for each in self.searches):
-            ways = self.paths.array
-            same = ways["target_column"][rows] == inputs[1]
-            same &= (ways["target_row"][rows] == inputs[2]) & (ways["request"][rows] == SHORT)
-            ways["request"][rows[same]] = LONG
+            paths = self.paths.array
+            same = paths["target_column"][rows] == inputs[1]
+            same &= (paths["target_row"][rows] == inputs[2]) & (paths["request"][rows] == SHORT)
+            paths["request"][rows[same]] = LONG
         else:
             self._scratch.begin(*inputs)
             self._answer(terrain, self._scratch, rows, SHORT_TRIP)
             self._left.steps[0] -= self._scratch.area // _WIPES_PER_STEP
 
-    def _search_at_length(self, rows: Ints) -> None:
+    def _search_long(self, rows: Ints) -> None:
         row = int(rows[0])
         # By the snapshot, a unit may stand in a wall that has since been opened.
         inputs = self._inputs(self.snapshot, row)
@@ -144,7 +138,7 @@ class Planner:
             search = self._region_round(girth, column, node_row)
             self._flood(search)
             if search.finished:
-                settle_for_less(self.snapshot, search.field, self._requests(), rows)
+                retarget_unreachable(self.snapshot, search.field, self._requests(), rows)
         else:
             search = self._shared_by(row, inputs) or self.begin(*inputs)
             self._answer(self.snapshot, search, rows, MOST_STEPS)
@@ -164,9 +158,7 @@ class Planner:
             key=lambda each: abs(each.inputs[1] - column) + abs(each.inputs[2] - node_row),
             default=None,
         )
-        usable = nearest is not None and is_of_use(
-            self.snapshot, nearest.field, self._requests(), row
-        )
+        usable = nearest and can_use_field(self.snapshot, nearest.field, self._requests(), row)
         return nearest if usable else None
 
     def _region_round(self, girth: int, column: int, row: int) -> Search:

@@ -36,23 +36,21 @@ _ONLY_ROW = np.zeros(1, np.int64)
 def preview_path(terrain: Terrain, store: Store, row: int, edited: bool) -> Points | None:
     """The corners on the way to the goal, then the end. None if the way is straight."""
     collider = store.table(Collider).rows[row]
-    radius = (
-        (0.0 if collider.flying else collider.radius) if collider.radius else collider.path_radius
-    )
-    if not radius or store.cells.order[row] < MARCH:
+    obeys_map = not collider.flying if collider.radius else collider.path_radius
+    if not obeys_map or store.cells.order[row] < MARCH:
         return None
     copies: dict[type, Table[Any]] = {record: Table(record, 1) for record in NAVIGATION_RECORDS}
     for record, table in copies.items():
         table.array[0] = store.table(record).array[row]
-    pool, ghost, way = Pool(), copies[Unit].rows[0], copies[PathState].rows[0]
+    pool, unit, path = Pool(), copies[Unit].rows[0], copies[PathState].rows[0]
     pool.holders.append(copies[PathState])
-    cut_corners(ghost)
-    ghost.acceleration, ghost.braking, ghost.minimum = np.inf, np.inf, 0.0
-    way.mode, way.request, way.must_look = LOST, NO_REQUEST, True
-    count, way.count = 0 if edited or way.stale else way.count, 0
+    cut_corners(unit)
+    unit.acceleration, unit.braking, unit.minimum = np.inf, np.inf, 0.0
+    path.mode, path.request, path.must_look = LOST, NO_REQUEST, True
+    count, path.count = 0 if edited or path.stale else path.count, 0
     if count:
-        path = store.feature(Polylines).points_of(store.table(PathState), np.array([row]))
-        pool.add(copies[PathState], _ONLY_ROW, np.array([count]), path)
+        points = store.feature(Polylines).points_of(store.table(PathState), np.array([row]))
+        pool.add(copies[PathState], _ONLY_ROW, np.array([count]), points)
 
     def tables() -> NavigationTables:
         return NavigationTables._make(
@@ -65,11 +63,11 @@ def preview_path(terrain: Terrain, store: Store, row: int, edited: bool) -> Poin
             planner = Planner(terrain, pool, copies[Unit], copies[PathState])
             planner.begin_tick(4 * MOST_STEPS)
             planner.work(terrain, _ONLY_ROW)
-        if way.mode != EXITING:
+        if path.mode != EXITING:
             break
-        ghost.x, ghost.y = way.aim_x, way.aim_y
-        points = np.array([[ghost.x, ghost.y]])
-    if way.mode == DIRECT and not len(points):
+        unit.x, unit.y = path.aim_x, path.aim_y
+        points = np.array([[unit.x, unit.y]])
+    if path.mode == DIRECT and not len(points):
         return None
     for _ in range(_MOST_BATCHES):
         corners = np.empty((1024, 2))
@@ -86,26 +84,26 @@ def _walk(terrain: Terrain, tables: NavigationTables, points: Points) -> int:
 
     Returns how many points that gave: as a negative number, if they are full and more will follow.
     """
-    unit, way, tiny = tables.units[0], tables.paths[0], 1e-9 * terrain.cell
+    unit, path, tiny = tables.units[0], tables.paths[0], 1e-9 * terrain.cell
     count, along_x, along_y = 0, 0.0, 0.0
-    for _ in range(0 if way.mode >= EXITING else _MOST_LOOKS):
+    for _ in range(0 if path.mode >= EXITING else _MOST_LOOKS):
         look(terrain, tables, 0)
-        if way.mode != DIRECT and way.mode != ON_PATH:
+        if path.mode != DIRECT and path.mode != ON_PATH:
             break
-        dx, dy = way.aim_x - unit.x, way.aim_y - unit.y
+        dx, dy = path.aim_x - unit.x, path.aim_y - unit.y
         distance = length(dx, dy)
         if distance > tiny:
             if abs(dx * along_y - dy * along_x) > 1e-6 * distance:
                 points[count, 0], points[count, 1] = unit.x, unit.y
                 count += 1
             along_x, along_y = dx / distance, dy / distance
-        if way.mode == DIRECT:
+        if path.mode == DIRECT:
             unit.x, unit.y = unit.goal_x, unit.goal_y
             break
-        step = 0.5 * (room_at(terrain, unit.x, unit.y) - way.radius)
+        step = 0.5 * (room_at(terrain, unit.x, unit.y) - path.radius)
         step = min(distance, max(step, LOOK_INTERVAL * terrain.cell))
         unit.x, unit.y = unit.x + step * along_x, unit.y + step * along_y
-        if step == distance and (aims_at_end(way) or distance <= tiny):
+        if step == distance and (aims_at_end(path) or distance <= tiny):
             break
         if count == len(points) - 1:
             return -count

@@ -142,7 +142,7 @@ def drive_along(
 
     Also gives the sine of the angle at which it meets the wall.
     """
-    x, y, way_x, way_y = unit.x, unit.y, sense * unit.heading_x, sense * unit.heading_y
+    x, y, dir_x, dir_y = unit.x, unit.y, sense * unit.heading_x, sense * unit.heading_y
     driven, radius = 0.0, radius - min(LENIENCE * terrain.slack * terrain.cell, 0.5 * radius)
     for index in range(3):
         bend, piece = piece_of(path, index)
@@ -153,10 +153,10 @@ def drive_along(
         sine, versine = sine_and_versine(0.5 * bend * piece / chords)
         chord = piece if bend == 0.0 else 2.0 * sine / bend
         for _ in range(chords):
-            way_x, way_y = rotated(way_x, way_y, sine, versine)
-            share, normal_x, normal_y = cast(terrain, x, y, chord * way_x, chord * way_y, radius)
+            dir_x, dir_y = rotated(dir_x, dir_y, sine, versine)
+            share, normal_x, normal_y = cast(terrain, x, y, chord * dir_x, chord * dir_y, radius)
             if share < 1.0:
-                return driven + share * chord, -(way_x * normal_x + way_y * normal_y)
-            x, y, driven = x + chord * way_x, y + chord * way_y, driven + piece / chords
-            way_x, way_y = rotated(way_x, way_y, sine, versine)
+                return driven + share * chord, -(dir_x * normal_x + dir_y * normal_y)
+            x, y, driven = x + chord * dir_x, y + chord * dir_y, driven + piece / chords
+            dir_x, dir_y = rotated(dir_x, dir_y, sine, versine)
     return math.inf, 0.0

@@ -38,7 +38,7 @@ from ecs_movement._store.columns import Unit, goal_moves
 from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.records import Ints, Record, Rows
 
-_PINPOINT = 1e-3  # The sight that finds the way out for a body whose centre is clear.
+_PINPOINT = 1e-3  # In cells. A body partly in a wall leaves by a line that so small a disc fits.
 
 
 class Budget(Record):
@@ -64,91 +64,93 @@ def open_requests(
     budget, anywhere = requests.budget[0], field.labels[:0]
     last, last_steps = requests.paths[rows[0]], 0
     for row in rows:
-        unit, way = requests.units[row], requests.paths[row]
+        unit, path = requests.units[row], requests.paths[row]
         if budget.steps <= keep:
             return
         x, y = to_grid(terrain, unit.x, unit.y)
-        radius = grid_radius(terrain, way.radius)
-        girth = way.girth = girth_of(radius)
-        if way.request == EXIT:
+        radius = grid_radius(terrain, path.radius)
+        girth = path.girth = girth_of(radius)
+        if path.request == EXIT:
             # Only a body that is right inside a wall may walk through it.
             buried = grid_room(terrain, x, y) < 0.0
             reach, sight = (ANY_DISTANCE, 0.0) if buried else (16.0 + 2 * girth, _PINPOINT)
             column, node_row, steps = nearest_node(terrain, x, y, girth, reach, sight, anywhere)
             budget.steps -= steps
-            way.request = NO_REQUEST
+            path.request = NO_REQUEST
             if column:
                 node_x, node_y = node_point(girth, column, node_row)
                 exit_x, exit_y = grid_edge_towards(terrain, node_x, node_y, x, y, radius)
                 if not (buried or grid_sees(terrain, x, y, exit_x, exit_y, sight)):
                     exit_x, exit_y = node_x, node_y
-                way.aim_x, way.aim_y = to_world(terrain, exit_x, exit_y)
-                way.mode = EXITING
-        elif way.request == TARGET:
-            way.request, way.asked_x, way.asked_y = SHORT, way.goal_x, way.goal_y
-            same_goal = way.goal_x == last.goal_x and way.goal_y == last.goal_y
-            if last_steps > 100 and same_goal and way.girth == last.girth:
-                way.target_column, way.target_row = last.target_column, last.target_row
+                path.aim_x, path.aim_y = to_world(terrain, exit_x, exit_y)
+                path.mode = EXITING
+        elif path.request == TARGET:
+            path.request, path.asked_x, path.asked_y = SHORT, path.goal_x, path.goal_y
+            same_goal = path.goal_x == last.goal_x and path.goal_y == last.goal_y
+            if last_steps > 100 and same_goal and path.girth == last.girth:
+                path.target_column, path.target_row = last.target_column, last.target_row
                 continue
             # Of two nodes equally near, take the one on the unit's side.
-            goal_x, goal_y = to_grid(terrain, way.goal_x, way.goal_y)
+            goal_x, goal_y = to_grid(terrain, path.goal_x, path.goal_y)
             lean = 1e-6 / max(length(x - goal_x, y - goal_y), 1.0)
             x, y = goal_x + lean * (x - goal_x), goal_y + lean * (y - goal_y)
             column = node_row = steps = 0
             if grid_fits(terrain, goal_x, goal_y, radius):
-                column, node_row, steps = _entry(terrain, field, way, way.goal_x, way.goal_y)
+                column, node_row, steps = _joining_node(
+                    terrain, field, path, path.goal_x, path.goal_y
+                )
             if column == 0:
                 column, node_row, steps = nearest_node(
                     terrain, x, y, girth, ANY_DISTANCE, 0.0, anywhere
                 )
-            way.target_column, way.target_row = column, node_row
+            path.target_column, path.target_row = column, node_row
             budget.steps -= steps
-            last, last_steps = way, steps
+            last, last_steps = path, steps
 
 
 @helper
-def _entry(
-    terrain: Terrain, field: Field, way: PathState, x: float, y: float
+def _joining_node(
+    terrain: Terrain, field: Field, path: PathState, x: float, y: float
 ) -> tuple[int, int, int]:
     """The node by which a body at a free point joins the grid."""
-    (x, y), girth, radius = to_grid(terrain, x, y), way.girth, grid_radius(terrain, way.radius)
+    (x, y), girth, radius = to_grid(terrain, x, y), path.girth, grid_radius(terrain, path.radius)
     return nearest_node(terrain, x, y, girth, girth + 2.0, radius, field.labels[:0])
 
 
 @kernel
 def entry_node(terrain: Terrain, field: Field, requests: Requests, row: int) -> tuple[int, int]:
     """A unit's node. If it has none, or its goal has none, answers it and gives column 0."""
-    unit, way = requests.units[row], requests.paths[row]
-    column, node_row, _ = _entry(terrain, field, way, unit.x, unit.y)
-    if column == 0 or way.target_column == 0:
+    unit, path = requests.units[row], requests.paths[row]
+    column, node_row, _ = _joining_node(terrain, field, path, unit.x, unit.y)
+    if column == 0 or path.target_column == 0:
         first = requests.vertices[requests.pool[0].end]
         first.x, first.y = unit.x, unit.y
-        _hand_over(terrain, requests, way, 1)
+        _give_path(terrain, requests, path, 1)
         return 0, 0
     return column, node_row
 
 
 @helper
-def can_share(terrain: Terrain, field: Field, unit: Unit, way: PathState) -> bool:
+def can_share(terrain: Terrain, field: Field, unit: Unit, path: PathState) -> bool:
     """Whether a search spreads from the unit's target, or near enough for a goal that moves."""
     state = field.state[0]
-    if way.girth != state.girth or not SHORT <= way.request <= LONG:
+    if path.girth != state.girth or not SHORT <= path.request <= LONG:
         return False
-    if way.target_column == state.column and way.target_row == state.row:
+    if path.target_column == state.column and path.target_row == state.row:
         return True
-    if not goal_moves(unit) or way.target_column == 0:
+    if not goal_moves(unit) or path.target_column == 0:
         return False
-    if state.finished and not is_settled(field, way.target_column, way.target_row):
+    if state.finished and not is_settled(field, path.target_column, path.target_row):
         return False
     from_x, from_y = node_in_world(terrain, state.girth, state.column, state.row)
-    to_x, to_y = node_in_world(terrain, state.girth, way.target_column, way.target_row)
+    to_x, to_y = node_in_world(terrain, state.girth, path.target_column, path.target_row)
     if length(to_x - from_x, to_y - from_y) > GOAL_DRIFT * length(to_x - unit.x, to_y - unit.y):
         return False
-    return sees(terrain, from_x, from_y, to_x, to_y, way.radius)
+    return sees(terrain, from_x, from_y, to_x, to_y, path.radius)
 
 
 @kernel
-def is_of_use(terrain: Terrain, field: Field, requests: Requests, row: int) -> bool:
+def can_use_field(terrain: Terrain, field: Field, requests: Requests, row: int) -> bool:
     return can_share(terrain, field, requests.units[row], requests.paths[row])
 
 
@@ -161,12 +163,12 @@ def answer(terrain: Terrain, field: Field, requests: Requests, rows: Ints, most_
     """
     budget, state = requests.budget[0], field.state[0]
     for place in range(len(rows)):
-        unit, way = requests.units[rows[place]], requests.paths[rows[place]]
-        if not can_share(terrain, field, unit, way):
+        unit, path = requests.units[rows[place]], requests.paths[rows[place]]
+        if not can_share(terrain, field, unit, path):
             continue
         if budget.steps <= 0 and place > 0:
             break
-        column, row, steps = _entry(terrain, field, way, unit.x, unit.y)
+        column, row, steps = _joining_node(terrain, field, path, unit.x, unit.y)
         if column == 0:
             continue
         before = state.steps
@@ -178,17 +180,17 @@ def answer(terrain: Terrain, field: Field, requests: Requests, rows: Ints, most_
             if count == 0:
                 requests.pool[0].full = True
                 return place
-            _hand_over(terrain, requests, way, count)
+            _give_path(terrain, requests, path, count)
             steps += 16 + walked // 2
         elif state.finished:
-            way.request = REGION
+            path.request = REGION
             if state.steps >= MOST_STEPS:  # Too far to find: it stays where it is.
-                way.target_column = 0
+                path.target_column = 0
             budget.answered += 1
         elif state.steps < limit:
             return place
         elif state.steps >= most_steps:
-            way.request = LONG
+            path.request = LONG
         budget.steps -= steps
     return -1
 
@@ -218,48 +220,45 @@ def _trace(
 
 
 @helper
-def _hand_over(terrain: Terrain, requests: Requests, way: PathState, count: int) -> None:
+def _give_path(terrain: Terrain, requests: Requests, path: PathState, count: int) -> None:
     """Make the corners at the pool's end a unit's path, with a last leg towards its goal."""
-    budget = requests.budget[0]
-    last, end = (
-        requests.vertices[requests.pool[0].end + count - 1],
-        requests.vertices[requests.pool[0].end + count],
-    )
-    if way.target_column:
+    vertices, start = requests.vertices, requests.pool[0].end
+    last, end = vertices[start + count - 1], vertices[start + count]
+    if path.target_column:
         # A shared search may end a little way from this unit's own node.
-        x, y = node_in_world(terrain, way.girth, way.target_column, way.target_row)
-        if (x != last.x or y != last.y) and sees(terrain, last.x, last.y, x, y, way.radius):
+        x, y = node_in_world(terrain, path.girth, path.target_column, path.target_row)
+        if (x != last.x or y != last.y) and sees(terrain, last.x, last.y, x, y, path.radius):
             end.x, end.y = x, y
             count += 1
-            last, end = end, requests.vertices[requests.pool[0].end + count]
-    end.x, end.y = edge_towards(terrain, last.x, last.y, way.asked_x, way.asked_y, way.radius)
-    way.cut_short = end.x != way.asked_x or end.y != way.asked_y
-    way.start, way.count, way.index, way.short_of = requests.pool[0].end, count + 1, 0, 0.0
-    way.planned_x, way.planned_y = way.asked_x, way.asked_y
-    way.request, way.waited, way.must_look = NO_REQUEST, 0, True
-    measure_polyline(requests.vertices, way.start, way.count)
-    requests.pool[0].end += way.count
-    budget.answered += 1
+            last, end = end, vertices[start + count]
+    end.x, end.y = edge_towards(terrain, last.x, last.y, path.asked_x, path.asked_y, path.radius)
+    path.cut_short = end.x != path.asked_x or end.y != path.asked_y
+    path.start, path.count, path.index, path.short_of = start, count + 1, 0, 0.0
+    path.planned_x, path.planned_y = path.asked_x, path.asked_y
+    path.request, path.waited, path.must_look = NO_REQUEST, 0, True
+    measure_polyline(vertices, start, path.count)
+    requests.pool[0].end += path.count
+    requests.budget[0].answered += 1
 
 
 @kernel
-def settle_for_less(terrain: Terrain, field: Field, requests: Requests, rows: Ints) -> None:
-    """Send the units inside a finished search, whose goals are not, to its nearest nodes."""
+def retarget_unreachable(terrain: Terrain, field: Field, requests: Requests, rows: Ints) -> None:
+    """Give each unit that cannot reach its goal the nearest node of its own flooded region."""
     budget, girth = requests.budget[0], field.state[0].girth
     last, found = requests.paths[rows[0]], False
     for row in rows:
-        unit, way = requests.units[row], requests.paths[row]
-        if way.request != REGION or way.girth != girth or budget.steps <= 0:
+        unit, path = requests.units[row], requests.paths[row]
+        if path.request != REGION or path.girth != girth or budget.steps <= 0:
             continue
-        column, node_row, steps = _entry(terrain, field, way, unit.x, unit.y)
+        column, node_row, steps = _joining_node(terrain, field, path, unit.x, unit.y)
         if column and field.labels[node_row, column] > 0:
-            if not (found and way.asked_x == last.asked_x and way.asked_y == last.asked_y):
-                x, y = to_grid(terrain, way.asked_x, way.asked_y)
-                way.target_column, way.target_row, steps = nearest_node(
+            if not (found and path.asked_x == last.asked_x and path.asked_y == last.asked_y):
+                x, y = to_grid(terrain, path.asked_x, path.asked_y)
+                path.target_column, path.target_row, steps = nearest_node(
                     terrain, x, y, girth, ANY_DISTANCE, 0.0, field.labels
                 )
-                last, found = way, True
-            way.target_column, way.target_row = last.target_column, last.target_row
-            way.request = LONG
+                last, found = path, True
+            path.target_column, path.target_row = last.target_column, last.target_row
+            path.request = LONG
             budget.answered += 1
         budget.steps -= steps

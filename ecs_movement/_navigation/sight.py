@@ -6,7 +6,7 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._navigation.terrain import Terrain, grid_room
 from ecs_movement._store.compiled import helper, inlined
 
-LENIENCE = 100.0  # In slacks. A body that a wall has stopped must still see along that wall.
+LENIENCE = 100.0  # Times `Terrain.slack`. A body stopped by a wall must still see along it.
 
 
 @inlined

@@ -37,37 +37,37 @@ from ecs_movement._store.records import Rows
 
 
 @inlined
-def aims_at_end(way: PathState) -> bool:
-    return way.count > 0 and way.index == way.count - 1 and way.short_of == 0.0
+def aims_at_end(path: PathState) -> bool:
+    return path.count > 0 and path.index == path.count - 1 and path.short_of == 0.0
 
 
 @inlined
-def way_left(way: PathState, vertices: Rows[Vertex], x: float, y: float) -> float:
-    beyond = way.short_of + vertices[way.start + way.index].to_end
-    return length(way.aim_x - x, way.aim_y - y) + beyond
+def way_left(path: PathState, vertices: Rows[Vertex], x: float, y: float) -> float:
+    after_aim = path.short_of + vertices[path.start + path.index].to_end
+    return length(path.aim_x - x, path.aim_y - y) + after_aim
 
 
 @inlined
-def _leg(way: PathState, vertices: Rows[Vertex], index: int) -> float:
-    place = way.start + index
+def _leg(path: PathState, vertices: Rows[Vertex], index: int) -> float:
+    place = path.start + index
     return vertices[place - 1].to_end - vertices[place].to_end if index > 0 else 0.0
 
 
 @helper
 def _point_at(
-    way: PathState, vertices: Rows[Vertex], index: int, short_of: float
+    path: PathState, vertices: Rows[Vertex], index: int, short_of: float
 ) -> tuple[float, float]:
-    corner, leg = vertices[way.start + index], _leg(way, vertices, index)
+    corner, leg = vertices[path.start + index], _leg(path, vertices, index)
     if short_of == 0.0 or leg <= 0.0:
         return corner.x, corner.y
-    before, share = vertices[way.start + index - 1], min(short_of / leg, 1.0)
+    before, share = vertices[path.start + index - 1], min(short_of / leg, 1.0)
     return corner.x + share * (before.x - corner.x), corner.y + share * (before.y - corner.y)
 
 
 @helper
 def take_aim(
     terrain: Terrain,
-    way: PathState,
+    path: PathState,
     vertices: Rows[Vertex],
     x: float,
     y: float,
@@ -75,53 +75,53 @@ def take_aim(
     crowding: float,
 ) -> bool:
     """Move the aim as far along the path as can be seen. False if the path is out of sight."""
-    if not _fall_back(terrain, way, vertices, x, y, off_line):
+    if not _fall_back(terrain, path, vertices, x, y, off_line):
         return False
-    roomy = min(CORNER_CLEARANCE * way.radius, 0.5 * lane_width(terrain, way.radius))
-    radius = max(nearest_wall(terrain, x, y, roomy, 0.0, 0.0)[0], way.radius)
+    roomy = min(CORNER_CLEARANCE * path.radius, 0.5 * lane_width(terrain, path.radius))
+    radius = max(nearest_wall(terrain, x, y, roomy, 0.0, 0.0)[0], path.radius)
     weighted = len(terrain.weights) > 0
-    cost = line_cost(terrain, x, y, way.aim_x, way.aim_y)
+    cost = line_cost(terrain, x, y, path.aim_x, path.aim_y)
     least_step = AIM_STEP * terrain.cell
     step, growing = least_step, True
-    hidden_x, hidden_y, way.veer = x, y, 0.0
+    hidden_x, hidden_y, path.veer = x, y, 0.0
     for _ in range(MOST_SIGHT_LINES):
-        if step < least_step or aims_at_end(way):
+        if step < least_step or aims_at_end(path):
             break
-        index, short_of = way.index, way.short_of
+        index, short_of = path.index, path.short_of
         if short_of == 0.0:
             index += 1
-            short_of = _leg(way, vertices, index)
+            short_of = _leg(path, vertices, index)
         taken = min(step, short_of)
-        to_x, to_y = _point_at(way, vertices, index, short_of - taken)
-        close = length(way.aim_x - x, way.aim_y - y) < CLOSE_AIM * terrain.cell
-        tight = close or index == way.count - 1  # The last leg may end against a wall.
-        sight = way.radius if tight else radius
+        to_x, to_y = _point_at(path, vertices, index, short_of - taken)
+        close = length(path.aim_x - x, path.aim_y - y) < CLOSE_AIM * terrain.cell
+        tight = close or index == path.count - 1  # The last leg may end against a wall.
+        sight = path.radius if tight else radius
         if close and off_line and length(to_x - x, to_y - y) < SQUEEZE_RANGE * terrain.cell:
             sight *= SQUEEZE
         good = sees(terrain, x, y, to_x, to_y, sight)
         if good and weighted:
             shortcut = line_cost(terrain, x, y, to_x, to_y)
-            by_path = cost + line_cost(terrain, way.aim_x, way.aim_y, to_x, to_y)
-            # One that is off its line could never stand on the very aim, so it cuts the corner.
+            by_path = cost + line_cost(terrain, path.aim_x, path.aim_y, to_x, to_y)
+            # A unit that is off its line cannot land exactly on its aim, so it may cut corners.
             good = (close and off_line) or shortcut <= by_path * (1.0 + 1e-9)
             cost = shortcut if good else cost
         if good:
-            way.index, way.short_of, way.aim_x, way.aim_y = index, short_of - taken, to_x, to_y
+            path.index, path.short_of, path.aim_x, path.aim_y = index, short_of - taken, to_x, to_y
             step = min(4.0 * step, 1e4 * terrain.cell) if growing else step
         else:
             step, growing, hidden_x, hidden_y = 0.5 * taken, False, to_x, to_y
     else:
-        way.must_look = True
-    if crowding > CROWDED and not aims_at_end(way):
-        lane = radius + WIDEST_LANE * way.radius * min(2.0 * crowding, 1.0)
-        way.veer = _swing_wide(terrain, way, x, y, hidden_x - x, hidden_y - y, radius, lane)
+        path.must_look = True
+    if crowding > CROWDED and not aims_at_end(path):
+        lane = radius + WIDEST_LANE * path.radius * min(2.0 * crowding, 1.0)
+        path.veer = _corner_veer(terrain, path, x, y, hidden_x - x, hidden_y - y, radius, lane)
     return True
 
 
 @inlined
-def _swing_wide(
+def _corner_veer(
     terrain: Terrain,
-    way: PathState,
+    path: PathState,
     x: float,
     y: float,
     dx: float,
@@ -136,11 +136,11 @@ def _swing_wide(
     apart = length(share * dx - radius * normal_x, share * dy - radius * normal_y)
     angle = trig.asin(min(lane / apart, 1.0)) - trig.asin(min(radius / apart, 1.0))
     angle = math.copysign(angle, dx * normal_y - dy * normal_x)
-    bearing, run = trig.atan2(way.aim_y - y, way.aim_x - x), apart + 2.0 * way.radius
+    bearing, run = trig.atan2(path.aim_y - y, path.aim_x - x), apart + 2.0 * path.radius
     for _ in range(3):
         # Twice the angle must be clear, which keeps to the middle of a narrow gap.
         wide = bearing + 2.0 * angle
-        if sees(terrain, x, y, x + run * trig.cos(wide), y + run * trig.sin(wide), way.radius):
+        if sees(terrain, x, y, x + run * trig.cos(wide), y + run * trig.sin(wide), path.radius):
             return angle
         angle *= 0.5
     return 0.0
@@ -148,27 +148,31 @@ def _swing_wide(
 
 @inlined
 def _fall_back(
-    terrain: Terrain, way: PathState, vertices: Rows[Vertex], x: float, y: float, off_line: bool
+    terrain: Terrain, path: PathState, vertices: Rows[Vertex], x: float, y: float, off_line: bool
 ) -> bool:
     step = AIM_STEP * terrain.cell
     for _ in range(MOST_SIGHT_LINES // 2):
-        way.aim_x, way.aim_y = _point_at(way, vertices, way.index, way.short_of)
-        squeezes = off_line and length(way.aim_x - x, way.aim_y - y) < SQUEEZE_RANGE * terrain.cell
-        if sees(terrain, x, y, way.aim_x, way.aim_y, way.radius * (SQUEEZE if squeezes else 1.0)):
+        path.aim_x, path.aim_y = _point_at(path, vertices, path.index, path.short_of)
+        squeezes = (
+            off_line and length(path.aim_x - x, path.aim_y - y) < SQUEEZE_RANGE * terrain.cell
+        )
+        if sees(
+            terrain, x, y, path.aim_x, path.aim_y, path.radius * (SQUEEZE if squeezes else 1.0)
+        ):
             return True
-        if way.index == 0:
+        if path.index == 0:
             break
-        way.short_of += step
-        if way.short_of >= _leg(way, vertices, way.index):
-            way.index, way.short_of = way.index - 1, 0.0
+        path.short_of += step
+        if path.short_of >= _leg(path, vertices, path.index):
+            path.index, path.short_of = path.index - 1, 0.0
         step *= 2.0
     return False
 
 
 @inlined
-def shadow_goal(terrain: Terrain, way: PathState, x: float, y: float) -> None:
+def shadow_goal(terrain: Terrain, path: PathState, x: float, y: float) -> None:
     """At the end of a path that was cut short, keep as near as may be to a goal that moves."""
-    end_x, end_y = edge_towards(terrain, x, y, way.goal_x, way.goal_y, way.radius)
-    before = length(way.aim_x - way.goal_x, way.aim_y - way.goal_y)
-    if length(end_x - way.goal_x, end_y - way.goal_y) < before:
-        way.aim_x, way.aim_y = end_x, end_y
+    end_x, end_y = edge_towards(terrain, x, y, path.goal_x, path.goal_y, path.radius)
+    before = length(path.aim_x - path.goal_x, path.aim_y - path.goal_y)
+    if length(end_x - path.goal_x, end_y - path.goal_y) < before:
+        path.aim_x, path.aim_y = end_x, end_y

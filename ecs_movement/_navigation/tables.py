@@ -57,7 +57,7 @@ class PathState(Record, saved_as="path"):
     waited: Int32 = cached(0, 2**30)  # Ticks.
     asked_x: float = cached()  # The goal that the request is for.
     asked_y: float = cached()
-    girth: int = cached(0, 20_000)  # These three are the planner's own notes on the request.
+    girth: int = cached(0, 20_000)  # The body's width in cells, and the node to search from.
     target_column: int = cached(0, 4097)
     target_row: int = cached(0, 4097)
 
@@ -88,7 +88,7 @@ def solid_radius(collider: Collider) -> float:
 
 
 @inlined
-def forget(way: PathState) -> None:
+def forget(path: PathState) -> None:
     """Drop the goal, the path, and any request for one."""
-    way.mode, way.request, way.count, way.waited = RESTING, NO_REQUEST, 0, 0
-    way.must_look, way.cut_short, way.stale, way.retries, way.veer = True, False, False, 0, 0.0
+    path.mode, path.request, path.count, path.waited = RESTING, NO_REQUEST, 0, 0
+    path.must_look, path.cut_short, path.stale, path.retries, path.veer = True, False, False, 0, 0.0

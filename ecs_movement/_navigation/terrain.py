@@ -20,7 +20,7 @@ MOST_CLEARANCE = 24  # An edit changes the clearance no further away than this.
 
 
 class Terrain(NamedTuple):
-    clearance: ByteGrid  # King's moves to the nearest blocked cell: 0 in a wall.
+    clearance: ByteGrid  # Chebyshev distance to the nearest blocked cell: 0 in a wall.
     weights: WeightGrid  # Cost over the least cost. Empty if all the ground costs the same.
     left: float
     bottom: float
@@ -89,15 +89,15 @@ def measure_clearance(clearance: ByteGrid, bottom: int, top: int, left: int, rig
         for column in range(left, right):
             if clearance[row, column]:
                 clearance[row, column] = MOST_CLEARANCE
-    for way in (1, -1):
-        row = bottom if way > 0 else top - 1
+    for step in (1, -1):
+        row = bottom if step > 0 else top - 1
         while bottom <= row < top:
-            here, before = clearance[row], clearance[row - way]
-            column = left if way > 0 else right - 1
-            last = int(here[column - way])
+            here, before = clearance[row], clearance[row - step]
+            column = left if step > 0 else right - 1
+            last = int(here[column - step])
             while left <= column < right:
                 beside = min(before[column - 1], before[column], before[column + 1])
                 last = min(int(here[column]), min(last, int(beside)) + 1)
                 here[column] = last
-                column += way
-            row += way
+                column += step
+            row += step

@@ -28,28 +28,28 @@ def stop_at_walls(
 ) -> None:
     """Take each unit from its origin towards where it was put, as far as walls allow."""
     for row in rows:
-        unit, way, origin = tables.units[row], tables.paths[row], origins[row]
+        unit, path, origin = tables.units[row], tables.paths[row], origins[row]
         collider = tables.colliders[row]
         # Contacts come after the last wave, and may have shifted an anchor's body again.
-        if not way.obeys_map or not (unit.wave == wave or (wave == 0 and collider.radius > 0.0)):
+        if not path.obeys_map or not (unit.wave == wave or (wave == 0 and collider.radius > 0.0)):
             continue
-        if way.mode >= EXITING:
-            _walk_out(unit, way, origin, dt)
+        if path.mode >= EXITING:
+            _walk_out(unit, path, origin, dt)
         elif _slide(terrain, unit, origin, solid_radius(collider), dt):
-            way.must_look, tables.holdups[row].wall = way.mode != RESTING, True
+            path.must_look, tables.holdups[row].wall = path.mode != RESTING, True
 
 
 @inlined
-def _walk_out(unit: Unit, way: PathState, origin: Origin, dt: float) -> None:
+def _walk_out(unit: Unit, path: PathState, origin: Origin, dt: float) -> None:
     """Straight to the exit, whichever way the unit faces: a curve could lead through the wall."""
     unit.x, unit.y, unit.speed, unit.vx, unit.vy = origin.x, origin.y, 0.0, 0.0, 0.0
-    if way.mode == EXITING:
-        dx, dy = way.aim_x - origin.x, way.aim_y - origin.y
-        unit.x, unit.y = way.aim_x, way.aim_y
+    if path.mode == EXITING:
+        dx, dy = path.aim_x - origin.x, path.aim_y - origin.y
+        unit.x, unit.y = path.aim_x, path.aim_y
         if length(dx, dy) > unit.top_speed * dt:
             dx, dy = capped(dx, dy, unit.top_speed * dt)
             unit.x, unit.y = origin.x + dx, origin.y + dy
-        way.looked_x, way.looked_y = unit.x, unit.y
+        path.looked_x, path.looked_y = unit.x, unit.y
 
 
 @inlined
@@ -60,11 +60,8 @@ def _slide(terrain: Terrain, unit: Unit, origin: Origin, radius: float, dt: floa
     if normal_x == 0.0 and normal_y == 0.0:
         return False
     lost = length(unit.x - x, unit.y - y)
-    if (
-        lost <= 2.0 * LENIENCE * terrain.slack * terrain.cell
-        and has_goal(unit)
-        and is_at_goal(unit)
-    ):
+    rounding = 2.0 * LENIENCE * terrain.slack * terrain.cell
+    if lost <= rounding and has_goal(unit) and is_at_goal(unit):
         return False  # A goal may touch a wall.
     unit.x, unit.y = x, y
     meet_wall(unit, normal_x, normal_y)

@@ -6,10 +6,12 @@ from typing import Any
 import esper
 import numpy as np
 
+from ecs_movement._orders.progress import Progress, ProgressTracker
 from ecs_movement._saves.capture import CACHE, NOT_SAVED
 from ecs_movement._store.arithmetic import lengths
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Arrays, Feature
+from ecs_movement._store.pose import Heading
 from ecs_movement._store.records import Ints, Record
 from ecs_movement._store.world import synced_store
 
@@ -99,6 +101,11 @@ class CheckedSave:
             if columns or record in store.tables:
                 for field in record.saved_fields:
                     store.table(record).array[field][rows] = columns.get(field, 0)
+        for entity in new_ids:
+            if heading := esper.try_component(entity, Heading):
+                heading._keep_saved_angle(store, store.row_of[entity])
+        if self._state[Progress]:  # Whatever held those units up may be gone from the save.
+            store.feature(ProgressTracker)
         for kind in self._features:
             store.feature(kind)
         for feature in list(store.features.values()):

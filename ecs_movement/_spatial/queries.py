@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecs_movement._movers.abilities import is_placed
 from ecs_movement._spatial.index import Grid, NeighbourIndex, cell_of, is_in_cell, places_in
 from ecs_movement._store import trig
 from ecs_movement._store.checks import LARGEST, number_in, pair
-from ecs_movement._store.columns import UNPLACED, Unit
+from ecs_movement._store.columns import Unit
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Heading, Position
@@ -121,7 +122,7 @@ def _scan(count: int, area: Area, units: Rows[Unit], found: Ints) -> int:
     total = 0
     for row in range(count):
         unit = units[row]
-        if _is_inside(area, unit.x, unit.y) and unit.mover != UNPLACED and not unit.hidden:
+        if _is_inside(area, unit.x, unit.y) and is_placed(unit) and not unit.hidden:
             found[total] = row
             total += 1
     return total

@@ -53,7 +53,7 @@ class Sum(Record):
     force_y: float
     has_course: bool  # It has an order, or a behaviour has given it a base.
     escorting: bool
-    eased: bool  # The total is only where its velocity is tending.
+    eased: bool  # Its velocity tends to the total over REACTION_TIME, and not at once.
     behaviours: Int8  # How many the unit has.
 
 
@@ -61,7 +61,7 @@ class Steering(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.sums = store.table(Sum)
-        self.guests = np.empty(0, np.int64)  # Rows that the game steers in this tick.
+        self.game_steered = np.empty(0, np.int64)  # The rows given to `steer` for this tick.
         self._members = RowSet()
 
     def count(self, row: int, change: int) -> None:
@@ -71,9 +71,9 @@ class Steering(Feature):
         (self._members.add if counts[row] else self._members.discard)(row)
 
     def _due(self) -> Ints:
-        rows = self._members.rows
-        if len(self.guests):
-            rows = np.append(rows, self.guests[self.sums.array["behaviours"][self.guests] == 0])
+        rows, more = self._members.rows, self.game_steered
+        if len(more):
+            rows = np.append(rows, more[self.sums.array["behaviours"][more] == 0])
         return self.store.due(rows)
 
     def want(self, dt: float) -> None:

@@ -11,21 +11,14 @@ from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._steering.blend import Behaviour, BehaviourComponent, Sum, can_be_steered
 from ecs_movement._store.checks import entity_id, flag, non_negative, pair, plain, positive
-from ecs_movement._store.columns import (
-    NOBODY,
-    ON_TARGET,
-    Holdup,
-    Unit,
-    has_goal,
-)
+from ecs_movement._store.columns import NOBODY, ON_TARGET, Holdup, Unit, has_goal
 from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.component import Setting
-from ecs_movement._store.records import Ints, Record, Rows, new_rows
+from ecs_movement._store.records import Ints, Record, Rows
 from ecs_movement._store.references import THREAT, Reference, placed_row
 from ecs_movement._store.store import Store
 
 _TAPER = 0.5  # The share of the distance over which the urge grows to its full weight.
-_NO_HOLDUPS = new_rows(Holdup, 0)
 
 
 class Fleeing(Record):
@@ -39,15 +32,17 @@ class Fleeing(Record):
 class Fleers(Behaviour):
     record = Fleeing
 
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        store.feature(ProgressTracker)  # It reads the reports, and clears them.
+
     def leave(self, row: int) -> None:
         self.store.references(THREAT).point(row, 0)
         super().leave(row)
 
     def add(self, dt: float) -> None:
         store = self.store
-        # With no tracker, nothing reads or clears the reports.
-        holdups = store.table(Holdup).rows if ProgressTracker in store.features else _NO_HOLDUPS
-        self.run(_flee, dt, store.references(THREAT).table.rows, holdups)
+        self.run(_flee, dt, store.references(THREAT).table.rows, store.table(Holdup).rows)
 
 
 def _point_or_entity(label: str, value: Any) -> int | tuple[float, float]:
@@ -142,8 +137,7 @@ def _flee(
         else:
             x, y = _escape(unit, fleeing, cruise_speed(unit), dt)
         own.force_x, own.force_y = own.force_x + x, own.force_y + y
-        if len(holdups):
-            holdups[row].threat = True
+        holdups[row].threat = True
 
 
 @helper

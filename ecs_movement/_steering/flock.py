@@ -1,6 +1,6 @@
 """Flock: separation, alignment and cohesion (Reynolds, 1987).
 
-A neighbour's say fades to nothing at the radius, so nobody twitches as it comes and goes.
+A neighbour's influence fades to nothing at the radius, so nobody twitches as it comes and goes.
 """
 
 import math
@@ -49,8 +49,8 @@ class Flocking(Record, saved_as="flock"):
     drift_y: float = saved(-10.0, 10.0)
 
 
-class Mate(Record):
-    """What a neighbour shows, in the index's order."""
+class Boid(Record):
+    """A copy of what a flock's rules read, in the index's order."""
 
     vx: float
     vy: float
@@ -66,26 +66,26 @@ class Flocks(Behaviour):
         self.cell_sizes: list[float] | None = None
         self._indexed = self.members.rows
         self._index = NeighbourIndex()
-        self._mates = new_rows(Mate, 0)
+        self._boids = new_rows(Boid, 0)
 
     def add(self, dt: float) -> None:
         if len(self.store.due(self.members.rows)):
-            self._feel_neighbours()
+            self._find_urges()
             self.run(_flock, dt)
 
-    def _feel_neighbours(self) -> None:
+    def _find_urges(self) -> None:
         store, flocks = self.store, self.store.table(Flocking)
         rows = store.rows_with(Position, Flock)
         if self.cell_sizes is None or rows is not self._indexed:
             self._indexed, self.cell_sizes = rows, _cell_sizes(flocks.array["radius"][rows])
-        if len(self._mates) < len(rows):
-            self._mates = new_rows(Mate, 2 * len(rows))
+        if len(self._boids) < len(rows):
+            self._boids = new_rows(Boid, 2 * len(rows))
         units, above = store.units.rows, 0.0
         for cell_size in self.cell_sizes:
             grid = self._index.build(units, rows, cell_size)
-            _gather_mates(grid, units, flocks.rows, self._mates)
-            arguments = above, grid, self._mates, units, flocks.rows
-            spread(_feel_flock, len(rows), _FLOCKERS_PER_THREAD, *arguments)
+            _gather(grid, units, flocks.rows, self._boids)
+            arguments = above, grid, self._boids, units, flocks.rows
+            spread(_write_urges, len(rows), _FLOCKERS_PER_THREAD, *arguments)
             above = cell_size
 
 
@@ -176,19 +176,19 @@ def _cruise(unit: Unit, flock: Flocking) -> tuple[float, float]:
 
 
 @kernel
-def _gather_mates(grid: Grid, units: Rows[Unit], flocks: Rows[Flocking], mates: Rows[Mate]) -> None:
+def _gather(grid: Grid, units: Rows[Unit], flocks: Rows[Flocking], boids: Rows[Boid]) -> None:
     for place in range(grid.count):
-        row, mate = grid.entries[place].row, mates[place]
-        mate.vx, mate.vy, mate.group = units[row].vx, units[row].vy, flocks[row].group
+        row, boid = grid.entries[place].row, boids[place]
+        boid.vx, boid.vy, boid.group = units[row].vx, units[row].vy, flocks[row].group
 
 
 @kernel
-def _feel_flock(
+def _write_urges(
     start: int,
     stop: int,
     above: float,
     grid: Grid,
-    mates: Rows[Mate],
+    boids: Rows[Boid],
     units: Rows[Unit],
     flocks: Rows[Flocking],
 ) -> None:
@@ -196,11 +196,13 @@ def _feel_flock(
     for place in range(start, stop):
         row = grid.entries[place].row
         if above < flocks[row].radius <= grid.cell_size:
-            _feel(place, grid, mates, flocks[row], max(units[row].top_speed, ON_TARGET))
+            _write_urge(place, grid, boids, flocks[row], max(units[row].top_speed, ON_TARGET))
 
 
 @inlined
-def _feel(place: int, grid: Grid, mates: Rows[Mate], flock: Flocking, top_speed: float) -> None:
+def _write_urge(
+    place: int, grid: Grid, boids: Rows[Boid], flock: Flocking, top_speed: float
+) -> None:
     own, radius, group = grid.entries[place], flock.radius, flock.group
     per_radius_squared, space = 1.0 / (radius * radius), _PERSONAL_SPACE * radius
     total = centre_x = centre_y = flow_x = flow_y = apart_x = apart_y = 0.0
@@ -213,23 +215,22 @@ def _feel(place: int, grid: Grid, mates: Rows[Mate], flock: Flocking, top_speed:
                 other += place % stride
             other -= stride
             while (other := other + stride) < stop:
-                entry, mate = grid.entries[other], mates[other]
+                entry, boid = grid.entries[other], boids[other]
                 dx, dy = entry.x - own.x, entry.y - own.y
                 squared = dx * dx + dy * dy
-                counts = (
-                    (mate.group == group) & (other != place) & is_in_cell(entry, cell_x, cell_y)
-                )
-                say = max(1.0 - squared * per_radius_squared, 0.0) * counts
-                total += say
-                centre_x, centre_y = centre_x + say * dx, centre_y + say * dy
-                flow_x, flow_y = flow_x + say * mate.vx, flow_y + say * mate.vy
+                counts = (boid.group == group) & (other != place)
+                counts &= is_in_cell(entry, cell_x, cell_y)
+                weight = max(1.0 - squared * per_radius_squared, 0.0) * counts
+                total += weight
+                centre_x, centre_y = centre_x + weight * dx, centre_y + weight * dy
+                flow_x, flow_y = flow_x + weight * boid.vx, flow_y + weight * boid.vy
                 if counts & (squared < space * space):
                     push_x, push_y = _repulsion(dx, dy, squared, space, place)
                     apart_x, apart_y = apart_x + push_x, apart_y + push_y
 
     share = 1.0 / max(total, 1.0)
     match, gather = 2.2 * flock.alignment * share / top_speed, 2.4 * flock.cohesion * share / radius
-    own_flow_x, own_flow_y = total * mates[place].vx, total * mates[place].vy
+    own_flow_x, own_flow_y = total * boids[place].vx, total * boids[place].vy
     part = 1.6 * flock.separation
     flock.urge_x = flock.weight * (
         part * apart_x + match * (flow_x - own_flow_x) + gather * centre_x

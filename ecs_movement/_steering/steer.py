@@ -53,7 +53,7 @@ class GameSteering(Feature, saved_as="steer"):
         store, count = self.store, 0
         if self.waiting:
             count = _take(store.row_count, store.table(Steer).rows, store.scratch_rows)
-        self._steering.guests, self.waiting = store.scratch_rows[:count].copy(), False
+        self._steering.game_steered, self.waiting = store.scratch_rows[:count].copy(), False
 
     def export(self, rows: Ints) -> tuple[Arrays, Arrays]:
         steers = self.store.table(Steer).array[rows]
@@ -64,7 +64,7 @@ class GameSteering(Feature, saved_as="steer"):
         self.waiting = True
 
     def add(self, dt: float) -> None:
-        if len(rows := self.store.due(self._steering.guests)):
+        if len(rows := self.store.due(self._steering.game_steered)):
             _steer(rows, *self.store.rows_of((Unit, Sum, Steer)))
 
 

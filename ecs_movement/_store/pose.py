@@ -128,3 +128,9 @@ class Heading(Component):
             self._x, self._y, self._angle = x, y, _UNKNOWN
 
     _detach = _read
+
+    def _keep_saved_angle(self, store: Store, row: int) -> None:
+        """The angle of a loaded vector may differ in its last bit from the one that was saved."""
+        x, y = store.cells.heading_x[row], store.cells.heading_y[row]
+        if abs(x - self._x) + abs(y - self._y) < 1e-14:
+            self._x, self._y = x, y

@@ -243,7 +243,7 @@ def test_the_current_radius_is_the_one_flown_after_an_attack(goal):
     run(2)
     assert limit.current == 20
     em.move(unit, np.add(where(unit), goal))
-    for _ in range(30):
+    for _ in range(5):  # All on the first arc.
         before = facing(unit)
         run(DT)
         assert limit.current == approx(100 * DT / abs(facing(unit) - before))

@@ -130,9 +130,12 @@ def test_a_vehicle_that_backs_away_from_a_wall_passes_through_rest(seed):
     at = jittered((290, 300), seed)
     limits = {"speed": 150, "acceleration": 20, "braking": 20}
     unit = spawn(em.Body(12), em.MoveTarget(100, 300), mover="turning", at=at, **limits)
-    arrived, forwards = listen(em.ARRIVED), [0]
+    arrived, forwards, touching = listen(em.ARRIVED), [0], []
     while not arrived and len(forwards) < 60 / DT:
         esper.process(DT)
         forwards.append(em.velocities(unit)[0] @ (np.cos(facing(unit)), np.sin(facing(unit))))
+        touching.append(where(unit)[0] > 308 - 1e-6)
     assert arrived and min(forwards) < -5
-    assert np.abs(np.diff(forwards)).max() <= 20 * DT + 1e-6
+    changes = np.abs(np.diff(forwards))
+    stopped_by_the_wall = touching & (np.abs(forwards[1:]) < forwards[:-1]) & (changes < 2.5)
+    assert changes[~stopped_by_the_wall].max() <= 20 * DT + 1e-6

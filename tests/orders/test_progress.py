@@ -35,10 +35,13 @@ def test_a_unit_that_cannot_turn_from_a_wall_is_blocked_whatever_steers_it(behav
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("mover", ["linear", "seek", "turning"])
-def test_a_faint_behaviour_is_not_taken_for_a_crowd(mover, seed):
-    start = {"mover": mover, "at": jittered((100, 500), seed)}
-    plain = trip_by_a_wall(em.MoveTarget(500, 500), **start)
-    faint = trip_by_a_wall(em.MoveTarget(500, 500), em.Wander(weight=1e-6), **start)
+@pytest.mark.parametrize(
+    ("turn", "tolerance"),  # Where a vehicle touches the corner depends on the least nudge.
+    [([], 0.01), ([em.TurnRate(3)], 0.01), ([em.TurnRadius(24)], 0.025)],
+)
+def test_a_faint_behaviour_is_not_taken_for_a_crowd(turn, tolerance, seed):
+    at = jittered((100, 500), seed)
+    plain = trip_by_a_wall(em.MoveTarget(500, 500), *turn, at=at)
+    faint = trip_by_a_wall(em.MoveTarget(500, 500), em.Wander(weight=1e-6), *turn, at=at)
     assert (plain[1], faint[1]) == ("arrived", "arrived")
-    assert faint[0] == approx(plain[0], rel=0.005)
+    assert faint[0] == approx(plain[0], rel=tolerance)

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import esper
-import numpy as np
 import pytest
 from busy_world import build_busy_world
 from pytest import approx
@@ -53,9 +52,20 @@ def test_a_version_1_save_still_opens_whole():
         names = sorted(type(each).__name__ for each in esper.components_for_entity(entity))
         assert (names, list(where(entity))) == (unit["components"], unit["position"])
     assert em.get_map().blocked.sum() == 30
+
+    # Bodies find their paths and their way past each other afresh, as version 1's were cache.
+    bodies = [entity for entity, _ in esper.get_component(em.Body)]
     run(0.25)
-    later = np.array([unit["quarter_second_later"] for unit in expected])
-    assert em.positions(ids.values()) == approx(later, abs=3)
+    for unit in expected:
+        if ids[unit["id"]] not in bodies:
+            assert where(ids[unit["id"]]) == approx(unit["quarter_second_later"], abs=3)
+
+
+@pytest.mark.heavy
+def test_the_bodies_in_that_save_all_arrive():
+    em.load(DATA / "version_1.sav")
+    travellers = [entity for entity, _ in esper.get_components(em.Body, em.MoveTarget)]
+    assert play(travellers) == ["arrived"] * 12
 
 
 def from_another_release(data):

@@ -83,6 +83,27 @@ def test_prey_that_was_deleted_is_still_lost_after_loading():
         assert [(each.entity, each.reason) for each in failed] == [(ids[hunter], "target_lost")]
 
 
+@pytest.mark.parametrize("cause", ["a lost formation", "a lost map"])
+def test_a_loaded_world_agrees_with_one_that_once_used_other_features(cause):
+    unit = spawn(em.Flee((60, 10)), em.MoveTarget(400, 0), at=(0, 0))
+    if cause == "a lost map":
+        em.set_map(em.GridMap([[False]], 10))
+        em.set_map(None)
+    else:
+        straggler = spawn(at=(0, 900))
+        anchor = em.create_formation([straggler, spawn(at=(0, 400))], em.Line(10))
+        esper.remove_component(unit, em.Flee)
+        run(3 * DT)
+        em.disband(anchor)
+    data = saved()
+    run(3 * DT)
+    expected = em.state_hash()
+    with fresh_world():
+        load(data)
+        run(3 * DT)
+        assert em.state_hash() == expected
+
+
 def test_the_hash_sees_a_last_bit():
     position = em.Position(1, 0)
     spawn(position)

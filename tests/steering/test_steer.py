@@ -5,7 +5,7 @@ import math
 import esper
 import numpy as np
 import pytest
-from formation_support import gaps, squad
+from formation_support import gaps, squad, teleport
 from map_support import divided
 from pytest import approx
 from save_support import load, saved
@@ -163,12 +163,23 @@ def test_a_steered_anchor_takes_its_formation_along(body):
     assert em.positions(members) - before == approx(np.tile((100, 0), (3, 1)), abs=0.5)
 
 
-def test_a_steered_member_strays_and_comes_back():
+def test_a_steered_member_keeps_its_slot_on_the_march():
     anchor, members = squad(em.Line(30), 3)
     em.move(anchor, (600, 0))
-    for _ in range(120):
-        em.steer(members[1], (0, 100))
-        esper.process(DT)
-    assert gaps(members)[1] > 5
-    run(8)
-    assert where(anchor) == (600, 0) and gaps(members).max() < 1e-6
+    path = steered(members[1], (0, 100), 2)[:, 0]
+    assert path[-1] == approx((200, 0)) and not path[:, 1].any()
+
+
+def test_a_steered_member_of_a_standing_formation_strays_only_by_its_elastic_range():
+    _, members = squad(em.Line(30), 3, options={"elastic_range": 10})
+    run(0.1)
+    assert 10 < steered(members[1], (60, 0), 2)[..., 0].max() <= 10 + 2 * 60 * DT
+
+
+def test_a_member_that_is_far_from_its_slot_is_swayed_on_the_way_there():
+    _, members = squad(em.Line(30), 3)
+    teleport(members[1], -400, 0)
+    run(DT)
+    assert steered(members[1], (0, 60), 3)[..., 1].max() > 30
+    run(3)
+    assert gaps(members).max() < 1e-6

@@ -1,4 +1,4 @@
-"""A behaviour of your own: a processor asks for a velocity, and the mover keeps to the limits."""
+"""A behaviour of your own: a processor steers, and the mover keeps to the limits."""
 
 import math
 from dataclasses import dataclass
@@ -19,12 +19,12 @@ class MothSystem(esper.Processor):
     lamp = (640.0, 360.0)
 
     def process(self, dt: float) -> None:
-        for _, (moth, position, drive) in esper.get_components(Moth, em.Position, em.Drive):
+        for entity, (moth, position) in esper.get_components(Moth, em.Position):
             dx, dy = self.lamp[0] - position.x, self.lamp[1] - position.y
             too_far = math.hypot(dx, dy) - moth.distance
             # Side-on to the lamp at the right distance, and leaning in or out otherwise.
             angle = math.atan2(dy, dx) + math.pi / 2 - math.atan(too_far / 40)
-            drive.vx, drive.vy = 200 * math.cos(angle), 200 * math.sin(angle)
+            em.steer(entity, (200 * math.cos(angle), 200 * math.sin(angle)))
 
 
 class Game(arcade.View):
@@ -42,7 +42,6 @@ class Game(arcade.View):
                 em.Heading(0),
                 em.Speed(200),
                 em.TurnRate(5),
-                em.Drive(0, 0),
                 Appearance(size=16),
             )
             for distance in range(60, 200, 15)

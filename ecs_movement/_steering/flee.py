@@ -11,7 +11,7 @@ from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._steering.blend import Behaviour, BehaviourComponent, Sum, can_be_steered
 from ecs_movement._store.checks import entity_id, flag, non_negative, pair, plain, positive
-from ecs_movement._store.columns import NOBODY, ON_TARGET, Holdup, Unit, has_goal
+from ecs_movement._store.columns import NOBODY, ON_TARGET, Holdup, Unit, has_goal, has_own_goal
 from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.component import Setting
 from ecs_movement._store.records import Ints, Record, Rows
@@ -137,7 +137,7 @@ def _flee(
         else:
             x, y = _escape(unit, fleeing, cruise_speed(unit), dt)
         own.force_x, own.force_y = own.force_x + x, own.force_y + y
-        holdups[row].threat = True
+        holdups[row].threat = has_own_goal(unit)  # A formation does not wait for ever.
 
 
 @helper

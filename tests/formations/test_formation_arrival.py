@@ -5,6 +5,7 @@ import math
 import esper
 import numpy as np
 import pytest
+from formation_support import gaps, squad
 from pytest import approx
 from support import DT, listen, spawn
 
@@ -55,3 +56,13 @@ def test_members_stop_when_their_anchor_loses_its_position():
     before = em.positions(members)
     run(1)
     assert em.positions(members) == approx(before)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("body", [None, 5])
+def test_a_formation_does_not_wait_for_ever_for_a_member_that_a_threat_keeps_away(body):
+    anchor, members = squad(em.Line(30), 3, body=body)
+    esper.add_component(members[0], em.Flee((300, 30), distance=100))
+    em.move(anchor, (300, 0))
+    run_until(em.ARRIVED, anchor, timeout=15)
+    assert gaps(members).max() > 30

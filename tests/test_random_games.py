@@ -155,6 +155,8 @@ class Move:
         """A unit stops dead on a goal that was too near to brake for."""
         order, slot = self.order, held(self.entity, em.FormationSlot)
         slack = 1e-6 + (self.reach if held(self.entity, em.Body) else 0)  # Contacts come after.
+        if isinstance(order, em.Route) and order.repeat:  # Its whole lap may go nowhere.
+            return all(math.dist(at, point) <= order.radius + slack for point in order.points)
         if isinstance(order, em.Route):
             return math.dist(at, order.points[-1]) <= order.final_radius + slack
         if order and order.entity:  # It catches up with its prey within the tick, or touches it.

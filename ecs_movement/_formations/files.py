@@ -63,7 +63,7 @@ def _choose_files(terrain: Terrain, tables: FormationTables, row: int) -> int:
         top_speed = max(top_speed, tables.units[at].top_speed)
         members, at = members + 1, tables.slots[at].next
     anchor.rested = unit.vx == unit.vy == 0.0
-    if radius == 0.0:
+    if radius == 0.0 or members == 0:
         return 0
     if not fits(terrain, unit.x, unit.y, radius):  # Nothing can be told from inside a wall.
         return anchor.next_files

@@ -74,8 +74,9 @@ def advance_units(
         from_x, from_y, facing_x, facing_y = unit.x, unit.y, unit.heading_x, unit.heading_y
         dodges = unit.follows >= SAFE or (unit.sidestepping and unit.order == IDLE)
         gear = velocities[row].gear if unit.follows >= SAFE else FORWARD
-        if unit.sidestepping:
+        if unit.sidestepping and unit.mover == LINEAR:  # It may just have gained a turn limit.
             face_way_of_travel(unit)
+        unit.sidestepping = False
         if unit.patterned:
             tend_flight(unit, flight, dt)
         time = dt
@@ -232,7 +233,7 @@ def _pursue_goal(
         pass_waypoint(unit, course, signal, waypoints)
         idle_legs = idle_legs + 1 if unit.x == from_x and unit.y == from_y else 0
         if idle_legs >= course.count:  # A whole lap that goes nowhere.
-            unit.speed = unit.minimum
+            unit.speed = unit.speed if unit.minimum > 0.0 else 0.0
             coast(unit, spare)
             return
         if detour.rests_at_waypoint or signal.passes >= course.count + _MOST_EXTRA_WAYPOINTS:

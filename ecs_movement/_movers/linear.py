@@ -78,7 +78,6 @@ def face_way_of_travel(unit: Unit) -> None:
     speed = length(unit.vx, unit.vy)
     if speed > 0.0:
         unit.heading_x, unit.heading_y = unit.vx / speed, unit.vy / speed
-    unit.sidestepping = False
 
 
 @inlined

@@ -72,7 +72,8 @@ class NewOrders(Feature):
 
     def restore(self, parsed: Any, rows: Ints) -> None:
         courses, rows = self.store.table(Course).array, np.intersect1d(rows, self.waiting.rows)
-        courses["index"][rows] = np.clip(courses["count"][rows] - 1, 0, courses["index"][rows])
+        routes = rows[courses["count"][rows] > 0]
+        courses["index"][routes] = np.minimum(courses["count"] - 1, courses["index"])[routes]
         self._start(rows[courses["started"][rows]])
 
     def _start(self, rows: Ints) -> None:

@@ -7,6 +7,7 @@ import esper
 import numpy as np
 import pytest
 from formation_support import formation_of, gaps, slot_of, slots, squad, teleport
+from save_support import load, saved
 from support import DT, MOVERS, listen, spawn, where
 
 import ecs_movement as em
@@ -279,3 +280,12 @@ def test_a_hidden_anchor_that_loses_its_formation_is_an_ordinary_entity():
     assert run_until(em.ARRIVED, anchor) == pytest.approx(1)
     em.disband(anchor)
     assert esper.entity_exists(anchor)
+
+
+def test_a_formation_that_loses_its_last_member_on_a_map_can_be_saved():
+    em.set_map(em.GridMap(np.zeros((9, 9)), 20))
+    anchor, members = squad(em.Line(30), 1, at=(90, 90), body=5)
+    run(1, dt=0.25)
+    esper.delete_entity(members[0])
+    run(0.25, dt=0.25)
+    assert list(load(saved())) == [anchor]

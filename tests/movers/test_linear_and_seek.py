@@ -162,3 +162,18 @@ def test_other_movers_arrive_and_then_turn_on_the_spot(mover, seconds):
     assert em.eta(unit) == approx(seconds)
     assert run_until(em.ARRIVED) == approx(seconds, abs=1.01 * DT)
     assert (*where(unit), facing(unit)) == approx((100, 0, 1.5))
+
+
+def test_a_unit_that_gains_a_turn_limit_in_the_middle_of_a_dodge_keeps_to_it():
+    unit = spawn(em.Body(10), em.MoveTarget(200, 0))
+    spawn(em.Body(10), em.MoveTarget(-100, 0), at=(100, 0), heading=math.pi)
+    slip = 0
+    for _ in range(60):
+        esper.process(DT)
+        slip = abs(math.atan2(*em.velocities(unit)[0, ::-1]) - facing(unit))
+        if slip > 0.02:
+            break
+    before = facing(unit)
+    esper.add_component(unit, em.TurnRate(0.1))
+    esper.process(DT)
+    assert slip > 0.02 and abs(facing(unit) - before) <= 0.1 * DT + 1e-9

@@ -277,3 +277,14 @@ def test_positions_serve_as_points():
     assert em.positions([*units, patrol]).tolist() == [[30, 0], [0, 40], [0, 40]]
     em.push(units, [points[1], (1, 1)])
     assert em.positions(units).tolist() == [[30, 40], [1, 41]]
+
+
+def test_an_aircraft_on_a_lap_that_goes_nowhere_slows_no_faster_than_it_can_brake():
+    speed = em.Speed(200, braking=30, minimum=100)
+    speed.current = 200
+    spawn(speed, em.Route([(10, 0)], repeat="loop"))
+    speeds = [200]
+    for _ in range(30):
+        esper.process(DT)
+        speeds.append(speed.current)
+    assert -30 * DT - 1e-9 <= np.diff(speeds).min() < 0

@@ -104,6 +104,31 @@ def test_a_loaded_world_agrees_with_one_that_once_used_other_features(cause):
         assert em.state_hash() == expected
 
 
+def test_a_drive_that_replaced_a_route_loads_with_the_same_hash():
+    unit = spawn(em.Route([(10, 0), (500, 0)]))
+    run(0.5)
+    esper.add_component(unit, em.Drive(0, 50))
+    data, then = saved(), em.state_hash()
+    with fresh_world():
+        load(data)
+        assert em.state_hash() == then
+
+
+@pytest.mark.heavy
+def test_a_leader_that_dodges_its_own_members_continues_bit_for_bit():
+    hero = spawn(em.Body(8), em.MoveTarget(400, 0))
+    members = [spawn(em.Body(8), at=(40, y)) for y in (-30, -5, 20, 45)]
+    em.create_formation(members, em.Line(20), leader=hero)
+    for _ in range(90):
+        data = saved()
+        run(DT)
+        expected = em.state_hash()
+        with fresh_world():
+            load(data)
+            run(DT)
+            assert em.state_hash() == expected
+
+
 def test_the_hash_sees_a_last_bit():
     position = em.Position(1, 0)
     spawn(position)

@@ -139,3 +139,16 @@ def test_a_vehicle_that_backs_away_from_a_wall_passes_through_rest(seed):
     changes = np.abs(np.diff(forwards))
     stopped_by_the_wall = touching & (np.abs(forwards[1:]) < forwards[:-1]) & (changes < 2.5)
     assert changes[~stopped_by_the_wall].max() <= 20 * DT + 1e-6
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("seed", range(3))
+def test_a_vehicle_with_room_sweeps_round_a_corner_without_backing_up(seed):
+    blocked = np.zeros((40, 64), bool)
+    blocked[:30, 10] = True
+    use(blocked, 32)
+    at = jittered((100, 500), seed)
+    spawn(em.Body(12), em.MoveTarget(500, 500), mover="turning", speed=150, at=at)
+    trip = record(7)
+    steps = np.diff(trip.positions[:, 0] @ [1, 1j])
+    assert (steps / np.exp(1j * trip.headings[1:, 0])).real.min() > 0

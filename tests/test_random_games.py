@@ -6,6 +6,7 @@ import math
 import os
 import warnings
 from collections import defaultdict
+from unittest import mock
 
 import esper
 import numpy as np
@@ -124,7 +125,7 @@ class Move:
         self.tightest_attack = history.tightest_attack
         self.reach = max(self.limits.value, self.speed) * dt * 1.001 + 1e-5
 
-    def check(self, arrived):
+    def check(self):
         entity, limits, dt = self.entity, self.limits, self.dt
         end, speed = em.positions(entity)[0], speed_of(entity)
         moved = math.dist(self.start, end)
@@ -134,8 +135,7 @@ class Move:
         if dt:
             assert math.hypot(*em.velocities(entity)[0]) == pytest.approx(speed, abs=1e-6)
         assert speed - max(self.speed, limits.minimum) <= (dt and limits.acceleration * dt) + 1e-6
-        if not (arrived or self.is_on_its_goal(end) or self.may_have_met_a_wall()):
-            assert self.speed - speed <= (dt and limits.braking * dt) + 1e-6
+        self.check_braking(speed)
         if self.turn:
             self.check_turn(moved)
 
@@ -151,10 +151,13 @@ class Move:
         if self.reach < radius and not (shunts or self.pushed):
             assert turned <= 1.05 * moved / radius
 
+    def look_before_contacts(self):
+        """Contacts and walls come next, and then slots may be swapped."""
+        self.landed = self.is_on_its_goal(em.positions(self.entity)[0])
+        self.speed_before_walls = speed_of(self.entity)
+
     def is_on_its_goal(self, at):
-        """A unit stops dead on a goal that was too near to brake for."""
-        order, slot = self.order, held(self.entity, em.FormationSlot)
-        slack = 1e-6 + (self.reach if held(self.entity, em.Body) else 0)  # Contacts come after.
+        order, slot, slack = self.order, held(self.entity, em.FormationSlot), 1e-6
         if isinstance(order, em.Route) and order.repeat:  # Its whole lap may go nowhere.
             return all(math.dist(at, point) <= order.radius + slack for point in order.points)
         if isinstance(order, em.Route):
@@ -165,14 +168,18 @@ class Move:
             slack += self.reach + 1.02 * sum(body.radius for body in bodies)
         if order:
             return math.dist(at, (order.x, order.y)) <= order.radius + slack
-        if slot:
+        if slot:  # A vehicle parks beside it.
             slack += held(slot.formation, em.Formation).elastic_range
         return slot and math.dist(at, (slot.x, slot.y)) <= slack
 
-    def may_have_met_a_wall(self):
-        if held(self.entity, em.Formation):  # Walls stop an anchor as they would its members.
-            return em.get_map() is not None
-        return self.was_in_a_wall or in_a_wall(self.entity, by=-self.reach)
+    def check_braking(self, speed):
+        """Only a wall, or a goal that was too near to brake for, stops a unit dead."""
+        walled_early = em.get_map() and held(self.entity, em.Formation)  # Anchors move first.
+        if not (self.landed or walled_early):
+            most = (self.dt and self.limits.braking * self.dt) + 1e-6
+            assert self.speed - self.speed_before_walls <= most
+            near_a_wall = self.was_in_a_wall or in_a_wall(self.entity, by=-self.reach)
+            assert speed == self.speed_before_walls or near_a_wall
 
 
 def must_end(entity):
@@ -366,7 +373,15 @@ class Game(RuleBasedStateMachine):
         for entity in self.history.keys() - units:
             self.history[entity].pushed_in(dt)
         self.ended.clear()
-        esper.process(dt)
+        contacts = esper.get_processor(em.ContactSystem)
+
+        def look_first(dt):
+            for move in moves:
+                move.look_before_contacts()
+            em.ContactSystem.process(contacts, dt)
+
+        with mock.patch.object(contacts, "process", look_first):
+            esper.process(dt)
 
         ended = [event.entity for event in self.ended]
         assert len(ended) == len(set(ended))
@@ -374,7 +389,7 @@ class Game(RuleBasedStateMachine):
             assert not any(esper.has_component(entity, kind) for kind in (em.MoveTarget, em.Route))
         for move in moves:
             if esper.entity_exists(move.entity):
-                move.check(arrived=move.entity in em.events(em.ARRIVED))
+                move.check()
 
     @rule(dt=st.sampled_from([1 / 30, 0.1]))
     def play_until_the_orders_end(self, dt):

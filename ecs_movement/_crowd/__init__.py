@@ -1,1 +1,1 @@
-"""Crowds: bodies avoid each other, ease apart, make way, and pack round a shared goal."""
+"""Crowds: bodies avoid each other, give way, ease apart, and pack round a shared goal."""

@@ -1,47 +1,71 @@
-"""Turns each body's wish into a velocity that keeps clear of its neighbours.
+"""Turns the velocity that each body wants into one that keeps clear of its neighbours.
 
-ORCA alone only ever gives way, so it stalls in any symmetric meeting. A body that is held up
-therefore bears to one side, harder the longer that lasts, and begins to press on idle bodies.
+Each neighbour allows a half-plane of velocities. Where traffic flows, that is ORCA's, which looks
+well ahead and shares the dodge. ORCA alone stalls in any symmetric meeting, so a body that is held
+up also veers to one side. In a jam, bodies only mind the gaps between them, and right of way says
+who must leave one open.
 """
 
-import math
-
-from ecs_movement._crowd.manners import impatience, is_squeezed, own_part, pressing, step_aside
+from ecs_movement._crowd.agents import share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.orca import Encounters, find_ways_out
+from ecs_movement._crowd.packs import keeps_place
+from ecs_movement._crowd.right_of_way import pressing_speed, share_of
+from ecs_movement._crowd.shunting import closing_speed, drive_among_bodies, set_safe
 from ecs_movement._crowd.solver import least_unsafe, nearest_allowed, shortfall
 from ecs_movement._crowd.tables import (
     ACTIVE,
     BODIES_PER_THREAD,
     FIXED,
     NEIGHBOURS,
-    PACKED,
     RESTING,
-    TRAVELLING,
     Agent,
+    CrowdState,
+    CrowdTables,
     HalfPlane,
-    IntGrid,
-    Progress,
 )
+from ecs_movement._crowd.tuning import (
+    CLOSING_TIME,
+    COMMITTED_VEER,
+    FOLLOWING,
+    JAM_MEMORY,
+    JAM_TIME,
+    KEEP_RIGHT,
+    MARGIN,
+    OPEN_JAM_TIME,
+    QUEUE_SHUFFLE,
+    VEER_TIME,
+    WALL_JAM_TIME,
+)
+from ecs_movement._crowd.veering import (
+    bear_aside,
+    go_together,
+    keep_right,
+    update_veer,
+    urge_to_veer,
+)
+from ecs_movement._crowd.yielding import choose_way
 from ecs_movement._geometry.plane import length
+from ecs_movement._movers.abilities import can_pivot, turns_at_once
 from ecs_movement._movers.tables import Course
-from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.columns import LINEAR, ON_TARGET, TURNING, Intent, NearWalls, Unit
+from ecs_movement._navigation.queries import is_map
+from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._store.columns import (
+    FORWARD,
+    NOBODY,
+    ON_TARGET,
+    ON_THE_SPOT,
+    NearWalls,
+    Unit,
+    Velocities,
+    has_goal,
+    keeps_station,
+)
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import Ints, Rows
 
 PLANES_PER_THREAD = 2 * (NEIGHBOURS + 2) + 8  # With room for the fallback, and a cache line.
-
-_MARGIN = 1.01  # Bodies aim to stay this many times their radii apart.
-_SHORTEST_HORIZON = 0.1  # Seconds.
-_LEAST_BEARING = 0.015  # The tangent of half the angle to the side, as soon as the wish is unsafe,
-_MOST_BEARING = 1.3  # and when wholly held up.
-_COMMITTED = 0.1  # A body that is detouring this hard keeps to its side.
-_WALLED_DETOURING = 0.35  # At most, near walls or the goal, where a wide berth leads nowhere.
-_TEMPER = 0.3  # Seconds for the bearing to build up or die down.
-_CREEP = 0.2  # Of its speed. A turning-circle unit that stood still could never turn away.
-_TURN_ON_SPOT = 1e-6  # A speed that goes nowhere, but gives the mover a way to face.
 
 
 @kernel
@@ -49,86 +73,109 @@ def avoid(
     start: int,
     stop: int,
     dt: float,
-    agents: Rows[Agent],
-    neighbours: IntGrid,
-    units: Rows[Unit],
-    intents: Rows[Intent],
-    progresses: Rows[Progress],
-    courses: Rows[Course],
-    walls: Rows[NearWalls],
+    terrain: Terrain,
+    tables: CrowdTables,
     encounters: Rows[Encounters],
-    scratch: Rows[HalfPlane],
+    planes: Rows[HalfPlane],
 ) -> None:
-    """`walls` is empty in a world with no map."""
     first = start // BODIES_PER_THREAD * PLANES_PER_THREAD
-    met = encounters[start // BODIES_PER_THREAD]
+    met, agents = encounters[start // BODIES_PER_THREAD], tables.agents
     for place in range(start, stop):
         soon = agents[min(place + AHEAD, stop - 1)].row
-        prefetch(units, soon)
-        prefetch(intents, soon)
-        prefetch(progresses, soon)
+        prefetch(tables.units, soon)
+        prefetch(tables.velocities, soon)
+        prefetch(tables.states, soon)
         agent = agents[place]
-        unit, intent, progress = units[agent.row], intents[agent.row], progresses[agent.row]
-        keys = neighbours[place]
-        wish_x, wish_y = agent.wish_x, agent.wish_y
-        if agent.phase == PACKED:
-            nudge = _TURN_ON_SPOT if unit.posed and unit.mover != TURNING else 0.0
-            course = courses[agent.row]
-            _steer(unit, intent, nudge * course.facing_x, nudge * course.facing_y)
+        if not agent.due:
             continue
-        if agent.role != ACTIVE:
-            progress.detouring = 0.0
-            if agent.role == FIXED:
-                continue
-            elbow_room = _elbow_room(walls[agent.row]) if len(walls) else math.inf
-            wish_x, wish_y = step_aside(agent, unit, agents, keys, elbow_room)
-            if wish_x != 0.0 or wish_y != 0.0:
-                _steer(unit, intent, wish_x, wish_y)
-            elif agent.pace > ON_TARGET:
-                wish_x, wish_y = agent.wish_x, agent.wish_y
+        unit, state = tables.units[agent.row], tables.states[agent.row]
+        if agent.packed and has_goal(unit):
+            state.packed = keeps_place(tables, place)
+        vx, vy = choose_way(terrain, tables, place, dt)
+        if vx != 0.0 or vy != 0.0:
+            vx, vy, delay = _find_safe(terrain, tables, place, vx, vy, dt, met, planes, first)
+            if not turns_at_once(unit):
+                drive_among_bodies(terrain, tables, place, vx, vy, dt)
+            _note_jam(agent, unit, state, delay)
+        else:
+            state.veer, state.keeping_right, state.reversing = 0.0, 0.0, False
+        if state.packed and has_goal(unit) and length(vx, vy) <= ON_TARGET:
+            _stand(unit, tables.velocities[agent.row], tables.courses[agent.row])
+
+
+@inlined
+def _find_safe(
+    terrain: Terrain,
+    tables: CrowdTables,
+    place: int,
+    vx: float,
+    vy: float,
+    dt: float,
+    met: Encounters,
+    planes: Rows[HalfPlane],
+    first: int,
+) -> tuple[float, float, float]:
+    """The safe velocity for (vx, vy), and how long a holdup here takes to count as a jam.
+
+    The velocity is set only if the mover should not go its own way.
+    """
+    agents, agent, keys = tables.agents, tables.agents[place], tables.neighbours[place]
+    unit, state, on_map = tables.units[agent.row], tables.states[agent.row], is_map(terrain)
+    walls_end = _heed_walls(tables.walls[agent.row], dt, planes, first) if on_map else first
+    _size_up(agent, agents, keys, dt, met)
+    end = _heed_bodies(agent, unit, agents, keys, met, dt, planes, walls_end)
+    obstacle = _nearest_obstacle(planes, walls_end, end, vx, vy, 1e-9 * agent.speed)
+    agent.hindered |= obstacle != NOBODY
+    shut_in, by_wall = agent.jammed and tables.bypasses[agent.row].no_way, walls_end > first
+    veers = agent.role == ACTIVE and not (state.yielding or shut_in)
+    if on_map and keep_right(terrain, tables, place, by_wall, dt) and veers:
+        state.veer = min(state.veer, -KEEP_RIGHT)
+
+    safe_x, safe_y, urge = vx, vy, 0.0
+    dodges = agent.hindered or abs(state.veer) > COMMITTED_VEER
+    if dodges:
+        to_x, to_y = bear_aside(vx, vy, state.veer) if veers else (vx, vy)
+        safe_x, safe_y, unmet = nearest_allowed(planes, first, end, agent.speed, to_x, to_y)
+        if unmet < end:
+            safe_x, safe_y = least_unsafe(planes, first, unmet, end, agent.speed, safe_x, safe_y)
+        if obstacle != NOBODY and veers:
+            kept = (safe_x * to_x + safe_y * to_y) / max(vx * vx + vy * vy, 1e-300)
+            if agent.jammed and _waits_for(agent, agents[obstacle]):
+                calm = min(QUEUE_SHUFFLE + 2.0 * max(kept, 0.0), 1.0)
+                safe_x, safe_y = calm * safe_x, calm * safe_y
             else:
-                continue
-
-        held_up = abs(progress.detouring) if agent.role == ACTIVE else 1.0
-        walled = _heed_walls(agent, walls[agent.row], dt, scratch, first) if len(walls) else first
-        _size_up(agent, agents, keys, dt, met)
-        end = _heed_bodies(agent, agents, keys, met, held_up, scratch, walled)
-        obstacle = _nearest_obstacle(scratch, walled, end, wish_x, wish_y, 1e-9 * agent.speed)
-        agent.hindered |= obstacle >= 0
-        vx, vy, lost = wish_x, wish_y, 0.0
-        if obstacle >= 0 or abs(progress.detouring) > _COMMITTED:
-            if agent.role == ACTIVE:
-                wish_x, wish_y = _bear_aside(wish_x, wish_y, progress.detouring)
-            vx, vy, unmet = nearest_allowed(scratch, first, end, agent.speed, wish_x, wish_y)
-            if unmet < end:
-                vx, vy = least_unsafe(scratch, first, unmet, end, agent.speed, vx, vy)
-            _steer(unit, intent, vx, vy)
-            if obstacle >= 0:
-                lost = 1.0 - (vx * wish_x + vy * wish_y) / (wish_x * wish_x + wish_y * wish_y)
-                lost *= impatience(agent, agents[obstacle])
-                if agent.winding or walled > first or agent.way_left < 4.0 * agent.radius:
-                    lost = min(lost, _WALLED_DETOURING)
-        elif unit.patterned and progress.detouring != 0.0:
-            _steer(unit, intent, vx, vy)  # A near miss counts as a pass only while it is steered.
-        if agent.role == ACTIVE:
-            _update_detouring(agent, progress, vx, vy, min(max(lost, 0.0), 1.0), dt)
-        if unit.mover != LINEAR and unit.minimum == 0.0:
-            _watch_bumper(agent, unit, intent, agents, keys, vx, vy, held_up, dt)
+                urge = urge_to_veer(agent, agents[obstacle], 1.0 - kept, by_wall)
+    # A near miss is a pass only while it is steered, and a step back into a slot is a dodge.
+    dodges |= unit.patterned and state.veer != 0.0
+    if keeps_station(unit) and turns_at_once(unit):
+        dodges |= vx * unit.heading_x + vy * unit.heading_y < 0.0
+    if dodges:
+        set_safe(unit, tables.velocities[agent.row], safe_x, safe_y, FORWARD)
+    update_veer(agent, state, safe_x, safe_y, urge, dt)
+    idle = obstacle != NOBODY and agents[obstacle].role == RESTING
+    return safe_x, safe_y, WALL_JAM_TIME if by_wall else JAM_TIME if idle else OPEN_JAM_TIME
 
 
 @inlined
-def _steer(unit: Unit, intent: Intent, vx: float, vy: float) -> None:
-    intent.vx, intent.vy, unit.steered = vx, vy, True
+def _note_jam(agent: Agent, unit: Unit, state: CrowdState, delay: float) -> None:
+    if agent.hindered and agent.role == ACTIVE and not agent.airborne:
+        # With no goal there is no progress to time, but its veer grows as it is held up.
+        stalled = agent.stalled if has_goal(unit) else 2.0 * abs(state.veer) - VEER_TIME
+        if agent.jammed or stalled > delay:
+            state.jammed = JAM_MEMORY
 
 
 @inlined
-def _elbow_room(near: NearWalls) -> float:
-    facing = near.first_x * near.second_x + near.first_y * near.second_y < -0.5
-    return near.first_gap + near.second_gap if facing else math.inf
+def _stand(unit: Unit, own: Velocities, course: Course) -> None:
+    """A body that has its place only turns to its final heading."""
+    if unit.has_goal_heading and can_pivot(unit):
+        set_safe(unit, own, course.facing_x, course.facing_y, ON_THE_SPOT)
+    else:
+        set_safe(unit, own, 0.0, 0.0, FORWARD)
 
 
 @helper
-def _heed_walls(agent: Agent, near: NearWalls, dt: float, planes: Rows[HalfPlane], end: int) -> int:
+def _heed_walls(near: NearWalls, dt: float, planes: Rows[HalfPlane], end: int) -> int:
     for x, y, gap in (
         (near.first_x, near.first_y, near.first_gap),
         (near.second_x, near.second_y, near.second_gap),
@@ -136,31 +183,32 @@ def _heed_walls(agent: Agent, near: NearWalls, dt: float, planes: Rows[HalfPlane
         if x != 0.0 or y != 0.0:
             plane = planes[end]
             plane.normal_x, plane.normal_y, plane.give = x, y, 0.0
-            plane.offset = -max(gap, 0.0) / max(dt, _SHORTEST_HORIZON)
+            plane.offset = -max(gap, 0.0) / max(dt, CLOSING_TIME)
             end += 1
     return end
 
 
 @inlined
 def _size_up(agent: Agent, agents: Rows[Agent], keys: Ints, dt: float, met: Encounters) -> None:
-    shortest, own = max(dt, _SHORTEST_HORIZON), max(agent.stops_in, dt, 1e-3)
+    shortest, own = max(dt, CLOSING_TIME), max(agent.stops_in, dt, 1e-3)
     for slot in range(agent.count):
         other = agents[place_of(keys[slot])]
         met.dx[slot], met.dy[slot] = other.x - agent.x, other.y - agent.y
         met.vx[slot], met.vy[slot] = agent.vx - other.vx, agent.vy - other.vy
-        met.reach[slot] = _MARGIN * (agent.radius + other.radius)
+        met.reach[slot] = MARGIN * (agent.radius + other.radius)
         horizon = max(own, other.stops_in)
-        met.horizon[slot] = horizon if other.phase == TRAVELLING else min(horizon, 2.0 * shortest)
+        met.horizon[slot] = min(horizon, 2.0 * shortest) if other.packed else horizon
     find_ways_out(met, agent.count, shortest)
 
 
 @inlined
 def _heed_bodies(
     agent: Agent,
+    unit: Unit,
     agents: Rows[Agent],
     keys: Ints,
     met: Encounters,
-    held_up: float,
+    dt: float,
     planes: Rows[HalfPlane],
     end: int,
 ) -> int:
@@ -169,86 +217,75 @@ def _heed_bodies(
         place = place_of(keys[slot])
         other, plane = agents[place], planes[place_of(end)]
         x, y = met.normal_x[slot], met.normal_y[slot]
-        hunting = (agent.prey_row == other.row) | (other.prey_row == agent.row)
-        mates = (agent.squad != 0) & (agent.squad == other.squad) & (other.role != FIXED)
-        idlers = (agent.pace == 0.0) & (other.role == RESTING)
-        if hunting | mates | idlers | (x * x + y * y < 0.5):
-            continue  # These, and bodies on one point, are left to the contacts.
-        offset = own_part(agent, other, x, y, met.depth[slot], held_up)
+        if (agent.prey_row == other.row) | (x * x + y * y < 0.5):
+            continue  # Prey, and bodies on one point, are left to the contacts.
+        jammed = (agent.jammed | other.jammed) & (not (agent.airborne | other.airborne))
+        if jammed | (other.prey_row == agent.row):
+            scale = -1.0 / max(met.gap[slot] + met.reach[slot], ON_TARGET)
+            x, y = met.dx[slot] * scale, met.dy[slot] * scale
+            offset = _keep_gap(agent, other, x, y, met.gap[slot], unit.braking, dt)
+        elif (agent.formation != 0) & (agent.formation == other.formation):
+            continue  # Their slots keep them apart.
+        elif (agent.role == RESTING) & (other.role == RESTING) & (not agent.yielding):
+            continue
+        else:
+            offset = _share_dodge(agent, other, x, y, met.depth[slot], dt)
         plane.normal_x, plane.normal_y, plane.offset, plane.place = x, y, offset, place
         plane.give = max(met.gap[slot], 0.0) + 0.05 * met.reach[slot]
         end += offset > -agent.speed
     return end
 
 
+@helper
+def _keep_gap(
+    agent: Agent, other: Agent, x: float, y: float, gap: float, braking: float, dt: float
+) -> float:
+    """The least speed that `agent` must have along (x, y), which points away from the other."""
+    closing = other.vx * x + other.vy * y
+    if other.role == FIXED:
+        return closing - closing_speed(gap, braking, dt)
+    # Standing still is always allowed: a body yields by choice, or is pushed.
+    spare = closing_speed(gap, braking, 2.0 * dt) + pressing_speed(agent, other, dt)
+    return FOLLOWING * min(closing, 0.0) - spare
+
+
+@inlined
+def _share_dodge(agent: Agent, other: Agent, x: float, y: float, depth: float, dt: float) -> float:
+    """The least speed that `agent` must have along (x, y), for the pair to gain `depth` on it.
+
+    Plain ORCA halves the change. That makes the body in front keep going for the sake of the one
+    behind, and a crowd then stampedes past its goal. Here it may always stop, unless it is the
+    lighter, and the one behind counts on no more than what it is doing already.
+    """
+    own, others = agent.vx * x + agent.vy * y, -(other.vx * x + other.vy * y)
+    if other.role == FIXED:
+        return own + depth
+    if other.role == RESTING:
+        return min(own + depth, 0.0) - pressing_speed(agent, other, dt)
+    # Any room to spare goes mostly to the heavier.
+    share = share_of(agent, other)
+    change = share * max(depth, 0.0) + (1.0 - share) * min(depth, 0.0)
+    least = own + change
+    if agent.airborne | other.airborne:
+        return least
+    together = go_together(agent, other)
+    if share >= 0.5:
+        least += max(others + depth - change - max(others, together * other.leeway), 0.0)
+    return min(least, together * agent.leeway) if share <= 0.5 else least
+
+
 @inlined
 def _nearest_obstacle(
     planes: Rows[HalfPlane], start: int, end: int, vx: float, vy: float, slack: float
 ) -> int:
-    """The place of the nearest neighbour that is in the way of a velocity, or -1 for none."""
+    """The place of the nearest neighbour that is in the way of a velocity."""
     for index in range(start, end):
         if shortfall(planes[index], vx, vy) > slack:
             return planes[index].place
-    return -1
+    return NOBODY
 
 
 @inlined
-def _bear_aside(x: float, y: float, detouring: float) -> tuple[float, float]:
-    tangent = _MOST_BEARING * detouring + (_LEAST_BEARING if detouring > 0.0 else -_LEAST_BEARING)
-    sine = 2.0 * tangent / (1.0 + tangent * tangent)
-    cosine = 1.0 - tangent * sine
-    return x * cosine - y * sine, x * sine + y * cosine
-
-
-@inlined
-def _update_detouring(
-    agent: Agent, progress: Progress, vx: float, vy: float, lost: float, dt: float
-) -> None:
-    """It follows the share of the wish that is lost. The side is chosen early, and then kept."""
-    effort, leftwards = abs(progress.detouring), progress.detouring > 0.0
-    if effort < _COMMITTED:
-        leftwards = agent.wish_x * vy - agent.wish_y * vx > 0.1 * squared(agent.pace)
-    effort += (lost - effort) * min(dt / _TEMPER, 1.0)
-    progress.detouring = 0.0 if effort < 1e-4 else effort if leftwards else -effort
-
-
-@helper
-def _watch_bumper(
-    agent: Agent,
-    unit: Unit,
-    intent: Intent,
-    agents: Rows[Agent],
-    keys: Ints,
-    vx: float,
-    vy: float,
-    held_up: float,
-    dt: float,
-) -> None:
-    """A vehicle goes the way it faces, whatever it wants. Slow it if a body is in that way."""
-    allowed = math.inf
-    creeps = unit.mover == TURNING and agent.role == ACTIVE and agent.phase == TRAVELLING
-    for slot in range(agent.count):
-        other = agents[place_of(keys[slot])]
-        dx, dy = other.x - agent.x, other.y - agent.y
-        ahead = dx * unit.heading_x + dy * unit.heading_y
-        aside = dy * unit.heading_x - dx * unit.heading_y
-        reach = agent.radius + other.radius
-        if ahead <= 0.0 or abs(aside) >= reach or agent.prey_row == other.row:
-            continue
-        run = max(ahead - math.sqrt(reach * reach - aside * aside), 0.0)
-        if other.stops_in == 0.0 and run > agent.stops_in * agent.speed and agent.role == ACTIVE:
-            continue
-        creeps &= not is_squeezed(agent, other)
-        stopping = min(run / max(dt, _SHORTEST_HORIZON), math.sqrt(unit.braking * (run + 1e-12)))
-        stopping += pressing(agent, other, held_up)
-        allowed = min(allowed, stopping + max((other.vx * dx + other.vy * dy) / ahead, 0.0))
-    speed = length(vx, vy)
-    least = _TURN_ON_SPOT
-    if creeps:
-        least = min(_CREEP * agent.speed, agent.pace)
-    limited = max(min(speed, allowed), least)
-    if speed <= ON_TARGET:
-        vx, vy, speed = unit.heading_x, unit.heading_y, 1.0
-    if limited != speed and (limited < speed or unit.steered):
-        agent.hindered = True
-        _steer(unit, intent, vx * limited / speed, vy * limited / speed)
+def _waits_for(agent: Agent, other: Agent) -> bool:
+    ahead = other.role == ACTIVE and other.way_left < agent.way_left
+    return ahead and not other.yielding and share_a_goal(agent, other)

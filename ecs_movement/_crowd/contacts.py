@@ -6,14 +6,17 @@ body goes first, and the passes can be spread over threads.
 
 import math
 
-from ecs_movement._crowd.manners import share_of
+from ecs_movement._crowd.agents import share_a_goal
 from ecs_movement._crowd.neighbours import place_of
+from ecs_movement._crowd.right_of_way import goes_first, share_of
 from ecs_movement._crowd.tables import ROOTED, Agent, IntGrid
-from ecs_movement._geometry.plane import length
+from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, RANK_WEIGHT, SPREAD
+from ecs_movement._geometry.plane import capped, length
+from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import keep_in_bounds
 from ecs_movement._store import trig
 from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.columns import NearWalls, Unit
+from ecs_movement._store.columns import NearWalls, Origin, Signal, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Record, Rows
 
@@ -31,24 +34,31 @@ class Disc(Record):
     radius: float
     crowded: bool  # Near enough to another to be worth the next pass.
     pushed: bool
+    deep: bool  # It overlapped another deeply, going into this pass.
 
 
 @kernel
-def lift_discs(count: int, agents: Rows[Agent], units: Rows[Unit], discs: Rows[Disc]) -> None:
+def lift_discs(
+    count: int, agents: Rows[Agent], units: Rows[Unit], signals: Rows[Signal], discs: Rows[Disc]
+) -> None:
+    """A body that has just reached its goal stays there, so that its ARRIVED is true."""
     for place in range(count):
         agent, disc = agents[place], discs[place]
         disc.x, disc.y, disc.radius = units[agent.row].x, units[agent.row].y, agent.radius
-        disc.crowded, disc.pushed = agent.footing != ROOTED, False
+        disc.crowded = agent.footing != ROOTED and not signals[agent.row].reached
+        disc.pushed = False
 
 
 @kernel
 def ease_apart(
     start: int,
     stop: int,
+    early: bool,
     dt: float,
     agents: Rows[Agent],
     neighbours: IntGrid,
     units: Rows[Unit],
+    origins: Rows[Origin],
     walls: Rows[NearWalls],
     before: Rows[Disc],
     after: Rows[Disc],
@@ -56,7 +66,7 @@ def ease_apart(
     for place in range(start, stop):
         disc, eased = before[place], after[place]
         eased.x, eased.y, eased.radius = disc.x, disc.y, disc.radius
-        eased.crowded, eased.pushed, crowded = False, disc.pushed, False
+        eased.crowded, eased.pushed, eased.deep, crowded = False, disc.pushed, False, False
         if not disc.crowded:
             continue
         agent = agents[place]
@@ -65,41 +75,52 @@ def ease_apart(
             other_place = place_of(neighbours[place, slot])
             other = before[other_place]
             dx, dy, reach = disc.x - other.x, disc.y - other.y, disc.radius + other.radius
-            gap_squared = dx * dx + dy * dy
+            gap_squared, share = dx * dx + dy * dy, 0.0
+            if early and agent.spreading > 0.0 and share_a_goal(agent, agents[other_place]):
+                fellow = agents[other_place].packed
+                reach *= SPREAD if fellow else BOW_WAVE
+                share = 0.5 if fellow else 0.8
             crowded |= gap_squared < 1.01 * reach * reach
             if gap_squared >= squared((1.0 - _TOLERANCE) * reach):
                 continue
-            share = _share_of_push(agent, agents[other_place])
             distance = math.sqrt(gap_squared)
+            eased.deep |= distance < DEEP * (disc.radius + other.radius)
+            share = share or _share_of_push(agent, agents[other_place], early)
             depth = share * ((1.0 + _TOLERANCE) * reach - distance)
             if distance <= 1e-9 * reach:
                 dx, dy = _parting(place, other_place)
                 distance = length(dx, dy)
             push_x, push_y = push_x + depth * dx / distance, push_y + depth * dy / distance
+            pusher = agents[other_place]
+            if early and agent.yielding and dx * pusher.lane_x + dy * pusher.lane_y > 0.0:
+                # It slips off the way that it means to go, or it could be pinned in a corner.
+                push_x += depth * agent.lane_x
+                push_y += depth * agent.lane_y
             load += share
         eased.crowded = crowded
         if load > 0.0:
             scale = 1.0 / max(load, 1.0)  # Many pushes at full strength would overshoot.
             eased.x, eased.y = disc.x + scale * push_x, disc.y + scale * push_y
-            if len(walls):
-                _keep_off_walls(agent, walls[agent.row], eased)
-            _keep_within_speed(agent, units[agent.row], eased, dt)
-            if length(eased.x - disc.x, eased.y - disc.y) < 0.1 * _TOLERANCE * min(
-                disc.radius, agent.speed * dt
-            ):
+            _keep_off_walls(agent, walls[agent.row], eased)
+            _keep_within_speed(agent, units[agent.row], origins[agent.row], eased, dt)
+            least = 0.1 * _TOLERANCE * min(disc.radius, agent.speed * dt)
+            if length(eased.x - disc.x, eased.y - disc.y) < least:
                 eased.x, eased.y = disc.x, disc.y
             else:
                 eased.pushed = True
 
 
 @inlined
-def _share_of_push(agent: Agent, other: Agent) -> float:
-    if agent.footing == other.footing:
-        chases, is_chased = agent.prey_row == other.row, other.prey_row == agent.row
-        if chases != is_chased:  # Or escorts would shove their leader about for ever.
-            return 1.0 if chases else 0.0
+def _share_of_push(agent: Agent, other: Agent, by_rank: bool) -> float:
+    if agent.footing != other.footing:
+        return 1.0 if agent.footing < other.footing else 0.0
+    chases, is_chased = agent.prey_row == other.row, other.prey_row == agent.row
+    if chases != is_chased:  # Or escorts would shove their leader about for ever.
+        return 1.0 if chases else 0.0
+    if not (by_rank and (agent.jammed or other.jammed)) or agent.crushed or other.crushed:
         return share_of(agent, other)
-    return 1.0 if agent.footing < other.footing else 0.0
+    weight = agent.weight * (RANK_WEIGHT if goes_first(agent, other) else 1.0 / RANK_WEIGHT)
+    return other.weight / (weight + other.weight)
 
 
 @helper
@@ -120,24 +141,26 @@ def _keep_off_walls(agent: Agent, near: NearWalls, disc: Disc) -> None:
 
 
 @inlined
-def _keep_within_speed(agent: Agent, unit: Unit, disc: Disc, dt: float) -> None:
+def _keep_within_speed(agent: Agent, unit: Unit, origin: Origin, disc: Disc, dt: float) -> None:
     """Limit the whole tick's displacement, the mover's part included. Aircraft are not slowed."""
-    if unit.minimum > 0.0:
+    if not can_stop(unit):
         back = min((disc.x - unit.x) * unit.heading_x + (disc.y - unit.y) * unit.heading_y, 0.0)
         disc.x, disc.y = disc.x - back * unit.heading_x, disc.y - back * unit.heading_y
-    limit = max(unit.top_speed * dt, length(unit.x - agent.x, unit.y - agent.y))
-    dx, dy = disc.x - agent.x, disc.y - agent.y
-    distance = length(dx, dy)
-    if distance > limit:
-        disc.x, disc.y = agent.x + dx * limit / distance, agent.y + dy * limit / distance
+    x, y = (origin.x, origin.y) if unit.wave else (agent.x, agent.y)  # An anchor moved earlier.
+    limit = max(unit.top_speed * dt, length(unit.x - x, unit.y - y))
+    if length(disc.x - x, disc.y - y) > limit:
+        dx, dy = capped(disc.x - x, disc.y - y, limit)
+        disc.x, disc.y = x + dx, y + dy
 
 
 @kernel
-def count_pushed(count: int, discs: Rows[Disc]) -> int:
-    pushed = 0
+def count_pushed(count: int, discs: Rows[Disc]) -> tuple[int, int]:
+    """How many have been moved, and how many of those overlapped deeply in the last pass."""
+    pushed = deep = 0
     for place in range(count):
         pushed += discs[place].pushed
-    return pushed
+        deep += discs[place].pushed & discs[place].deep
+    return pushed, deep
 
 
 @kernel

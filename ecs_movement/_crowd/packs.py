@@ -1,188 +1,152 @@
-"""A pack is the bodies that have settled round one goal.
+"""A pack is the bodies that have their places round one goal.
 
-A newcomer joins on touching it, once it is within the disc that the pack's area would fill. So
-newcomers walk round a lopsided pack to fill its other side. The longer one gets no nearer, the
-less choosy it is.
-
-A pack that touches a wall cannot be a disc. Nobody tries to walk round it, and its rim is judged
-by how far it has spread.
+A newcomer joins on touching a member, once it is inside the rim of the ground that the pack needs.
+Until then it presses on, and the members spread out to let it in.
 """
 
-import math
-
-from ecs_movement._crowd.manners import share_a_goal
+from ecs_movement._crowd.agents import covers_goal, is_in_sight, is_within, share_a_goal, stays_put
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.tables import ACTIVE, FIXED, RESTING, SETTLED, TRAVELLING, Agent, Progress
-from ecs_movement._geometry.plane import length
+from ecs_movement._crowd.pack_ground import meets_pack
+from ecs_movement._crowd.tables import ACTIVE, LOOSE, RESTING, Agent, CrowdState, CrowdTables
+from ecs_movement._crowd.tuning import (
+    BESIDE,
+    BOW_WAVE,
+    COMMITTED_VEER,
+    CONTESTED,
+    DOOR_WIDTH,
+    JAM_MEMORY,
+    JAM_TIME,
+    NEWS_DEPTH,
+    PACK_SLACK,
+    PRESSING_IN,
+    SPREAD_DELAY,
+    SPREAD_TIME,
+    TOUCHING,
+)
+from ecs_movement._geometry.paths import tangent_squared
+from ecs_movement._movers.abilities import can_pivot, tightest_circle, turn_time, turn_width
+from ecs_movement._movers.motion import goal_distance, goal_offset
+from ecs_movement._navigation.queries import is_narrow
+from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.columns import POINT, ROUTE, TURNING, Intent, NearWalls, Unit
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints, Record, Rows
-
-_DENSITY = 0.7  # The share of a pack's disc that its bodies cover.
-_FEW = 5.5  # A pack of fewer bodies than this stays where it is.
-_MOVING_UP = 0.7  # Of a body's speed, at most.
-_CLOSING = 0.25  # Of its distance from the goal: what a body in a cornered pack tries to gain.
-_TOUCHING = 1.15  # Times the two radii.
-_SPREAD = 1.5  # A walled pack's rim, in root mean square distances from its goal.
-_RESIGNED = 2.5  # Seconds without progress, after which any place by the pack will do.
+from ecs_movement._store.columns import FOLLOW, NOBODY, ON_TARGET, STATION, Unit
+from ecs_movement._store.compiled import helper, inlined
 
 
-class Pack(Record):
-    """A slot in a hash table of goals. Bodies count by their squared radii."""
+@helper
+def finds_place(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
+    """Whether a body that is held up is as near to its goal as it should come."""
+    agent, keys = tables.agents[place], tables.neighbours[place]
+    unit = tables.units[agent.row]
+    if unit.order == FOLLOW:
+        return agent.escorting and agent.stalled > JAM_MEMORY and _is_screened(tables, place)
+    if agent.pack_rim == agent.stalled == 0.0 and can_pivot(unit):
+        return False
+    overtime = max(max(agent.still_for, 0.05 * agent.stalled) - PRESSING_IN - turn_time(unit), 0.0)
+    limit = (agent.pack_rim + PACK_SLACK * agent.radius) * (1.0 + 0.1 * overtime)
+    if agent.pack_rim == 0.0:  # Any pack is round a point that is only near to its own.
+        limit = (2.0 + overtime) * agent.radius if agent.stalled > JAM_TIME else 0.0
+    if not can_pivot(unit) and _parks_short(terrain, tables, place, limit):
+        return True
 
-    x: float
-    y: float
-    squares: float  # 0 in a free slot.
-    moment_x: float  # About the goal.
-    moment_y: float
-    inertia: float  # The second moment.
-    hemmed: bool  # Newcomers are piling up against its bulge.
-    walled: bool
-    cornered: bool  # A wall keeps it from moving up as one.
+    # With a radius, it first tries for a place in range.
+    no_way = tables.bypasses[agent.row].no_way
+    inside = agent.way_left <= limit and (unit.goal_radius == 0.0 or no_way or overtime > 0.0)
+    inside = inside and (overtime >= PRESSING_IN or not _blocks_door(terrain, agent))
+    inside |= no_way and limit > 0.0 and agent.way_left <= limit + max(limit, unit.goal_radius)
+    over_goal = agent.way_left <= agent.radius and agent.stalled > CONTESTED
+    for slot in range(agent.count if inside or agent.stalled > CONTESTED else 0):
+        other = tables.agents[place_of(keys[slot])]
+        rival = share_a_goal(agent, other) and (other.packed or agent.way_left <= other.way_left)
+        if rival and over_goal and unit.order != STATION:
+            return True
+        immovable = stays_put(other) or (other.role == RESTING and overtime > 0.0)
+        covers = immovable and agent.stalled > JAM_TIME and covers_goal(agent, unit, other)
+        touches = is_within(agent, other, TOUCHING if overtime == 0.0 else BESIDE)
+        joins = covers or (inside and rival and other.packed)
+        if touches and joins and is_in_sight(terrain, agent, other):
+            return True
+    return False
 
 
 @inlined
-def _pack_at(packs: Rows[Pack], size: int, x: float, y: float) -> Pack:
-    """The goal's slot, or the free one where it would go."""
-    mixed = abs(x * 754877.6662466927 + y * 569840.2909980532) + 1e-300
-    slot = int(mixed * 1e3 if mixed < 1e15 else min(mixed * 1e-1, 9e18)) % size
-    while packs[slot].squares > 0.0 and (packs[slot].x != x or packs[slot].y != y):
-        slot = (slot + 1) % size
-    return packs[slot]
-
-
-@kernel
-def approach_packs(
-    start: int,
-    stop: int,
-    agents: Rows[Agent],
-    packs: Rows[Pack],
-    units: Rows[Unit],
-    intents: Rows[Intent],
-    progresses: Rows[Progress],
-    walls: Rows[NearWalls],
-) -> None:
-    """Measure one layer's packs, and tell the bodies that are on their way to them."""
-    size = 1
-    for place in range(start, stop):
-        size += 2 * (agents[place].phase != TRAVELLING)
-    if size == 1:
-        return
-    for slot in range(size):
-        pack = packs[slot]
-        pack.squares = pack.moment_x = pack.moment_y = pack.inertia = 0.0
-        pack.hemmed = pack.walled = pack.cornered = False
-    for place in range(start, stop):
-        agent = agents[place]
-        if agent.phase != TRAVELLING:
-            pack, square = _pack_at(packs, size, agent.goal_x, agent.goal_y), squared(agent.radius)
-            pack.x, pack.y, pack.squares = agent.goal_x, agent.goal_y, pack.squares + square
-            pack.moment_x += square * (agent.x - pack.x)
-            pack.moment_y += square * (agent.y - pack.y)
-            pack.inertia += square * (squared(agent.x - pack.x) + squared(agent.y - pack.y))
-    for place in range(start, stop if len(walls) else start):
-        agent = agents[place]
-        if agent.phase != TRAVELLING:
-            _feel_walls(agent, walls[agent.row], _pack_at(packs, size, agent.goal_x, agent.goal_y))
-    for place in range(start, stop):
-        agent = agents[place]
-        if agent.role == ACTIVE and not agent.airborne:
-            pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
-            agent.pack_radius = math.sqrt(pack.squares / _DENSITY)
-            if pack.walled:
-                agent.walled_rim = _SPREAD * math.sqrt(pack.inertia / pack.squares)
-                pack.hemmed |= agent.way_left < 2.0 * (agent.walled_rim + agent.radius)
-            elif pack.squares > 0.0:
-                _walk_round(agent, units[agent.row], intents[agent.row], pack)
-    for place in range(start, stop):
-        agent = agents[place]
-        if agent.phase == SETTLED and agent.role == RESTING:
-            pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
-            if pack.hemmed and pack.squares > _FEW * squared(agent.radius):
-                _move_up(agent, units[agent.row], intents[agent.row], pack)
-                distance = length(agent.x - pack.x, agent.y - pack.y)
-                progresses[agent.row].nearest = max(agent.way_left, distance)
+def _blocks_door(terrain: Terrain, agent: Agent) -> bool:
+    return agent.keeps_doors and is_narrow(terrain, agent.x, agent.y, DOOR_WIDTH * agent.radius)
 
 
 @helper
-def _feel_walls(agent: Agent, near: NearWalls, pack: Pack) -> None:
-    for x, y, gap in (
-        (near.first_x, near.first_y, near.first_gap),
-        (near.second_x, near.second_y, near.second_gap),
+def _parks_short(terrain: Terrain, tables: CrowdTables, place: int, limit: float) -> bool:
+    """A vehicle that would have to shunt stops by its pack without touching, or over its goal."""
+    agent = tables.agents[place]
+    unit = tables.units[agent.row]
+    if (
+        agent.detouring
+        or unit.order == STATION
+        or unit.goal_radius > 0.0
+        or not _has_overshot(unit)
     ):
-        if (x != 0.0 or y != 0.0) and gap < agent.radius:
-            pack.walled = True
-            towards = x * pack.moment_x + y * pack.moment_y
-            pack.cornered |= towards > 0.5 * length(pack.moment_x, pack.moment_y)
-
-
-@helper
-def _walk_round(agent: Agent, unit: Unit, intent: Intent, pack: Pack) -> None:
-    """If the pack bulges towards the body, turn its wish towards the pack's flank."""
-    if unit.order not in (POINT, ROUTE) or unit.beyond > 0.0 or intent.detour > 0.0:
-        return
-    bulge_x, bulge_y = pack.moment_x / pack.squares, pack.moment_y / pack.squares
-    dx, dy = agent.x - pack.x, agent.y - pack.y
-    rim = agent.pack_radius + agent.radius
-    bulge = (bulge_x * dx + bulge_y * dy) / agent.way_left
-    spare = max(unit.goal_radius - agent.pack_radius, 0.0)
-    urge = min((bulge - spare) / agent.radius - 0.5, 4.0 - agent.way_left / rim, 1.0)
-    pack.hemmed |= urge > 0.0 and agent.way_left < 2.0 * rim
-    if urge > 0.0 and not (unit.mover == TURNING and unit.turn > rim):
-        sine = urge * min(rim / max(length(dx - bulge_x, dy - bulge_y), rim), 0.95)
-        cosine = math.sqrt(1.0 - sine * sine)
-        sine = sine if bulge_x * dy - bulge_y * dx < 0.0 else -sine
-        x, y = agent.wish_x, agent.wish_y
-        intent.vx = agent.wish_x = x * cosine - y * sine
-        intent.vy = agent.wish_y = x * sine + y * cosine
-        unit.steered = agent.hindered = True
-
-
-@helper
-def _move_up(agent: Agent, unit: Unit, intent: Intent, pack: Pack) -> None:
-    """Have a settled body shift with its whole pack, towards where that would be centred.
-
-    In a cornered pack, each closes in on the goal instead.
-    """
-    bulge_x, bulge_y = pack.moment_x / pack.squares, pack.moment_y / pack.squares
-    if pack.cornered:
-        bulge_x, bulge_y = _CLOSING * (agent.x - pack.x), _CLOSING * (agent.y - pack.y)
-    bulge = length(bulge_x, bulge_y)
-    pace = agent.speed * min(0.5 * (bulge / agent.radius - 0.5), _MOVING_UP)
-    facing = -(bulge_x * unit.heading_x + bulge_y * unit.heading_y) > 0.5 * bulge
-    if pace > 0.0 and (facing or unit.mover != TURNING):
-        intent.vx = agent.wish_x = -pace * bulge_x / bulge
-        intent.vy = agent.wish_y = -pace * bulge_y / bulge
-        agent.role, agent.pace, unit.steered = ACTIVE, pace, True
-
-
-@helper
-def joins_pack(
-    agent: Agent, unit: Unit, progress: Progress, agents: Rows[Agent], keys: Ints
-) -> bool:
-    resigned = progress.stalled > _RESIGNED
-    if agent.pack_radius > 0.0:
-        rim = max(agent.pack_radius, agent.walled_rim, unit.goal_radius) + 1.2 * agent.radius
-        easing = 1.0 if agent.walled_rim > 0.0 else 0.1
-        fits = agent.way_left <= rim * (1.0 + easing * squared(progress.stalled))
-    else:
-        fits = progress.stalled > 0.25
-    if not (fits or resigned):
         return False
-    touching = 2.0 if resigned else _TOUCHING
+    if agent.pack_rim == 0.0:
+        return goal_distance(unit) <= 0.5 * agent.radius and not unit.has_goal_heading
+    meets = agent.way_left <= 4.0 * agent.radius
+    meets = meets or meets_pack(agent, tables.agents, tables.neighbours[place], BESIDE)
+    near = goal_distance(unit) <= limit + 2.0 * agent.radius
+    return near and meets and not _blocks_door(terrain, agent)
+
+
+@inlined
+def _has_overshot(unit: Unit) -> bool:
+    """Whether the goal lies behind a unit, or inside its turning circle."""
+    ahead, left = goal_offset(unit)
+    tangent = tangent_squared(ahead, abs(left), tightest_circle(unit))
+    return ahead < 0.0 or tangent < -0.01 * squared(ahead)
+
+
+@helper
+def passes_by(agent: Agent, unit: Unit, state: CrowdState) -> bool:
+    """For a point that the body only passes. The worse the crush, the wider it may pass."""
+    radii = 2.0 + 8.0 * abs(state.veer) + min(4.0 * agent.stalled, 12.0)
+    near = agent.way_left <= unit.goal_radius + radii * agent.radius + 0.5 * turn_width(unit)
+    return near and (agent.hindered or abs(state.veer) > COMMITTED_VEER or _has_overshot(unit))
+
+
+@helper
+def keeps_place(tables: CrowdTables, place: int) -> bool:
+    """For a member that has the order again. It stays, unless it could now simply go nearer."""
+    agent = tables.agents[place]
+    unit, state = tables.units[agent.row], tables.states[agent.row]
+    unmoved = agent.way_left <= min(state.packed_at + ON_TARGET, agent.radius)
+    parked = unmoved and not (can_pivot(unit) or unit.has_goal_heading or unit.order == FOLLOW)
+    return parked or _is_screened(tables, place)
+
+
+@helper
+def _is_screened(tables: CrowdTables, place: int) -> bool:
+    """Whether a body that belongs at the goal, or that stands on it, is close by and before it."""
+    agent, keys = tables.agents[place], tables.neighbours[place]
+    unit = tables.units[agent.row]
     for slot in range(agent.count):
-        other = agents[place_of(keys[slot])]
-        reach = agent.radius + other.radius
-        distance = length(other.x - agent.x, other.y - agent.y)
-        if distance > touching * reach:
+        other = tables.agents[place_of(keys[slot])]
+        if not is_within(agent, other, BESIDE):
             continue
-        if other.phase != TRAVELLING and share_a_goal(agent, other):
-            way_left = other.way_left
-        else:  # A stranger counts if it stands on the goal, and will not make way.
-            way_left = length(agent.goal_x - other.x, agent.goal_y - other.y)
-            if way_left >= reach or other.role == ACTIVE or not (other.role == FIXED or resigned):
-                continue
-        if agent.way_left <= way_left + distance + reach:  # Or there is a wall between them.
+        if other.row == agent.prey_row or (stays_put(other) and covers_goal(agent, unit, other)):
+            return True
+        central = other.packed and agent.way_left < BESIDE * (agent.radius + other.radius)
+        if share_a_goal(agent, other) and (central or other.way_left < agent.way_left):
             return True
     return False
+
+
+@inlined
+def spreading(tables: CrowdTables, place: int, dt: float) -> float:
+    """A member makes room for a newcomer that presses on it, and tells the members beside it."""
+    agent, keys = tables.agents[place], tables.neighbours[place]
+    seconds = max(agent.spreading - dt, 0.0)
+    for slot in range(agent.count if agent.prey_row == NOBODY and agent.footing == LOOSE else 0):
+        other = tables.agents[place_of(keys[slot])]
+        news = SPREAD_TIME if other.role == ACTIVE and other.stalled > SPREAD_DELAY else 0.0
+        if other.packed:
+            news = other.spreading - min(dt, SPREAD_TIME / NEWS_DEPTH)
+        if news > seconds and is_within(agent, other, BOW_WAVE) and share_a_goal(agent, other):
+            seconds = news
+    return seconds

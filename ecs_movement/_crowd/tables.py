@@ -1,22 +1,37 @@
 """What the crowd keeps for each body: between ticks, and within one."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._store.records import Int8, Int32, Record, saved
+from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._orders.chase import Chase
+from ecs_movement._orders.progress import Progress
+from ecs_movement._store.columns import (
+    Collider,
+    Detour,
+    Holdup,
+    Identity,
+    NearWalls,
+    Signal,
+    Unit,
+    Velocities,
+)
+from ecs_movement._store.records import Int8, Int32, Record, Rows, cached
+from ecs_movement._store.references import ANCHOR, PREY, Reference
+from ecs_movement._store.store import Store
 
 NEIGHBOURS = 10  # The most that one body heeds.
 BODIES_PER_THREAD = 1000
 NO_GOAL = 1e30  # In place of the way left.
 
-IntGrid = Annotated[NDArray[np.int64], np.int64, 2]
+# Tickets for bodies that have none of their own. The lowest goes first.
+GAME_TICKET = -1e29
+LAST_TICKET = 1e29
+IDLE_TICKET = 1e30
 
-# Progress.phase
-TRAVELLING = 0
-PACKED = 1  # As near as it will get, but its order is not over: it may have to turn, or wait.
-SETTLED = 2  # It has arrived, and still stands there.
+IntGrid = Annotated[NDArray[np.int64], np.int64, 2]
 
 # Agent.role
 FIXED = 0  # Keeps its velocity, whoever comes.
@@ -29,54 +44,112 @@ HOLDING = 1
 ROOTED = 2
 
 
-class Progress(Record, saved_as="crowd"):
-    """How a body is getting on with its goal."""
+class CrowdState(Record, saved_as="crowd"):
+    goal_x: float = cached()
+    goal_y: float = cached()
+    ticket: float = cached()  # Its stream's turn; 0 if it has none.
+    veer: float = cached(-1.0, 1.0)  # How hard it bears left (positive) or right to get by.
+    jammed: float = cached(0.0, 1e3)  # Seconds for which right of way still applies.
+    loan: float = cached(0.0, 1e3)  # Seconds left of a borrowed rank.
+    packed: bool = cached()  # It has its place at the goal, whether or not it still has the order.
+    yielding: bool = cached()  # It goes where the lender needs it to, not where it wants to.
+    crushed: bool = cached()  # It overlaps a neighbour by more than a press would cause.
+    reversing: bool = cached()
+    renewed: bool = cached()  # Its loan was, in the last tick.
+    retreating: bool = cached()
+    hops: Int32 = cached(0, 2**30)
+    still_for: float = cached(0.0)  # Seconds since it, or the traffic round it, made progress.
+    spreading: float = cached(0.0, 1e3)  # Seconds for which its pack still makes room.
+    keeping_right: float = cached(0.0, 1e3)  # Seconds for which it still does.
+    packed_at: float = cached(0.0)  # Its distance from the goal when it took that place.
 
-    goal_x: float = saved()
-    goal_y: float = saved()
-    nearest: float = saved(0.0)  # The least way left so far.
-    stalled: float = saved(0.0)  # Seconds of being hindered since it last got nearer.
-    jammed: float = saved(0.0)  # The same, since it or anyone in the queue ahead did.
-    detouring: float = saved(-1.0, 1.0)  # How hard it bears left (positive) or right to get by.
-    phase: Int8 = saved(0, 2)
+    lent_ticket: float = cached()
+    lent_way_left: float = cached(0.0)
+    yield_x: float = cached()  # The velocity,
+    yield_y: float = cached()
+    claim: float = cached(0.0)  # the speed that it needs room for,
+    yield_time: float = cached(0.0)  # and for how many seconds it means to keep it.
+    standoff: float = cached(0.0, 1.0)  # At 1, it has yielded to no avail for long enough.
+
+
+class Bypass(Record, saved_as="bypass"):
+    """A way round bodies that stay put."""
+
+    start: int  # In the pool of polylines.
+    count: int
+    index: int = cached(0, 2**30)  # The vertex that it is heading for.
+    goal_x: float = cached()  # The goal that it was planned for.
+    goal_y: float = cached()
+    age: float = cached(0.0, 1e9)  # Seconds since the last search; 0 if there has been none.
+    no_way: bool = cached()  # That search found none.
+    wanted: bool  # Within a tick: it asks for a search.
 
 
 class Agent(Record):
     """A body as the tick began. They are sorted by cell, and an index into them is a place."""
 
-    # What neighbours read, first and side by side.
+    # What neighbours read most, first and side by side.
     x: float
     y: float
     vx: float
     vy: float
     radius: float
     weight: float
-    horizon: float  # Seconds that it looks ahead,
-    stops_in: float  # and until it stands still, if that is sooner.
+    stops_in: float  # Seconds that it looks ahead, or until it stands still if that is sooner.
     row: Int32
-    squad: int  # Not 0 while a formation steers it.
-    prey_row: Int32  # Whom it means to touch, or -1.
+    prey_row: Int32  # Whom it means to touch, or NOBODY.
+    formation: int  # The anchor, while it keeps close to its slot. Otherwise 0.
     role: Int8
     footing: Int8
-    phase: Int8
+    packed: bool
+    jammed: bool
+    yielding: bool
+    lends: bool  # It wants to move, and its rank is its own or freshly borrowed.
+    retreating: bool
+    crushed: bool
+    flying: bool
     airborne: bool  # It has a minimum speed.
-    winding: bool  # Its way leads round walls.
+    detouring: bool  # Its way is not straight.
     marching: bool  # It keeps up with a slot that moves.
+    escorting: bool
+    due: bool  # It moves in this wave.
     hindered: bool  # Written by avoidance and contacts.
     count: Int8  # Of its neighbours.
+    hops: Int32  # How often its rank has been lent on; 0 for its own.
 
-    wish_x: float
-    wish_y: float
-    pace: float  # The speed of the wish.
+    wanted_x: float  # For a body that yields, the way that it does so.
+    wanted_y: float
+    wanted_speed: float
+    lane_x: float  # The direction in which others must clear its way.
+    lane_y: float
+    claim: float  # The speed at which it would go that way, given the room.
     leeway: float  # The most speed that a fellow traveller can press on it.
     goal_x: float
     goal_y: float
     way_left: float
-    pack_radius: float  # Of the bodies that have settled at its goal.
-    walled_rim: float  # How far they have spread, if they touch a wall. Otherwise 0.
-    jammed: float
+    stalled: float
+    still_for: float
+    spreading: float
+    keeping_right: float
     speed: float  # The most that it may do.
     sight: float  # The widest gap across which it notices another.
+
+    # Its rank, which may be borrowed: see `outranks`.
+    rank_ticket: float
+    rank_way_left: float
+    ticket: float
+    entity: int
+
+    pack_rim: float  # Of the pack at its goal, along the way; 0 if there is none.
+    keeps_doors: bool  # That pack has room enough to leave doors clear.
+
+
+class Summary(Record):
+    """What any body needs in this tick, so that passes with no work are skipped."""
+
+    tickets: bool
+    packs: bool
+    bypasses: bool
 
 
 class HalfPlane(Record):
@@ -87,3 +160,36 @@ class HalfPlane(Record):
     offset: float
     give: float  # When no velocity suits them all, each retreats in proportion to this.
     place: int  # Of the neighbour that it keeps clear of.
+
+
+class CrowdTables(NamedTuple):
+    agents: Rows[Agent]
+    neighbours: IntGrid
+    summary: Rows[Summary]  # Just one.
+    preys: Rows[Reference]
+    anchors: Rows[Reference]
+    units: Rows[Unit]
+    identities: Rows[Identity]
+    colliders: Rows[Collider]
+    velocities: Rows[Velocities]
+    detours: Rows[Detour]
+    walls: Rows[NearWalls]
+    signals: Rows[Signal]
+    holdups: Rows[Holdup]
+    progresses: Rows[Progress]
+    courses: Rows[Course]
+    flights: Rows[Flight]
+    chases: Rows[Chase]
+    states: Rows[CrowdState]
+    bypasses: Rows[Bypass]
+
+
+def crowd_tables(
+    store: Store, agents: Rows[Agent], neighbours: IntGrid, summary: Rows[Summary]
+) -> CrowdTables:
+    references = [store.references(kind).table.rows for kind in (PREY, ANCHOR)]
+    shared = store.rows_of(
+        (Unit, Identity, Collider, Velocities, Detour, NearWalls, Signal, Holdup)
+    )
+    rest = store.rows_of((Progress, Course, Flight, Chase, CrowdState, Bypass))
+    return CrowdTables._make([agents, neighbours, summary, *references, *shared, *rest])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecs_movement._store import trig
-from ecs_movement._store.arithmetic import mean
+from ecs_movement._store.arithmetic import lengths, mean
 from ecs_movement._store.checks import integer_in, number_array, optional, positive, refusal
 from ecs_movement._store.records import Points
 
@@ -142,6 +142,23 @@ _SAVED_NAMES: dict[str, Any] = {
     "box": Box,
     "custom": Custom,
 }
+
+
+def least_gap(shape: Shape, slots: Points, limit: float) -> float:
+    """The least distance between two of a shape's slots that differ; 0 if it is `limit` or more."""
+    if isinstance(shape, _BuiltIn):
+        slots = slots[:2]
+    if len(slots) < 2:
+        return 0.0
+    axis, least = int(np.ptp(slots, axis=0).argmax()), limit
+    slots = slots[np.argsort(slots[:, axis], kind="stable")]
+    for step in range(1, len(slots)):  # Each against the next, the next but one, and so on.
+        offsets = slots[step:] - slots[:-step]
+        if offsets[:, axis].min() >= least:
+            break
+        gaps = lengths(offsets)
+        least = float(gaps[gaps > 0.0].min(initial=least))
+    return least if least < limit else 0.0
 
 
 def _scaled(scale: float, ahead: Any, left: Any) -> Points:

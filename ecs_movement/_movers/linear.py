@@ -8,6 +8,9 @@ from ecs_movement._movers.throttle import cruise_speed, travel, travel_freely
 from ecs_movement._store.columns import ON_TARGET, Unit
 from ecs_movement._store.compiled import helper, inlined
 
+_FACING_TIME = 0.15  # Seconds over which a dodging unit's heading is smoothed.
+_LEAN = 0.8  # How much the dodge itself counts in that heading, beside the way that it wants to go.
+
 
 @inlined
 def approach_linear(unit: Unit, dt: float) -> float:
@@ -17,7 +20,7 @@ def approach_linear(unit: Unit, dt: float) -> float:
     to_goal = distance - unit.goal_radius
     if to_goal <= ON_TARGET:
         return dt
-    step, spare = travel(unit, math.inf, to_goal, to_goal + unit.beyond, dt)
+    step, spare = travel(unit, math.inf, to_goal, to_goal + unit.braking_room, dt)
     if step > 0.0:
         unit.heading_x, unit.heading_y = dx / distance, dy / distance
         go_straight(unit, step)
@@ -66,3 +69,27 @@ def _change_velocity(unit: Unit, to_vx: float, to_vy: float, dt: float) -> None:
     unit.speed = length(vx, vy)
     if unit.speed > ON_TARGET:
         unit.heading_x, unit.heading_y = vx / unit.speed, vy / unit.speed
+
+
+@inlined
+def face_way_of_travel(unit: Unit) -> None:
+    """End a sidestep. The rest of this mover takes the heading for the way of travel."""
+    speed = length(unit.vx, unit.vy)
+    if speed > 0.0:
+        unit.heading_x, unit.heading_y = unit.vx / speed, unit.vy / speed
+
+
+@inlined
+def sidestep(unit: Unit, x: float, y: float, to_vx: float, to_vy: float, dt: float) -> None:
+    """After a dodge, ease the heading that was (x, y) towards the velocity that it was after."""
+    size, fastest = length(to_vx, to_vy), max(unit.top_speed, abs(unit.speed), ON_TARGET)
+    to_x, to_y = _LEAN * unit.vx / fastest, _LEAN * unit.vy / fastest
+    if size > ON_TARGET:
+        to_x, to_y = to_x + to_vx / size, to_y + to_vy / size
+    if x * to_x + y * to_y < 0.0:  # Blending with a vector behind would only shorten the heading.
+        size = math.copysign(length(to_x, to_y), x * to_y - y * to_x + 1e-9)
+        to_x, to_y = -y * size, x * size
+    share = min(dt / _FACING_TIME, 0.5)
+    x, y = x + share * to_x, y + share * to_y
+    size = length(x, y)
+    unit.heading_x, unit.heading_y = x / size, y / size

@@ -2,7 +2,7 @@
 
 It is A* run backwards, from the goal towards the first unit that asked (reverse resumable A*).
 Every settled node has its true distance to the goal, so the same search can carry on later for
-any other unit. The order of its steps depends on the map and its five inputs alone: a save keeps
+any other unit. The order of its steps depends on the map and its six inputs alone: a save keeps
 those and the number of steps, and a load takes the steps again.
 
 Distances are whole numbers, so the queue is a ring of buckets (Dial's algorithm). The rare step
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_movement._navigation.nodes import Labels, node_point, steps_to_fit
-from ecs_movement._navigation.sight import fits
+from ecs_movement._navigation.sight import grid_fits
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints, Record, Rows, Table
@@ -23,6 +23,7 @@ from ecs_movement._store.records import Ints, Record, Rows, Table
 Pairs = Annotated[NDArray[np.int64], np.int64, 2]
 
 MOST_STEPS = 60_000_000  # In one search, and in all that are kept: it bounds a load's replay.
+MOST_REACH = 64  # Cells. The rim of a wider range would not fit in a new queue.
 
 # A label is UNSEEN, CLOSED, or twice (distance + 1), plus 1 once that distance is settled.
 UNSEEN = 0
@@ -33,12 +34,13 @@ _RING = 1024
 _COLUMN_BITS = 13
 
 
-class Progress(Record):
+class SearchState(Record):
     girth: int
     column: int  # The node that the search spreads from,
     row: int
     aim_column: int  # and the one that it leans towards.
     aim_row: int
+    reach: int  # It also spreads from the nodes this many cells off: a goal's range.
 
     steps: int
     finished: bool  # It has settled every node that it can reach.
@@ -54,7 +56,7 @@ class Progress(Record):
 
 
 class Field(NamedTuple):
-    progress: Rows[Progress]  # Just one.
+    state: Rows[SearchState]  # Just one.
     labels: Labels
     buckets: Ints  # Each bucket's first link, or 0.
     links: Pairs  # A node, and the next link.
@@ -67,32 +69,33 @@ class Search:
     def __init__(self, shape: tuple[int, ...]) -> None:
         links, heap = np.zeros((2, 1024, 2), np.int64)
         buckets, labels = np.zeros(_RING, np.int64), np.zeros(shape, np.int64)
-        progress = Table(Progress, 1)
-        self.field = Field(progress.rows, labels, buckets, links, heap)
-        self._progress = progress.cells
-        self.inputs = (0, 0, 0, 0, 0)
+        state = Table(SearchState, 1)
+        self.field = Field(state.rows, labels, buckets, links, heap)
+        self._state = state.cells
+        self.inputs: tuple[int, ...] = (0, 0, 0, 0, 0, 0)
 
     @property
     def steps(self) -> int:
-        return int(self._progress.steps[0])
+        return int(self._state.steps[0])
 
     @property
     def finished(self) -> bool:
-        return bool(self._progress.finished[0])
+        return bool(self._state.finished[0])
 
     @property
     def area(self) -> int:
         """How many labels the next search must wipe."""
-        box = self._progress
+        box = self._state
         return int((box.right[0] - box.left[0]) * (box.top[0] - box.bottom[0]))
 
-    def begin(self, girth: int, column: int, row: int, aim_column: int, aim_row: int) -> None:
-        self.inputs = girth, column, row, aim_column, aim_row
-        _begin(self.field, *self.inputs)
+    def begin(self, terrain: Terrain, *inputs: int) -> None:
+        """The inputs are the first six fields of SearchState."""
+        self.inputs = inputs
+        _begin(terrain, self.field, *inputs)
 
     def make_room(self) -> None:
         field = self.field
-        if self._progress.in_ring[0] + self._progress.in_heap[0] + 16 > len(field.links):
+        if self._state.in_ring[0] + self._state.in_heap[0] + 16 > len(field.links):
             links, heap = (np.concatenate([each, each]) for each in (field.links, field.heap))
             self.field = field._replace(links=links, heap=heap)
 
@@ -103,28 +106,44 @@ class Search:
 
 
 @kernel
-def _begin(field: Field, girth: int, column: int, row: int, aim_column: int, aim_row: int) -> None:
-    progress = field.progress[0]
+def _begin(
+    terrain: Terrain,
+    field: Field,
+    girth: int,
+    column: int,
+    row: int,
+    aim_column: int,
+    aim_row: int,
+    reach: int,
+) -> None:
+    state = field.state[0]
     height, width = field.labels.shape
-    for old_row in range(max(progress.bottom - 1, 0), min(progress.top + 2, height)):
-        labels = field.labels[old_row, max(progress.left - 1, 0) : min(progress.right + 2, width)]
+    for old_row in range(max(state.bottom - 1, 0), min(state.top + 2, height)):
+        labels = field.labels[old_row, max(state.left - 1, 0) : min(state.right + 2, width)]
         for place in range(len(labels)):
             labels[place] = UNSEEN
     for bucket in range(_RING):
         field.buckets[bucket] = 0
-    progress.girth, progress.aim_column, progress.aim_row = girth, aim_column, aim_row
-    progress.column = progress.left = progress.right = column
-    progress.row = progress.bottom = progress.top = row
-    progress.steps = progress.in_ring = progress.in_heap = progress.free_link = 0
-    progress.links_used, progress.finished = 1, False
-    progress.key = _estimate(progress, column, row)
-    field.labels[row, column] = 2
-    _enqueue(field, progress, progress.key, row << _COLUMN_BITS | column)
+    state.girth, state.aim_column, state.aim_row = girth, aim_column, aim_row
+    state.column, state.row = column, row
+    state.steps = state.in_ring = state.in_heap = state.free_link = 0
+    state.links_used, state.finished = 1, False
+    state.reach, state.key = reach, max(_estimate(state, column, row) - _DIAGONAL * reach, 0)
+    for up in range(max(-reach, 1 - row), min(reach + 1, height - 1 - row)):
+        for across in range(max(-reach, 1 - column), min(reach + 1, width - 1 - column)):
+            on_rim = (reach - 1.5) * abs(reach - 1.5) < across * across + up * up <= reach * reach
+            at_column, at_row = column + across, row + up
+            if across == up == 0 or (on_rim and _has_room(terrain, state, at_column, at_row)):
+                field.labels[at_row, at_column] = 2
+                key = _estimate(state, at_column, at_row)
+                _enqueue(field, state, key, at_row << _COLUMN_BITS | at_column)
+    state.left, state.right = column - reach, column + reach
+    state.bottom, state.top = row - reach, row + reach
 
 
 @inlined
-def _estimate(progress: Progress, column: int, row: int) -> int:
-    across, up = abs(column - progress.aim_column), abs(row - progress.aim_row)
+def _estimate(state: SearchState, column: int, row: int) -> int:
+    across, up = abs(column - state.aim_column), abs(row - state.aim_row)
     return _STRAIGHT * max(across, up) + (_DIAGONAL - _STRAIGHT) * min(across, up)
 
 
@@ -147,38 +166,38 @@ def step_cost(terrain: Terrain, girth: int, column: int, row: int, across: int, 
 
 
 @inlined
-def _enqueue(field: Field, progress: Progress, key: int, node: int) -> None:
-    if key - progress.key >= _RING:
-        _push_on_heap(field.heap, progress.in_heap, key, node)
-        progress.in_heap += 1
+def _enqueue(field: Field, state: SearchState, key: int, node: int) -> None:
+    if key - state.key >= _RING:
+        _push_on_heap(field.heap, state.in_heap, key, node)
+        state.in_heap += 1
         return
-    link = progress.free_link
+    link = state.free_link
     if link:
-        progress.free_link = field.links[link, 1]
+        state.free_link = field.links[link, 1]
     else:
-        link = progress.links_used
-        progress.links_used += 1
+        link = state.links_used
+        state.links_used += 1
     bucket = key & (_RING - 1)
     field.links[link, 0], field.links[link, 1] = node, field.buckets[bucket]
     field.buckets[bucket] = link
-    progress.in_ring += 1
+    state.in_ring += 1
 
 
 @inlined
-def _dequeue(field: Field, progress: Progress) -> int:
+def _dequeue(field: Field, state: SearchState) -> int:
     """Of equal keys the newest comes first, which runs straight across open ground."""
-    key = progress.key if progress.in_ring else field.heap[0, 0]
-    due = field.heap[0, 0] if progress.in_heap else -1
+    key = state.key if state.in_ring else field.heap[0, 0]
+    due = field.heap[0, 0] if state.in_heap else -1
     while key != due and field.buckets[key & (_RING - 1)] == 0:
         key += 1
-    progress.key = key
+    state.key = key
     if key == due:
-        progress.in_heap -= 1
-        return _pop_from_heap(field.heap, progress.in_heap)
+        state.in_heap -= 1
+        return _pop_from_heap(field.heap, state.in_heap)
     link = field.buckets[key & (_RING - 1)]
     field.buckets[key & (_RING - 1)] = field.links[link, 1]
-    field.links[link, 1], progress.free_link = progress.free_link, link
-    progress.in_ring -= 1
+    field.links[link, 1], state.free_link = state.free_link, link
+    state.in_ring -= 1
     return int(field.links[link, 0])
 
 
@@ -219,13 +238,13 @@ def direction(index: int) -> tuple[int, int]:
 
 
 @inlined
-def _has_room(terrain: Terrain, progress: Progress, column: int, row: int) -> bool:
-    clearance, girth = int(terrain.clearance[row, column]), progress.girth
+def _has_room(terrain: Terrain, state: SearchState, column: int, row: int) -> bool:
+    clearance, girth = int(terrain.clearance[row, column]), state.girth
     if 2 * clearance > girth + 1 - (girth & 1) or clearance == 0:
         return clearance > 0
-    progress.steps += steps_to_fit(girth)
+    state.steps += steps_to_fit(girth)
     x, y = node_point(girth, column, row)
-    return fits(terrain, x, y, 0.5 * girth)
+    return grid_fits(terrain, x, y, 0.5 * girth)
 
 
 @inlined
@@ -234,36 +253,36 @@ def _offer(
 ) -> bool:
     """Offer a neighbour the way through a settled node. Returns whether the neighbour is open."""
     place = np.uint64(row + up), np.uint64(column + across)  # Unsigned: no check for wrapping.
-    label, progress = field.labels[place], field.progress[0]
+    label, state = field.labels[place], field.state[0]
     if label & 1:
         return bool(label != CLOSED)
-    if label == UNSEEN and not _has_room(terrain, progress, column + across, row + up):
+    if label == UNSEEN and not _has_room(terrain, state, column + across, row + up):
         field.labels[place] = CLOSED
         return False
-    offer = here + 2 * step_cost(terrain, progress.girth, column, row, across, up)
+    offer = here + 2 * step_cost(terrain, state.girth, column, row, across, up)
     if label == UNSEEN or offer < label:
         field.labels[place] = offer
-        key = (offer >> 1) - 1 + _estimate(progress, column + across, row + up)
-        _enqueue(field, progress, key, (row + up) << _COLUMN_BITS | (column + across))
+        key = (offer >> 1) - 1 + _estimate(state, column + across, row + up)
+        _enqueue(field, state, key, (row + up) << _COLUMN_BITS | (column + across))
     return True
 
 
 @kernel
 def expand(terrain: Terrain, field: Field, to_column: int, to_row: int, most_steps: int) -> None:
     """Carry on until a node is settled, `steps` reaches `most_steps`, or the queue is full."""
-    progress, labels = field.progress[0], field.labels
-    while not (progress.finished or is_settled(field, to_column, to_row)):
-        if progress.steps >= most_steps:
+    state, labels = field.state[0], field.labels
+    while not (state.finished or is_settled(field, to_column, to_row)):
+        if state.steps >= most_steps:
             return
-        if progress.in_ring + progress.in_heap + 16 > len(field.links):
+        if state.in_ring + state.in_heap + 16 > len(field.links):
             return
-        node = _dequeue(field, progress)
+        node = _dequeue(field, state)
         column, row = node & ((1 << _COLUMN_BITS) - 1), node >> _COLUMN_BITS
         here = labels[row, column]
         if not here & 1:
             labels[row, column] = here + 1
-            progress.left, progress.right = min(progress.left, column), max(progress.right, column)
-            progress.bottom, progress.top = min(progress.bottom, row), max(progress.top, row)
+            state.left, state.right = min(state.left, column), max(state.right, column)
+            state.bottom, state.top = min(state.bottom, row), max(state.top, row)
             # A diagonal step needs both its sides open.
             east = _offer(terrain, field, here, column, row, 1, 0)
             north = _offer(terrain, field, here, column, row, 0, 1)
@@ -277,15 +296,15 @@ def expand(terrain: Terrain, field: Field, to_column: int, to_row: int, most_ste
                 _offer(terrain, field, here, column, row, -1, -1)
             if east and south:
                 _offer(terrain, field, here, column, row, 1, -1)
-        progress.steps += 1
-        drained = progress.in_ring + progress.in_heap == 0
-        progress.finished = drained or progress.steps >= MOST_STEPS
+        state.steps += 1
+        drained = state.in_ring + state.in_heap == 0
+        state.finished = drained or state.steps >= MOST_STEPS
 
 
 @inlined
 def downhill(terrain: Terrain, field: Field, column: int, row: int, last: int) -> int:
     """A direction that leads to the goal, the same as `last` if that does. -1 at the goal."""
-    labels, girth = field.labels, field.progress[0].girth
+    labels, girth = field.labels, field.state[0].girth
     for turn in range(8):
         index = (last + turn) & 7
         across, up = direction(index)

@@ -1,7 +1,7 @@
 """A map as kernels see it.
 
 It has a border of blocked cells all round. Grid coordinates count cells from that border's lower
-left corner, and all of this package's geometry is in them, except in `probes.py`.
+left corner. They are for the searches and for `sight.py`: all else asks `queries.py`.
 """
 
 import math
@@ -20,7 +20,7 @@ MOST_CLEARANCE = 24  # An edit changes the clearance no further away than this.
 
 
 class Terrain(NamedTuple):
-    clearance: ByteGrid  # King's moves to the nearest blocked cell: 0 in a wall.
+    clearance: ByteGrid  # Chebyshev distance to the nearest blocked cell: 0 in a wall.
     weights: WeightGrid  # Cost over the least cost. Empty if all the ground costs the same.
     left: float
     bottom: float
@@ -45,7 +45,7 @@ def grid_radius(terrain: Terrain, radius: float) -> float:
 
 
 @inlined
-def room_at(terrain: Terrain, x: float, y: float) -> float:
+def grid_room(terrain: Terrain, x: float, y: float) -> float:
     """No wall is nearer than this. It is -1 in a wall, and off the map."""
     height, width = terrain.clearance.shape
     if 0.0 <= x < width and 0.0 <= y < height:
@@ -54,7 +54,7 @@ def room_at(terrain: Terrain, x: float, y: float) -> float:
 
 
 @helper
-def line_cost(terrain: Terrain, x: float, y: float, to_x: float, to_y: float) -> float:
+def grid_line_cost(terrain: Terrain, x: float, y: float, to_x: float, to_y: float) -> float:
     """The weighted length of a line that stays on the map."""
     dx, dy = to_x - x, to_y - y
     height, width = terrain.weights.shape
@@ -89,15 +89,15 @@ def measure_clearance(clearance: ByteGrid, bottom: int, top: int, left: int, rig
         for column in range(left, right):
             if clearance[row, column]:
                 clearance[row, column] = MOST_CLEARANCE
-    for way in (1, -1):
-        row = bottom if way > 0 else top - 1
+    for step in (1, -1):
+        row = bottom if step > 0 else top - 1
         while bottom <= row < top:
-            here, before = clearance[row], clearance[row - way]
-            column = left if way > 0 else right - 1
-            last = int(here[column - way])
+            here, before = clearance[row], clearance[row - step]
+            column = left if step > 0 else right - 1
+            last = int(here[column - step])
             while left <= column < right:
                 beside = min(before[column - 1], before[column], before[column + 1])
                 last = min(int(here[column]), min(last, int(beside)) + 1)
                 here[column] = last
-                column += way
-            row += way
+                column += step
+            row += step

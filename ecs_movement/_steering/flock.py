@@ -1,19 +1,38 @@
 """Flock: separation, alignment and cohesion (Reynolds, 1987).
 
-A neighbour's say fades to nothing at the radius, so nobody twitches as it comes and goes.
+A neighbour's influence fades to nothing at the radius, so nobody twitches as it comes and goes.
 """
 
 import math
+from typing import Any
 
-from ecs_movement._spatial.index import Grid, is_in_cell, places_in
+from ecs_movement._geometry.plane import capped, in_frame
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._spatial.index import Grid, NeighbourIndex, is_in_cell, places_in
+from ecs_movement._steering.blend import (
+    MOST_URGE,
+    REACTION_TIME,
+    Behaviour,
+    BehaviourComponent,
+    Sum,
+    add_drift,
+    can_be_steered,
+    drift_limit,
+)
 from ecs_movement._store import trig
+from ecs_movement._store.checks import integer_in, non_negative, positive
 from ecs_movement._store.columns import ON_TARGET, Unit
 from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.records import Record, Rows, saved
+from ecs_movement._store.component import Setting
+from ecs_movement._store.pose import Position
+from ecs_movement._store.records import Floats, Ints, Record, Rows, new_rows, saved
+from ecs_movement._store.store import Store
+from ecs_movement._store.threads import spread
 
 _PERSONAL_SPACE = 0.45  # Of the radius.
 _MOST_PER_CELL = 48  # From a fuller cell a unit takes an even sample, so a pile stays cheap.
 _GOLDEN_ANGLE = 2.399963229728653
+_FLOCKERS_PER_THREAD = 1000
 
 
 class Flocking(Record, saved_as="flock"):
@@ -23,7 +42,6 @@ class Flocking(Record, saved_as="flock"):
     alignment: float
     cohesion: float
     weight: float
-    present: bool
 
     urge_x: float  # This tick's, as a share of top speed.
     urge_y: float
@@ -31,28 +49,146 @@ class Flocking(Record, saved_as="flock"):
     drift_y: float = saved(-10.0, 10.0)
 
 
-class Mate(Record):
-    """What a neighbour shows, in the index's order."""
+class Boid(Record):
+    """A copy of what a flock's rules read, in the index's order."""
 
     vx: float
     vy: float
     group: int
 
 
+class Flocks(Behaviour):
+    record = Flocking
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.group_numbers: dict[int | str, int] = {}
+        self.cell_sizes: list[float] | None = None
+        self._indexed = self.members.rows
+        self._index = NeighbourIndex()
+        self._boids = new_rows(Boid, 0)
+
+    def add(self, dt: float) -> None:
+        if len(self.store.due(self.members.rows)):
+            self._find_urges()
+            self.run(_flock, dt)
+
+    def _find_urges(self) -> None:
+        store, flocks = self.store, self.store.table(Flocking)
+        rows = store.rows_with(Position, Flock)
+        if self.cell_sizes is None or rows is not self._indexed:
+            self._indexed, self.cell_sizes = rows, _cell_sizes(flocks.array["radius"][rows])
+        if len(self._boids) < len(rows):
+            self._boids = new_rows(Boid, 2 * len(rows))
+        units, above = store.units.rows, 0.0
+        for cell_size in self.cell_sizes:
+            grid = self._index.build(units, rows, cell_size)
+            _gather(grid, units, flocks.rows, self._boids)
+            arguments = above, grid, self._boids, units, flocks.rows
+            spread(_write_urges, len(rows), _FLOCKERS_PER_THREAD, *arguments)
+            above = cell_size
+
+
+def _cell_sizes(radii: Floats) -> list[float]:
+    """Ascending sizes such that each radius is at least half of the first one that holds it."""
+    sizes: list[float] = []
+    while len(radii):
+        sizes.insert(0, float(radii.max()))
+        radii = radii[radii < 0.5 * sizes[0]]
+    return sizes
+
+
+def _group_name(label: str, value: Any) -> int | str:
+    if isinstance(value, str):
+        return str.__str__(value)  # The plain text, even of a StrEnum.
+    return integer_in(-(2**63), 2**63 - 1, "an integer or a string")(label, value)
+
+
+class Flock(BehaviourComponent):
+    """Move with the others of the same `group` within `radius` (Reynolds, 1987).
+
+    `separation` keeps them apart, `alignment` matches their velocities and `cohesion` draws them
+    together. With no order the flock cruises; with one it travels as a flock.
+    """
+
+    __slots__ = ("_alignment", "_cohesion", "_group", "_radius", "_separation", "_weight")
+    _fields = ("group", "radius", "separation", "alignment", "cohesion", "weight")
+    _behaviour = Flocks
+
+    group = Setting(_group_name)
+    radius = Setting(positive)
+    separation = Setting(non_negative)
+    alignment = Setting(non_negative)
+    cohesion = Setting(non_negative)
+    weight = Setting(non_negative)
+
+    def __init__(
+        self,
+        group: int | str = 0,
+        *,
+        radius: float = 100.0,
+        separation: float = 1.0,
+        alignment: float = 1.0,
+        cohesion: float = 1.0,
+        weight: float = 1.0,
+    ) -> None:
+        super().__init__()
+        self.group, self.radius, self.weight = group, radius, weight
+        self.separation, self.alignment, self.cohesion = separation, alignment, cohesion
+
+    def _write(self, store: Store, row: int) -> None:
+        cells, flocks = store.table(Flocking).cells, store.feature(Flocks)
+        cells.group[row] = flocks.group_numbers.setdefault(self.group, len(flocks.group_numbers))
+        if cells.radius[row] != self.radius:
+            flocks.cell_sizes = None
+        cells.radius[row], cells.weight[row] = self.radius, self.weight
+        cells.separation[row], cells.alignment[row] = self.separation, self.alignment
+        cells.cohesion[row] = self.cohesion
+
+
 @kernel
-def gather_mates(grid: Grid, units: Rows[Unit], flocks: Rows[Flocking], mates: Rows[Mate]) -> None:
+def _flock(
+    rows: Ints, dt: float, units: Rows[Unit], sums: Rows[Sum], flocks: Rows[Flocking]
+) -> None:
+    reaction = 1.0 - trig.exp(-dt / REACTION_TIME)
+    for row in rows:
+        unit, own, flock = units[row], sums[row], flocks[row]
+        if not (can_be_steered(unit) and flock.weight > 0.0):
+            continue
+        if own.has_course:
+            urge_x, urge_y = capped(flock.urge_x, flock.urge_y, drift_limit(own))
+            flock.drift_x += (urge_x - flock.drift_x) * reaction
+            flock.drift_y += (urge_y - flock.drift_y) * reaction
+            add_drift(unit, own, flock.drift_x, flock.drift_y)
+        else:
+            own.base_x, own.base_y = _cruise(unit, flock)
+            own.has_course = own.eased = True
+
+
+@inlined
+def _cruise(unit: Unit, flock: Flocking) -> tuple[float, float]:
+    """The velocity that a unit with no order tends to. It keeps going, so that it never spins."""
+    x, y, speed = unit.heading_x, unit.heading_y, cruise_speed(unit)
+    urge_x, urge_y = capped(flock.urge_x, flock.urge_y, MOST_URGE)
+    ahead, left = in_frame(urge_x, urge_y, x, y)
+    ahead = min(max(0.9 + ahead, 0.4), 1.2)
+    return (ahead * x - left * y) * speed, (ahead * y + left * x) * speed
+
+
+@kernel
+def _gather(grid: Grid, units: Rows[Unit], flocks: Rows[Flocking], boids: Rows[Boid]) -> None:
     for place in range(grid.count):
-        row, mate = grid.entries[place].row, mates[place]
-        mate.vx, mate.vy, mate.group = units[row].vx, units[row].vy, flocks[row].group
+        row, boid = grid.entries[place].row, boids[place]
+        boid.vx, boid.vy, boid.group = units[row].vx, units[row].vy, flocks[row].group
 
 
 @kernel
-def feel_flock(
+def _write_urges(
     start: int,
     stop: int,
     above: float,
     grid: Grid,
-    mates: Rows[Mate],
+    boids: Rows[Boid],
     units: Rows[Unit],
     flocks: Rows[Flocking],
 ) -> None:
@@ -60,11 +196,13 @@ def feel_flock(
     for place in range(start, stop):
         row = grid.entries[place].row
         if above < flocks[row].radius <= grid.cell_size:
-            _feel(place, grid, mates, flocks[row], max(units[row].top_speed, ON_TARGET))
+            _write_urge(place, grid, boids, flocks[row], max(units[row].top_speed, ON_TARGET))
 
 
 @inlined
-def _feel(place: int, grid: Grid, mates: Rows[Mate], flock: Flocking, top_speed: float) -> None:
+def _write_urge(
+    place: int, grid: Grid, boids: Rows[Boid], flock: Flocking, top_speed: float
+) -> None:
     own, radius, group = grid.entries[place], flock.radius, flock.group
     per_radius_squared, space = 1.0 / (radius * radius), _PERSONAL_SPACE * radius
     total = centre_x = centre_y = flow_x = flow_y = apart_x = apart_y = 0.0
@@ -77,23 +215,22 @@ def _feel(place: int, grid: Grid, mates: Rows[Mate], flock: Flocking, top_speed:
                 other += place % stride
             other -= stride
             while (other := other + stride) < stop:
-                entry, mate = grid.entries[other], mates[other]
+                entry, boid = grid.entries[other], boids[other]
                 dx, dy = entry.x - own.x, entry.y - own.y
                 squared = dx * dx + dy * dy
-                counts = (
-                    (mate.group == group) & (other != place) & is_in_cell(entry, cell_x, cell_y)
-                )
-                say = max(1.0 - squared * per_radius_squared, 0.0) * counts
-                total += say
-                centre_x, centre_y = centre_x + say * dx, centre_y + say * dy
-                flow_x, flow_y = flow_x + say * mate.vx, flow_y + say * mate.vy
+                counts = (boid.group == group) & (other != place)
+                counts &= is_in_cell(entry, cell_x, cell_y)
+                weight = max(1.0 - squared * per_radius_squared, 0.0) * counts
+                total += weight
+                centre_x, centre_y = centre_x + weight * dx, centre_y + weight * dy
+                flow_x, flow_y = flow_x + weight * boid.vx, flow_y + weight * boid.vy
                 if counts & (squared < space * space):
                     push_x, push_y = _repulsion(dx, dy, squared, space, place)
                     apart_x, apart_y = apart_x + push_x, apart_y + push_y
 
     share = 1.0 / max(total, 1.0)
     match, gather = 2.2 * flock.alignment * share / top_speed, 2.4 * flock.cohesion * share / radius
-    own_flow_x, own_flow_y = total * mates[place].vx, total * mates[place].vy
+    own_flow_x, own_flow_y = total * boids[place].vx, total * boids[place].vy
     part = 1.6 * flock.separation
     flock.urge_x = flock.weight * (
         part * apart_x + match * (flow_x - own_flow_x) + gather * centre_x

@@ -72,7 +72,7 @@ class Position(Component):
 
 def _note_teleport(store: Store, row: int) -> None:
     store.moved = store.cells.placed[row] = True
-    store.signals.cells.outcome[row] = 0  # It may have been on its target, with ARRIVED to come.
+    store.signals.cells.reached[row] = False  # It may have been on its target.
 
 
 class Heading(Component):
@@ -120,6 +120,7 @@ class Heading(Component):
         cells = store.cells
         cells.heading_x[row] = self._x
         cells.heading_y[row] = self._y
+        cells.sidestepping[row] = False
 
     def _read(self, store: Store, row: int) -> None:
         x, y = store.cells.heading_x[row], store.cells.heading_y[row]
@@ -127,3 +128,9 @@ class Heading(Component):
             self._x, self._y, self._angle = x, y, _UNKNOWN
 
     _detach = _read
+
+    def _keep_saved_angle(self, store: Store, row: int) -> None:
+        """The angle of a loaded vector may differ in its last bit from the one that was saved."""
+        x, y = store.cells.heading_x[row], store.cells.heading_y[row]
+        if abs(x - self._x) + abs(y - self._y) < 1e-14:
+            self._x, self._y = x, y

@@ -1,0 +1,281 @@
+"""Sorts the bodies into layers and sizes, and notes what each is doing as the tick begins."""
+
+import math
+
+from ecs_movement._crowd.tables import (
+    ACTIVE,
+    FIXED,
+    GAME_TICKET,
+    HOLDING,
+    IDLE_TICKET,
+    LAST_TICKET,
+    LOOSE,
+    NO_GOAL,
+    RESTING,
+    ROOTED,
+    Agent,
+    CrowdState,
+    CrowdTables,
+    Summary,
+)
+from ecs_movement._crowd.tuning import FARTHEST_SIGHT, HORIZON, JAM_TIME, LONGEST_HORIZON
+from ecs_movement._geometry.plane import in_frame, length
+from ecs_movement._movers.abilities import can_pivot, can_stop, is_self_propelled, turn_width
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._movers.wanted_velocity import unavoided_velocity
+from ecs_movement._navigation.queries import is_map, sees
+from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._spatial.index import Grid
+from ecs_movement._store.arithmetic import squared
+from ecs_movement._store.columns import (
+    DRIVE,
+    FOLLOW,
+    IDLE,
+    MARCH,
+    NOBODY,
+    ON_TARGET,
+    Collider,
+    Unit,
+    goal_moves,
+    has_goal,
+    has_own_goal,
+    keeps_station,
+)
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.prefetch import AHEAD, prefetch
+from ecs_movement._store.records import Ints, Rows
+
+_SIZE_RATIO = 2.0  # Between the largest and the smallest body in one grid.
+_IMMOVABLE = 1e100  # Stands in for an infinite weight, so that two of them can be compared.
+_BY_SLOT = 2.5  # In radii. A member this near its slot lets the others by before it steps in.
+_STRAYING = 8.0  # In radii. A body that is moved this far from its place has left the pack.
+
+
+@kernel
+def pick_class(
+    rows: Ints,
+    colliders: Rows[Collider],
+    flying: bool,
+    ceiling: float,
+    take_all: bool,
+    picked: Ints,
+) -> tuple[int, float, int]:
+    """List a layer's largest bodies under `ceiling`: their count and radius, and how many remain.
+
+    Those that remain are smaller, or are in the air while `flying` is false.
+    """
+    largest = 0.0
+    for row in rows:
+        collider = colliders[row]
+        if collider.flying == flying and collider.radius < ceiling:
+            largest = max(largest, collider.radius)
+    floor = 0.0 if take_all else largest / _SIZE_RATIO
+    count = smaller = 0
+    for row in rows:
+        collider = colliders[row]
+        if collider.flying == flying and collider.radius < ceiling:
+            picked[count] = row
+            count += collider.radius >= floor
+            smaller += collider.radius < floor
+    return count, largest, smaller
+
+
+def ceiling_under(largest: float) -> float:
+    return largest / _SIZE_RATIO
+
+
+@kernel
+def enrol(
+    start: int, stop: int, first: int, wave: int, dt: float, grid: Grid, tables: CrowdTables
+) -> None:
+    """Fill in the agents of one grid, from place `first` on."""
+    for member in range(start, stop):
+        soon = grid.entries[min(member + AHEAD, stop - 1)].row
+        prefetch(tables.units, soon)
+        prefetch(tables.velocities, soon)
+        prefetch(tables.states, soon)
+        prefetch(tables.colliders, soon)
+        prefetch(tables.progresses, soon)
+        prefetch(tables.detours, soon)
+        row = grid.entries[member].row
+        agent, unit, state = tables.agents[first + member], tables.units[row], tables.states[row]
+        collider, detour = tables.colliders[row], tables.detours[row]
+        agent.row, agent.count, agent.hindered, agent.pack_rim = row, 0, False, 0.0
+        agent.x, agent.y, agent.vx, agent.vy = unit.x, unit.y, unit.vx, unit.vy
+        agent.radius, agent.weight = collider.radius, min(collider.weight, _IMMOVABLE)
+        agent.due, agent.airborne = unit.wave == wave, not can_stop(unit)
+        agent.flying = collider.flying
+        agent.entity, agent.stalled = tables.identities[row].entity, tables.progresses[row].stalled
+        agent.spreading, agent.keeping_right = state.spreading, state.keeping_right
+        agent.still_for = min(state.still_for, agent.stalled)
+        agent.wanted_x, agent.wanted_y = unit.vx, unit.vy
+        if agent.due:
+            agent.wanted_x, agent.wanted_y = unavoided_velocity(unit, tables.velocities[row])
+
+        # A member's slot is known only in its own wave.
+        in_slot = keeps_station(unit) and agent.due
+        aims = in_slot or has_own_goal(unit)
+        agent.speed = unit.top_speed if in_slot else cruise_speed(unit)
+        agent.prey_row = tables.preys[row].row if unit.order == FOLLOW else NOBODY
+        agent.escorting = unit.order == FOLLOW and tables.chases[row].stay
+        agent.detouring = aims and detour.length > 0.0
+        agent.marching = in_slot and unit.order == MARCH and not agent.detouring
+        agent.formation = 0
+        if (unit.order == IDLE or keeps_station(unit)) and not (unit.hold or agent.detouring):
+            agent.formation = tables.anchors[row].entity
+        _follow_goal(agent, unit, state, aims, detour.length)
+        if state.jammed > 0.0 and aims and agent.due and not (can_pivot(unit) or unit.follows):
+            _aim_straight(agent, unit, dt)
+        _choose_role(agent, unit, in_slot)
+        _take_rank(agent, unit, state, tables.summary[0])
+        _look_ahead(agent, unit, state, aims, dt)
+
+
+@inlined
+def _follow_goal(agent: Agent, unit: Unit, state: CrowdState, aims: bool, detour: float) -> None:
+    """Start afresh for a new goal, and forget an old one that the body has been moved from."""
+    if aims:
+        shift = length(unit.goal_x - state.goal_x, unit.goal_y - state.goal_y)
+        state.goal_x, state.goal_y = unit.goal_x, unit.goal_y
+        state.packed &= shift == 0.0
+        if shift > agent.radius and not goal_moves(unit):
+            state.ticket = 0.0
+    agent.goal_x, agent.goal_y, agent.way_left = state.goal_x, state.goal_y, NO_GOAL
+    if aims or state.packed:
+        distance = length(state.goal_x - agent.x, state.goal_y - agent.y)
+        strayed = distance > 1.5 * state.packed_at + _STRAYING * agent.radius
+        state.packed &= not (strayed or unit.order == DRIVE)
+        agent.way_left = distance if state.packed else max(distance, detour) if aims else NO_GOAL
+    agent.packed = state.packed
+
+
+@helper
+def _aim_straight(agent: Agent, unit: Unit, dt: float) -> None:
+    """In a jam, a vehicle shunts towards its goal in place of the curve that its mover plans."""
+    gap = agent.way_left - unit.goal_radius
+    if unit.order != MARCH and not (unit.patterned or agent.airborne) and gap > ON_TARGET:
+        speed = min(
+            agent.speed, gap / dt, math.sqrt(2.0 * unit.braking * (gap + unit.braking_room))
+        )
+        agent.wanted_x = (unit.goal_x - unit.x) * speed / agent.way_left
+        agent.wanted_y = (unit.goal_y - unit.y) * speed / agent.way_left
+
+
+@inlined
+def _choose_role(agent: Agent, unit: Unit, in_slot: bool) -> None:
+    rooted = not is_self_propelled(unit) or unit.top_speed == 0.0 or agent.weight == _IMMOVABLE
+    agent.footing = ROOTED if rooted else HOLDING if unit.hold else LOOSE
+    if agent.packed and has_goal(unit):
+        agent.wanted_x = agent.wanted_y = 0.0
+    agent.wanted_speed = length(agent.wanted_x, agent.wanted_y)
+    if is_self_propelled(unit) and agent.speed > 0.0 and agent.wanted_speed > ON_TARGET:
+        shuffles = in_slot and agent.way_left < _BY_SLOT * agent.radius and agent.stalled < JAM_TIME
+        shuffles &= can_pivot(unit) and not (agent.marching or agent.airborne)
+        agent.role = RESTING if shuffles and agent.footing == LOOSE else ACTIVE
+    else:
+        agent.role = RESTING if agent.footing == LOOSE else FIXED
+        agent.speed = unit.top_speed if is_self_propelled(unit) else 0.0
+
+
+@inlined
+def _take_rank(agent: Agent, unit: Unit, state: CrowdState, summary: Summary) -> None:
+    ordered = unit.order >= DRIVE and not agent.packed
+    if agent.due and not ordered:
+        state.ticket = 0.0
+    elif agent.due and state.ticket == 0.0:
+        summary.tickets = True
+    if agent.packed:
+        summary.packs = True
+    agent.ticket = IDLE_TICKET if agent.role == RESTING else state.ticket or LAST_TICKET
+    if agent.footing != LOOSE:
+        agent.ticket = GAME_TICKET
+    agent.rank_ticket, agent.rank_way_left, agent.hops = agent.ticket, agent.way_left, 0
+    agent.jammed, agent.yielding, agent.crushed = state.jammed > 0.0, False, state.crushed
+    if state.loan > 0.0 and agent.footing == LOOSE and state.lent_ticket <= agent.ticket:
+        agent.rank_ticket, agent.rank_way_left = state.lent_ticket, state.lent_way_left
+        agent.hops, agent.yielding = max(state.hops, 1), state.yielding
+    agent.claim = max(agent.wanted_speed, agent.speed if agent.detouring else 0.0)
+    if agent.yielding:
+        agent.wanted_x, agent.wanted_y = state.yield_x, state.yield_y
+        agent.wanted_speed = length(state.yield_x, state.yield_y)
+        agent.claim = max(state.claim, agent.wanted_speed)
+    agent.lends = agent.wanted_speed > ON_TARGET and (agent.hops == 0 or state.renewed)
+    agent.retreating, x, y = agent.yielding and state.retreating, agent.wanted_x, agent.wanted_y
+    if not (agent.jammed or agent.yielding):  # Where traffic flows, it is mostly the way it goes.
+        x, y = agent.vx + 0.25 * x, agent.vy + 0.25 * y
+    size = max(length(x, y), 1e-300)
+    agent.lane_x, agent.lane_y = x / size, y / size
+
+
+@inlined
+def _look_ahead(agent: Agent, unit: Unit, state: CrowdState, aims: bool, dt: float) -> None:
+    """A body that is slow to stop or turn looks further. None looks past where it will stop."""
+    horizon = HORIZON
+    if agent.speed > 0.0:
+        sluggishness = abs(unit.speed) / min(unit.braking, unit.acceleration)
+        sluggishness += turn_width(unit) / unit.top_speed
+        horizon = min(horizon + sluggishness, LONGEST_HORIZON)
+    agent.stops_in = horizon = max(horizon, dt)
+    if agent.yielding:
+        agent.stops_in = min(horizon, state.yield_time)
+    elif agent.role != ACTIVE:
+        if agent.formation or (agent.vx == 0.0 and agent.vy == 0.0):
+            agent.stops_in = 0.0
+    elif aims and can_stop(unit) and not unit.patterned:
+        run = max(agent.way_left - unit.goal_radius, 0.0) + unit.braking_room
+        agent.stops_in = min(horizon, run / agent.wanted_speed)
+    agent.leeway = 0.0
+    if agent.role == ACTIVE and agent.stops_in == horizon:
+        onward = agent.vx * agent.wanted_x + agent.vy * agent.wanted_y
+        agent.leeway = max(onward, 0.0) / agent.speed
+    agent.sight = min(2.0 * agent.speed * horizon + agent.radius, FARTHEST_SIGHT * agent.radius)
+
+
+@inlined
+def share_a_goal(agent: Agent, other: Agent) -> bool:
+    """Whether the two goals are too close for both bodies to stand on their own."""
+    dx, dy = other.goal_x - agent.goal_x, other.goal_y - agent.goal_y
+    near = dx * dx + dy * dy < 0.99 * squared(agent.radius + other.radius)
+    return near and max(agent.way_left, other.way_left) < NO_GOAL
+
+
+@inlined
+def stays_put(agent: Agent) -> bool:
+    return agent.role == FIXED and agent.vx == 0.0 and agent.vy == 0.0
+
+
+@inlined
+def is_within(agent: Agent, other: Agent, reaches: float) -> bool:
+    dx, dy = other.x - agent.x, other.y - agent.y
+    return dx * dx + dy * dy < squared(reaches * (agent.radius + other.radius))
+
+
+@inlined
+def run_before(
+    x: float, y: float, way_x: float, way_y: float, other: Agent, radius: float
+) -> float:
+    """How far a disc gets from a point along a unit vector before it meets a body; inf if never."""
+    ahead, left = in_frame(other.x - x, other.y - y, way_x, way_y)
+    reach = radius + other.radius
+    if ahead <= 0.0 or abs(left) >= reach:
+        return math.inf
+    return max(ahead - math.sqrt(reach * reach - left * left), 0.0)
+
+
+@inlined
+def obeys_map(terrain: Terrain, agent: Agent) -> bool:
+    return is_map(terrain) and not agent.flying
+
+
+@helper
+def is_in_sight(terrain: Terrain, agent: Agent, other: Agent) -> bool:
+    if not obeys_map(terrain, agent):
+        return True
+    return sees(terrain, agent.x, agent.y, other.x, other.y, 0.1 * agent.radius)
+
+
+@inlined
+def covers_goal(agent: Agent, unit: Unit, other: Agent) -> bool:
+    """Whether another body leaves this one no place within its goal's radius."""
+    off_goal = length(other.x - agent.goal_x, other.y - agent.goal_y)
+    return off_goal + unit.goal_radius < agent.radius + other.radius

@@ -1,0 +1,344 @@
+"""Plans round bodies that will not make way, and follows that plan in place of the map's.
+
+The search runs from every free point of the goal back to the body. So it also finds the nearest
+place in range that is not taken, and it ends at once if there is none.
+"""
+
+import math
+
+import numpy as np
+
+from ecs_movement._crowd.agents import covers_goal, is_within, share_a_goal, stays_put
+from ecs_movement._crowd.lattice import (
+    SIDE,
+    Lattice,
+    add_obstacle,
+    begin_search,
+    is_clear,
+    new_lattice,
+    offer_disc,
+    spread_from,
+    take_nearest,
+)
+from ecs_movement._crowd.neighbours import place_of
+from ecs_movement._crowd.right_of_way import blocks_prey
+from ecs_movement._crowd.tables import ACTIVE, RESTING, Agent, Bypass, CrowdTables
+from ecs_movement._crowd.tuning import (
+    BESIDE,
+    BYPASS_DELAY,
+    BYPASS_INTERVAL,
+    IDLE_DELAY,
+    NODES_PER_TICK,
+    PACK_SLACK,
+)
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.motion import goal_distance, is_at_goal
+from ecs_movement._movers.polylines import Polylines, Vertex, parse_lines
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._navigation.approach import safe_speed
+from ecs_movement._navigation.navigator import terrain_of
+from ecs_movement._navigation.queries import fits, is_map, nearest_free, sees
+from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.tuning import GOAL_DRIFT
+from ecs_movement._store.columns import DETOURING, NOBODY, ON_TARGET, Detour, Unit, has_goal
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.feature import Arrays, Feature, saved_array
+from ecs_movement._store.records import Ints, Points, Rows
+from ecs_movement._store.store import Store
+
+MOST_CORNERS = 256
+_CALL_NODES = 300  # What the call for a search costs, in nodes.
+_COARSE = 3.0  # In radii: the lattice's pitch, when a pitch of one radius does not reach.
+
+
+class Bypasses(Feature, saved_as="bypasses"):
+    """Shares out the searches, so that a jam makes no long frame."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.in_use = False  # Some body may have searched of late.
+        self._table, self._pool = store.table(Bypass), store.feature(Polylines)
+        self._pool.holders.append(self._table)
+        self._debt = 0  # Nodes visited beyond the ration.
+        self._lattice: Lattice | None = None
+
+    def lattice(self, tables: CrowdTables) -> Lattice:
+        if self._lattice is None or self._lattice.agents is not tables.agents:
+            self._lattice = (self._lattice or new_lattice())._replace(agents=tables.agents)
+        return self._lattice
+
+    def forget(self, row: int) -> None:
+        if self._table.cells.age[row]:
+            self._table.array[row] = self.store.table(Detour).array[row] = 0
+
+    def follow(self, tables: CrowdTables, rows: Ints, dt: float) -> None:
+        store, vertices = self.store, self._pool.vertices.rows
+        follow_bypasses(terrain_of(store), tables, vertices, store.due(rows), dt)
+        self.in_use = bool(self._table.array["age"][: store.row_count].any())
+
+    def plan(self, tables: CrowdTables, layers: list[tuple[int, int]]) -> None:
+        self._debt = max(self._debt - NODES_PER_TICK, 0)
+        if not layers:
+            return
+        store, agents, corners = self.store, np.asarray(tables.agents), np.empty((MOST_CORNERS, 2))
+        places = store.scratch_rows[: list_requests(layers[-1][1], tables, store.scratch_rows)]
+        ages = self._table.array["age"][agents["row"][places]]
+        waited = np.where(ages > 0.0, ages, np.inf)
+        for place in places[np.lexsort((agents["entity"][places], -waited))].tolist():
+            if self._debt >= NODES_PER_TICK:
+                break
+            layer = next(span for span in layers if place < span[1])
+            count, visited = plan_bypass(
+                terrain_of(store), tables, self.lattice(tables), place, *layer, corners
+            )
+            self._pool.add(self._table, agents["row"][[place]], np.array([count]), corners[:count])
+            self._debt, self.in_use = self._debt + visited + _CALL_NODES, True
+
+    def export(self, rows: Ints) -> tuple[Arrays, Arrays]:
+        if not (self._debt or self._table.array["count"][rows].any()):
+            return {}, {}
+        return {}, self._pool.export_lines(self._table, rows) | {
+            "debt": np.array([self._debt], np.int64)
+        }
+
+    @classmethod
+    def parse(cls, durable: Arrays, cache: Arrays, count: int) -> tuple[int, Ints, Points]:
+        debt = int(saved_array(cache, "debt", np.int64, 1)[0])
+        return min(max(debt, 0), 10**6), *parse_lines(cache, count)
+
+    def restore(self, parsed: tuple[int, Ints, Points] | None, rows: Ints) -> None:
+        self.in_use, bypasses = True, self._table.array
+        if parsed is not None:
+            self._debt = parsed[0]
+            self._pool.add(self._table, rows, *parsed[1:])
+        bypasses["index"][rows[bypasses["index"][rows] >= bypasses["count"][rows]]] = 0
+
+
+@kernel
+def follow_bypasses(
+    terrain: Terrain, tables: CrowdTables, vertices: Rows[Vertex], rows: Ints, dt: float
+) -> None:
+    """Write the Detour of each body that has a bypass."""
+    for row in rows:
+        unit, bypass, detour = tables.units[row], tables.bypasses[row], tables.detours[row]
+        if bypass.age == 0.0:
+            continue
+        bypass.age = min(bypass.age + dt, 1e9)
+        radius, walled = tables.colliders[row].radius, _is_walled(terrain, tables, row)
+        if not walled:
+            detour.active, detour.length, detour.to_aim = False, 0.0, 0.0
+        drift = length(unit.goal_x - bypass.goal_x, unit.goal_y - bypass.goal_y)
+        if (
+            not has_goal(unit)
+            or drift > radius + GOAL_DRIFT * goal_distance(unit)
+            or is_at_goal(unit)
+        ):
+            bypass.count, bypass.no_way = 0, False
+        if bypass.count and not _keep_aim(terrain, unit, bypass, vertices, radius, walled, dt):
+            bypass.count = 0
+        if not bypass.count:
+            bypass.index = 0
+            if bypass.age > 3.0 * BYPASS_INTERVAL:
+                bypass.age, bypass.no_way = 0.0, False
+            continue
+        aim = vertices[bypass.start + bypass.index]
+        dx, dy = aim.x - unit.x, aim.y - unit.y
+        detour.to_aim = max(length(dx, dy), ON_TARGET)
+        detour.active, detour.parks, detour.length = True, False, detour.to_aim + aim.to_end
+        speed = min(
+            cruise_speed(unit), detour.to_aim / dt, math.sqrt(2.0 * unit.braking * detour.to_aim)
+        )
+        if walled and detour.to_aim > ON_TARGET:
+            speed = safe_speed(terrain, unit, radius, dx, dy, dt)
+        detour.vx, detour.vy = dx * speed / detour.to_aim, dy * speed / detour.to_aim
+        tables.holdups[row].path = DETOURING
+
+
+@inlined
+def _is_walled(terrain: Terrain, tables: CrowdTables, row: int) -> bool:
+    return is_map(terrain) and not tables.colliders[row].flying
+
+
+@inlined
+def _keep_aim(
+    terrain: Terrain,
+    unit: Unit,
+    bypass: Bypass,
+    vertices: Rows[Vertex],
+    radius: float,
+    walled: bool,
+    dt: float,
+) -> bool:
+    """Move on from a corner once the body is by it. False if the bypass is over, or lost."""
+    aim = vertices[bypass.start + bypass.index]
+    to_aim = length(aim.x - unit.x, aim.y - unit.y)
+    if bypass.index == bypass.count - 1:
+        on_goal = aim.x == bypass.goal_x and aim.y == bypass.goal_y
+        if to_aim <= (radius if on_goal else 0.01 * radius):
+            return False
+    else:
+        after = vertices[bypass.start + bypass.index + 1]
+        past = (unit.x - aim.x) * (after.x - aim.x) + (unit.y - aim.y) * (after.y - aim.y) > 0.0
+        near = to_aim <= (3.0 if past else 0.75) * radius + abs(unit.speed) * dt
+        if near and (not walled or sees(terrain, unit.x, unit.y, after.x, after.y, 0.5 * radius)):
+            bypass.index += 1
+            return True
+    return not walled or sees(terrain, unit.x, unit.y, aim.x, aim.y, 0.1 * radius)
+
+
+@helper
+def needs_bypass(tables: CrowdTables, place: int) -> bool:
+    """Whether a body that is held up has one before it that stays put, or that has searched."""
+    agent, keys = tables.agents[place], tables.neighbours[place]
+    unit, bypass = tables.units[agent.row], tables.bypasses[agent.row]
+    if bypass.no_way or 0.0 < bypass.age < BYPASS_INTERVAL:
+        return bypass.age >= BYPASS_INTERVAL
+    if agent.stalled < BYPASS_DELAY or agent.yielding:
+        return False
+    if bypass.count and length(agent.vx, agent.vy) > 0.3 * agent.speed:
+        return False
+    for slot in range(agent.count):
+        other = tables.agents[place_of(keys[slot])]
+        if is_within(agent, other, BESIDE) and other.row != agent.prey_row:
+            theirs = tables.bypasses[other.row]
+            knows = (theirs.count > 0 or theirs.no_way) and share_a_goal(agent, other)
+            if (knows and not bypass.count) or _is_obstacle(agent, unit, other):
+                return True
+    return False
+
+
+@inlined
+def _is_obstacle(agent: Agent, unit: Unit, other: Agent) -> bool:
+    if other.row == agent.row or other.row == agent.prey_row:
+        return False
+    if stays_put(other) or blocks_prey(other, agent):
+        return True
+    if agent.escorting:
+        return False
+    if other.packed and share_a_goal(agent, other):  # They may be pushed, but not out of range.
+        return 0.0 < unit.goal_radius < agent.pack_rim
+    if unit.goal_radius > 0.0 and other.stalled > BYPASS_DELAY and share_a_goal(agent, other):
+        return other.way_left < min(agent.way_left, unit.goal_radius + 4.0 * agent.radius)
+    return other.role == RESTING and agent.still_for > IDLE_DELAY and other.vx == other.vy == 0.0
+
+
+@kernel
+def list_requests(count: int, tables: CrowdTables, places: Ints) -> int:
+    found = 0
+    for place in range(count):
+        bypass = tables.bypasses[tables.agents[place].row]
+        places[found] = place
+        found += bypass.wanted
+        bypass.wanted = False
+    return found
+
+
+@kernel
+def plan_bypass(
+    terrain: Terrain,
+    tables: CrowdTables,
+    lattice: Lattice,
+    place: int,
+    first: int,
+    end: int,
+    corners: Points,
+) -> tuple[int, int]:
+    """Search among the bodies from `first` to `end`. Returns the corners and nodes, counted."""
+    agent, window = tables.agents[place], lattice.window[0]
+    unit, bypass = tables.units[agent.row], tables.bypasses[agent.row]
+    bypass.goal_x, bypass.goal_y, bypass.age, bypass.index = unit.goal_x, unit.goal_y, ON_TARGET, 0
+    bypass.no_way, lasting, visited = False, False, (end - first) // 16
+    for pitch in (agent.radius, _COARSE * agent.radius):
+        if agent.way_left - unit.goal_radius > 0.7 * SIDE * pitch and pitch == agent.radius:
+            continue
+        middle = min(0.5, 0.35 * SIDE * pitch / max(goal_distance(unit), ON_TARGET))
+        x, y = (
+            agent.x + middle * (unit.goal_x - agent.x),
+            agent.y + middle * (unit.goal_y - agent.y),
+        )
+        begin_search(lattice, x, y, pitch, agent.radius, _is_walled(terrain, tables, agent.row))
+        window.aim_x, window.aim_y, window.greed = agent.x, agent.y, 1.0
+        exact, lasting = _set_out(terrain, tables, lattice, place, first, end)
+        index = _search(terrain, lattice, agent)
+        visited += window.visited
+        if index != NOBODY:
+            return _pull_string(terrain, lattice, agent, unit, index, exact, corners), visited
+        if not window.overflows:
+            break
+    bypass.no_way = lasting
+    return 0, visited
+
+
+@inlined
+def _set_out(
+    terrain: Terrain, tables: CrowdTables, lattice: Lattice, place: int, first: int, end: int
+) -> tuple[bool, bool]:
+    """Add the obstacles and the goal's nodes.
+
+    Returns whether the way ends on the very goal, and whether all the obstacles are there to stay.
+    """
+    agent, window = tables.agents[place], lattice.window[0]
+    unit = tables.units[agent.row]
+    x, y, radius = unit.goal_x, unit.goal_y, unit.goal_radius
+    lasting = True
+    for other_place in range(first, end):
+        other = tables.agents[other_place]
+        if _is_obstacle(agent, unit, other):
+            add_obstacle(lattice, other_place)
+            lasting &= other.role != ACTIVE or other.prey_row == agent.row
+            if stays_put(other) and not other.packed and covers_goal(agent, unit, other):
+                # Touching it will do.
+                x, y, radius = other.x, other.y, 1.05 * (agent.radius + other.radius)
+    if radius == 0.0 and agent.pack_rim > 0.0:
+        offer_disc(terrain, lattice, x, y, agent.pack_rim + PACK_SLACK * agent.radius, True, 0.0)
+        return False, lasting
+    beyond = length(x - agent.x, y - agent.y) - 0.7 * SIDE * window.pitch
+    if beyond > radius:  # The goal is off the lattice: any way to its near side will do.
+        radius = beyond
+    offer_disc(terrain, lattice, x, y, radius, False, 0.0)
+    if window.queued or radius > agent.radius:
+        return False, lasting
+    buried = window.walled and not fits(terrain, x, y, agent.radius)
+    if buried:
+        x, y = nearest_free(terrain, x, y, agent.radius, SIDE * agent.radius)
+    offer_disc(terrain, lattice, x, y, 1.5 * window.pitch, True, 1.0)
+    return not buried, lasting
+
+
+@inlined
+def _search(terrain: Terrain, lattice: Lattice, agent: Agent) -> int:
+    """The node from which the body can set off, or NOBODY."""
+    while True:
+        index = take_nearest(lattice)
+        if index == NOBODY:
+            return NOBODY
+        node = lattice.nodes[index]
+        near = length(node.x - agent.x, node.y - agent.y) < 1.5 * lattice.window[0].pitch
+        if near and is_clear(terrain, lattice, agent.x, agent.y, node.x, node.y, 0.7):
+            return index
+        spread_from(terrain, lattice, index)
+
+
+@inlined
+def _pull_string(
+    terrain: Terrain,
+    lattice: Lattice,
+    agent: Agent,
+    unit: Unit,
+    index: int,
+    exact: bool,
+    corners: Points,
+) -> int:
+    count, x, y = 0, agent.x, agent.y
+    while count < len(corners) - 1:
+        node = lattice.nodes[index]
+        if node.parent != NOBODY:
+            after, index = lattice.nodes[node.parent], node.parent
+            if is_clear(terrain, lattice, x, y, after.x, after.y, 1.0):
+                continue
+        x, y = node.x, node.y
+        corners[count, 0], corners[count, 1], count = x, y, count + 1
+        if node.parent == NOBODY:
+            corners[count, 0], corners[count, 1] = unit.goal_x, unit.goal_y
+            return count + exact
+    return count

@@ -1,0 +1,170 @@
+"""The ground that a pack needs: the nearest to its goal, along the way, that holds its members.
+
+In the open that is a disc. Among walls it is found by a flood from the goal, which keeps out of
+doors if there is room enough without them.
+"""
+
+import math
+
+from ecs_movement._crowd.agents import is_within, obeys_map, share_a_goal
+from ecs_movement._crowd.lattice import (
+    SIDE,
+    Lattice,
+    begin_search,
+    offer_disc,
+    spread_from,
+    take_nearest,
+)
+from ecs_movement._crowd.neighbours import place_of
+from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, Agent, CrowdTables
+from ecs_movement._crowd.tuning import BESIDE, DOOR_WIDTH, PACK_DENSITY
+from ecs_movement._geometry.plane import length
+from ecs_movement._navigation.queries import fits, is_narrow, nearest_free
+from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._store.arithmetic import squared
+from ecs_movement._store.columns import NOBODY
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Ints, Record, Rows
+
+KEPT_RIMS = 64
+_GROWTH = 1.08  # Areas and radii are rounded to steps of this, so that an answer can be kept.
+_PITCH = 1.5  # Of the lattice, in radii.
+
+
+class Pack(Record):
+    """A slot in a hash table of goals."""
+
+    x: float
+    y: float
+    area: float  # That its members need; 0 in a free slot.
+
+
+class Rim(Record):
+    """A measurement among walls. Clear these when the map changes."""
+
+    x: float
+    y: float
+    area: float
+    radius: float
+    start: float  # The goal's own radius.
+    rim: float
+    keeps_doors: bool
+
+
+@inlined
+def _hash(x: float, y: float, size: int) -> int:
+    mixed = abs(x * 754877.6662466927 + y * 569840.2909980532) + 1e-300
+    return int(mixed * 1e3 if mixed < 1e15 else min(mixed * 1e-1, 9e18)) % size
+
+
+@inlined
+def _pack_at(packs: Rows[Pack], size: int, x: float, y: float) -> Pack:
+    """The goal's slot, or the free one where it would go."""
+    slot = _hash(x, y, size)
+    while packs[slot].area > 0.0 and (packs[slot].x != x or packs[slot].y != y):
+        slot = (slot + 1) % size
+    return packs[slot]
+
+
+@kernel
+def measure_packs(
+    start: int,
+    stop: int,
+    terrain: Terrain,
+    tables: CrowdTables,
+    lattice: Lattice,
+    packs: Rows[Pack],
+    rims: Rows[Rim],
+) -> None:
+    """Tell each of one layer's bodies that is near its goal where the rim of its pack is."""
+    agents, size = tables.agents, 1
+    for place in range(start, stop):
+        size += 2 * agents[place].packed
+    for slot in range(size):
+        packs[slot].area = 0.0
+    for place in range(start, stop):
+        agent = agents[place]
+        if agent.packed:
+            pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
+            pack.x, pack.y = agent.goal_x, agent.goal_y
+            pack.area += math.pi * squared(agent.radius) / PACK_DENSITY
+    for place in range(start, stop):
+        agent = agents[place]
+        if agent.role != ACTIVE or agent.airborne or agent.way_left == NO_GOAL:
+            continue
+        pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
+        agent.pack_rim, agent.keeps_doors = math.sqrt(pack.area / math.pi), False
+        walled = obeys_map(terrain, agent) and pack.area > 0.0
+        if walled and meets_pack(agent, agents, tables.neighbours[place], BESIDE):
+            start_radius = tables.units[agent.row].goal_radius
+            kept = _rim_among_walls(terrain, lattice, rims, pack, agent.radius, start_radius)
+            agent.pack_rim, agent.keeps_doors = max(kept.rim, agent.pack_rim), kept.keeps_doors
+
+
+@helper
+def meets_pack(agent: Agent, agents: Rows[Agent], keys: Ints, reaches: float) -> bool:
+    for slot in range(agent.count):
+        other = agents[place_of(keys[slot])]
+        if other.packed and is_within(agent, other, reaches) and share_a_goal(agent, other):
+            return True
+    return False
+
+
+@helper
+def _rim_among_walls(
+    terrain: Terrain, lattice: Lattice, rims: Rows[Rim], pack: Pack, radius: float, start: float
+) -> Rim:
+    radius = _rounded(radius, terrain.cell, squared(_GROWTH))
+    x, y, area = pack.x, pack.y, _rounded(pack.area, squared(radius), _GROWTH)
+    kept = rims[_hash(x + radius, y, len(rims))]
+    if (kept.x, kept.y, kept.area, kept.radius, kept.start) != (x, y, area, radius, start):
+        kept.x, kept.y, kept.area, kept.radius, kept.start = x, y, area, radius, start
+        kept.keeps_doors = True
+        kept.rim = _flood(terrain, lattice, kept)
+        if kept.rim == math.inf:
+            kept.keeps_doors = False
+            kept.rim = _flood(terrain, lattice, kept)
+    return kept
+
+
+@inlined
+def _rounded(value: float, base: float, step: float) -> float:
+    """Down to `base` times a whole power of `step`."""
+    while base * step <= value:
+        base *= step
+    while base > value:
+        base /= step
+    return base
+
+
+@helper
+def _flood(terrain: Terrain, lattice: Lattice, kept: Rim) -> float:
+    """How far along the way from the goal the area is made up; inf if it is not."""
+    x, y, in_the_open = kept.x, kept.y, math.sqrt(kept.area / math.pi)
+    pitch = max(_PITCH * kept.radius, 8.0 * in_the_open / SIDE)
+    begin_search(lattice, x, y, pitch, kept.radius, True)
+    if not fits(terrain, x, y, kept.radius):
+        near_x, near_y = nearest_free(terrain, x, y, kept.radius, SIDE * kept.radius)
+        buried = length(near_x - x, near_y - y)
+        offer_disc(terrain, lattice, x, y, max(buried + pitch, kept.start), False, 1.0)
+    else:
+        buried = 0.0
+        offer_disc(terrain, lattice, x, y, pitch, True, 1.0)
+    covered = 0.0
+    while True:
+        index = take_nearest(lattice)
+        if index == NOBODY:
+            return math.inf
+        node = lattice.nodes[index]
+        if kept.keeps_doors and node.cost > buried + 2.2 * in_the_open + pitch:  # As in a corner.
+            return math.inf
+        if (
+            kept.keeps_doors
+            and not node.roomy
+            and is_narrow(terrain, node.x, node.y, DOOR_WIDTH * kept.radius)
+        ):
+            continue
+        covered += pitch * pitch
+        if covered >= kept.area:
+            return node.cost
+        spread_from(terrain, lattice, index)

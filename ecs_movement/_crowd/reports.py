@@ -1,0 +1,69 @@
+"""After the move: what holds each body up, for the progress tracker to judge."""
+
+from ecs_movement._crowd.bypass import needs_bypass
+from ecs_movement._crowd.neighbours import place_of
+from ecs_movement._crowd.packs import finds_place, passes_by, spreading
+from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, CrowdTables
+from ecs_movement._crowd.tuning import QUEUE_PAUSE
+from ecs_movement._movers.motion import goal_distance
+from ecs_movement._movers.patterns import flies_pattern
+from ecs_movement._movers.waypoints import has_next_waypoint
+from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._store.columns import MARCH, ROUTE, goal_moves, has_goal
+from ecs_movement._store.compiled import inlined, kernel
+
+
+@kernel
+def report(start: int, stop: int, dt: float, terrain: Terrain, tables: CrowdTables) -> None:
+    for place in range(start, stop):
+        agent = tables.agents[place]
+        row = agent.row
+        unit, state, holdup = tables.units[row], tables.states[row], tables.holdups[row]
+        state.spreading = spreading(tables, place, dt) if agent.packed else 0.0
+        if not has_goal(unit) or agent.speed == 0.0:
+            continue
+        if unit.patterned and flies_pattern(unit, tables.flights[row]):
+            continue
+        holdup.bodies = agent.hindered or state.veer != 0.0
+        state.still_for = _still_for(tables, place) + dt if agent.stalled > 0.0 else 0.0
+        holdup.queueing = agent.stalled > state.still_for + dt and state.still_for < QUEUE_PAUSE
+        signal, was_packed = tables.signals[row], state.packed
+        if signal.reached:
+            state.packed = not (goal_moves(unit) or agent.airborne or unit.awaits_members)
+        elif not (state.packed or signal.passes) and agent.way_left < NO_GOAL:
+            holdup.no_way = tables.bypasses[row].no_way
+            if holdup.bodies or holdup.no_way:
+                _look_for_place(terrain, tables, place)
+        if state.packed and not was_packed:
+            state.packed_at = goal_distance(unit)
+        holdup.packed |= state.packed and not signal.reached
+
+
+@inlined
+def _look_for_place(terrain: Terrain, tables: CrowdTables, place: int) -> None:
+    """A body that is held up may be near enough to its goal, or may need a way round."""
+    agent = tables.agents[place]
+    unit, state = tables.units[agent.row], tables.states[agent.row]
+    if agent.airborne or (
+        unit.order == ROUTE and has_next_waypoint(unit, tables.courses[agent.row])
+    ):
+        tables.holdups[agent.row].packed = passes_by(agent, unit, state)
+    elif unit.order != MARCH:
+        state.packed = finds_place(terrain, tables, place)
+    if agent.stalled > 0.0 and not (state.packed or agent.airborne) and needs_bypass(tables, place):
+        tables.bypasses[agent.row].wanted = tables.summary[0].bypasses = True
+
+
+@inlined
+def _still_for(tables: CrowdTables, place: int) -> float:
+    """News of progress passes from body to body, to the back of a queue."""
+    agent, keys = tables.agents[place], tables.neighbours[place]
+    least = agent.still_for
+    for slot in range(agent.count):
+        other = tables.agents[place_of(keys[slot])]
+        bound = other.way_left < NO_GOAL and (
+            other.prey_row < 0 or other.prey_row == agent.prey_row
+        )
+        if other.role == ACTIVE and bound:
+            least = min(least, other.still_for)
+    return least

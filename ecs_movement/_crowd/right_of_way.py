@@ -1,0 +1,201 @@
+"""Right of way: a strict order among bodies, which is inherited.
+
+It follows priority inheritance with backtracking (PIBT: Okumura and others, 2019). Bodies that are
+sent to one goal in one tick are a stream, and share a ticket. The oldest ticket goes first, so
+nobody starves; then the nearer to its goal. Idle bodies come last.
+
+    A -->  b -->  c        A body in the way of a higher one borrows its rank. It steps out of that
+                  |        one's lane or, with no room to, retreats along it. So it outranks whoever
+                  v        blocks it in turn, and the rank passes on by one body each tick.
+
+A body that has nowhere to retreat to takes the turn for itself, which is the backtracking.
+"""
+
+import math
+
+from ecs_movement._crowd.agents import is_within, share_a_goal
+from ecs_movement._crowd.neighbours import place_of
+from ecs_movement._crowd.tables import (
+    ACTIVE,
+    FIXED,
+    LOOSE,
+    RESTING,
+    Agent,
+    CrowdTables,
+)
+from ecs_movement._crowd.tuning import (
+    ARCH_TIME,
+    DEEP,
+    DEEPEST_PRESS,
+    LANE_EDGE,
+    NOTICE,
+    PRESSING,
+    SQUEEZED,
+    TURN_TAKING,
+    WEDGE_TIME,
+)
+from ecs_movement._geometry.plane import in_frame
+from ecs_movement._store.columns import DRIVE, NOBODY, has_goal, has_own_goal
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Ints, Record, Rows, new_rows
+
+_STREAMS_AT_ONCE = 16  # That a game may give their orders in turns within one tick.
+
+
+class Stream(Record):
+    x: float
+    y: float
+    ticket: float
+
+
+def new_streams() -> Rows[Stream]:
+    return new_rows(Stream, _STREAMS_AT_ONCE)
+
+
+@kernel
+def issue_tickets(rows: Ints, wave: int, tables: CrowdTables, recent: Rows[Stream]) -> None:
+    """Give one to each body that has an order and no ticket. `rows` must go by entity."""
+    last, issued = 0.0, 0
+    for row in rows:
+        last = max(last, tables.states[row].ticket)
+    for row in rows:
+        unit, state = tables.units[row], tables.states[row]
+        if state.ticket != 0.0 or state.packed or unit.order < DRIVE or unit.wave != wave:
+            continue
+        x, y = unit.goal_x, unit.goal_y
+        if not has_own_goal(unit):  # A formation is one stream.
+            x, y = float(tables.anchors[row].entity if has_goal(unit) else -1), math.inf
+        for place in range(min(issued, len(recent))):
+            if recent[place].x == x and recent[place].y == y:
+                state.ticket = recent[place].ticket
+        if state.ticket == 0.0:
+            stream, issued = recent[issued % len(recent)], issued + 1
+            stream.x, stream.y, stream.ticket = x, y, last + issued
+            state.ticket = stream.ticket
+
+
+@inlined
+def outranks(agent: Agent, other: Agent) -> bool:
+    """By the ranks that they have now, borrowed or not."""
+    if agent.rank_ticket != other.rank_ticket:
+        return agent.rank_ticket < other.rank_ticket
+    # A borrowed distance is a few ticks old, so two that are alike may well be the same one.
+    lead = other.rank_way_left - agent.rank_way_left
+    if agent.hops != other.hops and abs(lead) < 2.0 * (agent.radius + other.radius):
+        return agent.hops < other.hops
+    if lead != 0.0:
+        return lead > 0.0
+    return _outranks_unaided(agent, other)
+
+
+@inlined
+def _outranks_unaided(agent: Agent, other: Agent) -> bool:
+    if agent.ticket != other.ticket:
+        return agent.ticket < other.ticket
+    if agent.way_left != other.way_left:
+        return agent.way_left < other.way_left
+    return agent.entity < other.entity
+
+
+@helper
+def goes_first(agent: Agent, other: Agent) -> bool:
+    """As `outranks`, except that nobody jumps a queue for its own goal."""
+    queue = agent.role == other.role == ACTIVE and not (agent.yielding or other.yielding)
+    if queue and agent.way_left != other.way_left and queues_with(agent, other):
+        return agent.way_left < other.way_left
+    return outranks(agent, other)
+
+
+@inlined
+def blocks_prey(chaser: Agent, prey: Agent) -> bool:
+    """Only an escort makes way for its prey, and only if it is no heavier."""
+    return chaser.prey_row == prey.row and not (chaser.escorting and chaser.weight <= prey.weight)
+
+
+@inlined
+def share_of(agent: Agent, other: Agent) -> float:
+    """The part of a dodge or a push that falls to `agent`: the heavier yields less."""
+    return other.weight / (agent.weight + other.weight)
+
+
+@helper
+def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
+    """How fast a body may go on into another, which must then give way or be pushed."""
+    tight = other.crushed or is_within(agent, other, SQUEEZED)
+    if _is_stuck(agent, ARCH_TIME) and not other.yielding and share_a_goal(agent, other):
+        tight = is_within(agent, other, DEEP)  # Bodies can form an arch across a door.
+    if tight or other.footing != LOOSE or blocks_prey(other, agent):
+        return 0.0
+    deepest = DEEPEST_PRESS * (agent.radius + other.radius) / dt
+    share = share_of(agent, other)
+    eagerness = max(1.0 - 2.0 * share, 0.0) if other.role == RESTING else 0.0
+    if agent.jammed and goes_first(agent, other):
+        eagerness = max(eagerness, PRESSING * min(2.0 * (1.0 - share), 1.0))
+    return min(eagerness * min(other.speed, agent.speed), deepest)
+
+
+@helper
+def find_lender(agent: Agent, agents: Rows[Agent], keys: Ints) -> tuple[int, int]:
+    """The places of the highest body whose lane this one is in, and of one that it is beside."""
+    lender = passer = NOBODY
+    for slot in range(agent.count):
+        place = place_of(keys[slot])
+        other = agents[place]
+        if not _may_borrow(agent, other) or time_to_meet(agent, other, LANE_EDGE) == math.inf:
+            continue
+        if time_to_meet(agent, other, 1.0) < math.inf:
+            if lender == NOBODY or outranks(other, agents[lender]):
+                lender = place
+        elif passer == NOBODY and not queues_with(agent, other):
+            passer = place
+    return lender, passer
+
+
+@inlined
+def _may_borrow(agent: Agent, other: Agent) -> bool:
+    """The other's rank must beat this body's own, and must not have come from it."""
+    if agent.role == ACTIVE and (other.role == FIXED or not (agent.jammed or other.jammed)):
+        return False
+    if not other.lends or other.prey_row == agent.row or blocks_prey(agent, other):
+        return False
+    if agent.packed and queues_with(agent, other):  # A pack is pushed on, and never opened.
+        return False
+    if other.hops == 0:
+        return _outranks_unaided(other, agent) and (outranks(other, agent) or not agent.lends)
+    # A rank that a stream has lent out comes back to that stream only to free a wedge.
+    higher = other.rank_ticket < agent.ticket
+    if other.rank_ticket == agent.ticket and _is_stuck(agent, WEDGE_TIME):
+        higher = other.rank_way_left < agent.way_left - agent.radius
+    return higher and outranks(other, agent)
+
+
+@helper
+def time_to_meet(agent: Agent, other: Agent, width: float) -> float:
+    """For a body within `width` reaches of another's line; inf if that is not soon."""
+    ahead, left = offset_in_lane(agent, other)
+    reach = agent.radius + other.radius
+    if ahead <= 0.0 or abs(left) >= width * reach:
+        return math.inf
+    time = max(ahead - math.sqrt(max(reach * reach - left * left, 0.0)), 0.0) / other.claim
+    notice = other.stops_in if agent.role == RESTING else min(other.stops_in, NOTICE)
+    return time if time < notice else math.inf
+
+
+@inlined
+def offset_in_lane(agent: Agent, other: Agent) -> tuple[float, float]:
+    return in_frame(agent.x - other.x, agent.y - other.y, other.lane_x, other.lane_y)
+
+
+@inlined
+def queues_with(agent: Agent, other: Agent) -> bool:
+    """Bodies with one goal keep their order, until they are so near that they must take turns."""
+    far = max(agent.way_left, other.way_left) > TURN_TAKING * (agent.radius + other.radius)
+    together = agent.ticket == other.ticket or agent.packed or agent.prey_row != NOBODY
+    wedged = _is_stuck(other, WEDGE_TIME) and not agent.packed
+    return (far or together) and not (wedged or other.yielding) and share_a_goal(agent, other)
+
+
+@inlined
+def _is_stuck(agent: Agent, seconds: float) -> bool:
+    """Whether its queue has stood for this long. Chasers round their prey have nowhere to go."""
+    return agent.still_for > seconds and (agent.prey_row == NOBODY or agent.detouring)

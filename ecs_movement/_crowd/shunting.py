@@ -1,0 +1,266 @@
+"""Fits a safe velocity to a unit that goes the way it faces: its speed, and a vehicle's gear.
+
+A vehicle that cannot get round forwards, for walls or for bodies, makes a three-point turn. One
+that must retreat backs away.
+"""
+
+import math
+
+from ecs_movement._crowd.agents import is_within, run_before
+from ecs_movement._crowd.neighbours import place_of
+from ecs_movement._crowd.right_of_way import pressing_speed
+from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, CrowdTables
+from ecs_movement._crowd.tuning import (
+    CLOSING_TIME,
+    CREEP,
+    FOLLOWING,
+    HEAD_ON,
+    IN_LINE,
+    JAM_MEMORY,
+    NOTICE,
+    ROUGHLY_IN_LINE,
+    SHORTEST_SHUNT,
+    SHUNT_DELAY,
+)
+from ecs_movement._geometry.paths import one_piece, path_length, path_to_point, tangent_squared
+from ecs_movement._geometry.plane import TAU, in_frame, length
+from ecs_movement._movers.abilities import can_pivot, can_stop, tightest_circle
+from ecs_movement._movers.patterns import flies_pattern
+from ecs_movement._movers.turning import plan_to_goal, radius_in_use
+from ecs_movement._movers.wanted_velocity import unavoided_velocity
+from ecs_movement._navigation.queries import drive_along, is_map
+from ecs_movement._navigation.tables import solid_radius
+from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.tuning import ALIGNED
+from ecs_movement._store import trig
+from ecs_movement._store.columns import (
+    FORWARD,
+    ON_TARGET,
+    ON_THE_SPOT,
+    REVERSE,
+    SAFE,
+    Unit,
+    Velocities,
+)
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Ints
+
+_TOUCHING = 0.02  # In radii: with less run than this, a vehicle changes gear.
+_JUST_TURNING = 1e-6  # A speed that goes nowhere, but gives the mover a way to face.
+
+
+@inlined
+def set_safe(unit: Unit, own: Velocities, vx: float, vy: float, gear: int) -> None:
+    own.safe_x, own.safe_y, own.gear = vx, vy, gear
+    unit.follows |= SAFE
+
+
+@inlined
+def closing_speed(gap: float, braking: float, dt: float) -> float:
+    """How fast a body may close a gap, and still stop in time."""
+    gap = max(gap, 0.0)
+    return gap and min(gap / max(dt, CLOSING_TIME), math.sqrt(1.5 * braking * gap))
+
+
+@helper
+def _bumper(tables: CrowdTables, place: int, sense: float, dt: float) -> tuple[float, float]:
+    """The speed and the run that bodies leave a unit: forwards, or with -1 backwards."""
+    agent, keys = tables.agents[place], tables.neighbours[place]
+    unit, allowed, shortest = tables.units[agent.row], math.inf, math.inf
+    x, y = sense * unit.heading_x, sense * unit.heading_y
+    for slot in range(agent.count):
+        other = tables.agents[place_of(keys[slot])]
+        run = run_before(agent.x, agent.y, x, y, other, agent.radius)
+        stops_first = other.stops_in == 0.0 and run > agent.stops_in * agent.speed > 0.0
+        if run == math.inf or stops_first or agent.prey_row == other.row:
+            continue
+        dx, dy = other.x - agent.x, other.y - agent.y
+        # A glancing approach closes the gap more slowly than the unit moves.
+        distance = length(dx, dy)
+        receding = FOLLOWING * max(other.vx * dx + other.vy * dy, 0.0) / distance
+        gained = (receding + pressing_speed(agent, other, dt)) * distance / (dx * x + dy * y)
+        allowed = min(allowed, closing_speed(run, unit.braking, 2.0 * dt) + gained)
+        shortest = min(shortest, run + gained * NOTICE)
+    return allowed, shortest
+
+
+@helper
+def drive_among_bodies(
+    terrain: Terrain, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
+) -> None:
+    """For a body that takes time to turn, and has found (vx, vy) safe."""
+    agent = tables.agents[place]
+    unit, own = tables.units[agent.row], tables.velocities[agent.row]
+    if agent.airborne:  # It cannot wait for anyone.
+        if tables.detours[agent.row].parks:
+            shunt_among_walls(terrain, tables, agent.row, dt)
+        return
+    speed = length(vx, vy)
+    allowed, run = _bumper(tables, place, 1.0, dt)
+    if not can_pivot(unit):
+        if agent.jammed or tables.states[agent.row].yielding or _would_loop(tables, place):
+            _shunt_in_traffic(terrain, tables, place, vx, vy, dt)
+            return
+        if agent.role == ACTIVE and run > 0.0:
+            allowed = max(allowed, min(CREEP * agent.speed, agent.wanted_speed))
+    if can_pivot(unit) and agent.jammed and speed < 0.1 * agent.wanted_speed:
+        scale = max(speed, _JUST_TURNING) / agent.wanted_speed  # It waits facing the right way.
+        vx, vy = agent.wanted_x * scale, agent.wanted_y * scale
+        set_safe(unit, own, vx, vy, FORWARD)
+    if speed > allowed:
+        agent.hindered, scale = True, max(allowed, _JUST_TURNING) / speed
+        set_safe(unit, own, vx * scale, vy * scale, FORWARD)
+    if not can_pivot(unit):
+        shunt_among_walls(terrain, tables, agent.row, dt)
+
+
+@helper
+def _would_loop(tables: CrowdTables, place: int) -> bool:
+    """Whether a vehicle by its goal could reach it only by a loop through other bodies."""
+    agent = tables.agents[place]
+    unit, state = tables.units[agent.row], tables.states[agent.row]
+    turn = tightest_circle(unit)
+    if not agent.count or agent.way_left > unit.goal_radius + 4.0 * turn or unit.braking_room > 0.0:
+        return False
+    other = tables.agents[place_of(tables.neighbours[place, 0])]
+    if not is_within(agent, other, 1.0 + 2.0 * turn / (agent.radius + other.radius)):
+        return False
+    if agent.packed or flies_pattern(unit, tables.flights[agent.row]):
+        return False
+    path = plan_to_goal(unit, tables.courses[agent.row], turn)
+    if path_length(path) <= agent.way_left + math.pi * turn:
+        return False
+    state.jammed = JAM_MEMORY
+    return True
+
+
+@helper
+def _shunt_in_traffic(
+    terrain: Terrain, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
+) -> None:
+    agent = tables.agents[place]
+    row = agent.row
+    unit, own, state = tables.units[row], tables.velocities[row], tables.states[row]
+    speed, to_aim = length(vx, vy), tables.detours[row].to_aim or agent.way_left
+    if state.yielding or agent.role != ACTIVE or agent.marching:
+        to_aim = NO_GOAL
+    elif unit.has_goal_heading and agent.way_left <= abs(unit.speed) * dt + ON_TARGET:
+        course, state.jammed = tables.courses[row], JAM_MEMORY
+        speed = 0.5 * agent.speed
+        set_safe(unit, own, speed * course.facing_x, speed * course.facing_y, ON_THE_SPOT)
+        return
+    if speed <= max(0.05 * agent.wanted_speed, ON_TARGET):
+        state.reversing = False
+        set_safe(unit, own, 0.0, 0.0, FORWARD)
+        return
+
+    ahead, left = in_frame(vx / speed, vy / speed, unit.heading_x, unit.heading_y)
+    allowed, forwards = _bumper(tables, place, 1.0, dt)
+    allowed_back, backwards = _bumper(tables, place, -1.0, dt)
+    pushed_back = vx * agent.wanted_x + vy * agent.wanted_y < 0.0 or agent.role != ACTIVE
+    close_behind = to_aim < 2.0 * tightest_circle(unit) and ahead < -IN_LINE
+    if (ahead < -0.1 and (state.yielding or pushed_back)) or close_behind:
+        gear, limit = REVERSE, min(speed, allowed_back)
+        vx, vy, state.reversing = -vx, -vy, False
+        if allowed_back < 0.2 * speed and ahead > -IN_LINE:
+            gear = ON_THE_SPOT
+    else:
+        if ahead < 0.0:
+            forwards = 0.0  # No driving round in a circle.
+        if backwards < agent.radius and not state.reversing:
+            backwards = 0.0
+        gear, run = FORWARD, math.inf
+        waits = forwards < agent.radius and agent.stalled < SHUNT_DELAY and not state.reversing
+        if waits and ahead > ROUGHLY_IN_LINE:
+            forwards = math.inf
+        if ahead < IN_LINE or to_aim < 2.0 * tightest_circle(unit):
+            ahead, left = ahead * to_aim, left * to_aim
+            gear, run = _choose_gear(terrain, tables, row, ahead, left, forwards, backwards)
+        state.reversing &= gear == REVERSE
+        limit = min(
+            _speed_for_run(unit, gear, speed, run, dt), allowed_back if gear == REVERSE else allowed
+        )
+    if gear == ON_THE_SPOT:
+        limit = 0.5 * agent.speed
+    agent.hindered |= gear != FORWARD or limit < speed
+    if agent.hindered or unit.follows or unit.has_goal_heading:
+        set_safe(unit, own, vx * limit / speed, vy * limit / speed, gear)
+
+
+@kernel
+def shunt_anchors(terrain: Terrain, tables: CrowdTables, rows: Ints, dt: float) -> None:
+    """For the vehicles among these rows that obey the map, but have no Body."""
+    for row in rows:
+        if tables.colliders[row].radius == 0.0 and not can_pivot(tables.units[row]):
+            shunt_among_walls(terrain, tables, row, dt)
+
+
+@helper
+def shunt_among_walls(terrain: Terrain, tables: CrowdTables, row: int, dt: float) -> None:
+    unit, own, detour = tables.units[row], tables.velocities[row], tables.detours[row]
+    vx, vy = (own.safe_x, own.safe_y) if unit.follows >= SAFE else unavoided_velocity(unit, own)
+    speed = length(vx, vy)
+    if detour.parks:
+        set_safe(unit, own, detour.vx, detour.vy, ON_THE_SPOT)
+    elif detour.to_aim > 0.0 and speed > 0.0 and can_stop(unit):
+        scale = detour.to_aim / speed
+        ahead, left = in_frame(vx * scale, vy * scale, unit.heading_x, unit.heading_y)
+        gear, run = _choose_gear(terrain, tables, row, ahead, left, math.inf, math.inf)
+        scale = _speed_for_run(unit, gear, speed, run, dt) / speed
+        set_safe(unit, own, vx * scale, vy * scale, gear)
+        return
+    tables.states[row].reversing = False
+
+
+@inlined
+def _speed_for_run(unit: Unit, gear: int, speed: float, run: float, dt: float) -> float:
+    if gear == ON_THE_SPOT:
+        return speed
+    braking = math.sqrt(2.0 * unit.braking * max(run - abs(unit.speed) * dt, 0.25 * run))
+    return min(0.5 * speed if gear == REVERSE else speed, run / dt, braking)
+
+
+@helper
+def _choose_gear(
+    terrain: Terrain,
+    tables: CrowdTables,
+    row: int,
+    ahead: float,
+    left: float,
+    forwards: float,
+    backwards: float,
+) -> tuple[int, float]:
+    """For an aim at this offset, and the runs that bodies leave: the gear, and how far to go."""
+    unit, state, collider = tables.units[row], tables.states[row], tables.colliders[row]
+    if ahead >= ALIGNED * length(ahead, left):
+        state.reversing = False
+        return FORWARD, math.inf
+    turn, solid = radius_in_use(unit, tables.flights[row]), solid_radius(collider)
+    radius, walled = max(solid, collider.radius), is_map(terrain) and solid > 0.0
+    bend, swing = math.copysign(1.0 / turn, left), turn * trig.atan2(abs(left), ahead)
+    orbits = tangent_squared(ahead, abs(left), turn) < 0.0
+    arc = TAU * turn if orbits else swing
+    if not orbits and length(ahead, left) < 1e6 * turn:
+        arc = path_to_point(ahead, left, turn, 0.0, ON_TARGET).first
+    forwards = forwards if forwards < min(arc, 2.0 * turn) else math.inf
+    to_wall, sine = math.inf, 0.0
+    if walled:
+        to_wall, sine = drive_along(terrain, unit, 1.0, radius, one_piece(bend, arc), arc)
+    if orbits:
+        # At a corner of its path, it need only get round far enough to see the next.
+        last = tables.detours[row].length <= tables.detours[row].to_aim
+        state.reversing |= to_wall > 0.5 * math.pi * turn if last else to_wall == math.inf
+    elif min(forwards, to_wall) == math.inf:
+        state.reversing = False
+    blocked = forwards < SHORTEST_SHUNT * radius
+    forwards = to_wall if sine >= HEAD_ON else math.inf
+    blocked |= forwards <= _TOUCHING * radius
+    if not (state.reversing or blocked):
+        return FORWARD, forwards
+    if walled:
+        to_wall = drive_along(terrain, unit, -1.0, radius, one_piece(bend, swing), swing)[0]
+        backwards = min(backwards, to_wall)
+    state.reversing = backwards > (_TOUCHING if state.reversing else SHORTEST_SHUNT) * radius
+    if state.reversing:
+        return REVERSE, backwards
+    return (ON_THE_SPOT, 0.0) if blocked or orbits else (FORWARD, forwards)

@@ -1,0 +1,260 @@
+"""How a body gets out of the lane of one with right of way: aside if it can, or else along it."""
+
+import math
+
+from ecs_movement._crowd.agents import is_in_sight, is_within, obeys_map, run_before, share_a_goal
+from ecs_movement._crowd.neighbours import place_of
+from ecs_movement._crowd.right_of_way import (
+    find_lender,
+    offset_in_lane,
+    queues_with,
+    share_of,
+    time_to_meet,
+)
+from ecs_movement._crowd.tables import (
+    ACTIVE,
+    FIXED,
+    GAME_TICKET,
+    LOOSE,
+    RESTING,
+    Agent,
+    CrowdTables,
+)
+from ecs_movement._crowd.tuning import (
+    CRUSHED,
+    DOOR_WIDTH,
+    JAM_MEMORY,
+    LANE,
+    LOAN_TIME,
+    LONGEST_HORIZON,
+    QUICKEST_STEP,
+    RETREAT_GAP,
+    STANDOFF_TIME,
+)
+from ecs_movement._geometry.plane import capped, in_frame, length
+from ecs_movement._movers.abilities import can_reverse, turns_at_once
+from ecs_movement._movers.wanted_velocity import unavoided_velocity
+from ecs_movement._navigation.queries import is_narrow, slide
+from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._store.columns import NOBODY, ON_TARGET, has_goal
+from ecs_movement._store.compiled import helper, inlined
+from ecs_movement._store.records import Ints, Rows
+
+_WAYS_OUT = 12  # Directions that a body tries.
+_SINE, _COSINE = 0.5, 0.5 * math.sqrt(3.0)  # Of the angle between them.
+_SLIM = 0.7  # Of its radius, when it sizes up a gap between bodies. Contacts ease it through.
+
+# What a direction costs, in reaches of travel.
+_STAYING_IN_LANE = 5.0  # Less the ground that it gains, along the lane and towards its edge.
+_GOING_NOWHERE = 2.0
+_AGAINST_THE_STREAM = 5.0
+_JOSTLING = 0.5
+_KEEPING_RIGHT = 0.6  # These are savings.
+_FACING_THAT_WAY = 0.4
+_SAME_AS_BEFORE = 0.3
+_OWN_WAY = 0.1
+
+
+@inlined
+def choose_way(terrain: Terrain, tables: CrowdTables, place: int, dt: float) -> tuple[float, float]:
+    """The velocity that the body wants, unless it must yield."""
+    agent, agents, keys = tables.agents[place], tables.agents, tables.neighbours[place]
+    unit, state = tables.units[agent.row], tables.states[agent.row]
+    vx, vy = agent.wanted_x, agent.wanted_y
+    if agent.yielding:
+        vx, vy = unavoided_velocity(unit, tables.velocities[agent.row])
+    if agent.role == FIXED or (agent.packed and has_goal(unit)):
+        vx = vy = 0.0
+    state.jammed, state.loan = max(state.jammed - dt, 0.0), max(state.loan - dt, 0.0)
+    state.hops = min(state.hops + 1, 2**30) if state.loan > 0.0 else 0  # An unrenewed loan ages.
+    state.yielding = state.renewed = state.crushed = False
+    contested = agent.jammed or agent.role == RESTING
+    for slot in range(agent.count):
+        contested |= agents[place_of(keys[slot])].jammed
+    return _contest(terrain, tables, place, vx, vy, dt) if contested else (vx, vy)
+
+
+@helper
+def _contest(
+    terrain: Terrain, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
+) -> tuple[float, float]:
+    agent, agents, keys = tables.agents[place], tables.agents, tables.neighbours[place]
+    state = tables.states[agent.row]
+    for slot in range(agent.count):
+        state.crushed |= is_within(agent, agents[place_of(keys[slot])], CRUSHED)
+    if agent.footing != LOOSE or agent.airborne:
+        return vx, vy
+    lender, passer = find_lender(agent, agents, keys)
+    if lender != NOBODY and is_in_sight(terrain, agent, agents[lender]):
+        _give_way(terrain, tables, place, agents[lender], vx, vy, dt)
+    else:
+        state.standoff = max(state.standoff - dt, 0.0)
+        if agent.retreating and state.loan > 0.0:  # It waits a moment before it comes back.
+            state.yielding = True
+            state.yield_x, state.yield_y = capped(state.yield_x, state.yield_y, 0.01 * agent.speed)
+    to_x, to_y = vx, vy
+    if state.yielding:
+        to_x, to_y = state.yield_x, state.yield_y
+    elif passer != NOBODY and agent.role == ACTIVE:
+        to_x, to_y = _keep_out_of_lane(agent, agents[passer], vx, vy)
+    agent.hindered = to_x != vx or to_y != vy
+    return to_x, to_y
+
+
+@helper
+def _give_way(
+    terrain: Terrain,
+    tables: CrowdTables,
+    place: int,
+    lender: Agent,
+    vx: float,
+    vy: float,
+    dt: float,
+) -> None:
+    """Borrow a rank, and choose whether and how to yield. The body itself wants (vx, vy)."""
+    agent = tables.agents[place]
+    state = tables.states[agent.row]
+    state.lent_ticket, state.lent_way_left = lender.rank_ticket, lender.rank_way_left
+    state.hops, state.loan, state.renewed = min(lender.hops + 1, 2**30), LOAN_TIME, True
+    if lender.jammed:
+        state.jammed = JAM_MEMORY
+    lender = _most_urgent(agent, tables.agents, tables.neighbours[place], lender)
+    if agent.role == ACTIVE and (_leaves(agent, lender, vx, vy) or queues_with(agent, lender)):
+        state.standoff = 0.0
+        return
+
+    way_x, way_y, run, gets_out = _way_out(terrain, tables, place, lender, vx, vy)
+    time = time_to_meet(agent, lender, 1.0)
+    speed, claim = lender.claim * max(1.5 * (1.0 - time / RETREAT_GAP), 0.01), lender.claim
+    if gets_out:
+        share = min(2.0 * share_of(agent, lender), 1.0)
+        speed = claim = share * run / max(time, QUICKEST_STEP, dt)
+    speed, state.claim = min(speed, agent.speed), min(claim, agent.speed)
+    state.yielding, state.retreating = True, not gets_out
+    state.yield_x, state.yield_y = speed * way_x, speed * way_y
+    state.yield_time = min(run / max(state.claim, ON_TARGET), LONGEST_HORIZON)
+
+    change = dt / STANDOFF_TIME if agent.still_for > JAM_MEMORY else -dt
+    state.standoff = min(max(state.standoff + change, 0.0), 1.0)
+    has_turn = state.ticket != 0.0 and lender.rank_ticket > GAME_TICKET
+    if has_turn and (run == 0.0 or state.standoff == 1.0):
+        state.ticket = lender.rank_ticket - 1.0 or -1.0
+        state.loan, state.standoff, state.yielding = 0.0, 0.0, False
+
+
+@inlined
+def _most_urgent(agent: Agent, agents: Rows[Agent], keys: Ints, lender: Agent) -> Agent:
+    """The lender, or a body between that is being driven on by the same rank."""
+    soonest = lender
+    for slot in range(agent.count):
+        other = agents[place_of(keys[slot])]
+        alike = other.wanted_x * lender.wanted_x + other.wanted_y * lender.wanted_y > 0.0
+        driven = other.lends and other.rank_ticket == lender.rank_ticket and alike
+        if driven and time_to_meet(agent, other, 1.0) < time_to_meet(agent, soonest, 1.0):
+            soonest = other
+    return soonest
+
+
+@inlined
+def _leaves(agent: Agent, lender: Agent, vx: float, vy: float) -> bool:
+    """Whether its own way clears the lane, so that it can carry the rank on without yielding."""
+    away = vx * (agent.x - lender.x) + vy * (agent.y - lender.y) > 0.0
+    along = vx * lender.lane_x + vy * lender.lane_y > 0.7 * length(vx, vy)
+    # A stream that is being pushed back must not turn the rank round, against its owner.
+    trusted = not lender.yielding or (lender.retreating and not share_a_goal(agent, lender))
+    return away and along and trusted
+
+
+@helper
+def _way_out(
+    terrain: Terrain, tables: CrowdTables, place: int, lender: Agent, vx: float, vy: float
+) -> tuple[float, float, float, bool]:
+    """The best direction, how far to go, and whether that leaves the lane. No run if cornered."""
+    agent, lane_x, lane_y = tables.agents[place], lender.lane_x, lender.lane_y
+    reach, left = agent.radius + lender.radius, offset_in_lane(agent, lender)[1]
+    lane, walled = LANE * reach, obeys_map(terrain, agent)
+    # In a passage, those that it would push aside have nowhere to go either.
+    confined = walled and is_narrow(terrain, agent.x, agent.y, DOOR_WIDTH * agent.radius)
+
+    best, best_x, best_y, best_run, gets_out, cornered = math.inf, lane_x, lane_y, 0.0, False, True
+    cosine, sine = 1.0, 0.0
+    for _ in range(_WAYS_OUT):
+        cosine, sine = cosine * _COSINE - sine * _SINE, cosine * _SINE + sine * _COSINE
+        x, y, run = cosine * lane_x - sine * lane_y, cosine * lane_y + sine * lane_x, 2.0 * reach
+        if abs(sine) > 0.1:
+            run = min((math.copysign(lane, sine) - left) / sine, run)
+        if walled:
+            x, y, run = _along_walls(terrain, agent, x, y, run)
+        free, run, clear = _runs(tables, place, lender, x, y, run)
+        along, aside = in_frame(x, y, lane_x, lane_y)
+        cornered &= not (abs(left + aside * free) >= reach or along * free > 0.5 * reach)
+        out = abs(left + aside * (clear if confined else run)) >= 0.99 * lane
+        if out:
+            cost = run / reach + _JOSTLING * (clear < run)
+        else:
+            cost = _STAYING_IN_LANE + _GOING_NOWHERE * (run < 0.5 * reach)
+            cost -= (min(abs(left + aside * run), lane) + along * run) / reach
+        cost += _AGAINST_THE_STREAM * max(-along - 0.3, 0.0) * lender.jammed
+        cost -= _saving(tables, agent, x, y, aside, vx, vy)
+        if cost < best:
+            best, best_x, best_y, best_run, gets_out = cost, x, y, run, out
+    return best_x, best_y, 0.0 if cornered else max(best_run, 0.1 * reach), gets_out
+
+
+@inlined
+def _along_walls(
+    terrain: Terrain, agent: Agent, x: float, y: float, run: float
+) -> tuple[float, float, float]:
+    """The direction and the length of a move, once walls have turned it."""
+    end_x, end_y, _, _ = slide(terrain, agent.x, agent.y, run * x, run * y, agent.radius)
+    run = length(end_x - agent.x, end_y - agent.y)
+    if run <= 1e-3 * agent.radius:
+        return x, y, 0.0
+    return (end_x - agent.x) / run, (end_y - agent.y) / run, run
+
+
+@inlined
+def _runs(
+    tables: CrowdTables, place: int, lender: Agent, x: float, y: float, run: float
+) -> tuple[float, float, float]:
+    """How far it gets before what will never yield, before what outranks it, and before anyone."""
+    agent, keys, free, clear = tables.agents[place], tables.neighbours[place], run, run
+    for slot in range(agent.count):
+        other = tables.agents[place_of(keys[slot])]
+        before = run_before(agent.x, agent.y, x, y, other, _SLIM * agent.radius)
+        if other.row == lender.row or other.footing != LOOSE:
+            free = min(free, before)
+        lent_it = other.ticket <= lender.rank_ticket < agent.ticket
+        if lent_it or other.rank_ticket < lender.rank_ticket:
+            run = min(run, before)
+        clear = min(clear, before)
+    return free, min(run, free), clear
+
+
+@inlined
+def _saving(
+    tables: CrowdTables, agent: Agent, x: float, y: float, aside: float, vx: float, vy: float
+) -> float:
+    """`aside` is the part of the direction (x, y) that lies to the lender's left."""
+    unit, state = tables.units[agent.row], tables.states[agent.row]
+    saving = (_KEEPING_RIGHT if state.keeping_right > 0.0 else 0.05) * aside
+    saving += _OWN_WAY * (x * vx + y * vy) / max(length(vx, vy), ON_TARGET)
+    if agent.yielding:
+        saving += _SAME_AS_BEFORE * (x * agent.lane_x + y * agent.lane_y)
+    if not turns_at_once(unit):
+        facing = x * unit.heading_x + y * unit.heading_y
+        saving += _FACING_THAT_WAY * (abs(facing) if can_reverse(unit) else facing)
+    return saving
+
+
+@inlined
+def _keep_out_of_lane(agent: Agent, passer: Agent, vx: float, vy: float) -> tuple[float, float]:
+    """A velocity, less the part that would take the body into an oncoming one's lane."""
+    if vx * passer.wanted_x + vy * passer.wanted_y > 0.0:
+        return vx, vy
+    left = offset_in_lane(agent, passer)[1]
+    side = math.copysign(1.0, left)
+    out_x, out_y = -side * passer.lane_y, side * passer.lane_x
+    spare = max(abs(left) - LANE * (agent.radius + passer.radius), 0.0) / QUICKEST_STEP
+    excess = max(-(vx * out_x + vy * out_y) - spare, 0.0)
+    return vx + excess * out_x, vy + excess * out_y

@@ -1,0 +1,131 @@
+"""A formation that stops among walls keeps its shape. Slots in a wall move to free places."""
+
+from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables, slot_point
+from ecs_movement._formations.tuning import FILE_SPACING
+from ecs_movement._geometry.plane import TAU, in_frame, length
+from ecs_movement._navigation.queries import fits, nearest_free, sees
+from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._store import trig
+from ecs_movement._store.columns import NOBODY, Unit
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Ints
+
+_MOST_RINGS = 24  # Round a slot, that are searched for a place.
+_BEARINGS = 12
+
+
+@inlined
+def _home(unit: Unit, anchor: Anchor, place: FilePlace) -> tuple[float, float]:
+    cos, sin, ahead, left = anchor.facing_x, anchor.facing_y, place.home_ahead, place.home_left
+    return unit.x + ahead * cos - left * sin, unit.y + ahead * sin + left * cos
+
+
+@helper
+def mostly_fits(terrain: Terrain, tables: FormationTables, row: int) -> bool:
+    """Mark the slots that are free, and in sight of the anchor or of a near slot that is."""
+    unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
+    balance, at = 0, anchor.first
+    while at != NOBODY:
+        place = tables.places[at]
+        x, y = _home(unit, anchor, place)
+        place.usable = fits(terrain, x, y, radius) and sees(
+            terrain, unit.x, unit.y, x, y, 0.1 * radius
+        )
+        at = tables.slots[at].next
+    at = anchor.first
+    while at != NOBODY:
+        place = tables.places[at]
+        x, y = _home(unit, anchor, place)
+        place.kept = place.usable or (
+            fits(terrain, x, y, radius) and _adjoins(terrain, tables, row, x, y)
+        )
+        balance, at = balance + (1 if place.kept else -1), tables.slots[at].next
+    return balance > 0
+
+
+@helper
+def _adjoins(terrain: Terrain, tables: FormationTables, row: int, x: float, y: float) -> bool:
+    unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
+    at = anchor.first
+    while at != NOBODY:
+        from_x, from_y = _home(unit, anchor, tables.places[at])
+        near = (
+            tables.places[at].usable and length(x - from_x, y - from_y) < 3.0 * anchor.file_spacing
+        )
+        if near and sees(terrain, from_x, from_y, x, y, radius):
+            return True
+        at = tables.slots[at].next
+    return False
+
+
+@kernel
+def displace_slots(terrain: Terrain, rows: Ints, tables: FormationTables) -> None:
+    for row in rows:
+        unit, anchor = tables.units[row], tables.anchors[row]
+        if anchor.files or anchor.ticks_unassigned or anchor.cramped == anchor.displaced:
+            continue
+        anchor.displaced = anchor.cramped and mostly_fits(terrain, tables, row)
+        anchor.cramped, at = anchor.displaced, anchor.first
+        while at != NOBODY:
+            slot, place = tables.slots[at], tables.places[at]
+            slot.ahead, slot.left, at = place.home_ahead, place.home_left, slot.next
+        while anchor.displaced:
+            at = _first_not_kept(tables, anchor)
+            if at == NOBODY:
+                break
+            x, y = _nearest_place(terrain, tables, row, at)
+            slot, tables.places[at].kept = tables.slots[at], True
+            slot.ahead, slot.left = in_frame(
+                x - unit.x, y - unit.y, anchor.facing_x, anchor.facing_y
+            )
+
+
+@inlined
+def _first_not_kept(tables: FormationTables, anchor: Anchor) -> int:
+    """By slot number, since the order of the list is not part of a save."""
+    first, at = NOBODY, anchor.first
+    while at != NOBODY:
+        earlier = first == NOBODY or tables.slots[at].index < tables.slots[first].index
+        first, at = at if earlier and not tables.places[at].kept else first, tables.slots[at].next
+    return first
+
+
+@helper
+def _nearest_place(
+    terrain: Terrain, tables: FormationTables, row: int, member: int
+) -> tuple[float, float]:
+    unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
+    home_x, home_y = _home(unit, anchor, tables.places[member])
+    distance = length(home_x - unit.x, home_y - unit.y)
+    bearing, pitch = (
+        trig.atan2(unit.y - home_y, unit.x - home_x),
+        max(radius, 2.0 * distance / _MOST_RINGS),
+    )
+    for ring in range(1, _MOST_RINGS):
+        count = _BEARINGS + 4 * ring
+        for step in range(count):  # From the anchor's side first.
+            sine, cosine = trig.sin_cos(
+                bearing + (step + 1) // 2 * (1.0 - 2.0 * (step % 2)) * TAU / count
+            )
+            x, y = home_x + ring * pitch * cosine, home_y + ring * pitch * sine
+            if not (fits(terrain, x, y, radius) and _is_vacant(tables, row, x, y)):
+                continue
+            if sees(terrain, unit.x, unit.y, x, y, 0.1 * radius) or _adjoins(
+                terrain, tables, row, x, y
+            ):
+                return x, y
+    return nearest_free(terrain, unit.x, unit.y, radius, radius)
+
+
+@inlined
+def _is_vacant(tables: FormationTables, row: int, x: float, y: float) -> bool:
+    unit, anchor, collider = tables.units[row], tables.anchors[row], tables.colliders[row]
+    room, at = anchor.file_spacing * 2.3 / FILE_SPACING, anchor.first
+    while at != NOBODY:
+        slot_x, slot_y = slot_point(
+            unit.x, unit.y, anchor.facing_x, anchor.facing_y, tables.slots[at]
+        )
+        if tables.places[at].kept and length(slot_x - x, slot_y - y) < room:
+            return False
+        at = tables.slots[at].next
+    return collider.radius == 0.0 or length(unit.x - x, unit.y - y) >= room

@@ -1,0 +1,347 @@
+"""Each tick's decision for a ground unit: go straight, follow a path, wait, or leave a wall."""
+
+import math
+
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.abilities import (
+    can_pivot,
+    can_stop,
+    has_momentum,
+    is_self_propelled,
+    turns_at_once,
+)
+from ecs_movement._movers.motion import arrival_radius, goal_distance, is_at_goal
+from ecs_movement._movers.patterns import flies_pattern
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._movers.turning import radius_in_use
+from ecs_movement._movers.waypoints import has_next_waypoint
+from ecs_movement._navigation.approach import may_run_on, needs_no_help, safe_speed
+from ecs_movement._navigation.queries import (
+    cast,
+    fits,
+    lane_width,
+    line_cost,
+    nearest_wall,
+    room_at,
+    sees,
+)
+from ecs_movement._navigation.string_pulling import aims_at_end, shadow_goal, take_aim, way_left
+from ecs_movement._navigation.tables import (
+    DIRECT,
+    EXIT,
+    EXITING,
+    LOST,
+    NO_REQUEST,
+    ON_PATH,
+    RESTING,
+    TARGET,
+    TRAPPED,
+    NavigationTables,
+    PathState,
+    forget,
+    solid_radius,
+)
+from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.tuning import (
+    FARTHEST_WALL,
+    GOAL_DRIFT,
+    GOAL_LEAP,
+    LOOK_INTERVAL,
+    RIM_POINTS,
+    WALL_WARNING,
+)
+from ecs_movement._store import trig
+from ecs_movement._store.columns import (
+    AT_THE_END,
+    CUT_SHORT,
+    DETOURING,
+    END_IN_SIGHT,
+    IDLE,
+    ON_TARGET,
+    SEARCHING,
+    NearWalls,
+    Unit,
+    goal_moves,
+    has_goal,
+    keeps_station,
+)
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Ints
+
+
+@kernel
+def update_paths(
+    terrain: Terrain, tables: NavigationTables, rows: Ints, dt: float, waiting: Ints
+) -> int:
+    """Bring each unit's PathState up to date. Lists those with a request, and returns how many."""
+    count = 0
+    for row in rows:
+        unit, path, collider = tables.units[row], tables.paths[row], tables.colliders[row]
+        solid = solid_radius(collider)
+        clear = _sense_walls(terrain, unit, tables.near_walls[row], solid)
+        if not clear and (collider.radius > 0.0 or unit.order != IDLE):
+            _plan_exit(terrain, unit, path, solid)
+        elif has_goal(unit):
+            radius = max(solid, collider.path_radius)
+            if radius > solid and not fits(terrain, unit.x, unit.y, radius):
+                radius = solid
+            _note_goal(terrain, unit, path, radius)
+            if _is_time_to_look(terrain, unit, path, dt):
+                look(terrain, tables, row)
+            _keep_path_fresh(terrain, unit, path)
+        elif path.mode != RESTING:
+            forget(path)
+        if path.request != NO_REQUEST:
+            waiting[count] = row
+            count += 1
+    return count
+
+
+@inlined
+def _sense_walls(terrain: Terrain, unit: Unit, near: NearWalls, radius: float) -> bool:
+    """Fill in NearWalls, which starts the tick empty. Returns whether the body is clear."""
+    reach = radius + min(max(WALL_WARNING * unit.top_speed, radius), FARTHEST_WALL * terrain.cell)
+    distance, dx, dy = nearest_wall(terrain, unit.x, unit.y, reach, 0.0, 0.0)
+    if distance < radius and not fits(terrain, unit.x, unit.y, radius):
+        return False
+    if dx != 0.0 or dy != 0.0:
+        near.first_x, near.first_y = dx / distance, dy / distance
+        near.first_gap = max(distance - radius, 0.0)
+        distance, dx, dy = nearest_wall(terrain, unit.x, unit.y, reach, dx, dy)
+        if dx != 0.0 or dy != 0.0:
+            near.second_x, near.second_y = dx / distance, dy / distance
+            near.second_gap = max(distance - radius, 0.0)
+    return True
+
+
+@helper
+def _plan_exit(terrain: Terrain, unit: Unit, path: PathState, radius: float) -> None:
+    """Ask for the way out, unless the last answer still holds."""
+    moved = length(unit.x - path.looked_x, unit.y - path.looked_y)
+    disturbed = path.stale or path.radius != radius or moved > 0.0
+    if path.mode == EXITING and path.radius == radius:
+        disturbed = moved > 0.01 * terrain.cell or not fits(terrain, path.aim_x, path.aim_y, radius)
+    if path.mode < EXITING or (disturbed and path.request == NO_REQUEST):
+        forget(path)
+        path.mode, path.request, path.radius = TRAPPED, EXIT, radius
+    path.looked_x, path.looked_y = unit.x, unit.y
+
+
+@inlined
+def _note_goal(terrain: Terrain, unit: Unit, path: PathState, radius: float) -> None:
+    moved = length(unit.goal_x - path.goal_x, unit.goal_y - path.goal_y)
+    leap = GOAL_LEAP * terrain.cell
+    if goal_moves(unit):
+        leap = max(leap, GOAL_DRIFT * goal_distance(unit))
+    resized = path.radius != radius and lane_width(terrain, path.radius) != lane_width(
+        terrain, radius
+    )
+    if path.mode == RESTING or path.mode >= EXITING or moved > leap or resized:
+        forget(path)
+        path.mode = LOST
+    if path.radius != radius or (moved > 0.0 and not goal_moves(unit)):
+        path.must_look, path.retries = True, 0
+    path.goal_x, path.goal_y, path.radius = unit.goal_x, unit.goal_y, radius
+    path.goal_drift = min(path.goal_drift + moved, 1e20)
+
+
+@inlined
+def _is_nimble(unit: Unit) -> bool:
+    """Whether it takes up any velocity at once, and so can land on a point."""
+    return turns_at_once(unit) and can_stop(unit) and not has_momentum(unit)
+
+
+@inlined
+def _is_on_line(terrain: Terrain, unit: Unit, path: PathState) -> bool:
+    """Whether the unit has kept to the line that it saw to be clear."""
+    dx, dy = path.aim_x - path.looked_x, path.aim_y - path.looked_y
+    aside = (unit.x - path.looked_x) * dy - (unit.y - path.looked_y) * dx
+    return abs(aside) <= 1e-7 * terrain.cell * length(dx, dy)
+
+
+@inlined
+def _is_time_to_look(terrain: Terrain, unit: Unit, path: PathState, dt: float) -> bool:
+    """The nearer the walls, the more often. A unit that keeps to a clear line need never look."""
+    if path.must_look or unit.speed < 0.0:
+        return True
+    dx, dy = unit.x - path.looked_x, unit.y - path.looked_y
+    to_x, to_y = path.aim_x - unit.x, path.aim_y - unit.y
+    if path.mode == DIRECT:
+        if not path.unaided:
+            return True
+        if path.goal_drift == 0.0 and _is_on_line(terrain, unit, path):
+            return dx * to_x + dy * to_y < 0.0
+    elif path.mode == ON_PATH:
+        if length(to_x, to_y) <= 2.0 * cruise_speed(unit) * dt or is_at_goal(unit):
+            return True
+        if path.cut_short and path.goal_drift > 0.0 and aims_at_end(path):
+            return True
+    interval = 0.5 * (room_at(terrain, unit.x, unit.y) - path.radius)
+    interval = max(interval, min(path.radius, LOOK_INTERVAL * terrain.cell))
+    return length(dx, dy) + path.goal_drift >= interval
+
+
+@helper
+def look(terrain: Terrain, tables: NavigationTables, row: int) -> None:
+    """Choose the mode and the aim, by what the unit can see from here."""
+    unit, path, flight = tables.units[row], tables.paths[row], tables.flights[row]
+    x, y, distance = unit.x, unit.y, goal_distance(unit)
+    off_line = not _is_nimble(unit) or (
+        path.mode == ON_PATH and not _is_on_line(terrain, unit, path)
+    )
+    path.must_look, path.looked_x, path.looked_y, path.goal_drift = False, x, y, 0.0
+    reach = arrival_radius(unit)
+    share = 1.0 - reach / distance if distance > reach else 0.0
+    rim_x, rim_y = x + share * (path.goal_x - x), y + share * (path.goal_y - y)
+    in_sight = sees(terrain, x, y, rim_x, rim_y, path.radius)
+    least_cost = share * distance * (1.0 + 1e-6) + 4.0 * terrain.slack * terrain.cell
+    direct = in_sight and (
+        keeps_station(unit) or line_cost(terrain, x, y, rim_x, rim_y) <= least_cost
+    )
+    crowding = 0.0 if keeps_station(unit) else tables.progresses[row].crowding
+    path.by_rim = not in_sight and reach > path.radius and _aim_at_rim(terrain, unit, path, reach)
+    if direct or path.by_rim:
+        path.mode = DIRECT
+        path.count, path.request, path.waited, path.cut_short = 0, NO_REQUEST, 0, False
+    elif path.count and take_aim(terrain, path, tables.vertices, x, y, off_line, crowding):
+        path.mode, direct = ON_PATH, in_sight and aims_at_end(path)
+        if path.cut_short and aims_at_end(path) and goal_moves(unit):
+            shadow_goal(terrain, path, x, y)
+    else:
+        path.mode, path.count, path.cut_short = LOST, 0, False
+    path.unaided = False
+    if direct:
+        path.mode, path.aim_x, path.aim_y = DIRECT, path.goal_x, path.goal_y
+        turn = radius_in_use(unit, flight)
+        path.unaided = (
+            keeps_station(unit)
+            or flies_pattern(unit, flight)
+            or needs_no_help(terrain, unit, path.radius, tables.courses[row], turn)
+        )
+
+
+@helper
+def _aim_at_rim(terrain: Terrain, unit: Unit, path: PathState, reach: float) -> bool:
+    """With the goal's nearest side behind a wall, aim at the nearest point in range that is not."""
+    dx, dy, distance = unit.goal_x - unit.x, unit.goal_y - unit.y, goal_distance(unit)
+    hidden_for = distance * (1.0 - cast(terrain, unit.x, unit.y, dx, dy, path.radius)[0])
+    if hidden_for > 3.0 * reach or distance <= reach or len(terrain.weights):
+        return False
+    bearing, nearest = trig.atan2(-dy, -dx), math.inf
+    for side in (1.0, -1.0):
+        low, angle, found = 0.0, 0.0, False
+        step = 0.5 * math.pi / RIM_POINTS
+        for _ in range(RIM_POINTS + 4):  # Round the rim until it can be seen, and then bisect.
+            trial = 0.5 * (low + angle) if found else low + step
+            if trial > 0.51 * math.pi:
+                break
+            sine, cosine = trig.sin_cos(bearing + side * trial)
+            x, y = unit.goal_x + 0.995 * reach * cosine, unit.goal_y + 0.995 * reach * sine
+            if fits(terrain, x, y, path.radius) and sees(
+                terrain, unit.x, unit.y, x, y, path.radius
+            ):
+                angle, found = trial, True
+                if angle < nearest:
+                    nearest, path.aim_x, path.aim_y = angle, x, y
+            else:
+                low = trial
+    return nearest < math.inf
+
+
+@inlined
+def _keep_path_fresh(terrain: Terrain, unit: Unit, path: PathState) -> None:
+    """Ask for a path if there is none, or for a better one while following the old."""
+    if path.request != NO_REQUEST or (path.count == 0 and path.mode != LOST):
+        return
+    drift = length(path.goal_x - path.planned_x, path.goal_y - path.planned_y)
+    allowed = 0.5 * terrain.cell
+    if goal_moves(unit):
+        allowed = max(terrain.cell, GOAL_DRIFT * goal_distance(unit))
+    if path.mode == ON_PATH and aims_at_end(path) and not (path.cut_short and goal_moves(unit)):
+        allowed = min(allowed, length(path.aim_x - unit.x, path.aim_y - unit.y))
+    if path.mode == LOST or path.stale or drift > allowed:
+        path.request, path.stale = TARGET, False
+
+
+@kernel
+def write_detours(terrain: Terrain, tables: NavigationTables, rows: Ints, dt: float) -> None:
+    """Fill in the Detour, which starts the tick empty, and report how the unit is getting on."""
+    for row in rows:
+        unit, path, course = tables.units[row], tables.paths[row], tables.courses[row]
+        detour, holdup = tables.detours[row], tables.holdups[row]
+        if path.mode == RESTING:
+            continue
+        if path.mode == DIRECT and path.unaided:
+            if has_next_waypoint(unit, course):
+                clear = may_run_on(terrain, unit, path.radius, course, tables.vertices, dt)
+                detour.rests_at_waypoint = not clear
+            continue
+        detour.active = True
+        if path.mode >= LOST:
+            trapped = path.mode == TRAPPED and path.request == NO_REQUEST
+            holdup.path = AT_THE_END if trapped else SEARCHING
+            detour.length = goal_distance(unit) if has_goal(unit) else 0.0
+            continue
+
+        dx, dy = path.aim_x - unit.x, path.aim_y - unit.y
+        if path.mode == DIRECT and not path.by_rim:
+            dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
+        detour.to_aim, holdup.path = length(dx, dy), DETOURING
+        if path.mode == ON_PATH:
+            detour.length = max(way_left(path, tables.vertices, unit.x, unit.y), ON_TARGET)
+            if path.cut_short:
+                holdup.path = _nearness_to_end(terrain, unit, path, detour.to_aim, dt)
+        elif unit.has_goal_heading and not can_pivot(unit):
+            detour.parks = detour.to_aim <= abs(unit.speed) * dt + ON_TARGET
+
+        if detour.parks:
+            detour.vx = course.facing_x * cruise_speed(unit)
+            detour.vy = course.facing_y * cruise_speed(unit)
+        elif detour.to_aim > ON_TARGET and holdup.path != AT_THE_END:
+            if path.veer != 0.0 and path.mode == ON_PATH and unit.speed >= 0.0:
+                sine, cosine = trig.sin_cos(path.veer)
+                dx, dy = dx * cosine - dy * sine, dx * sine + dy * cosine
+            scale = safe_speed(terrain, unit, path.radius, dx, dy, dt) / detour.to_aim
+            detour.vx, detour.vy = dx * scale, dy * scale
+
+
+@helper
+def _nearness_to_end(
+    terrain: Terrain, unit: Unit, path: PathState, to_aim: float, dt: float
+) -> int:
+    """For a path that ends short. If the map has changed, the unit asks again, but only once."""
+    leeway = 1e-6 * terrain.cell
+    if not _is_nimble(unit):
+        leeway = 0.01 * terrain.cell + unit.minimum * max(dt, 0.25)
+    if not aims_at_end(path) or to_aim > leeway:
+        path.retries = 0
+        return END_IN_SIGHT if aims_at_end(path) else CUT_SHORT
+    if path.request != NO_REQUEST and path.waited == 0:
+        path.retries = min(path.retries + 1, 2)
+    return AT_THE_END if path.request == NO_REQUEST or path.retries == 2 else SEARCHING
+
+
+@kernel
+def begin_paths(tables: NavigationTables, count: int, edited: bool, grounded: Ints) -> int:
+    """Clear the last tick's answers. Lists the units that obey the map, and returns how many."""
+    found = 0
+    for row in range(count):
+        path = tables.paths[row]
+        obeys = solid_radius(tables.colliders[row]) > 0.0 and is_self_propelled(tables.units[row])
+        if obeys or path.obeys_map:
+            near, detour = tables.near_walls[row], tables.detours[row]
+            near.first_x = near.first_y = near.first_gap = 0.0
+            near.second_x = near.second_y = near.second_gap = 0.0
+            detour.vx = detour.vy = detour.to_aim = detour.length = 0.0
+            detour.active = detour.parks = detour.rests_at_waypoint = False
+        path.obeys_map = obeys
+        if obeys:
+            if path.request != NO_REQUEST:
+                path.waited = min(path.waited + 1, 1 << 30)
+            if edited and path.mode != RESTING:
+                path.must_look = path.stale = True
+            grounded[found] = row
+            found += 1
+        elif path.mode != RESTING:
+            forget(path)
+    return found

@@ -1,0 +1,96 @@
+"""Plays the traffic suite. From the benchmarks folder: python -m traffic --help"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from traffic.games import SITUATIONS, Game
+from traffic.levels import read_moving_ai
+
+LARGEST_LEVEL = 256  # Cells a side. The judge's own searches would take too long on more.
+
+
+def games(options):
+    levels = sorted(options.maps.glob("*.map")) if options.maps else []
+    levels = [each for each in levels if max(read_moving_ai(each).shape) <= LARGEST_LEVEL]
+    for situation in options.situations:
+        for seed in range(options.seed, options.seed + options.games):
+            if situation != "real_level":
+                yield Game(situation, seed)
+            elif levels:
+                yield Game(situation, seed, levels[seed % len(levels)])
+
+
+def row(name, outcomes):
+    orders = sum(each.orders for each in outcomes)
+    lost = sum(len(each.failed) + len(each.unfinished) for each in outcomes)
+    overlaps = [each.overlaps for each in outcomes if each.game.rate >= 30] or [[0]]
+    flips = [each for each in outcomes if each.game.mover == "linear"]
+    cells = [
+        name,
+        len(outcomes),
+        f"{lost} of {orders}: {lost / orders:.3%}",
+        sum(len(each.false_arrivals) for each in outcomes),
+        f"{max(map(np.median, overlaps)):.1%}",
+        f"{max(map(max, overlaps)):.1%}",
+        f"{max((each.flips / each.unit_seconds for each in flips), default=0):.3f}",
+        sum(each.broken_limits + each.in_walls for each in outcomes),
+        f"{np.median([each.seconds for each in outcomes]):.0f} s",
+    ]
+    return "| " + " | ".join(map(str, cells)) + " |"
+
+
+def plot(outcomes, file):
+    from matplotlib import pyplot
+
+    figure, axes = pyplot.subplots(2, 2, figsize=(20, 13), layout="tight")
+    for outcome, plane in zip(outcomes, axes.flat, strict=False):
+        game, trail = outcome.game, np.array(outcome.trail)
+        height, width = game.level.blocked.shape
+        plane.imshow(
+            game.level.blocked, cmap="Greys", origin="lower", extent=(0, width, 0, height), vmax=2
+        )
+        wrong = outcome.failed + outcome.unfinished + outcome.false_arrivals
+        for place, (unit, radius) in enumerate(game.radii.items()):
+            colour = "red" if unit in wrong else "tab:blue"
+            plane.plot(*trail[:, place].T, color=colour, linewidth=0.4, alpha=0.5)
+            plane.add_patch(pyplot.Circle(trail[-1, place], radius, color=colour))
+        plane.set(title=f"{game}: {outcome.seconds:.0f} s")
+        plane.set(xlim=(trail[..., 0].min() - 3, trail[..., 0].max() + 3))
+        plane.set(ylim=(trail[..., 1].min() - 3, trail[..., 1].max() + 3))
+    figure.savefig(file, dpi=80)
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Play the traffic suite.")
+    parser.add_argument("--situations", nargs="+", choices=SITUATIONS, default=list(SITUATIONS))
+    parser.add_argument("--games", type=int, default=24, help="of each situation")
+    parser.add_argument("--seed", type=int, default=0, help="the first")
+    parser.add_argument("--maps", type=Path, help="a folder of Moving AI maps, for real_level")
+    parser.add_argument("--plot", type=Path, help="a picture of the four worst; needs matplotlib")
+    options, outcomes, worst = parser.parse_args(), [], []
+    for game in games(options):
+        outcome = game.play()
+        outcomes.append(outcome)
+        overlap = max(outcome.overlaps) * (game.rate >= 30)
+        if outcome.faults or overlap > 0.2:
+            counts = map(len, (outcome.failed, outcome.unfinished, outcome.false_arrivals))
+            verdict = "{} failed, {} unfinished, {} false arrivals".format(*counts)
+            print(f"{game}: {verdict}, overlap {overlap:.0%}, {outcome.seconds:.0f} s", flush=True)
+        worst = sorted([*worst, outcome], key=lambda each: (-each.faults, -each.seconds))
+        for each in worst[4:]:
+            each.trail = []
+        del worst[4:]
+    print("| Situation | Games | Failed or never ended | False ARRIVED | Median overlap ", end="")
+    print("| Worst overlap | Flips a second | Broken limits | Median time |")
+    print("| --- " * 9 + "|")
+    for situation in dict.fromkeys(each.game.situation for each in outcomes):
+        print(row(situation, [each for each in outcomes if each.game.situation == situation]))
+    print(row("all", outcomes))
+    if options.plot:
+        plot(worst, options.plot)
+
+
+if __name__ == "__main__":
+    main()

@@ -15,6 +15,7 @@ from .rts import Rts
 from .seek import Seek
 from .squadron import Squadron
 from .swarm import Swarm
+from .traffic import Traffic
 from .turning import Turning
 
 _ALL: tuple[type[Scene], ...] = (
@@ -33,6 +34,7 @@ _ALL: tuple[type[Scene], ...] = (
     Squadron,
     Crowd,
     Maze,
+    Traffic,
 )
 SCENES = {kind.name: kind for kind in _ALL}
 DEFAULT = _ALL[0].name

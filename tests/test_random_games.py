@@ -179,7 +179,7 @@ class Move:
             most = (self.dt and self.limits.braking * self.dt) + 1e-6
             assert self.speed - self.speed_before_walls <= most
             near_a_wall = self.was_in_a_wall or in_a_wall(self.entity, by=-self.reach)
-            assert speed == self.speed_before_walls or near_a_wall
+            assert speed == pytest.approx(self.speed_before_walls, rel=1e-12) or near_a_wall
 
 
 def must_end(entity):

@@ -16,6 +16,7 @@ from ecs_movement._crowd.tables import (
     Agent,
     CrowdState,
     CrowdTables,
+    Disc,
     Summary,
 )
 from ecs_movement._crowd.tuning import FARTHEST_SIGHT, HORIZON, JAM_TIME, LONGEST_HORIZON
@@ -86,7 +87,14 @@ def ceiling_under(largest: float) -> float:
 
 @kernel
 def enrol(
-    start: int, stop: int, first: int, wave: int, dt: float, grid: Grid, tables: CrowdTables
+    start: int,
+    stop: int,
+    first: int,
+    wave: int,
+    dt: float,
+    grid: Grid,
+    discs: Rows[Disc],
+    tables: CrowdTables,
 ) -> None:
     """Fill in the agents of one grid, from place `first` on."""
     for member in range(start, stop):
@@ -102,6 +110,8 @@ def enrol(
         collider, detour = tables.colliders[row], tables.detours[row]
         agent.row, agent.count, agent.hindered, agent.pack_rim = row, 0, False, 0.0
         agent.x, agent.y, agent.vx, agent.vy = unit.x, unit.y, unit.vx, unit.vy
+        disc = discs[first + member]
+        disc.x, disc.y, disc.radius = unit.x, unit.y, collider.radius
         agent.radius, agent.weight = collider.radius, min(collider.weight, _IMMOVABLE)
         agent.due, agent.airborne = unit.wave == wave, not can_stop(unit)
         agent.flying = collider.flying

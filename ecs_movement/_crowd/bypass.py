@@ -41,7 +41,7 @@ from ecs_movement._navigation.queries import fits, is_map, nearest_free, sees
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._navigation.tuning import GOAL_DRIFT
 from ecs_movement._store.columns import DETOURING, NOBODY, ON_TARGET, Detour, Unit, has_goal
-from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.feature import Arrays, Feature, saved_array
 from ecs_movement._store.records import Ints, Points, Rows
 from ecs_movement._store.store import Store
@@ -186,7 +186,7 @@ def _keep_aim(
     return not walled or sees(terrain, unit.x, unit.y, aim.x, aim.y, 0.1 * radius)
 
 
-@helper
+@inlined
 def needs_bypass(tables: CrowdTables, place: int) -> bool:
     """Whether a body that is held up has one before it that stays put, or that has searched."""
     agent, keys = tables.agents[place], tables.neighbours[place]

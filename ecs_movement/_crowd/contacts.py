@@ -9,7 +9,7 @@ import math
 from ecs_movement._crowd.agents import share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.right_of_way import goes_first, share_of
-from ecs_movement._crowd.tables import ROOTED, Agent, IntGrid
+from ecs_movement._crowd.tables import ROOTED, Agent, Disc, IntGrid
 from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, RANK_WEIGHT, SPREAD
 from ecs_movement._geometry.plane import capped, length
 from ecs_movement._movers.abilities import can_stop
@@ -18,23 +18,12 @@ from ecs_movement._store import trig
 from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import NearWalls, Origin, Signal, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Record, Rows
+from ecs_movement._store.records import Rows
 
 # Overlaps under this share of the two radii are let be. A push aims as far beyond touching, so
 # that easing apart comes to an end.
 _TOLERANCE = 0.002
 _GOLDEN_ANGLE = math.pi * (3.0 - math.sqrt(5.0))
-
-
-class Disc(Record):
-    """Where a body is after a pass."""
-
-    x: float
-    y: float
-    radius: float
-    crowded: bool  # Near enough to another to be worth the next pass.
-    pushed: bool
-    deep: bool  # It overlapped another deeply, going into this pass.
 
 
 @kernel

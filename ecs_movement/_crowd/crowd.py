@@ -170,7 +170,8 @@ class Crowd(Feature):
         for flying in (False, True):
             first = self._count
             classes = self._enrol_layer(rows, flying, dt) if first < len(rows) else []
-            for each in classes:
+            # The fullest grid comes first, since what it yields narrows the search of the others.
+            for each in sorted(classes, key=lambda each: -each.grid.count):
                 spread(
                     find_neighbours,
                     self._count - first,
@@ -180,6 +181,7 @@ class Crowd(Feature):
                     each.largest,
                     each.grid,
                     self._tables.agents,
+                    self._discs[0],
                     each.guesses,
                     self._tables.neighbours,
                     self._candidates,
@@ -201,8 +203,19 @@ class Crowd(Feature):
                 classes.append(_SizeClass(store.capacity))
             each = classes[used]
             each.first, each.largest = self._count, largest
+            self._summary.cells.largest[0] = max(self._summary.cells.largest[0], largest)
             each.grid = each.index.build(store.units.rows, picked[:count], _CELL_SIZE * largest)
-            spread(enrol, count, _LIGHT_WORK, each.first, store.wave, dt, each.grid, self._tables)
+            spread(
+                enrol,
+                count,
+                _LIGHT_WORK,
+                each.first,
+                store.wave,
+                dt,
+                each.grid,
+                self._discs[0],
+                self._tables,
+            )
             used, ceiling, self._count = used + 1, ceiling_under(largest), self._count + count
         return classes[:used]
 

@@ -7,7 +7,7 @@ The search starts from the gap that was enough on the last tick, and widens if i
 That guess changes the time taken and never the result, so it is not saved.
 """
 
-from ecs_movement._crowd.tables import BODIES_PER_THREAD, NEIGHBOURS, Agent, IntGrid
+from ecs_movement._crowd.tables import BODIES_PER_THREAD, NEIGHBOURS, Agent, Disc, IntGrid
 from ecs_movement._geometry.plane import length
 from ecs_movement._spatial.index import Grid, cell_of
 from ecs_movement._store.compiled import helper, inlined, kernel
@@ -45,6 +45,7 @@ def find_neighbours(
     largest: float,
     grid: Grid,
     agents: Rows[Agent],
+    discs: Rows[Disc],
     guesses: Floats,
     neighbours: IntGrid,
     scratch: IntGrid,
@@ -60,7 +61,7 @@ def find_neighbours(
         while True:
             for slot in range(agent.count):
                 found[slot] = keys[slot]
-            _search(place, agents, grid, first_member, reach + largest, found)
+            _search(place, agents, discs, grid, first_member, reach + largest, found)
             last = found[NEIGHBOURS - 1]
             enough = _clearance(agent, last) if last < _OUT_OF_SIGHT else 1.4 * reach
             if enough <= reach or reach >= limit:
@@ -76,7 +77,13 @@ def find_neighbours(
 
 @inlined
 def _search(
-    place: int, agents: Rows[Agent], grid: Grid, first: int, reach: float, found: Ints
+    place: int,
+    agents: Rows[Agent],
+    discs: Rows[Disc],
+    grid: Grid,
+    first: int,
+    reach: float,
+    found: Ints,
 ) -> None:
     """Merge in the bodies whose centres are within reach, a row of cells at a time."""
     agent, size = agents[place], grid.cell_size
@@ -103,9 +110,9 @@ def _search(
                 count += (dx * dx + dy * dy <= reach * reach) & (entry.cell_y & row_bits == cell_y)
                 member += 1
             if count > _KEPT:
-                _keep_nearest(place, agents, found, keyed, count)
+                _keep_nearest(place, agents, discs, found, keyed, count)
                 keyed = count = NEIGHBOURS
-    _keep_nearest(place, agents, found, keyed, count)
+    _keep_nearest(place, agents, discs, found, keyed, count)
 
 
 @helper
@@ -121,14 +128,16 @@ def _shorter_run(grid: Grid, bucket: int, own: int) -> tuple[int, int, int]:
     return run, begin, grid.starts[bucket + run]
 
 
-@helper
-def _keep_nearest(place: int, agents: Rows[Agent], found: Ints, keyed: int, count: int) -> None:
+@inlined
+def _keep_nearest(
+    place: int, agents: Rows[Agent], discs: Rows[Disc], found: Ints, keyed: int, count: int
+) -> None:
     """Turn the places from `keyed` on into keys, and leave the smallest first, in order."""
     agent = agents[place]
     x, y, scale = agent.x, agent.y, _GAP_STEPS / (agent.radius + agent.sight)
     for slot in range(place_of(keyed), count):
         other_place = place_of(found[slot])
-        other = agents[other_place]
+        other = discs[other_place]
         # Bodies that cover this one's centre are all as near as each other.
         steps = min(max(length(other.x - x, other.y - y) - other.radius, 0.0) * scale, _GAP_STEPS)
         key = int(steps) << _PLACE_BITS | other_place

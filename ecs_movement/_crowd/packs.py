@@ -33,6 +33,15 @@ from ecs_movement._store.columns import FOLLOW, NOBODY, ON_TARGET, STATION, Unit
 from ecs_movement._store.compiled import helper, inlined
 
 
+@inlined
+def may_find_place(agent: Agent, unit: Unit, largest: float) -> bool:
+    """A quick test that spares most bodies the call to `finds_place`."""
+    if agent.pack_rim > 0.0 or agent.escorting:
+        return True
+    near = goal_distance(unit) <= (BESIDE + 1.0) * (agent.radius + largest)
+    return agent.stalled > PRESSING_IN or (near and (agent.stalled > 0.0 or not can_pivot(unit)))
+
+
 @helper
 def finds_place(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
     """Whether a body that is held up is as near to its goal as it should come."""

@@ -2,20 +2,24 @@
 
 from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.packs import finds_place, passes_by, spreading
+from ecs_movement._crowd.packs import finds_place, may_find_place, passes_by, spreading
 from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, CrowdTables
-from ecs_movement._crowd.tuning import QUEUE_PAUSE
+from ecs_movement._crowd.tuning import CONTESTED, QUEUE_PAUSE
 from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.columns import MARCH, ROUTE, goal_moves, has_goal
 from ecs_movement._store.compiled import inlined, kernel
+from ecs_movement._store.prefetch import AHEAD, prefetch
 
 
 @kernel
 def report(start: int, stop: int, dt: float, terrain: Terrain, tables: CrowdTables) -> None:
     for place in range(start, stop):
+        soon = tables.agents[min(place + AHEAD, stop - 1)].row
+        prefetch(tables.units, soon)
+        prefetch(tables.states, soon)
         agent = tables.agents[place]
         row = agent.row
         unit, state, holdup = tables.units[row], tables.states[row], tables.holdups[row]
@@ -49,7 +53,9 @@ def _look_for_place(terrain: Terrain, tables: CrowdTables, place: int) -> None:
     ):
         tables.holdups[agent.row].packed = passes_by(agent, unit, state)
     elif unit.order != MARCH:
-        state.packed = finds_place(terrain, tables, place)
+        state.packed = may_find_place(agent, unit, tables.summary[0].largest) and finds_place(
+            terrain, tables, place
+        )
     if agent.stalled > 0.0 and not (state.packed or agent.airborne) and needs_bypass(tables, place):
         tables.bypasses[agent.row].wanted = tables.summary[0].bypasses = True
 
@@ -59,7 +65,7 @@ def _still_for(tables: CrowdTables, place: int) -> float:
     """News of progress passes from body to body, to the back of a queue."""
     agent, keys = tables.agents[place], tables.neighbours[place]
     least = agent.still_for
-    for slot in range(agent.count):
+    for slot in range(agent.count if agent.stalled > CONTESTED else 0):
         other = tables.agents[place_of(keys[slot])]
         bound = other.way_left < NO_GOAL and (
             other.prey_row < 0 or other.prey_row == agent.prey_row

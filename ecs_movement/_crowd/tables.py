@@ -144,12 +144,24 @@ class Agent(Record):
     keeps_doors: bool  # That pack has room enough to leave doors clear.
 
 
+class Disc(Record):
+    """Where a body is, in few bytes: as the tick begins, and after each pass of the contacts."""
+
+    x: float
+    y: float
+    radius: float
+    crowded: bool  # Near enough to another to be worth the next pass.
+    pushed: bool
+    deep: bool  # It overlapped another deeply, going into this pass.
+
+
 class Summary(Record):
     """What any body needs in this tick, so that passes with no work are skipped."""
 
     tickets: bool
     packs: bool
     bypasses: bool
+    largest: float  # Of their radii.
 
 
 class HalfPlane(Record):

@@ -26,6 +26,7 @@ from ecs_movement._store.columns import (
     NOBODY,
     ON_TARGET,
     Detour,
+    Identity,
     Signal,
     Unit,
     has_goal,
@@ -38,14 +39,19 @@ from ecs_movement._store.references import placed_row
 
 @kernel
 def review(
-    rows: Ints, has_heading: Ints, tables: FormationTables, signals: Rows[Signal], busy: Ints
+    rows: Ints,
+    heading_bit: int,
+    identities: Rows[Identity],
+    tables: FormationTables,
+    signals: Rows[Signal],
+    busy: Ints,
 ) -> int:
     """`rows` are anchors, reviewed after any among their members. Lists those with work for Python.
 
     It reads what `set_pace` found in this tick, which no save holds, so it never runs without it.
     """
     count = 0
-    for place, row in enumerate(rows):
+    for row in rows:
         unit, anchor = tables.units[row], tables.anchors[row]
         anchor.turns_about = anchor.needs_fitting = anchor.has_failures = False
         unit.awaits_members = False
@@ -53,7 +59,7 @@ def review(
             unit.awaits_members = is_placed(unit) and can_stop(unit)  # Its slots are due.
             continue
         _note_parking(unit, anchor)
-        _take_aim(unit, anchor, tables.detours[row], has_heading[place] != 0)
+        _take_aim(unit, anchor, tables.detours[row], identities[row].kinds & heading_bit != 0)
         parent = placed_row(tables.parents[row], tables.units)
         to_x, to_y = wanted_facing(unit, anchor, tables.courses[row], parent, tables.anchors)
         aligned = to_x * anchor.facing_x + to_y * anchor.facing_y

@@ -2,8 +2,8 @@
 
 import math
 
-from ecs_movement._formations.tables import MARCHING, Anchor, FormationTables, slot_point
-from ecs_movement._formations.tuning import AGILITY, SLOT_ROUNDING
+from ecs_movement._formations.tables import Anchor, FormationTables
+from ecs_movement._formations.tuning import AGILITY
 from ecs_movement._geometry.plane import length
 from ecs_movement._movers.abilities import (
     can_pivot,
@@ -16,7 +16,6 @@ from ecs_movement._movers.abilities import (
     turns_at_once,
 )
 from ecs_movement._movers.tables import Flight
-from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.checks import LARGEST, SMALLEST
 from ecs_movement._store.columns import DRIVE, IDLE, NOBODY, Unit, has_own_goal, keeps_station
 from ecs_movement._store.compiled import helper, inlined, kernel
@@ -51,20 +50,15 @@ def turn_radius_of(member: Unit, flight: Flight) -> float:
 
 @inlined
 def find_limits(tables: FormationTables, row: int, has_bodies: bool) -> None:
-    """Find the members' limits, and widen the anchor's turns and its path to suit them."""
+    """Find the members' limits, and widen the anchor's path to suit them."""
     units, slots, flights, colliders = tables.units, tables.slots, tables.flights, tables.colliders
-    unit, anchor = units[row], tables.anchors[row]
+    anchor = tables.anchors[row]
     slowest = acceleration = braking = rate = math.inf
     minimum = radius = widest = 0.0
-    all_aircraft = in_step = True
-    x, y, cos, sin = unit.x, unit.y, anchor.facing_x, anchor.facing_y
+    all_aircraft = True
     at = anchor.first
     while at != NOBODY:
         member, slot = units[at], slots[at]
-        slot_x, slot_y = slot_point(x, y, cos, sin, slot)
-        gap_x, gap_y = slot_x - member.x, slot_y - member.y
-        in_step &= gap_x * gap_x + gap_y * gap_y <= squared(SLOT_ROUNDING)
-        in_step &= (member.speed_cap == math.inf) & (slot.state == MARCHING) & (not slot.lagging)
         if is_on_duty(member) and member.top_speed > 0.0:
             slowest = min(slowest, member.top_speed)
             acceleration = min(acceleration, member.acceleration)
@@ -75,8 +69,6 @@ def find_limits(tables: FormationTables, row: int, has_bodies: bool) -> None:
                 radius = max(radius, turn_radius_of(member, flights[at]))
                 if pivot_rate(member) > 0.0:
                     rate = min(rate, pivot_rate(member))
-        else:
-            in_step = False
         if has_bodies:
             collider = colliders[at]
             widest = max(widest, collider.path_radius, 0.0 if collider.flying else collider.radius)
@@ -86,7 +78,12 @@ def find_limits(tables: FormationTables, row: int, has_bodies: bool) -> None:
     anchor.braking = max(AGILITY * braking, SMALLEST)
     anchor.minimum = min(minimum, slowest) if all_aircraft else 0.0
     anchor.turn_radius, anchor.turn_rate = radius, rate
-    colliders[row].path_radius, anchor.in_step = widest, in_step
+    colliders[row].path_radius = widest
+
+
+@inlined
+def widen_turns(tables: FormationTables, row: int) -> None:
+    unit, anchor, flights = tables.units[row], tables.anchors[row], tables.flights
     if not can_pivot(unit):
         widens = anchor.slowest > 0.0 and (unit.hidden or is_held_back(unit, anchor))
         least = min(_least_radius(anchor), LARGEST) if widens else 0.0
@@ -137,4 +134,5 @@ def wanted_turn(anchor: Anchor) -> float:
 def find_limits_now(tables: FormationTables, row: int) -> float:
     """For use between ticks. Returns the formation's `wanted_turn`."""
     find_limits(tables, row, True)
+    widen_turns(tables, row)
     return wanted_turn(tables.anchors[row])

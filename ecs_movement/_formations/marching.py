@@ -42,6 +42,7 @@ class Marching(Feature):
         self.stages = 0  # A bit for each stage that will run in this tick.
         self._membership = store.feature(Membership)
         self._anchors = store.table(Anchor)
+        self._revision, self._revised = -1, True  # Of the store, as of the last tick.
         self._among_walls = False  # Some formation may be in files.
         self._candidates = new_rows(Candidate, MOST_MEMBERS)  # Untouched pages cost nothing.
         self._rows = np.empty(0, np.int64)  # The anchors of the wave that is moving.
@@ -58,6 +59,7 @@ class Marching(Feature):
                 self._leave_walls()
 
     def number_waves(self, dt: float) -> None:
+        self._revised, self._revision = self._revision != self.store.revision, self.store.revision
         for wave, rows in enumerate(self._membership.by_level(), 1):
             number_wave(rows, wave, self.stages, self.store.units.rows)
 
@@ -68,7 +70,7 @@ class Marching(Feature):
             yield wave, rows
 
     def set_pace(self, dt: float) -> None:
-        self._spread(set_pace, dt)
+        self._spread(set_pace, dt, self.store.has_any(Body), self._revised)
 
     def note_origins(self, dt: float) -> None:
         if self.store.wave:
@@ -79,7 +81,7 @@ class Marching(Feature):
             write_wanted(self.store, self.store.due(self._membership.leading.rows), dt)
 
     def place_slots(self, dt: float) -> None:
-        self._spread(place_slots, dt)
+        self._spread(place_slots, dt, self.store.has_any(Body))
         if self.store.walls is not None:
             trail_behind(terrain_of(self.store), self._rows, dt, formation_tables(self.store))
 
@@ -95,8 +97,9 @@ class Marching(Feature):
             swap_slots(membership.leading.rows, dt, tables, choices, self._candidates)
         pending: list[Roster] = []
         for rows in reversed(membership.by_level()):
-            has_heading = store.identities.array["kinds"][rows] & KIND_BITS[Heading]
-            count = review(rows, has_heading, tables, store.signals.rows, found)
+            count = review(
+                rows, KIND_BITS[Heading], store.identities.rows, tables, store.signals.rows, found
+            )
             pending += [membership.roster_at(row) for row in found[:count]]
         if pending:
             pending.sort(key=lambda roster: roster.entity)
@@ -113,10 +116,10 @@ class Marching(Feature):
     def restore(self, parsed: Any, rows: Ints) -> None:
         self._among_walls = True
 
-    def _spread(self, kernel: Callable[..., None], dt: float) -> None:
+    def _spread(self, kernel: Callable[..., None], *arguments: Any) -> None:
         store, rows, membership = self.store, self._rows, self._membership
         grain = _MEMBERS_PER_THREAD * len(membership.leading) // max(len(membership.slot_of), 1) + 1
-        spread(kernel, len(rows), grain, rows, dt, store.has_any(Body), formation_tables(store))
+        spread(kernel, len(rows), grain, rows, *arguments, formation_tables(store))
 
     def _look_for_room(self, dt: float) -> None:
         store, membership, changed = self.store, self._membership, self.store.scratch_rows

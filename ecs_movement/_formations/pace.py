@@ -9,6 +9,7 @@ from ecs_movement._formations.group_limits import (
     is_held_back,
     is_on_duty,
     turn_radius_of,
+    widen_turns,
 )
 from ecs_movement._formations.station_keeping import stall
 from ecs_movement._formations.tables import Anchor, FormationTables, slot_point
@@ -24,14 +25,22 @@ from ecs_movement._store.references import placed_row
 
 @kernel
 def set_pace(
-    start: int, stop: int, rows: Ints, dt: float, has_bodies: bool, tables: FormationTables
+    start: int,
+    stop: int,
+    rows: Ints,
+    dt: float,
+    has_bodies: bool,
+    revised: bool,
+    tables: FormationTables,
 ) -> None:
     """`rows` are anchors that are about to move. None is a member of another."""
     for row in rows[start:stop]:
         unit, anchor, flight = tables.units[row], tables.anchors[row], tables.flights[row]
         if not can_march(unit, anchor):
             continue
-        find_limits(tables, row, has_bodies)
+        if revised or not anchor.in_step:  # Otherwise they are as they were.
+            find_limits(tables, row, has_bodies)
+        widen_turns(tables, row)
         held = is_held_back(unit, anchor) and anchor.slowest > 0.0 and is_self_propelled(unit)
         pace, ease = anchor.slowest if held else math.inf, 1.0
         if held and not anchor.in_step:

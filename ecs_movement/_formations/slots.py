@@ -10,11 +10,13 @@ from ecs_movement._formations.tables import (
     WALKING,
     Anchor,
     FormationTables,
+    Slot,
     slot_point,
 )
-from ecs_movement._formations.tuning import LONG_TICK
+from ecs_movement._formations.tuning import LONG_TICK, SLOT_ROUNDING
 from ecs_movement._geometry.plane import length
 from ecs_movement._movers.abilities import is_moved_by, is_placed, turns_at_once
+from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import IDLE, NOBODY, ON_TARGET, Unit, has_own_goal, keeps_station
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import Ints, Rows
@@ -26,6 +28,7 @@ def place_slots(
 ) -> None:
     for row in rows[start:stop]:
         unit, anchor, origin = tables.units[row], tables.anchors[row], tables.origins[row]
+        anchor.in_step = False
         if not can_march(unit, anchor):
             if not is_placed(unit):  # With no anchor to stand by, the members stop.
                 _excuse_absentees(tables, anchor, True)
@@ -35,59 +38,42 @@ def place_slots(
             from_x, from_y = unit.x - unit.vx * dt, unit.y - unit.vy * dt
         step = length(unit.x - from_x, unit.y - from_y)
         anchor.step = step if step > ON_TARGET else 0.0
-        has_momentum = min(anchor.acceleration, anchor.braking) < math.inf
-        if (
-            anchor.in_step
-            and unit.wave
-            and anchor.step > 0.0
-            and dt <= LONG_TICK
-            and not (has_momentum or anchor.files)
-        ):
-            _keep_step(tables, unit, anchor, dt)
-            continue
-        _excuse_absentees(tables, anchor, False)
         if dt > LONG_TICK or (anchor.step == 0.0 and (anchor.spin == 0.0 or anchor.files > 0)):
+            _excuse_absentees(tables, anchor, False)
             _stand(tables, unit, anchor, has_bodies)
-        elif anchor.files == 0:  # Otherwise `trail_behind` aims them.
-            _close_up(tables, unit, anchor, from_x, from_y, has_momentum, dt)
+        elif anchor.files:  # `trail_behind` aims them.
+            _excuse_absentees(tables, anchor, False)
+        else:
+            anchor.in_step = _march(tables, unit, anchor, from_x, from_y, dt)
 
 
 @inlined
-def _keep_step(tables: FormationTables, unit: Unit, anchor: Anchor, dt: float) -> None:
-    """Most of a march: there is no gap to close, so each member simply steps with its slot."""
-    rate, at = 1.0 / dt, anchor.first
+def _march(
+    tables: FormationTables, unit: Unit, anchor: Anchor, from_x: float, from_y: float, dt: float
+) -> bool:
+    """Returns whether every member was in step."""
+    has_momentum = min(anchor.acceleration, anchor.braking) < math.inf
+    # On an order, a linear anchor takes a corner at once, whatever its momentum.
+    snaps = has_momentum and turns_at_once(unit) and has_own_goal(unit)
+    steady = unit.wave > 0 and anchor.step > 0.0 and not has_momentum
+    all_in_step, rate, at = True, 1.0 / dt, anchor.first
     while at != NOBODY:
         member, slot, command = tables.units[at], tables.slots[at], tables.commands[at]
+        was_x, was_y = slot_point(from_x, from_y, anchor.was_facing_x, anchor.was_facing_y, slot)
         x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
-        command.vx, command.vy = (x - member.x) * rate, (y - member.y) * rate
-        march_to(member, slot, x, y)
-        at = slot.next
-
-
-@inlined
-def _close_up(
-    tables: FormationTables,
-    unit: Unit,
-    anchor: Anchor,
-    from_x: float,
-    from_y: float,
-    has_momentum: bool,
-    dt: float,
-) -> None:
-    # On an order, a linear anchor takes a corner at once, whatever its momentum.
-    snaps, at = has_momentum and turns_at_once(unit) and has_own_goal(unit), anchor.first
-    while at != NOBODY:
-        slot = tables.slots[at]
-        if is_on_duty(tables.units[at]):
-            was_x, was_y = slot_point(
-                from_x, from_y, anchor.was_facing_x, anchor.was_facing_y, slot
-            )
-            x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
-            follow_slot(tables, at, anchor, x, y, (x - was_x) / dt, (y - was_y) / dt, dt)
-            tables.commands[at].snaps = (
-                snaps and not slot.lagging and tables.colliders[at].radius == 0.0
-            )
-        at = slot.next
+        in_step = squared(was_x - member.x) + squared(was_y - member.y) <= squared(SLOT_ROUNDING)
+        in_step &= (member.speed_cap == math.inf) & (slot.state == MARCHING) & (not slot.lagging)
+        if not is_on_duty(member):
+            in_step = False
+            _excuse(member, slot)
+        elif in_step and steady:  # Most of a march: there is no gap to close.
+            command.vx, command.vy = (x - member.x) * rate, (y - member.y) * rate
+            march_to(member, slot, x, y)
+        else:
+            follow_slot(tables, at, anchor, x, y, (x - was_x) * rate, (y - was_y) * rate, dt)
+            command.snaps = snaps and not slot.lagging and tables.colliders[at].radius == 0.0
+        all_in_step, at = all_in_step & in_step, slot.next
+    return all_in_step
 
 
 @inlined
@@ -112,10 +98,15 @@ def _excuse_absentees(tables: FormationTables, anchor: Anchor, everyone: bool) -
     while at != NOBODY:
         member, slot = tables.units[at], tables.slots[at]
         if everyone or not is_on_duty(member):
-            slot.state, slot.lagging, slot.failure = WALKING, False, 0
-            if keeps_station(member):
-                member.order, member.has_goal_heading = IDLE, False
+            _excuse(member, slot)
         at = slot.next
+
+
+@inlined
+def _excuse(member: Unit, slot: Slot) -> None:
+    slot.state, slot.lagging, slot.failure = WALKING, False, 0
+    if keeps_station(member):
+        member.order, member.has_goal_heading = IDLE, False
 
 
 @kernel

@@ -31,6 +31,7 @@ class Anchor(Record, saved_as="anchor"):
     parked: bool = saved()  # Its vehicles have stopped, and keep the facing that they have.
     temporary: bool = saved()
     ticks_unassigned: Int32 = saved(0, 2**30)  # 0 if the slots are up to date.
+    in_step: bool = cached()  # Every member was marching, exactly on its slot.
     next_swapper: Int32 = cached(0, 10_000)  # The member that last had a turn to swap slots.
 
     # Among walls.
@@ -74,7 +75,6 @@ class Anchor(Record, saved_as="anchor"):
     was_facing_x: float  # Before it wheeled.
     was_facing_y: float
     step: float  # How far the anchor moved.
-    in_step: bool  # Every member was marching, exactly on its slot.
     turns_about: bool  # These three are requests from a kernel to Python.
     has_failures: bool
     needs_fitting: bool

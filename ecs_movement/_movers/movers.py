@@ -36,7 +36,8 @@ class Movers(Feature):
     def _move(self, mover: int, dt: float) -> None:
         store = self.store
         if store.wave and store.wave_rows is not None:
-            self._advance(store.wave_rows[store.units.array["mover"][store.wave_rows] == mover], dt)
+            count = _list_mover(store.wave_rows, mover, store.units.rows, store.scratch_rows)
+            self._advance(store.scratch_rows[:count], dt)
         else:
             spread(self._cruise, store.row_count, _UNITS_PER_THREAD, mover, dt)
         store.moved = True
@@ -61,6 +62,15 @@ class Movers(Feature):
             self._flights.rows,
             self._pool.vertices.rows,
         )
+
+
+@kernel
+def _list_mover(rows: Ints, mover: int, units: Rows[Unit], listed: Ints) -> int:
+    count = 0
+    for row in rows:
+        listed[count] = row
+        count += units[row].mover == mover
+    return count
 
 
 def note_origins(store: Store, rows: Ints) -> None:

@@ -61,6 +61,7 @@ def stop(entities: Entities, *, hold: bool = False) -> None:
     for entity in listed:
         _drop_orders(entity)
     store = synced_store()
+    store.revision += 1
     for entity in listed:
         if entity in store.row_of:
             store.cells.hold[store.row_of[entity]] = hold

@@ -4,7 +4,7 @@ Other stages only report what holds a unit up, in Holdup. A unit is tracked from
 until its goal changes, so one whose way is clear costs nothing.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -82,22 +82,29 @@ class ProgressTables(NamedTuple):
 
 
 class ProgressTracker(Feature):
+    _tracking = True  # Some unit may be tracked.
+
+    def restore(self, parsed: Any, rows: Ints) -> None:
+        self._tracking = True
+
     def judge(self, dt: float) -> None:
         store = self.store
         records = Unit, Holdup, Progress, Signal, Detour, Collider, Origin, Course, Flight, Chase
         tables = ProgressTables._make(
             [*store.rows_of(records), store.feature(Polylines).vertices.rows]
         )
-        _judge_all(store.table(Holdup).array[: store.row_count].view(np.int64), tables, dt)
+        words = store.table(Holdup).array[: store.row_count].view(np.int64)
+        self._tracking = _judge_all(words, self._tracking, tables, dt)
 
 
 @kernel
-def _judge_all(words: Ints, tables: ProgressTables, dt: float) -> None:
+def _judge_all(words: Ints, tracking: bool, tables: ProgressTables, dt: float) -> bool:
     """`words` are the holdups as plain integers, in which silence is quicker to skip."""
+    busy = False
     for row in range(len(words)):
         progress = tables.progresses[row]
-        if words[row] or progress.tracked:
-            unit, holdup = tables.units[row], tables.holdups[row]
+        if words[row] or (tracking and progress.tracked):
+            unit, holdup, busy = tables.units[row], tables.holdups[row], True
             in_slot = keeps_station(unit) and not holdup.lagging
             if in_slot or not has_goal(unit):
                 _forget(progress)
@@ -108,6 +115,7 @@ def _judge_all(words: Ints, tables: ProgressTables, dt: float) -> None:
                 else:
                     progress.verdict = _verdict_on_slot(unit, holdup, progress)
             words[row] = 0
+    return busy
 
 
 @inlined

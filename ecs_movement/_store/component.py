@@ -127,6 +127,7 @@ class Component:
     def _publish(self) -> None:
         for store, row in self._owners():
             self._write(store, row)
+            store.revision += 1
 
     def _share(self, store: "Store", row: int) -> None:
         if self._others is None:

@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ecs_movement._store.columns import GAME_MOVED, NOBODY, Command, Identity, Signal, Unit
+from ecs_movement._store.compiled import kernel
 from ecs_movement._store.component import KIND_BITS, ORDER_KINDS, Component
 from ecs_movement._store.esper_link import NOTHING, Components, Link
 from ecs_movement._store.feature import Feature, Walls
 from ecs_movement._store.game_moved import GameMoved
 from ecs_movement._store.profiles import Profile, profile_of
-from ecs_movement._store.records import Ints, R, Record, Table
+from ecs_movement._store.records import Ints, R, Record, Rows, Table
 from ecs_movement._store.references import Reference, References
 
 FeatureType = TypeVar("FeatureType", bound=Feature)
@@ -63,6 +64,7 @@ class Store:
         self.suspects: set[int] = set()  # Entities that may deserve a warning.
         self.profiles_changed = False
         self.fresh_orders: set[int] = set()  # Rows ordered since the last tick began.
+        self.revision = 0  # Rises whenever a component is added, removed or given a new setting.
         self.moved = True  # Set by whatever changes a position; cleared by the queries.
 
         self._free: list[int] = []
@@ -81,7 +83,8 @@ class Store:
 
     def rows_of(self, records: Iterable[type[Record]]) -> list[Any]:
         """These tables, as kernels take them."""
-        return [self.table(record).rows for record in records]
+        tables = self.tables
+        return [(tables.get(record) or self.table(record)).rows for record in records]
 
     def feature(self, kind: type[FeatureType]) -> FeatureType:
         """This world's instance of a feature, made on first use."""
@@ -101,8 +104,8 @@ class Store:
         """Those of these rows that are in the wave that is moving."""
         if self.wave_rows is None:
             return rows
-        due: Ints = rows[self.units.array["wave"][rows] == self.wave]
-        return due
+        due = np.empty(len(rows), np.int64)
+        return due[: _list_wave(rows, self.wave, self.units.rows, due)]
 
     def has_any(self, kind: type[Component]) -> bool:
         return bool(self.kinds_present & KIND_BITS[kind])
@@ -286,6 +289,7 @@ class Store:
 
     def _summarise(self) -> None:
         self.moved = True
+        self.revision += 1
         if self._freed:
             freed = np.array(self._freed)
             for table in self.tables.values():
@@ -307,3 +311,12 @@ class Store:
             self.kinds_present = 0
             for bits in self._population:
                 self.kinds_present |= bits
+
+
+@kernel
+def _list_wave(rows: Ints, wave: int, units: Rows[Unit], listed: Ints) -> int:
+    count = 0
+    for row in rows:
+        listed[count] = row
+        count += units[row].wave == wave
+    return count

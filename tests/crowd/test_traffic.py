@@ -9,6 +9,7 @@ import pytest
 from crowds import block, closest, is_still
 from formation_support import gaps, total_turn
 from map_support import length_of, travel, use
+from save_support import load, saved
 from support import DT, MOVERS, listen, spawn, where
 
 import ecs_movement as em
@@ -311,3 +312,78 @@ def test_a_waypoint_by_a_wall_is_passed_as_near_as_may_be(troop):
     path = record(20).path(walker)
     assert not failed and [each.index for each in passed][:4] == [0, 1, 2, 0]
     assert np.hypot(*(path - (300, 11)).T).min() < 3
+
+
+def test_opposing_groups_keep_right_where_there_is_room(troop):
+    wall(slice(18, 46), slice(18, 22))
+    eastward = troop(block(20, 30, (400, 640)))
+    westward = troop(block(20, 30, (1648, 640)), heading=math.pi)
+    em.move(eastward, EAST)
+    em.move(westward, WEST)
+    points = record(12, eastward + westward).positions
+    meeting = abs(points[..., 0] - 1024) < 150
+    east, west = (points[:, half, 1][meeting[:, half]] for half in (slice(20), slice(20, 40)))
+    assert east.mean() < 630 and west.mean() > 650
+
+
+def test_a_goal_with_a_radius_is_reached_round_a_row_of_posts(troop):
+    for y in range(-96, 97, 24):
+        post((190, y))
+    walker = troop([(0, 0)])
+    em.move(walker, (300, 0), radius=80)
+    assert math.dist(finish(walker, 10)[0], (300, 0)) <= 80 + 1e-6
+
+
+def test_a_jam_and_a_way_round_a_post_carry_on_across_a_save(troop):
+    wall(slice(30, 34), [19, 26])
+    post((1024, 624))
+    em.move(troop(block(12, 30, (850, 640))), EAST)
+    em.move(troop(block(12, 30, (1200, 640)), heading=math.pi), WEST)
+    for _ in range(6):
+        run(1)
+        data = saved()
+        run(0.5)
+        with fresh_world():
+            load(data)
+            run(0.5)
+            resumed = em.state_hash()
+        assert resumed == em.state_hash()
+
+
+def test_a_member_that_is_shut_in_fails_alone_and_stays_a_member(troop):
+    blocked = np.zeros((40, 64), bool)
+    blocked[10:15, 10:15] = True
+    blocked[11:14, 11:14] = False
+    use(blocked, 32)
+    *free, prisoner = members = troop([*block(8, 36, (600, 400)), (400, 400)])
+    anchor, failed, arrived = em.create_formation(members), listen(em.FAILED), listen(em.ARRIVED)
+    em.move(anchor, (1200, 400))
+    run(60)
+    assert [(each.entity, each.reason) for each in failed] == [(prisoner, "unreachable")]
+    assert [each.entity for each in arrived] == [anchor] and failed[0].order is arrived[0].order
+    assert esper.has_component(prisoner, em.FormationSlot) and gaps(free).max() <= 4 + 1e-6
+
+
+def test_a_member_whose_slot_is_in_a_wall_takes_the_nearest_place(troop):
+    blocked = np.zeros((40, 64), bool)
+    blocked[22, 31] = True
+    use(blocked, 32)
+    offsets = em.Line(80).offsets(5)
+    members = troop(offsets + np.array([600, 640]))
+    anchor = em.create_formation(members, em.Line(80))
+    em.move(anchor, (1008, 640))
+    finish([anchor], 20)
+    misses = np.hypot(*(em.positions(members) - offsets - (1008, 640)).T)
+    assert gaps(members).max() <= 4 + 1e-6
+    assert np.sort(misses)[-2] < 10 and 28 <= misses.max() < 50
+
+
+def test_a_formation_in_metres_keeps_its_shape():
+    offsets = em.Box(1).offsets(9)
+    members = [spawn(em.Body(0.3), at=at, speed=2) for at in offsets]
+    anchor = em.create_formation(members, em.Box(1))
+    assert esper.component_for_entity(anchor, em.Formation).elastic_range == 0.5
+    run(0.1)
+    em.push(members[0], (2, 0))
+    run(3)
+    assert np.allclose(em.positions(members), offsets, atol=1e-6)

@@ -47,9 +47,11 @@ class Kernel:
                 self.call = self.function
                 return
             dispatcher, _ = self._dispatcher
-            dispatcher.compile(tuple(map(_numba_type, signature_of(self.function)[0].parts)))
+            types = tuple(map(_numba_type, signature_of(self.function)[0].parts))
+            entry_point = dispatcher.compile(types)
             dispatcher.disable_compile()  # A wheel, too, has code for these types only.
-            self.call = dispatcher
+            # Checking the arguments' types takes longer than most kernels of a small world.
+            self.call = dispatcher if numba.config.BOUNDSCHECK else entry_point
 
     def is_compiled(self) -> bool:
         if self.call != self._first_call or _is_switched_off():

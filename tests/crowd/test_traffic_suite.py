@@ -1,0 +1,28 @@
+"""A quick part of the traffic suite in `benchmarks`, whose judge owes nothing to the library."""
+
+import numpy as np
+import pytest
+from traffic.games import Game
+
+pytestmark = pytest.mark.heavy
+
+# The seed chooses the mover and the kind of level. These give each situation all three movers.
+GAMES = [
+    *[("opposing", seed) for seed in (0, 4, 8, 9)],
+    *[("through_idle", seed) for seed in (2, 3, 7)],
+    *[("scattered", seed) for seed in (1, 5, 6)],
+    *[("formation", seed) for seed in (0, 7, 11)],
+    ("one_point", 0),
+]
+
+
+@pytest.mark.parametrize(("situation", "seed"), GAMES)
+def test_every_order_ends_in_a_true_arrival(situation, seed):
+    game = Game(situation, seed)
+    outcome = game.play()
+    assert outcome.orders >= 10
+    assert outcome.failed == outcome.unfinished == outcome.false_arrivals == []
+    assert outcome.broken_limits == outcome.in_walls == 0
+    assert outcome.flips < 0.05 * outcome.unit_seconds
+    if game.rate >= 30:
+        assert np.median(outcome.overlaps) < 0.05 and max(outcome.overlaps) < 0.2

@@ -4,7 +4,8 @@ Distances are world units, time is seconds, and y points up. Angles are radians,
 from +x. Everything acts on the current esper world.
 """
 
-from ecs_movement._crowd.crowd import Body
+from ecs_movement._crowd.crowd import Body, contacts
+from ecs_movement._crowd.rays import Hits, raycast
 from ecs_movement._fixed_step import FixedStep
 from ecs_movement._formations.commands import create_formation, disband
 from ecs_movement._formations.components import Formation, FormationSlot, Rank
@@ -30,8 +31,12 @@ from ecs_movement._orders.preview import eta, planned_path
 from ecs_movement._orders.push import push
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
+from ecs_movement._poses.attached import Attached
+from ecs_movement._poses.facing import Facing
+from ecs_movement._poses.reading import facings, headings, positions, velocities
 from ecs_movement._saves.files import load, save, state_hash
-from ecs_movement._spatial.queries import headings, in_rect, positions, velocities, within
+from ecs_movement._spatial.pairs import neighbours
+from ecs_movement._spatial.queries import in_rect, nearest, within
 from ecs_movement._steering.flee import Flee
 from ecs_movement._steering.flock import Flock
 from ecs_movement._steering.steer import steer
@@ -62,6 +67,7 @@ __all__ = [
     "PASSED",
     "WAYPOINT",
     "ArrivalSystem",
+    "Attached",
     "AttackRun",
     "AvoidanceSystem",
     "Body",
@@ -71,6 +77,7 @@ __all__ = [
     "Custom",
     "Drive",
     "Event",
+    "Facing",
     "FixedStep",
     "Flee",
     "Flock",
@@ -79,6 +86,7 @@ __all__ = [
     "FormationSystem",
     "GridMap",
     "Heading",
+    "Hits",
     "Line",
     "LinearMoveSystem",
     "Loiter",
@@ -102,10 +110,12 @@ __all__ = [
     "Wedge",
     "add_systems",
     "compile_all",
+    "contacts",
     "create_formation",
     "disband",
     "eta",
     "events",
+    "facings",
     "get_map",
     "headings",
     "in_rect",
@@ -113,9 +123,12 @@ __all__ = [
     "load",
     "move",
     "move_forward",
+    "nearest",
+    "neighbours",
     "planned_path",
     "positions",
     "push",
+    "raycast",
     "remove_systems",
     "save",
     "set_map",

@@ -14,12 +14,16 @@ from typing import Any, NamedTuple
 from ecs_movement._crowd.crowd import Crowd
 from ecs_movement._formations.marching import Marching
 from ecs_movement._movers.movers import Movers
+from ecs_movement._navigation.line_of_sight import check_sight
 from ecs_movement._navigation.navigator import Navigator
 from ecs_movement._orders.arrival import Arrivals
 from ecs_movement._orders.chase import Chases
 from ecs_movement._orders.order import NewOrders
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._orders.push import Pushes
+from ecs_movement._orders.route import RouteClock
+from ecs_movement._poses.attached import Riders
+from ecs_movement._poses.facing import Facings
 from ecs_movement._steering.blend import Steering
 from ecs_movement._steering.flee import Fleers
 from ecs_movement._steering.flock import Flocks
@@ -52,7 +56,9 @@ _MOTION = f"{_POSITION} Unit.heading_x Unit.heading_y Unit.vx Unit.vy Unit.speed
 _GOAL = (
     "Unit.order Unit.goal_x Unit.goal_y Unit.goal_radius Unit.braking_room Unit.has_goal_heading"
 )
-_LIMITS = "Unit.top_speed Unit.acceleration Unit.braking Unit.minimum Unit.turn Unit.mover"
+_LIMITS = (
+    "Unit.top_speed Unit.acceleration Unit.braking Unit.minimum Unit.turn Unit.mover Unit.inertia"
+)
 _MOVING = (
     f"{_MOTION} {_GOAL} Unit.follows Unit.patterned Unit.sidestepping Signal.passes Signal.reached"
 )
@@ -69,8 +75,14 @@ TICK = [
     ),
     Phase("push", None, [(Pushes, Pushes.apply)], _POSITION),
     Phase("take the game's steering", None, [(GameSteering, GameSteering.take)], "", timeless=True),
-    Phase("aim at prey", None, [(Chases, Chases.aim)], _GOAL, timeless=True),
-    Phase("start orders", Stage.OrderSystem, [(NewOrders, NewOrders.start)], _GOAL, timeless=True),
+    Phase("aim at prey", None, [(Chases, check_sight), (Chases, Chases.aim)], _GOAL, timeless=True),
+    Phase(
+        "start orders",
+        Stage.OrderSystem,
+        [(NewOrders, NewOrders.start), (RouteClock, RouteClock.keep_time)],
+        _GOAL,
+        timeless=True,
+    ),
     Phase("assign slots", None, [(Marching, Marching.assign_slots)], "", timeless=True),
     Phase("number waves", None, [(Marching, Marching.number_waves)], "Unit.wave"),
     Phase("read the map", None, [(Navigator, Navigator.begin)], "Detour NearWalls"),
@@ -107,7 +119,7 @@ TICK = [
         "want",
         None,
         [(Marching, Marching.want), (Steering, Steering.want), (Crowd, Crowd.want)],
-        "Velocities.wanted_x Velocities.wanted_y Unit.follows",
+        "Velocities.wanted_x Velocities.wanted_y Velocities.wanted_gear Unit.follows",
         Who.EACH_WAVE,
     ),
     Phase(
@@ -153,7 +165,7 @@ TICK = [
         "ease apart",
         Stage.ContactSystem,
         [(Crowd, Crowd.ease_apart), (Crowd, Crowd.report)],
-        f"{_POSITION} Holdup.bodies Holdup.packed Holdup.no_way Holdup.queueing",
+        f"{_MOTION} Holdup.bodies Holdup.packed Holdup.no_way Holdup.queueing",
     ),
     Phase(
         "stop at walls",
@@ -177,6 +189,8 @@ TICK = [
         f"{_MOTION} {_LIMITS} Unit.awaits_members Unit.patterned "
         "Identity.kinds Collider.path_radius",
     ),
+    Phase("carry riders", None, [(Riders, Riders.carry)], f"{_MOTION} Unit.placed", timeless=True),
+    Phase("turn facings", None, [(Facings, Facings.turn)], "", timeless=True),
     Phase(
         "track progress",
         Stage.ArrivalSystem,
@@ -186,7 +200,7 @@ TICK = [
     Phase(
         "notice arrivals",
         Stage.ArrivalSystem,
-        [(Arrivals, Arrivals.notice_unmoved), (Chases, Chases.report)],
+        [(Arrivals, Arrivals.notice_unmoved), (Chases, check_sight), (Chases, Chases.report)],
         f"Signal.reached Signal.prey {_POSITION}",
         timeless=True,
     ),

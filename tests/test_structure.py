@@ -19,7 +19,7 @@ LAYERS = [
     {"_store"},
     {"_geometry", "_fixed_step"},
     {"_movers"},
-    {"_spatial", "_orders"},
+    {"_spatial", "_orders", "_poses"},
     {"_steering", "_navigation"},
     {"_crowd"},
     {"_formations"},

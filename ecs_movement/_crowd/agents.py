@@ -1,4 +1,4 @@
-"""Sorts the bodies into layers and sizes, and notes what each is doing as the tick begins."""
+"""Sorts the bodies by altitude, layer and size, and notes what each is doing as the tick begins."""
 
 import math
 
@@ -36,6 +36,7 @@ from ecs_movement._store.columns import (
     NOBODY,
     ON_TARGET,
     Collider,
+    ContactFilter,
     Unit,
     goal_moves,
     has_goal,
@@ -46,6 +47,7 @@ from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import Ints, Rows
 
+ANY_LAYER = -1
 _SIZE_RATIO = 2.0  # Between the largest and the smallest body in one grid.
 _IMMOVABLE = 1e100  # Stands in for an infinite weight, so that two of them can be compared.
 _BY_SLOT = 2.5  # In radii. A member this near its slot lets the others by before it steps in.
@@ -56,25 +58,29 @@ _STRAYING = 8.0  # In radii. A body that is moved this far from its place has le
 def pick_class(
     rows: Ints,
     colliders: Rows[Collider],
+    filters: Rows[ContactFilter],
     flying: bool,
+    layer: int,
     ceiling: float,
     take_all: bool,
     picked: Ints,
 ) -> tuple[int, float, int]:
     """List a layer's largest bodies under `ceiling`: their count and radius, and how many remain.
 
-    Those that remain are smaller, or are in the air while `flying` is false.
+    Those that remain are smaller.
     """
     largest = 0.0
     for row in rows:
         collider = colliders[row]
-        if collider.flying == flying and collider.radius < ceiling:
+        in_layer = layer == ANY_LAYER or filters[row].layer == layer
+        if in_layer and collider.flying == flying and collider.radius < ceiling:
             largest = max(largest, collider.radius)
     floor = 0.0 if take_all else largest / _SIZE_RATIO
     count = smaller = 0
     for row in rows:
         collider = colliders[row]
-        if collider.flying == flying and collider.radius < ceiling:
+        in_layer = layer == ANY_LAYER or filters[row].layer == layer
+        if in_layer and collider.flying == flying and collider.radius < ceiling:
             picked[count] = row
             count += collider.radius >= floor
             smaller += collider.radius < floor
@@ -114,7 +120,9 @@ def enrol(
         disc.x, disc.y, disc.radius = unit.x, unit.y, collider.radius
         agent.radius, agent.weight = collider.radius, min(collider.weight, _IMMOVABLE)
         agent.due, agent.airborne = unit.wave == wave, not can_stop(unit)
-        agent.flying = collider.flying
+        agent.flying, agent.avoids, agent.team = collider.flying, collider.avoids, collider.team
+        if not collider.avoids:
+            tables.summary[0].sliders = True
         agent.entity, agent.stalled = tables.identities[row].entity, tables.progresses[row].stalled
         agent.spreading, agent.keeping_right = state.spreading, state.keeping_right
         agent.still_for = min(state.still_for, agent.stalled)
@@ -181,9 +189,9 @@ def _choose_role(agent: Agent, unit: Unit, in_slot: bool) -> None:
     if is_self_propelled(unit) and agent.speed > 0.0 and agent.wanted_speed > ON_TARGET:
         shuffles = in_slot and agent.way_left < _BY_SLOT * agent.radius and agent.stalled < JAM_TIME
         shuffles &= can_pivot(unit) and not (agent.marching or agent.airborne)
-        agent.role = RESTING if shuffles and agent.footing == LOOSE else ACTIVE
+        agent.role = RESTING if shuffles and gives_way(agent) else ACTIVE
     else:
-        agent.role = RESTING if agent.footing == LOOSE else FIXED
+        agent.role = RESTING if gives_way(agent) else FIXED
         agent.speed = unit.top_speed if is_self_propelled(unit) else 0.0
 
 
@@ -197,11 +205,11 @@ def _take_rank(agent: Agent, unit: Unit, state: CrowdState, summary: Summary) ->
     if agent.packed:
         summary.packs = True
     agent.ticket = IDLE_TICKET if agent.role == RESTING else state.ticket or LAST_TICKET
-    if agent.footing != LOOSE:
+    if not gives_way(agent):
         agent.ticket = GAME_TICKET
     agent.rank_ticket, agent.rank_way_left, agent.hops = agent.ticket, agent.way_left, 0
     agent.jammed, agent.yielding, agent.crushed = state.jammed > 0.0, False, state.crushed
-    if state.loan > 0.0 and agent.footing == LOOSE and state.lent_ticket <= agent.ticket:
+    if state.loan > 0.0 and gives_way(agent) and state.lent_ticket <= agent.ticket:
         agent.rank_ticket, agent.rank_way_left = state.lent_ticket, state.lent_way_left
         agent.hops, agent.yielding = max(state.hops, 1), state.yielding
     agent.claim = max(agent.wanted_speed, agent.speed if agent.detouring else 0.0)
@@ -250,8 +258,21 @@ def share_a_goal(agent: Agent, other: Agent) -> bool:
 
 
 @inlined
-def stays_put(agent: Agent) -> bool:
-    return agent.role == FIXED and agent.vx == 0.0 and agent.vy == 0.0
+def gives_way(agent: Agent) -> bool:
+    """To its own team."""
+    return agent.footing == LOOSE and agent.avoids
+
+
+@inlined
+def ignores(other: Agent, agent: Agent) -> bool:
+    """Whether the other keeps its velocity, and leaves the whole dodge to `agent`."""
+    idle_stranger = (other.role == RESTING) & (other.team != agent.team)
+    return (other.role == FIXED) | idle_stranger | (not other.avoids)
+
+
+@inlined
+def stays_put(other: Agent, agent: Agent) -> bool:
+    return ignores(other, agent) and other.vx == 0.0 and other.vy == 0.0
 
 
 @inlined

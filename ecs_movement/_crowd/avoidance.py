@@ -6,17 +6,21 @@ up also veers to one side. In a jam, bodies only mind the gaps between them, and
 who must leave one open.
 """
 
-from ecs_movement._crowd.agents import share_a_goal
+from ecs_movement._crowd.agents import ignores, share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.orca import Encounters, find_ways_out
 from ecs_movement._crowd.packs import keeps_place
 from ecs_movement._crowd.right_of_way import pressing_speed, share_of
-from ecs_movement._crowd.shunting import closing_speed, drive_among_bodies, set_safe
+from ecs_movement._crowd.shunting import (
+    closing_speed,
+    drive_among_bodies,
+    set_safe,
+    shunt_among_walls,
+)
 from ecs_movement._crowd.solver import least_unsafe, nearest_allowed, shortfall
 from ecs_movement._crowd.tables import (
     ACTIVE,
     BODIES_PER_THREAD,
-    FIXED,
     NEIGHBOURS,
     RESTING,
     Agent,
@@ -92,11 +96,15 @@ def avoid(
         if agent.packed and has_goal(unit):
             state.packed = keeps_place(tables, place)
         vx, vy = choose_way(terrain, tables, place, dt)
-        if vx != 0.0 or vy != 0.0:
+        if not agent.avoids:
+            if not can_pivot(unit):
+                shunt_among_walls(terrain, tables, agent.row, dt)
+            _note_jam(agent, unit, state, JAM_TIME, agent.stalled > 0.0)
+        elif vx != 0.0 or vy != 0.0:
             vx, vy, delay = _find_safe(terrain, tables, place, vx, vy, dt, met, planes, first)
             if not turns_at_once(unit):
                 drive_among_bodies(terrain, tables, place, vx, vy, dt)
-            _note_jam(agent, unit, state, delay)
+            _note_jam(agent, unit, state, delay, agent.hindered)
         else:
             state.veer, state.keeping_right, state.reversing = 0.0, 0.0, False
         if state.packed and has_goal(unit) and length(vx, vy) <= ON_TARGET:
@@ -157,8 +165,8 @@ def _find_safe(
 
 
 @inlined
-def _note_jam(agent: Agent, unit: Unit, state: CrowdState, delay: float) -> None:
-    if agent.hindered and agent.role == ACTIVE and not agent.airborne:
+def _note_jam(agent: Agent, unit: Unit, state: CrowdState, delay: float, hindered: bool) -> None:
+    if hindered and agent.role == ACTIVE and not agent.airborne:
         # With no goal there is no progress to time, but its veer grows as it is held up.
         stalled = agent.stalled if has_goal(unit) else 2.0 * abs(state.veer) - VEER_TIME
         if agent.jammed or stalled > delay:
@@ -242,7 +250,7 @@ def _keep_gap(
 ) -> float:
     """The least speed that `agent` must have along (x, y), which points away from the other."""
     closing = other.vx * x + other.vy * y
-    if other.role == FIXED:
+    if ignores(other, agent):
         return closing - closing_speed(gap, braking, dt)
     # Standing still is always allowed: a body yields by choice, or is pushed.
     spare = closing_speed(gap, braking, 2.0 * dt) + pressing_speed(agent, other, dt)
@@ -258,7 +266,7 @@ def _share_dodge(agent: Agent, other: Agent, x: float, y: float, depth: float, d
     lighter, and the one behind counts on no more than what it is doing already.
     """
     own, others = agent.vx * x + agent.vy * y, -(other.vx * x + other.vy * y)
-    if other.role == FIXED:
+    if ignores(other, agent):
         return own + depth
     if other.role == RESTING:
         return min(own + depth, 0.0) - pressing_speed(agent, other, dt)

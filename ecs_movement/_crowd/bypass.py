@@ -40,7 +40,7 @@ from ecs_movement._navigation.navigator import terrain_of
 from ecs_movement._navigation.queries import fits, is_map, nearest_free, sees
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._navigation.tuning import GOAL_DRIFT
-from ecs_movement._store.columns import DETOURING, NOBODY, ON_TARGET, Detour, Unit, has_goal
+from ecs_movement._store.columns import DETOURING, NOBODY, ON_TARGET, Detour, Unit, has_goal, meet
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.feature import Arrays, Feature, saved_array
 from ecs_movement._store.records import Ints, Points, Rows
@@ -76,20 +76,20 @@ class Bypasses(Feature, saved_as="bypasses"):
         follow_bypasses(terrain_of(store), tables, vertices, store.due(rows), dt)
         self.in_use = bool(self._table.array["age"][: store.row_count].any())
 
-    def plan(self, tables: CrowdTables, layers: list[tuple[int, int]]) -> None:
+    def plan(self, tables: CrowdTables, altitudes: list[tuple[int, int]]) -> None:
         self._debt = max(self._debt - NODES_PER_TICK, 0)
-        if not layers:
+        if not altitudes:
             return
         store, agents, corners = self.store, np.asarray(tables.agents), np.empty((MOST_CORNERS, 2))
-        places = store.scratch_rows[: list_requests(layers[-1][1], tables, store.scratch_rows)]
+        places = store.scratch_rows[: list_requests(altitudes[-1][1], tables, store.scratch_rows)]
         ages = self._table.array["age"][agents["row"][places]]
         waited = np.where(ages > 0.0, ages, np.inf)
         for place in places[np.lexsort((agents["entity"][places], -waited))].tolist():
             if self._debt >= NODES_PER_TICK:
                 break
-            layer = next(span for span in layers if place < span[1])
+            altitude = next(span for span in altitudes if place < span[1])
             count, visited = plan_bypass(
-                terrain_of(store), tables, self.lattice(tables), place, *layer, corners
+                terrain_of(store), tables, self.lattice(tables), place, *altitude, corners
             )
             self._pool.add(self._table, agents["row"][[place]], np.array([count]), corners[:count])
             self._debt, self.in_use = self._debt + visited + _CALL_NODES, True
@@ -193,7 +193,7 @@ def needs_bypass(tables: CrowdTables, place: int) -> bool:
     unit, bypass = tables.units[agent.row], tables.bypasses[agent.row]
     if bypass.no_way or 0.0 < bypass.age < BYPASS_INTERVAL:
         return bypass.age >= BYPASS_INTERVAL
-    if agent.stalled < BYPASS_DELAY or agent.yielding:
+    if agent.stalled < BYPASS_DELAY or agent.yielding or not agent.avoids:
         return False
     if bypass.count and length(agent.vx, agent.vy) > 0.3 * agent.speed:
         return False
@@ -211,8 +211,10 @@ def needs_bypass(tables: CrowdTables, place: int) -> bool:
 def _is_obstacle(agent: Agent, unit: Unit, other: Agent) -> bool:
     if other.row == agent.row or other.row == agent.prey_row:
         return False
-    if stays_put(other) or blocks_prey(other, agent):
+    if stays_put(other, agent) or blocks_prey(other, agent):
         return True
+    if other.team != agent.team and other.stalled > BYPASS_DELAY:
+        return not share_a_goal(agent, other)
     if agent.escorting:
         return False
     if other.packed and share_a_goal(agent, other):  # They may be pushed, but not out of range.
@@ -283,10 +285,12 @@ def _set_out(
     lasting = True
     for other_place in range(first, end):
         other = tables.agents[other_place]
-        if _is_obstacle(agent, unit, other):
+        if _is_obstacle(agent, unit, other) and meet(
+            tables.filters[agent.row], tables.filters[other.row]
+        ):
             add_obstacle(lattice, other_place)
             lasting &= other.role != ACTIVE or other.prey_row == agent.row
-            if stays_put(other) and not other.packed and covers_goal(agent, unit, other):
+            if stays_put(other, agent) and not other.packed and covers_goal(agent, unit, other):
                 # Touching it will do.
                 x, y, radius = other.x, other.y, 1.05 * (agent.radius + other.radius)
     if radius == 0.0 and agent.pack_rim > 0.0:

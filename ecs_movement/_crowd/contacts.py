@@ -6,23 +6,24 @@ body goes first, and the passes can be spread over threads.
 
 import math
 
-from ecs_movement._crowd.agents import share_a_goal
+from ecs_movement._crowd.agents import run_before, share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.right_of_way import goes_first, share_of
-from ecs_movement._crowd.tables import ROOTED, Agent, Disc, IntGrid
+from ecs_movement._crowd.tables import ACTIVE, ROOTED, Agent, Disc
 from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, RANK_WEIGHT, SPREAD
 from ecs_movement._geometry.plane import capped, length
 from ecs_movement._movers.abilities import can_stop
-from ecs_movement._movers.motion import keep_in_bounds
+from ecs_movement._movers.motion import keep_in_bounds, meet_wall
 from ecs_movement._store import trig
 from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.columns import NearWalls, Origin, Signal, Unit
+from ecs_movement._store.columns import NOBODY, ON_TARGET, NearWalls, Origin, Signal, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Rows
+from ecs_movement._store.records import IntGrid, Ints, Rows
 
 # Overlaps under this share of the two radii are let be. A push aims as far beyond touching, so
 # that easing apart comes to an end.
 _TOLERANCE = 0.002
+_MOST_SLIDES = 3
 _GOLDEN_ANGLE = math.pi * (3.0 - math.sqrt(5.0))
 
 
@@ -36,6 +37,51 @@ def lift_discs(
         disc.x, disc.y, disc.radius = units[agent.row].x, units[agent.row].y, agent.radius
         disc.crowded = agent.footing != ROOTED and not signals[agent.row].reached
         disc.pushed = False
+
+
+@kernel
+def slide_along_bodies(
+    count: int, agents: Rows[Agent], neighbours: IntGrid, units: Rows[Unit], discs: Rows[Disc]
+) -> None:
+    """To a body that does not avoid, those that it cannot shove are as walls, at any speed."""
+    for place in range(count):
+        agent, disc = agents[place], discs[place]
+        if agent.avoids or agent.airborne or agent.footing == ROOTED:
+            continue
+        x, y, dx, dy = agent.x, agent.y, disc.x - agent.x, disc.y - agent.y
+        for _ in range(_MOST_SLIDES):
+            step = length(dx, dy)
+            if step <= ON_TARGET:
+                break
+            run, first = _first_firm(agents, neighbours[place], agent, x, y, dx / step, dy / step)
+            if run >= step:
+                x, y = x + dx, y + dy
+                break
+            x, y, other = x + dx * run / step, y + dy * run / step, agents[first]
+            size = length(x - other.x, y - other.y)
+            normal_x, normal_y = (x - other.x) / size, (y - other.y) / size
+            along = (1.0 - run / step) * (dy * normal_x - dx * normal_y)
+            dx, dy, disc.pushed = -along * normal_y, along * normal_x, True
+            meet_wall(units[agent.row], normal_x, normal_y)
+        if disc.pushed:
+            disc.x, disc.y = x, y
+
+
+@inlined
+def _first_firm(
+    agents: Rows[Agent], keys: Ints, agent: Agent, x: float, y: float, way_x: float, way_y: float
+) -> tuple[float, int]:
+    """The run along a unit vector to the first body that will not be shoved, and its place."""
+    shortest, first = math.inf, NOBODY
+    for slot in range(agent.count):
+        other = agents[place_of(keys[slot])]
+        closing = (other.x - x) * way_x + (other.y - y) * way_y > 1e-9 * agent.radius
+        if closing and (other.footing > agent.footing or other.team != agent.team):
+            run = run_before(x, y, way_x, way_y, other, agent.radius)
+            # One that is leaving has gone on in this tick, and is left to the passes.
+            if run < shortest and other.vx * way_x + other.vy * way_y <= 0.0:
+                shortest, first = run, place_of(keys[slot])
+    return shortest, first
 
 
 @kernel
@@ -65,7 +111,7 @@ def ease_apart(
             other = before[other_place]
             dx, dy, reach = disc.x - other.x, disc.y - other.y, disc.radius + other.radius
             gap_squared, share = dx * dx + dy * dy, 0.0
-            if early and agent.spreading > 0.0 and share_a_goal(agent, agents[other_place]):
+            if early and agent.spreading > 0.0 and _spreads_from(agent, agents[other_place]):
                 fellow = agents[other_place].packed
                 reach *= SPREAD if fellow else BOW_WAVE
                 share = 0.5 if fellow else 0.8
@@ -74,7 +120,7 @@ def ease_apart(
                 continue
             distance = math.sqrt(gap_squared)
             eased.deep |= distance < DEEP * (disc.radius + other.radius)
-            share = share or _share_of_push(agent, agents[other_place], early)
+            share = share or _share_of_push(agent, agents[other_place], disc, other, early)
             depth = share * ((1.0 + _TOLERANCE) * reach - distance)
             if distance <= 1e-9 * reach:
                 dx, dy = _parting(place, other_place)
@@ -100,9 +146,16 @@ def ease_apart(
 
 
 @inlined
-def _share_of_push(agent: Agent, other: Agent, by_rank: bool) -> float:
+def _spreads_from(agent: Agent, other: Agent) -> bool:
+    return agent.team == other.team and share_a_goal(agent, other)
+
+
+@inlined
+def _share_of_push(agent: Agent, other: Agent, disc: Disc, others: Disc, by_rank: bool) -> float:
     if agent.footing != other.footing:
         return 1.0 if agent.footing < other.footing else 0.0
+    if agent.team != other.team:
+        return _share_of_blame(agent, other, disc, others)
     chases, is_chased = agent.prey_row == other.row, other.prey_row == agent.row
     if chases != is_chased:  # Or escorts would shove their leader about for ever.
         return 1.0 if chases else 0.0
@@ -110,6 +163,19 @@ def _share_of_push(agent: Agent, other: Agent, by_rank: bool) -> float:
         return share_of(agent, other)
     weight = agent.weight * (RANK_WEIGHT if goes_first(agent, other) else 1.0 / RANK_WEIGHT)
     return other.weight / (weight + other.weight)
+
+
+@helper
+def _share_of_blame(agent: Agent, other: Agent, disc: Disc, others: Disc) -> float:
+    """Between teams, each gives back the ground that it took in this tick."""
+    dx, dy = others.x - disc.x, others.y - disc.y
+    own = max((disc.x - agent.x) * dx + (disc.y - agent.y) * dy, 0.0)
+    theirs = max((other.x - others.x) * dx + (other.y - others.y) * dy, 0.0)
+    if theirs == 0.0 and agent.role == ACTIVE != other.role:
+        return 1.0
+    if own == 0.0 and other.role == ACTIVE != agent.role:
+        return 0.0
+    return own / (own + theirs) if own + theirs > 0.0 else share_of(agent, other)
 
 
 @helper

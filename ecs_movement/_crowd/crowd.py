@@ -4,11 +4,17 @@ import math
 
 import numpy as np
 
-from ecs_movement._crowd.agents import ceiling_under, enrol, pick_class
+from ecs_movement._crowd.agents import ANY_LAYER, ceiling_under, enrol, pick_class
 from ecs_movement._crowd.avoidance import PLANES_PER_THREAD, avoid
 from ecs_movement._crowd.bypass import Bypasses
-from ecs_movement._crowd.contacts import Disc, count_pushed, ease_apart, lift_discs, lower_discs
-from ecs_movement._crowd.neighbours import SCRATCH_WIDTH, find_neighbours
+from ecs_movement._crowd.contacts import (
+    count_pushed,
+    ease_apart,
+    lift_discs,
+    lower_discs,
+    slide_along_bodies,
+)
+from ecs_movement._crowd.neighbours import SCRATCH_WIDTH, Among, find_neighbours
 from ecs_movement._crowd.orca import Encounters
 from ecs_movement._crowd.pack_ground import KEPT_RIMS, Pack, Rim, measure_packs
 from ecs_movement._crowd.reports import report
@@ -19,6 +25,7 @@ from ecs_movement._crowd.tables import (
     NEIGHBOURS,
     Agent,
     CrowdState,
+    Disc,
     HalfPlane,
     Summary,
     crowd_tables,
@@ -29,17 +36,22 @@ from ecs_movement._navigation.grid import GridMap
 from ecs_movement._navigation.navigator import Navigator, get_map, terrain_of
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._spatial.index import Grid, NeighbourIndex
-from ecs_movement._store.checks import flag, positive, positive_or_infinite
-from ecs_movement._store.columns import Collider, Origin
+from ecs_movement._spatial.pairs import touching_pairs
+from ecs_movement._store.checks import flag, integer, integer_in, positive, positive_or_infinite
+from ecs_movement._store.columns import Collider, ContactFilter, Origin
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Ints, Table, new_rows
+from ecs_movement._store.records import IntGrid, Ints, Table, new_rows
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
 from ecs_movement._store.threads import spread
+from ecs_movement._store.world import synced_store
 
-_MOST_CLASSES = 12  # In a layer. The last takes all the bodies that are smaller still.
+_MOST_CLASSES = 12  # Of size. The last takes all the bodies that are smaller still.
+_MOST_LAYERS = 8  # That get grids of their own. More than this share them.
+_bit_set = integer_in(-(2**63), 2**64 - 1, "a set of 64 bits")
+_NO_FILTERS = new_rows(ContactFilter, 0)
 _CELL_SIZE = 5.0  # In radii of the class's largest body.
 _LIGHT_WORK = 4 * BODIES_PER_THREAD  # For kernels that do little for each body.
 
@@ -48,34 +60,64 @@ class Body(Component):
     """Takes up room, avoids other bodies and obeys the map.
 
     Heavier bodies yield less, and `weight=inf` is never pushed. Flying bodies meet only each
-    other, and ignore the map.
+    other, and ignore the map. Two bodies meet only if each one's `mask` has a bit of the other's
+    `layer`. A body makes way, and is shoved, only for its own `team`. With `avoid` False it is
+    never steered round others, but still collides and slides.
     """
 
-    __slots__ = ("_flying", "_radius", "_weight")
-    _fields = ("radius", "weight", "flying")
+    __slots__ = ("_avoid", "_flying", "_layer", "_mask", "_radius", "_team", "_weight")
+    _fields = ("radius", "weight", "flying", "layer", "mask", "avoid", "team")
     _stages = (Stage.AvoidanceSystem, Stage.ContactSystem)
 
     radius = Setting(positive)
     weight = Setting(positive_or_infinite)
     flying = Setting(flag)
+    layer = Setting(_bit_set)
+    mask = Setting(_bit_set)
+    avoid = Setting(flag)
+    team = Setting(integer)
 
-    def __init__(self, radius: float, *, weight: float = 1.0, flying: bool = False) -> None:
+    def __init__(
+        self,
+        radius: float,
+        *,
+        weight: float = 1.0,
+        flying: bool = False,
+        layer: int = 1,
+        mask: int = -1,
+        avoid: bool = True,
+        team: int = 0,
+    ) -> None:
         super().__init__()
         self.radius, self.weight, self.flying = radius, weight, flying
-
-    def _attach(self, store: Store, row: int) -> None:
-        store.feature(Crowd)
-        self._write(store, row)
+        self.layer, self.mask, self.avoid, self.team = layer, mask, avoid, team
 
     def _write(self, store: Store, row: int) -> None:
-        colliders = store.table(Collider).cells
+        colliders, filters = store.table(Collider).cells, store.table(ContactFilter).cells
         colliders.radius[row], colliders.weight[row] = self.radius, self.weight
-        colliders.flying[row] = self.flying
+        colliders.flying[row], colliders.avoids[row] = self.flying, self.avoid
+        colliders.team[row] = self.team
+        filters.layer[row], filters.mask[row] = _signed(self.layer), _signed(self.mask)
+        store.feature(Crowd).has_layers |= self.layer != 1 or self.mask != -1
+        store.moved = True  # The queries' trees know the radii.
 
     def _detach(self, store: Store, row: int) -> None:
         store.table(Collider).cells.radius[row] = 0.0
         store.feature(Bypasses).forget(row)
         store.table(CrowdState).array[row] = 0
+
+
+def _signed(bits: int) -> int:
+    return bits - 2**64 if bits >= 2**63 else bits
+
+
+def contacts() -> IntGrid:
+    """A (k, 2) array of the bodies that touch, each pair once, ascending.
+
+    Bodies that meet touch when their gap is at most 2% of their two radii. Raises ValueError for
+    over 20 million pairs.
+    """
+    return touching_pairs(synced_store(), Body)
 
 
 class _SizeClass:
@@ -84,6 +126,7 @@ class _SizeClass:
     grid: Grid
     first: int  # The place of its first body.
     largest: float
+    layers: int  # The bits that its bodies may have.
 
     def __init__(self, capacity: int) -> None:
         self.index = NeighbourIndex()
@@ -96,7 +139,10 @@ class Crowd(Feature):
         store.feature(ProgressTracker)
         self._bypasses = store.feature(Bypasses)
         self._surveyed = False  # The agents and their neighbours are this tick's.
-        self._layers: list[tuple[int, int]] = []  # The span of places of each.
+        self._altitudes: list[tuple[int, int]] = []  # The spans of places: ground, then air.
+        self.has_layers = False  # Some body has had a layer or a mask of its own.
+        self._layers: list[int] = []
+        self._layers_as_of = -1  # The store's revision.
         self._count = self._capacity = 0
         self._summary, self._rims = Table(Summary, 1), Table(Rim, KEPT_RIMS)
         self._measured_on: tuple[GridMap | None, int] = None, 0  # The map, and its edits.
@@ -137,6 +183,8 @@ class Crowd(Feature):
         count, tables, (before, after) = self._count, self._tables, self._discs
         agents, units, origins = tables.agents, tables.units, self.store.table(Origin).rows
         lift_discs(count, agents, units, tables.signals, before)
+        if self._summary.cells.sliders[0]:
+            slide_along_bodies(count, agents, tables.neighbours, units, before)
         shared = dt, agents, tables.neighbours, units, origins, tables.walls
         for done in range(1, MOST_PASSES + 1):
             spread(ease_apart, count, _LIGHT_WORK, done <= EARLY_PASSES, *shared, before, after)
@@ -157,54 +205,68 @@ class Crowd(Feature):
             if self._measured_on != (grid, grid.edits if grid else 0):
                 self._measured_on, self._rims.array[:] = (grid, grid.edits if grid else 0), 0
             lattice = self._bypasses.lattice(tables)
-            for start, stop in self._layers:
+            for start, stop in self._altitudes:
                 measure_packs(start, stop, terrain, tables, lattice, self._packs, self._rims.rows)
         spread(report, self._count, _LIGHT_WORK, dt, terrain, tables)
-        self._bypasses.plan(tables, self._layers if self._summary.cells.bypasses[0] else [])
+        self._bypasses.plan(tables, self._altitudes if self._summary.cells.bypasses[0] else [])
 
     def _survey(self, dt: float) -> None:
         """Fill in the agents, and find their neighbours."""
-        rows = self._rows()
+        store, rows = self.store, self._rows()
         self._make_room(len(rows))
-        self._count, self._layers, self._summary.array[0] = 0, [], 0
+        self._count, self._altitudes, self._summary.array[0] = 0, [], 0
+        filters = self._tables.filters if self.has_layers or store.has_riders else _NO_FILTERS
         for flying in (False, True):
-            first = self._count
-            classes = self._enrol_layer(rows, flying, dt) if first < len(rows) else []
+            first, classes = self._count, self._classes[flying]
+            used = 0
+            for layer in self._layers_in_use(rows):
+                if self._count < len(rows):
+                    used = self._enrol(rows, flying, layer, used, dt)
             # The fullest grid comes first, since what it yields narrows the search of the others.
-            for each in sorted(classes, key=lambda each: -each.grid.count):
+            for each in sorted(classes[:used], key=lambda each: -each.grid.count):
+                among = Among(
+                    each.grid, each.first, each.largest, each.layers, self._discs[0], filters
+                )
+                outputs = each.guesses, self._tables.neighbours, self._candidates
                 spread(
                     find_neighbours,
                     self._count - first,
                     BODIES_PER_THREAD,
                     first,
-                    each.first,
-                    each.largest,
-                    each.grid,
+                    among,
                     self._tables.agents,
-                    self._discs[0],
-                    each.guesses,
-                    self._tables.neighbours,
-                    self._candidates,
+                    *outputs,
                 )
-            if classes:
-                self._layers.append((first, self._count))
+            if used:
+                self._altitudes.append((first, self._count))
         self._surveyed = True
 
-    def _enrol_layer(self, rows: Ints, flying: bool, dt: float) -> list[_SizeClass]:
-        store, classes = self.store, self._classes[flying]
-        colliders, picked = self._tables.colliders, store.scratch_rows
-        used, ceiling, smaller = 0, math.inf, 1
-        while smaller:
-            last = used == _MOST_CLASSES - 1
-            count, largest, smaller = pick_class(rows, colliders, flying, ceiling, last, picked)
+    def _layers_in_use(self, rows: Ints) -> list[int]:
+        """Each gets grids of its own, which bodies that ignore it can skip."""
+        if not self.has_layers:
+            return [ANY_LAYER]
+        if self._layers_as_of != self.store.revision:
+            layers = np.unique(self.store.table(ContactFilter).array["layer"][rows]).tolist()
+            apart = 1 < len(layers) <= _MOST_LAYERS and ANY_LAYER not in layers
+            self._layers, self._layers_as_of = layers if apart else [ANY_LAYER], self.store.revision
+        return self._layers
+
+    def _enrol(self, rows: Ints, flying: bool, layer: int, used: int, dt: float) -> int:
+        """Add a grid for each size of these bodies. Returns how many the altitude then has."""
+        store, tables, classes = self.store, self._tables, self._classes[flying]
+        picked, ceiling, summary = store.scratch_rows, math.inf, self._summary.cells
+        for left in range(_MOST_CLASSES, 0, -1):
+            count, largest, smaller = pick_class(
+                rows, tables.colliders, tables.filters, flying, layer, ceiling, left == 1, picked
+            )
             if not count:
                 break
             if used == len(classes):
                 classes.append(_SizeClass(store.capacity))
             each = classes[used]
-            each.first, each.largest = self._count, largest
-            self._summary.cells.largest[0] = max(self._summary.cells.largest[0], largest)
+            each.first, each.largest, each.layers = self._count, largest, layer
             each.grid = each.index.build(store.units.rows, picked[:count], _CELL_SIZE * largest)
+            summary.largest[0] = max(summary.largest[0], largest)
             spread(
                 enrol,
                 count,
@@ -214,10 +276,12 @@ class Crowd(Feature):
                 dt,
                 each.grid,
                 self._discs[0],
-                self._tables,
+                tables,
             )
             used, ceiling, self._count = used + 1, ceiling_under(largest), self._count + count
-        return classes[:used]
+            if not smaller:
+                break
+        return used
 
     def _make_room(self, count: int) -> None:
         if self._capacity != self.store.capacity:

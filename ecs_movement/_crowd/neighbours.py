@@ -7,11 +7,14 @@ The search starts from the gap that was enough on the last tick, and widens if i
 That guess changes the time taken and never the result, so it is not saved.
 """
 
-from ecs_movement._crowd.tables import BODIES_PER_THREAD, NEIGHBOURS, Agent, Disc, IntGrid
+from typing import NamedTuple
+
+from ecs_movement._crowd.tables import BODIES_PER_THREAD, NEIGHBOURS, Agent, Disc
 from ecs_movement._geometry.plane import length
 from ecs_movement._spatial.index import Grid, cell_of
+from ecs_movement._store.columns import ContactFilter, meet
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Floats, Ints, Rows
+from ecs_movement._store.records import Floats, IntGrid, Ints, Rows
 
 _MOST_PER_CELL = 48  # Only a heap of overlapping bodies has more. Each then looks at a sample.
 _BATCH = 16  # Keys are compared this many at a time.
@@ -36,24 +39,36 @@ def _clearance(agent: Agent, key: int) -> float:
     return ((key >> _PLACE_BITS) + 2) * (agent.radius + agent.sight) / _GAP_STEPS
 
 
+class Among(NamedTuple):
+    """The bodies of one grid."""
+
+    grid: Grid
+    first: int  # The place of its first.
+    largest: float  # Of their radii.
+    layers: int
+    discs: Rows[Disc]
+    filters: Rows[ContactFilter]  # Empty if all bodies meet.
+
+
 @kernel
 def find_neighbours(
     start: int,
     stop: int,
     first_seeker: int,
-    first_member: int,
-    largest: float,
-    grid: Grid,
+    among: Among,
     agents: Rows[Agent],
-    discs: Rows[Disc],
     guesses: Floats,
     neighbours: IntGrid,
     scratch: IntGrid,
 ) -> None:
-    """Merge one grid's bodies, of radius up to `largest`, into the seekers' neighbours."""
+    """Merge one grid's bodies into the seekers' neighbours."""
     found = scratch[start // BODIES_PER_THREAD]
     for place in range(first_seeker + start, first_seeker + stop):
         agent, keys = agents[place], neighbours[place]
+        if len(among.filters):
+            own = among.filters[agent.row]
+            if own.mask & among.layers == 0 or own.layer == 0:
+                continue
         limit = agent.radius + agent.sight
         if agent.count == NEIGHBOURS:
             limit = min(limit, _clearance(agent, keys[NEIGHBOURS - 1]))
@@ -61,7 +76,7 @@ def find_neighbours(
         while True:
             for slot in range(agent.count):
                 found[slot] = keys[slot]
-            _search(place, agents, discs, grid, first_member, reach + largest, found)
+            _search(place, agents, among, reach + among.largest, found)
             last = found[NEIGHBOURS - 1]
             enough = _clearance(agent, last) if last < _OUT_OF_SIGHT else 1.4 * reach
             if enough <= reach or reach >= limit:
@@ -79,14 +94,12 @@ def find_neighbours(
 def _search(
     place: int,
     agents: Rows[Agent],
-    discs: Rows[Disc],
-    grid: Grid,
-    first: int,
+    among: Among,
     reach: float,
     found: Ints,
 ) -> None:
     """Merge in the bodies whose centres are within reach, a row of cells at a time."""
-    agent, size = agents[place], grid.cell_size
+    agent, grid, first, size = agents[place], among.grid, among.first, among.grid.cell_size
     x, y, count = agent.x, agent.y, int(agent.count)
     left, right = cell_of(x - reach, size), cell_of(x + reach, size)
     bottom, top, row_bits = cell_of(y - reach, size), cell_of(y + reach, size), -1
@@ -110,9 +123,9 @@ def _search(
                 count += (dx * dx + dy * dy <= reach * reach) & (entry.cell_y & row_bits == cell_y)
                 member += 1
             if count > _KEPT:
-                _keep_nearest(place, agents, discs, found, keyed, count)
+                _keep_nearest(place, agents, among, found, keyed, count)
                 keyed = count = NEIGHBOURS
-    _keep_nearest(place, agents, discs, found, keyed, count)
+    _keep_nearest(place, agents, among, found, keyed, count)
 
 
 @helper
@@ -130,18 +143,23 @@ def _shorter_run(grid: Grid, bucket: int, own: int) -> tuple[int, int, int]:
 
 @inlined
 def _keep_nearest(
-    place: int, agents: Rows[Agent], discs: Rows[Disc], found: Ints, keyed: int, count: int
+    place: int, agents: Rows[Agent], among: Among, found: Ints, keyed: int, count: int
 ) -> None:
     """Turn the places from `keyed` on into keys, and leave the smallest first, in order."""
     agent = agents[place]
     x, y, scale = agent.x, agent.y, _GAP_STEPS / (agent.radius + agent.sight)
     for slot in range(place_of(keyed), count):
         other_place = place_of(found[slot])
-        other = discs[other_place]
+        other = among.discs[other_place]
         # Bodies that cover this one's centre are all as near as each other.
         steps = min(max(length(other.x - x, other.y - y) - other.radius, 0.0) * scale, _GAP_STEPS)
         key = int(steps) << _PLACE_BITS | other_place
         found[slot] = _OUT_OF_SIGHT if other_place == place else key
+    for slot in range(keyed, count if len(among.filters) else 0):
+        if found[slot] < _OUT_OF_SIGHT and not meet(
+            among.filters[agent.row], among.filters[agents[place_of(found[slot])].row]
+        ):
+            found[slot] = _OUT_OF_SIGHT
     for slot in range(_BATCH):
         found[place_of(count) + slot] = found[_SORTED + slot] = _OUT_OF_SIGHT
     # Sort by counting the smaller keys, which has no branch to mispredict.

@@ -76,7 +76,7 @@ def measure_packs(
     packs: Rows[Pack],
     rims: Rows[Rim],
 ) -> None:
-    """Tell each of one layer's bodies that is near its goal where the rim of its pack is."""
+    """Tell each of one altitude's bodies that is near its goal where the rim of its pack is."""
     agents, size = tables.agents, 1
     for place in range(start, stop):
         size += 2 * agents[place].packed

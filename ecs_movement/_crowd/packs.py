@@ -69,7 +69,7 @@ def finds_place(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
         rival = share_a_goal(agent, other) and (other.packed or agent.way_left <= other.way_left)
         if rival and over_goal and unit.order != STATION:
             return True
-        immovable = stays_put(other) or (other.role == RESTING and overtime > 0.0)
+        immovable = stays_put(other, agent) or (other.role == RESTING and overtime > 0.0)
         covers = immovable and agent.stalled > JAM_TIME and covers_goal(agent, unit, other)
         touches = is_within(agent, other, TOUCHING if overtime == 0.0 else BESIDE)
         joins = covers or (inside and rival and other.packed)
@@ -138,7 +138,9 @@ def _is_screened(tables: CrowdTables, place: int) -> bool:
         other = tables.agents[place_of(keys[slot])]
         if not is_within(agent, other, BESIDE):
             continue
-        if other.row == agent.prey_row or (stays_put(other) and covers_goal(agent, unit, other)):
+        if other.row == agent.prey_row or (
+            stays_put(other, agent) and covers_goal(agent, unit, other)
+        ):
             return True
         central = other.packed and agent.way_left < BESIDE * (agent.radius + other.radius)
         if share_a_goal(agent, other) and (central or other.way_left < agent.way_left):

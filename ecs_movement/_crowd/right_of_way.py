@@ -124,7 +124,7 @@ def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
     tight = other.crushed or is_within(agent, other, SQUEEZED)
     if _is_stuck(agent, ARCH_TIME) and not other.yielding and share_a_goal(agent, other):
         tight = is_within(agent, other, DEEP)  # Bodies can form an arch across a door.
-    if tight or other.footing != LOOSE or blocks_prey(other, agent):
+    if tight or other.footing != LOOSE or other.team != agent.team or blocks_prey(other, agent):
         return 0.0
     deepest = DEEPEST_PRESS * (agent.radius + other.radius) / dt
     share = share_of(agent, other)
@@ -155,6 +155,8 @@ def find_lender(agent: Agent, agents: Rows[Agent], keys: Ints) -> tuple[int, int
 def _may_borrow(agent: Agent, other: Agent) -> bool:
     """The other's rank must beat this body's own, and must not have come from it."""
     if agent.role == ACTIVE and (other.role == FIXED or not (agent.jammed or other.jammed)):
+        return False
+    if other.team != agent.team:
         return False
     if not other.lends or other.prey_row == agent.row or blocks_prey(agent, other):
         return False

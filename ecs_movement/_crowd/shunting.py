@@ -24,8 +24,9 @@ from ecs_movement._crowd.tuning import (
 )
 from ecs_movement._geometry.paths import one_piece, path_length, path_to_point, tangent_squared
 from ecs_movement._geometry.plane import TAU, in_frame, length
-from ecs_movement._movers.abilities import can_pivot, can_stop, tightest_circle
+from ecs_movement._movers.abilities import can_pivot, can_stop, reverses_by_choice, tightest_circle
 from ecs_movement._movers.patterns import flies_pattern
+from ecs_movement._movers.reversing import goes_backwards
 from ecs_movement._movers.turning import plan_to_goal, radius_in_use
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._navigation.queries import drive_along, is_map
@@ -96,7 +97,8 @@ def drive_among_bodies(
             shunt_among_walls(terrain, tables, agent.row, dt)
         return
     speed = length(vx, vy)
-    allowed, run = _bumper(tables, place, 1.0, dt)
+    backwards = goes_backwards(unit, own, tables.courses[agent.row], vx, vy)
+    allowed, run = _bumper(tables, place, -1.0 if backwards else 1.0, dt)
     if not can_pivot(unit):
         if agent.jammed or tables.states[agent.row].yielding or _would_loop(tables, place):
             _shunt_in_traffic(terrain, tables, place, vx, vy, dt)
@@ -120,7 +122,12 @@ def _would_loop(tables: CrowdTables, place: int) -> bool:
     agent = tables.agents[place]
     unit, state = tables.units[agent.row], tables.states[agent.row]
     turn = tightest_circle(unit)
-    if not agent.count or agent.way_left > unit.goal_radius + 4.0 * turn or unit.braking_room > 0.0:
+    if (
+        reverses_by_choice(unit)
+        or not agent.count
+        or agent.way_left > unit.goal_radius + 4.0 * turn
+        or unit.braking_room > 0.0
+    ):
         return False
     other = tables.agents[place_of(tables.neighbours[place, 0])]
     if not is_within(agent, other, 1.0 + 2.0 * turn / (agent.radius + other.radius)):
@@ -202,6 +209,8 @@ def shunt_among_walls(terrain: Terrain, tables: CrowdTables, row: int, dt: float
     speed = length(vx, vy)
     if detour.parks:
         set_safe(unit, own, detour.vx, detour.vy, ON_THE_SPOT)
+    elif goes_backwards(unit, own, tables.courses[row], vx, vy):
+        pass
     elif detour.to_aim > 0.0 and speed > 0.0 and can_stop(unit):
         scale = detour.to_aim / speed
         ahead, left = in_frame(vx * scale, vy * scale, unit.heading_x, unit.heading_y)
@@ -217,7 +226,11 @@ def _speed_for_run(unit: Unit, gear: int, speed: float, run: float, dt: float) -
     if gear == ON_THE_SPOT:
         return speed
     braking = math.sqrt(2.0 * unit.braking * max(run - abs(unit.speed) * dt, 0.25 * run))
-    return min(0.5 * speed if gear == REVERSE else speed, run / dt, braking)
+    return min(
+        0.5 * speed if gear == REVERSE and not reverses_by_choice(unit) else speed,
+        run / dt,
+        braking,
+    )
 
 
 @helper

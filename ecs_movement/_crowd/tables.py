@@ -1,15 +1,13 @@
 """What the crowd keeps for each body: between ticks, and within one."""
 
-from typing import Annotated, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.progress import Progress
 from ecs_movement._store.columns import (
     Collider,
+    ContactFilter,
     Detour,
     Holdup,
     Identity,
@@ -18,7 +16,7 @@ from ecs_movement._store.columns import (
     Unit,
     Velocities,
 )
-from ecs_movement._store.records import Int8, Int32, Record, Rows, cached
+from ecs_movement._store.records import Int8, Int32, IntGrid, Record, Rows, cached
 from ecs_movement._store.references import ANCHOR, PREY, Reference
 from ecs_movement._store.store import Store
 
@@ -31,7 +29,6 @@ GAME_TICKET = -1e29
 LAST_TICKET = 1e29
 IDLE_TICKET = 1e30
 
-IntGrid = Annotated[NDArray[np.int64], np.int64, 2]
 
 # Agent.role
 FIXED = 0  # Keeps its velocity, whoever comes.
@@ -99,7 +96,9 @@ class Agent(Record):
     row: Int32
     prey_row: Int32  # Whom it means to touch, or NOBODY.
     formation: int  # The anchor, while it keeps close to its slot. Otherwise 0.
+    team: int
     role: Int8
+    avoids: bool
     footing: Int8
     packed: bool
     jammed: bool
@@ -161,6 +160,7 @@ class Summary(Record):
     tickets: bool
     packs: bool
     bypasses: bool
+    sliders: bool  # Bodies that do not avoid.
     largest: float  # Of their radii.
 
 
@@ -194,6 +194,7 @@ class CrowdTables(NamedTuple):
     chases: Rows[Chase]
     states: Rows[CrowdState]
     bypasses: Rows[Bypass]
+    filters: Rows[ContactFilter]
 
 
 def crowd_tables(
@@ -203,5 +204,5 @@ def crowd_tables(
     shared = store.rows_of(
         (Unit, Identity, Collider, Velocities, Detour, NearWalls, Signal, Holdup)
     )
-    rest = store.rows_of((Progress, Course, Flight, Chase, CrowdState, Bypass))
+    rest = store.rows_of((Progress, Course, Flight, Chase, CrowdState, Bypass, ContactFilter))
     return CrowdTables._make([agents, neighbours, summary, *references, *shared, *rest])

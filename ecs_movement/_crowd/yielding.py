@@ -2,7 +2,14 @@
 
 import math
 
-from ecs_movement._crowd.agents import is_in_sight, is_within, obeys_map, run_before, share_a_goal
+from ecs_movement._crowd.agents import (
+    gives_way,
+    is_in_sight,
+    is_within,
+    obeys_map,
+    run_before,
+    share_a_goal,
+)
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.right_of_way import (
     find_lender,
@@ -15,7 +22,6 @@ from ecs_movement._crowd.tables import (
     ACTIVE,
     FIXED,
     GAME_TICKET,
-    LOOSE,
     RESTING,
     Agent,
     CrowdTables,
@@ -82,7 +88,7 @@ def _contest(
     state = tables.states[agent.row]
     for slot in range(agent.count):
         state.crushed |= is_within(agent, agents[place_of(keys[slot])], CRUSHED)
-    if agent.footing != LOOSE or agent.airborne:
+    if not gives_way(agent) or agent.airborne:
         return vx, vy
     lender, passer = find_lender(agent, agents, keys)
     if lender != NOBODY and is_in_sight(terrain, agent, agents[lender]):
@@ -222,7 +228,7 @@ def _runs(
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
         before = run_before(agent.x, agent.y, x, y, other, _SLIM * agent.radius)
-        if other.row == lender.row or other.footing != LOOSE:
+        if other.row == lender.row or not gives_way(other) or other.team != agent.team:
             free = min(free, before)
         lent_it = other.ticket <= lender.rank_ticket < agent.ticket
         if lent_it or other.rank_ticket < lender.rank_ticket:

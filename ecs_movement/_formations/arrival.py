@@ -12,6 +12,7 @@ from ecs_movement._movers.abilities import (
     can_stop,
     is_game_moved,
     is_placed,
+    is_self_propelled,
     pivot_rate,
     pivots_slowly,
     tightest_circle,
@@ -149,13 +150,14 @@ def _has_latecomer(tables: FormationTables, unit: Unit, anchor: Anchor) -> bool:
 
 @inlined
 def _is_unfit(unit: Unit, anchor: Anchor) -> bool:
-    if is_game_moved(unit):
+    if not is_self_propelled(unit):
         return False
     if unit.top_speed == anchor.fitted_speed and (
         unit.top_speed != anchor.slowest
         or unit.minimum != anchor.minimum
         or unit.acceleration != anchor.acceleration
         or unit.braking != anchor.braking
+        or unit.inertia != anchor.inertia
     ):
         return True
     turn = -pivot_rate(unit) if pivots_slowly(unit) else tightest_circle(unit)

@@ -52,9 +52,23 @@ def _adjoins(terrain: Terrain, tables: FormationTables, row: int, x: float, y: f
         near = (
             tables.places[at].usable and length(x - from_x, y - from_y) < 3.0 * anchor.file_spacing
         )
-        if near and sees(terrain, from_x, from_y, x, y, radius):
+        if near and _has_short_way(terrain, from_x, from_y, x, y, radius):
             return True
         at = tables.slots[at].next
+    return False
+
+
+@helper
+def _has_short_way(
+    terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float
+) -> bool:
+    """Straight, or with one bend, as round a tree."""
+    for bend in (0.0, 0.25, -0.25, 0.5, -0.5, 1.0, -1.0):
+        via_x, via_y = 0.5 * (x + to_x) - bend * (to_y - y), 0.5 * (y + to_y) + bend * (to_x - x)
+        if sees(terrain, x, y, via_x, via_y, radius) and sees(
+            terrain, via_x, via_y, to_x, to_y, radius
+        ):
+            return True
     return False
 
 

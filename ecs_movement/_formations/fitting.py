@@ -32,6 +32,7 @@ def fit_anchor(store: Store, row: int) -> None:
         speed.value = anchor.fitted_speed = anchor.slowest
         speed.minimum = anchor.minimum
         speed.acceleration, speed.braking = anchor.acceleration, anchor.braking
+        speed.inertia = bool(anchor.inertia)
     radius, rate = held.get(TurnRadius), held.get(TurnRate)
     present = radius.value if radius else -rate.value if rate else 0.0
     if present == anchor.fitted_turn != turn:

@@ -8,6 +8,7 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
+    has_inertia,
     is_placed,
     is_self_propelled,
     pivot_rate,
@@ -55,7 +56,7 @@ def find_limits(tables: FormationTables, row: int, has_bodies: bool) -> None:
     anchor = tables.anchors[row]
     slowest = acceleration = braking = rate = math.inf
     minimum = radius = widest = 0.0
-    all_aircraft = True
+    all_aircraft, anchor.inertia = True, False
     at = anchor.first
     while at != NOBODY:
         member, slot = units[at], slots[at]
@@ -65,6 +66,7 @@ def find_limits(tables: FormationTables, row: int, has_bodies: bool) -> None:
             braking = min(braking, member.braking)
             minimum = max(minimum, member.minimum)
             all_aircraft &= not can_stop(member)
+            anchor.inertia |= has_inertia(member)
             if not turns_at_once(member):
                 radius = max(radius, turn_radius_of(member, flights[at]))
                 if pivot_rate(member) > 0.0:

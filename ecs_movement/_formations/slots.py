@@ -15,7 +15,7 @@ from ecs_movement._formations.tables import (
 )
 from ecs_movement._formations.tuning import LONG_TICK, SLOT_ROUNDING
 from ecs_movement._geometry.plane import length
-from ecs_movement._movers.abilities import is_moved_by, is_placed, turns_at_once
+from ecs_movement._movers.abilities import has_inertia, is_moved_by, is_placed, turns_at_once
 from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import IDLE, NOBODY, ON_TARGET, Unit, has_own_goal, keeps_station
 from ecs_movement._store.compiled import inlined, kernel
@@ -54,7 +54,7 @@ def _march(
     """Returns whether every member was in step."""
     has_momentum = min(anchor.acceleration, anchor.braking) < math.inf
     # On an order, a linear anchor takes a corner at once, whatever its momentum.
-    snaps = has_momentum and turns_at_once(unit) and has_own_goal(unit)
+    snaps = has_momentum and turns_at_once(unit) and has_own_goal(unit) and not has_inertia(unit)
     steady = unit.wave > 0 and anchor.step > 0.0 and not has_momentum
     all_in_step, rate, at = True, 1.0 / dt, anchor.first
     while at != NOBODY:

@@ -70,6 +70,7 @@ class Anchor(Record, saved_as="anchor"):
     minimum: float  # 0 unless all are aircraft.
     turn_radius: float  # 0 if nobody has one.
     turn_rate: float  # inf if nobody has one.
+    inertia: bool  # Somebody has it.
 
     # Within a tick.
     was_facing_x: float  # Before it wheeled.

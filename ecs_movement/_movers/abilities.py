@@ -8,7 +8,8 @@ from ecs_movement._geometry.plane import TAU
 from ecs_movement._movers.tables import Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
-from ecs_movement._store.columns import GAME_MOVED, LINEAR, SEEK, TURNING, UNPLACED, Unit
+from ecs_movement._store.checks import LARGEST
+from ecs_movement._store.columns import CARRIED, GAME_MOVED, LINEAR, SEEK, TURNING, UNPLACED, Unit
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import Floats, Ints, Rows
 from ecs_movement._store.stages import Stage
@@ -26,6 +27,11 @@ def is_placed(unit: Unit) -> bool:
 @inlined
 def is_game_moved(unit: Unit) -> bool:
     return unit.mover == GAME_MOVED
+
+
+@inlined
+def is_carried(unit: Unit) -> bool:
+    return unit.mover == CARRIED
 
 
 @inlined
@@ -51,6 +57,12 @@ def has_momentum(unit: Unit) -> bool:
 
 
 @inlined
+def has_inertia(unit: Unit) -> bool:
+    """Whether its way of travel takes time to change too, though it has no turn limit."""
+    return unit.inertia and unit.mover == LINEAR
+
+
+@inlined
 def turns_at_once(unit: Unit) -> bool:
     return unit.mover < SEEK
 
@@ -69,6 +81,11 @@ def pivots_slowly(unit: Unit) -> bool:
 @inlined
 def can_reverse(unit: Unit) -> bool:
     return not can_pivot(unit) and can_stop(unit)
+
+
+@inlined
+def reverses_by_choice(unit: Unit) -> bool:
+    return unit.has_reverse and unit.mover >= SEEK
 
 
 @inlined
@@ -111,3 +128,15 @@ def radii_in_use(store: Store, rows: Ints) -> Floats:
 def _read_radii(rows: Ints, units: Rows[Unit], flights: Rows[Flight], radii: Floats) -> None:
     for place, row in enumerate(rows):
         radii[place] = 0.0 if can_pivot(units[row]) else radius_in_use(units[row], flights[row])
+
+
+def let_go(store: Store, row: int) -> None:
+    """A unit that is no longer carried keeps what it can of its velocity."""
+    cells = store.cells
+    vx, vy = cells.vx[row], cells.vy[row]
+    speed = vx * cells.heading_x[row] + vy * cells.heading_y[row]
+    if cells.inertia[row] and not cells.turn[row] and (speed := math.sqrt(vx * vx + vy * vy)):
+        cells.heading_x[row], cells.heading_y[row] = vx / speed, vy / speed
+    cells.speed[row] = speed = min(max(speed, cells.minimum[row]), LARGEST)
+    cells.vx[row], cells.vy[row] = speed * cells.heading_x[row], speed * cells.heading_y[row]
+    cells.sidestepping[row] = False

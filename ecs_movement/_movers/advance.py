@@ -3,6 +3,8 @@
 import math
 
 from ecs_movement._geometry.plane import length, turned_towards
+from ecs_movement._movers.abilities import has_inertia, reverses_by_choice
+from ecs_movement._movers.inertia import approach_with_inertia, steer_with_inertia
 from ecs_movement._movers.linear import approach_linear, face_way_of_travel, sidestep, steer_linear
 from ecs_movement._movers.motion import (
     brake_to_rest,
@@ -20,10 +22,16 @@ from ecs_movement._movers.patterns import (
     watch_target,
 )
 from ecs_movement._movers.polylines import Vertex
+from ecs_movement._movers.reversing import (
+    approach_reversing,
+    approach_seek_either_way,
+    goes_backwards,
+    swap_ends,
+)
 from ecs_movement._movers.seek import approach_seek, face, steer_seek, turn_limit
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.throttle import UNDER_WAY, cruise_speed, travel_freely
-from ecs_movement._movers.turning import approach_turning, back_up, radius_in_use, steer_turning
+from ecs_movement._movers.turning import approach_turning, radius_in_use, steer_turning
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._movers.waypoints import has_next_waypoint, pass_waypoint
 from ecs_movement._store import trig
@@ -36,6 +44,7 @@ from ecs_movement._store.columns import (
     ON_TARGET,
     ON_THE_SPOT,
     REVERSE,
+    ROUTE,
     SAFE,
     SEEK,
     TURNING,
@@ -80,15 +89,25 @@ def advance_units(
         unit.sidestepping = False
         if unit.patterned:
             tend_flight(unit, flight, dt)
+        vx = vy = 0.0
+        obeys = unit.follows != 0 or has_command(unit)
+        if obeys:
+            vx, vy = _velocity_to_follow(unit, commands[row], velocities[row])
+            if gear == FORWARD and goes_backwards(unit, velocities[row], course, vx, vy):
+                gear, vx, vy = REVERSE, -vx, -vy
         time = dt
-        if unit.speed > 0.0 if gear == REVERSE else unit.speed < 0.0 and gear == FORWARD:
-            time = brake_to_rest(unit, dt)
-
+        if unit.order == ROUTE and unit.speed == 0.0:
+            time -= course.delay
+        if (
+            obeys
+            or not (reverses_by_choice(unit) and has_goal(unit))
+            or flies_pattern(unit, flight)
+        ):
+            time = change_gear(unit, gear, time)
         if time <= 0.0:
             pass
-        elif unit.follows or has_command(unit):
-            vx, vy = _velocity_to_follow(unit, commands[row], velocities[row])
-            _follow_velocity(unit, flight, signal, vx, vy, gear, time)
+        elif obeys:
+            _follow_velocity(unit, course, flight, signal, vx, vy, gear, time)
             if has_own_goal(unit) and detours[row].length == 0.0:
                 _note_crossing(unit, signal, course, flight, waypoints, from_x, from_y)
         elif flies_pattern(unit, flight):
@@ -102,6 +121,13 @@ def advance_units(
         if dodges and gear == FORWARD and unit.mover == LINEAR and unit.minimum == 0.0:
             _face_calmly(unit, velocities[row], facing_x, facing_y, dt)
         unit.follows = 0
+
+
+@inlined
+def change_gear(unit: Unit, gear: int, dt: float) -> float:
+    """Brake if the unit is moving the other way. Returns the time left over."""
+    wrong_way = unit.speed > 0.0 if gear == REVERSE else unit.speed < 0.0 and gear == FORWARD
+    return brake_to_rest(unit, dt) if wrong_way else dt
 
 
 @inlined
@@ -123,7 +149,7 @@ def _velocity_to_follow(unit: Unit, command: Command, own: Velocities) -> tuple[
         return own.safe_x, own.safe_y
     if unit.follows:
         return unavoided_velocity(unit, own)
-    if command.snaps and unit.order == MARCH and unit.mover == LINEAR:
+    if command.snaps and unit.order == MARCH and unit.mover == LINEAR and not unit.inertia:
         speed = length(command.vx, command.vy)
         if command.vx * unit.heading_x + command.vy * unit.heading_y < _SLIGHT_TURN * speed:
             unit.heading_x, unit.heading_y = command.vx / speed, command.vy / speed
@@ -132,13 +158,20 @@ def _velocity_to_follow(unit: Unit, command: Command, own: Velocities) -> tuple[
 
 @helper
 def _follow_velocity(
-    unit: Unit, flight: Flight, signal: Signal, vx: float, vy: float, gear: int, dt: float
+    unit: Unit,
+    course: Course,
+    flight: Flight,
+    signal: Signal,
+    vx: float,
+    vy: float,
+    gear: int,
+    dt: float,
 ) -> None:
     radius, patterned = radius_in_use(unit, flight), flies_pattern(unit, flight)
     if patterned:
         watch_target(unit, flight, signal, radius)
     if gear == REVERSE:
-        back_up(unit, radius, vx, vy, dt)
+        back_up(unit, course, flight, vx, vy, dt)
     elif gear == ON_THE_SPOT:
         _turn_on_the_spot(unit, radius, vx, vy, dt)
     else:
@@ -152,7 +185,9 @@ def _follow_velocity(
 @inlined
 def take_velocity(unit: Unit, flight: Flight, vx: float, vy: float, dt: float) -> None:
     """Drive forwards, as near to a velocity as the unit's limits allow."""
-    if unit.mover == LINEAR:
+    if unit.mover == LINEAR and unit.inertia:
+        steer_with_inertia(unit, vx, vy, dt)
+    elif unit.mover == LINEAR:
         steer_linear(unit, vx, vy, dt)
     elif unit.mover == SEEK:
         steer_seek(unit, vx, vy, dt)
@@ -161,10 +196,19 @@ def take_velocity(unit: Unit, flight: Flight, vx: float, vy: float, dt: float) -
 
 
 @helper
+def back_up(unit: Unit, course: Course, flight: Flight, vx: float, vy: float, dt: float) -> None:
+    """Reverse at a velocity's speed, on the lock that swings the nose towards it."""
+    swap_ends(unit, course)
+    take_velocity(unit, flight, -vx, -vy, dt)
+    swap_ends(unit, course)
+
+
+@helper
 def _turn_on_the_spot(unit: Unit, radius: float, vx: float, vy: float, dt: float) -> None:
     """A turning-circle unit does it by shunts too short to see, no faster than round its circle."""
     to_goal = length(unit.goal_x - unit.x, unit.goal_y - unit.y)
-    if has_goal(unit) and unit.has_goal_heading and to_goal <= abs(unit.speed) * dt + ON_TARGET:
+    parks = has_goal(unit) and unit.has_goal_heading and not has_inertia(unit)
+    if parks and to_goal <= abs(unit.speed) * dt + ON_TARGET:
         unit.x, unit.y, unit.speed = unit.goal_x, unit.goal_y, 0.0
     at_rest, wanted = brake_to_rest(unit, dt), length(vx, vy)
     if wanted > 0.0 and (at_rest > 0.0 or unit.mover == SEEK):
@@ -193,7 +237,7 @@ def _note_crossing(
     if passes_goal(unit, from_x, from_y):
         if has_next_waypoint(unit, course):
             pass_waypoint(unit, course, signal, waypoints)
-        else:
+        elif not has_inertia(unit) or unit.minimum > 0.0 or unit.speed == 0.0:
             signal.reached = True
 
 
@@ -211,7 +255,13 @@ def _fly_round_target(unit: Unit, signal: Signal, flight: Flight, dt: float) -> 
 def approach(unit: Unit, course: Course, flight: Flight, dt: float, turn_time: float) -> float:
     """Move towards the goal. Returns the time left over on reaching it, or UNDER_WAY."""
     if unit.mover == LINEAR:
+        if unit.inertia:
+            return approach_with_inertia(unit, course, dt, turn_time)
         return approach_linear(unit, dt)
+    if reverses_by_choice(unit):
+        if unit.mover == SEEK:
+            return approach_seek_either_way(unit, course, dt, turn_time)
+        return approach_reversing(unit, course, radius_in_use(unit, flight), dt)
     if unit.mover == SEEK:
         return approach_seek(unit, dt, turn_time)
     return approach_turning(unit, course, radius_in_use(unit, flight), dt)
@@ -243,9 +293,17 @@ def _pursue_goal(
             _finish(unit, signal, course, covered / dt, spare, turn_time)
             return
         pass_waypoint(unit, course, signal, waypoints)
+        if course.pause > 0.0:
+            unit.speed, unit.vx, unit.vy = 0.0, 0.0, 0.0
+            spare, course.pause = spare - course.pause, max(course.pause - spare, 0.0)
+            if course.pause > 0.0:
+                return
+            turn_time, idle_legs = min(turn_time, spare), -1
+        if has_inertia(unit):
+            turn_time = 0.0  # An aircraft has had this tick's turn.
         idle_legs = idle_legs + 1 if unit.x == from_x and unit.y == from_y else 0
         if idle_legs >= course.count:  # A whole lap that goes nowhere.
-            unit.speed = unit.speed if unit.minimum > 0.0 else 0.0
+            unit.speed = unit.speed if unit.minimum > 0.0 or has_inertia(unit) else 0.0
             coast(unit, spare)
             return
         if detour.rests_at_waypoint or signal.passes >= course.count + _MOST_EXTRA_WAYPOINTS:
@@ -264,7 +322,7 @@ def _finish(
     unit: Unit, signal: Signal, course: Course, mean_speed: float, spare: float, turn_time: float
 ) -> None:
     """The unit is at its last goal, with `spare` seconds of the tick to go."""
-    if unit.has_goal_heading and unit.mover == LINEAR:
+    if unit.has_goal_heading and unit.mover == LINEAR and not (unit.inertia and unit.minimum > 0.0):
         unit.heading_x, unit.heading_y = course.facing_x, course.facing_y
     if unit.minimum > 0.0:
         # Only an order that has ended lets an aircraft slow down.

@@ -43,7 +43,7 @@ def cruise_units(
         if unit.mover != mover or unit.wave or _is_at_rest(unit):
             continue
         speed = unit.speed
-        if unit.patterned or unit.follows or unit.sidestepping:
+        if unit.patterned | unit.follows | unit.sidestepping | unit.inertia | unit.has_reverse:
             done = False
         elif unit.order < STATION:
             done = mover == LINEAR and has_command(unit) and _obey(unit, commands[row], dt)

@@ -4,9 +4,11 @@ import math
 
 from ecs_movement._geometry.paths import Path, piece_of
 from ecs_movement._geometry.plane import length
-from ecs_movement._movers.abilities import can_stop, pivots_slowly
+from ecs_movement._movers.abilities import can_stop, has_inertia, pivots_slowly, reverses_by_choice
 from ecs_movement._movers.advance import angle_from
+from ecs_movement._movers.inertia import drifts
 from ecs_movement._movers.motion import goal_offset
+from ecs_movement._movers.reversing import first_piece, plan_manoeuvre
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import plan_to_goal, radius_in_use
@@ -22,13 +24,25 @@ def forecast_step(unit: Unit, course: Course, flight: Flight, tick: float) -> fl
     """Seconds that take the unit along a whole straight, or a little way round a curve."""
     speed = cruise_speed(unit)
     fastest = max(speed, unit.speed)
+    if has_inertia(unit) and (unit.minimum > 0.0 or drifts(unit)):
+        return tick
+    if reverses_by_choice(unit) and unit.mover == TURNING:
+        return _step_in_either_gear(unit, course, radius_in_use(unit, flight))
     if unit.mover == TURNING:
         radius = radius_in_use(unit, flight)
         return forecast_stride(plan_to_goal(unit, course, radius), radius) / fastest
     ahead, left = goal_offset(unit)
-    if pivots_slowly(unit) and (ahead < 0.0 or abs(left) > 1e-9 * ahead):
+    if pivots_slowly(unit) and (ahead < 0.0 or unit.has_reverse or abs(left) > 1e-9 * ahead):
         return tick  # Seek's curve depends a little on the tick.
     return tick + length(ahead, left) / speed + fastest / unit.acceleration + fastest / unit.braking
+
+
+@helper
+def _step_in_either_gear(unit: Unit, course: Course, radius: float) -> float:
+    plan_manoeuvre(unit, course, radius)
+    side, run = first_piece(course)
+    stride = max(min(abs(run), _ARC_STEP * radius) if side else abs(run), 0.2 * _ARC_STEP * radius)
+    return stride / max(course.reverse_speed if run < 0.0 else unit.top_speed, abs(unit.speed))
 
 
 @helper
@@ -53,7 +67,7 @@ def time_to_face(unit: Unit, course: Course) -> float:
 
 def cut_corners(unit: Unit) -> None:
     """Make a copy of a unit go straight from point to point."""
-    unit.mover = LINEAR
+    unit.mover, unit.inertia, unit.speed = LINEAR, False, abs(unit.speed)
 
 
 def flies_pattern_at(store: Store, row: int) -> bool:

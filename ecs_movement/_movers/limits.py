@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ecs_movement._movers.abilities import radii_in_use
-from ecs_movement._store.checks import non_negative, positive, positive_or_infinite
+from ecs_movement._movers.tables import Course
+from ecs_movement._store.checks import SMALLEST, flag, non_negative, positive, positive_or_infinite
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.pose import Heading, Position
 from ecs_movement._store.store import Store
@@ -20,16 +21,29 @@ class Speed(Component):
     """Top speed, in world units a second.
 
     `acceleration` and `braking` limit how fast the speed changes. A `minimum` above 0 makes an
-    aircraft, which never goes slower, and so flies on through its target.
+    aircraft, which never goes slower, and so flies on through its target. With `inertia`, a unit
+    with no turn limit changes its whole velocity no faster than that. A vehicle with a top speed in
+    `reverse` backs up whenever that is quicker.
     """
 
-    __slots__ = ("_acceleration", "_braking", "_current", "_launch", "_minimum", "_value")
-    _fields = ("value", "acceleration", "braking", "minimum")
+    __slots__ = (
+        "_acceleration",
+        "_braking",
+        "_current",
+        "_inertia",
+        "_launch",
+        "_minimum",
+        "_reverse",
+        "_value",
+    )
+    _fields = ("value", "acceleration", "braking", "minimum", "inertia", "reverse")
 
     value = Setting(non_negative)
     acceleration = Setting(positive_or_infinite)
     braking = Setting(positive_or_infinite)
     minimum = Setting(non_negative)
+    inertia = Setting(flag)
+    reverse = Setting(non_negative)
 
     def __init__(
         self,
@@ -38,18 +52,24 @@ class Speed(Component):
         acceleration: float = _NO_LIMIT,
         braking: float = _NO_LIMIT,
         minimum: float = 0.0,
+        inertia: bool = False,
+        reverse: float = 0.0,
     ) -> None:
         self._store = self._others = None
         self._value = non_negative("Speed.value", value)
         self._acceleration = self._braking = _NO_LIMIT
-        self._minimum = self._current = 0.0
-        self._launch = False
+        self._minimum = self._current = self._reverse = 0.0
+        self._launch = self._inertia = False
         if acceleration is not _NO_LIMIT:
             self.acceleration = acceleration
         if braking is not _NO_LIMIT:
             self.braking = braking
         if minimum != 0.0 or type(minimum) is not float:
             self.minimum = minimum
+        if inertia is not False:
+            self.inertia = inertia
+        if reverse != 0.0 or type(reverse) is not float:
+            self.reverse = reverse
 
     @property
     def current(self) -> float:
@@ -67,6 +87,12 @@ class Speed(Component):
         self._current, self._launch = value, owner is None
         if owner is not None:
             _set_speed(owner[0], owner[1], max(value, self._minimum))
+
+    @property
+    def reversing(self) -> bool:
+        """Whether the unit is backing up. A ValueError if the instance is shared."""
+        owner = sole_owner(self, "Speed.reversing", "compare velocities(entities) with headings")
+        return owner is not None and bool(owner[0].cells.speed[owner[1]] < 0.0)
 
     def _sole_owner(self) -> tuple[Store, int] | None:
         return sole_owner(self, "Speed.current", "use velocities(entities)")
@@ -93,6 +119,11 @@ class Speed(Component):
         cells.minimum[row] = minimum = self._minimum
         if minimum and cells.speed[row] < minimum:
             _set_speed(store, row, minimum)
+        if self._inertia or self._reverse or cells.inertia[row] or cells.has_reverse[row]:
+            cells.inertia[row] = self._inertia and min(self._acceleration, self._braking) < math.inf
+            cells.has_reverse[row] = min(self._reverse, self._value) >= SMALLEST and not minimum
+            store.table(Course).cells.reverse_speed[row] = self._reverse
+            store.has_inertia |= self._inertia
 
     def _detach(self, store: Store, row: int) -> None:
         # The row keeps its speed, so that a replacement inherits the momentum.
@@ -100,6 +131,7 @@ class Speed(Component):
         self._current, self._launch = abs(cells.speed[row]), False
         cells.top_speed[row] = cells.minimum[row] = 0.0
         cells.acceleration[row] = cells.braking[row] = 0.0
+        cells.inertia[row] = cells.has_reverse[row] = False
 
 
 def _set_speed(store: Store, row: int, speed: float) -> None:

@@ -23,6 +23,7 @@ class Vertex(Record):
     x: float
     y: float
     to_end: float  # Along the rest of its polyline.
+    wait: float  # Seconds, on a route.
 
 
 class PoolState(Record):
@@ -35,21 +36,26 @@ class Pool:
         self.vertices = Table(Vertex, 16)
         self.state = Table(PoolState, 1)
         self.holders: list[Table[Any]] = []
-        self._shared: dict[int, tuple[Polyline, int]] = {}  # With their start, by their id.
+        self._shared: dict[
+            tuple[int, int], tuple[object, int]
+        ] = {}  # With their start, by their ids.
 
     def spare(self) -> int:
         return len(self.vertices.array) - int(self.state.cells.end[0])
 
-    def share(self, points: Polyline) -> int:
-        """The start of a polyline, which is added unless this very tuple is there already."""
-        if id(points) not in self._shared:
+    def share(self, points: Polyline, waits: tuple[float, ...]) -> int:
+        """The start of a polyline, which is added unless these very tuples are there already."""
+        key = id(points), id(waits)
+        if key not in self._shared:
             start = self._claim(len(points))
             cells = self.vertices.cells
             for place, (x, y) in enumerate(points, start):
                 cells.x[place], cells.y[place] = x, y
+            if waits:
+                self.vertices.array["wait"][start : start + len(points)] = waits
             measure_polyline(self.vertices.rows, start, len(points))
-            self._shared[id(points)] = points, start
-        return self._shared[id(points)][1]
+            self._shared[key] = (points, waits), start
+        return self._shared[key][1]
 
     def points_of(self, holder: Table[Any], rows: Ints) -> Points:
         """These rows' polylines, one after another."""

@@ -1,6 +1,12 @@
 """What movers read beyond the Unit record, on the ticks when they need it."""
 
-from ecs_movement._store.records import Int8, Int32, Record, saved
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecs_movement._geometry.reeds_shepp import PIECES
+from ecs_movement._store.records import Int8, Int32, Record, cached, saved
 
 # Course.ending
 ONCE = 0
@@ -16,6 +22,10 @@ ORBIT = 3
 APPROACHING = 0
 LEAVING = 1  # Just after a pass.
 ORBITING = 2
+
+
+Sides = Annotated[NDArray[np.int8], (np.int8, PIECES)]
+Runs = Annotated[NDArray[np.float64], (np.float64, PIECES)]
 
 
 class Course(Record, saved_as="course"):
@@ -34,6 +44,16 @@ class Course(Record, saved_as="course"):
     passing_radius: float
     final_radius: float
 
+    waits: bool  # The route has a point to wait at.
+    pause: float = saved(0.0, 1e12)  # Seconds left to stand at the point that it passed.
+    delay: float  # What was left of that as this tick began, if it ends within the tick.
+    pursuit_x: float  # The velocity that a chaser with inertia is after.
+    pursuit_y: float
+    reverse_speed: float  # From Speed.
+    # A reversing vehicle's plan, as in `reeds_shepp.py`, and a digest of all that it holds for.
+    sides: Sides = cached(-1, 1)
+    runs: Runs = cached(-1e30, 1e30)
+    planned_for: float = cached(-1e30, 1e30)
     spare_time: float  # What was left of the tick when the mover reached the goal.
 
 

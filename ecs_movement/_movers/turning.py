@@ -84,12 +84,18 @@ def approach_turning(unit: Unit, course: Course, radius: float, dt: float) -> fl
     if to_goal > ON_TARGET:
         step, spare = travel(unit, math.inf, to_goal, to_goal + unit.braking_room, dt)
     fly(unit, path, step)
-    if spare >= 0.0 and unit.has_goal_heading:
+    if spare >= 0.0:
+        land_on_pose(unit, course)
+    return spare
+
+
+@inlined
+def land_on_pose(unit: Unit, course: Course) -> None:
+    if unit.has_goal_heading:
         unit.x, unit.y = unit.goal_x, unit.goal_y
         unit.heading_x, unit.heading_y = course.facing_x, course.facing_y
-    elif spare >= 0.0:
+    else:
         land(unit)
-    return spare
 
 
 @helper
@@ -106,16 +112,3 @@ def steer_turning(unit: Unit, radius: float, vx: float, vy: float, dt: float) ->
         turn = math.pi  # Dead astern is a tie, which goes left.
     arc = abs(turn) * radius
     fly(unit, Path(math.copysign(1.0 / radius, turn), arc, 0.0, math.inf, 0.0, 0.0), step)
-
-
-@helper
-def back_up(unit: Unit, radius: float, vx: float, vy: float, dt: float) -> None:
-    """Reverse at a velocity's speed, on the lock that swings the nose towards it."""
-    _swap_ends(unit)
-    steer_turning(unit, radius, -vx, -vy, dt)
-    _swap_ends(unit)
-
-
-@inlined
-def _swap_ends(unit: Unit) -> None:
-    unit.heading_x, unit.heading_y, unit.speed = -unit.heading_x, -unit.heading_y, -unit.speed

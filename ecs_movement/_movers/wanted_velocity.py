@@ -2,16 +2,28 @@
 
 import math
 
-from ecs_movement._geometry.paths import Path, piece_of, tangent_squared
+from ecs_movement._geometry.paths import Path, one_piece, piece_of, tangent_squared
 from ecs_movement._geometry.plane import capped, length, rotated, sine_and_versine
-from ecs_movement._movers.motion import goal_offset
+from ecs_movement._movers.abilities import has_inertia, reverses_by_choice
+from ecs_movement._movers.inertia import drifts, line_up, pursues
+from ecs_movement._movers.motion import goal_offset, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern, plan_leg
+from ecs_movement._movers.reversing import (
+    backs_along_detour,
+    first_piece,
+    first_run,
+    plan_manoeuvre,
+    seeks_backwards,
+)
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import plan_to_goal, radius_in_use
 from ecs_movement._store.columns import (
+    FORWARD,
     GAME_MOVED,
     ON_TARGET,
+    REVERSE,
+    SEEK,
     STEERED,
     TURNING,
     WANTED,
@@ -58,23 +70,33 @@ def _want(
 ) -> None:
     for row in rows:
         unit, command, detour = units[row], commands[row], detours[row]
+        backwards = False
         if unit.mover <= GAME_MOVED:
             vx, vy = unit.vx, unit.vy
         elif detour.active:
             vx, vy, unit.follows = detour.vx, detour.vy, WANTED
+            backwards = reverses_by_choice(unit) and backs_along_detour(unit, courses[row], detour)
         elif has_command(unit):
             vx, vy = command.vx, command.vy
             if cruise_speed(unit) > 0.0:  # With no speed to spend, it can still turn to face it.
                 vx, vy = capped(vx, vy, cruise_speed(unit))
+        elif reverses_by_choice(unit) and has_goal(unit) and not flies_pattern(unit, flights[row]):
+            vx, vy, backwards = _wanted_in_either_gear(unit, courses[row], flights[row], dt)
         else:
             vx, vy = _wanted_velocity(unit, courses[row], flights[row], dt)
         velocities[row].wanted_x, velocities[row].wanted_y = vx, vy
+        velocities[row].wanted_gear = REVERSE if backwards else FORWARD
 
 
 @helper
 def _wanted_velocity(unit: Unit, course: Course, flight: Flight, dt: float) -> tuple[float, float]:
     if not has_goal(unit):
         return unit.minimum * unit.heading_x, unit.minimum * unit.heading_y
+    if has_inertia(unit) and unit.minimum == 0.0:
+        if pursues(unit):
+            return course.pursuit_x, course.pursuit_y
+        if drifts(unit):
+            return line_up(unit)
     speed = cruise_speed(unit)
     if unit.mover == TURNING:
         radius = radius_in_use(unit, flight)
@@ -92,6 +114,29 @@ def _wanted_velocity(unit: Unit, course: Course, flight: Flight, dt: float) -> t
     if unit.minimum == 0.0:
         speed = min(speed, gap / dt, math.sqrt(2.0 * unit.braking * (gap + unit.braking_room)))
     return dx * speed / distance, dy * speed / distance
+
+
+@helper
+def _wanted_in_either_gear(
+    unit: Unit, course: Course, flight: Flight, dt: float
+) -> tuple[float, float, bool]:
+    if unit.mover == SEEK:
+        vx, vy = _wanted_velocity(unit, course, flight, dt)
+        backwards = seeks_backwards(unit, course)
+        return (*capped(vx, vy, course.reverse_speed), True) if backwards else (vx, vy, False)
+    if is_at_goal(unit) and not unit.has_goal_heading:
+        return 0.0, 0.0, False
+    radius = radius_in_use(unit, flight)
+    plan_manoeuvre(unit, course, radius)
+    (run, last), (side, piece) = first_run(course), first_piece(course)
+    if run >= 0.0 and last and not unit.has_goal_heading:
+        return (*_wanted_velocity(unit, course, flight, dt), False)
+    speed = min(
+        course.reverse_speed if run < 0.0 else unit.top_speed, unit.speed_cap, abs(run) / dt
+    )
+    speed = min(speed, math.sqrt(2.0 * unit.braking * abs(run))) if run != 0.0 else 0.0
+    path = one_piece(math.copysign(1.0, run) * side / radius, abs(piece))
+    return (*_along(unit, path, radius, math.copysign(speed, run)), run < 0.0)
 
 
 @helper

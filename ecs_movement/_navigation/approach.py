@@ -2,22 +2,25 @@
 
 import math
 
-from ecs_movement._geometry.paths import distance_to_disc, path_length
-from ecs_movement._geometry.plane import capped, length
+from ecs_movement._geometry.paths import distance_to_disc, one_piece, path_length
+from ecs_movement._geometry.plane import capped, length, rotated, sine_and_versine
+from ecs_movement._geometry.reeds_shepp import PIECES
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
     pivot_rate,
     pivots_slowly,
+    reverses_by_choice,
     turns_at_once,
 )
 from ecs_movement._movers.motion import goal_distance, goal_offset
 from ecs_movement._movers.polylines import Vertex
+from ecs_movement._movers.reversing import plan_manoeuvre
 from ecs_movement._movers.tables import Course
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import plan_to_goal
 from ecs_movement._movers.waypoints import next_waypoint
-from ecs_movement._navigation.queries import cast, drive_along, fits, sees
+from ecs_movement._navigation.queries import cast, drive_along, drive_from, fits, sees
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._navigation.tuning import ALIGNED
 from ecs_movement._store import trig
@@ -30,6 +33,8 @@ from ecs_movement._store.records import Rows
 def needs_no_help(terrain: Terrain, unit: Unit, radius: float, course: Course, turn: float) -> bool:
     """Whether the mover's own way to a goal in plain sight is clear. `turn` is its circle."""
     ahead, left = goal_offset(unit)
+    if not can_pivot(unit) and reverses_by_choice(unit):
+        return _manoeuvre_is_clear(terrain, unit, radius, course, turn)
     if not can_pivot(unit):
         path = plan_to_goal(unit, course, turn)
         distance = path_length(path)
@@ -44,6 +49,28 @@ def needs_no_help(terrain: Terrain, unit: Unit, radius: float, course: Course, t
     # A seeker strays from the straight line by no more than this.
     swing = min(cruise_speed(unit) / max(pivot_rate(unit), ON_TARGET), distance)
     return fits(terrain, unit.x, unit.y, radius + 2.0 * swing * (1.0 - ahead / distance))
+
+
+@helper
+def _manoeuvre_is_clear(
+    terrain: Terrain, unit: Unit, radius: float, course: Course, turn: float
+) -> bool:
+    plan_manoeuvre(unit, course, turn)
+    x, y, way_x, way_y = unit.x, unit.y, unit.heading_x, unit.heading_y
+    for index in range(PIECES):
+        side, run = float(course.sides[index]), course.runs[index]
+        sense = math.copysign(1.0, run)
+        path = one_piece(sense * side / turn, abs(run))
+        if (
+            drive_from(terrain, x, y, sense * way_x, sense * way_y, radius, path, abs(run))[0]
+            < math.inf
+        ):
+            return False
+        sine, versine = sine_and_versine(side * run / turn)
+        ahead, left = side * turn * sine if side else run, side * turn * versine
+        x, y = x + ahead * way_x - left * way_y, y + ahead * way_y + left * way_x
+        way_x, way_y = rotated(way_x, way_y, sine, versine)
+    return True
 
 
 @inlined

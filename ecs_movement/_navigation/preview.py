@@ -7,6 +7,7 @@ import numpy as np
 from ecs_movement._geometry.plane import length
 from ecs_movement._movers.forecast import cut_corners
 from ecs_movement._movers.polylines import Polylines, Pool
+from ecs_movement._movers.tables import Course
 from ecs_movement._navigation.path_following import look, update_paths
 from ecs_movement._navigation.planner import Planner
 from ecs_movement._navigation.queries import room_at
@@ -24,7 +25,7 @@ from ecs_movement._navigation.tables import (
 )
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._navigation.tuning import LOOK_INTERVAL
-from ecs_movement._store.columns import MARCH, Collider, Unit
+from ecs_movement._store.columns import MARCH, ROUTE, WAITING, Collider, Unit
 from ecs_movement._store.compiled import kernel
 from ecs_movement._store.records import Points, Table
 from ecs_movement._store.store import Store
@@ -37,7 +38,9 @@ def preview_path(terrain: Terrain, store: Store, row: int, edited: bool) -> Poin
     """The corners on the way to the goal, then the end. None if the way is straight."""
     collider = store.table(Collider).rows[row]
     obeys_map = not collider.flying if collider.radius else collider.path_radius
-    if not obeys_map or store.cells.order[row] < MARCH:
+    if not obeys_map or (
+        store.cells.order[row] < MARCH and not store.table(Course).cells.pause[row]
+    ):
         return None
     copies: dict[type, Table[Any]] = {record: Table(record, 1) for record in NAVIGATION_RECORDS}
     for record, table in copies.items():
@@ -45,6 +48,7 @@ def preview_path(terrain: Terrain, store: Store, row: int, edited: bool) -> Poin
     pool, unit, path = Pool(), copies[Unit].rows[0], copies[PathState].rows[0]
     pool.holders.append(copies[PathState])
     cut_corners(unit)
+    unit.order = ROUTE if unit.order == WAITING else unit.order
     unit.acceleration, unit.braking, unit.minimum = np.inf, np.inf, 0.0
     path.mode, path.request, path.must_look = LOST, NO_REQUEST, True
     count, path.count = 0 if edited or path.stale else path.count, 0

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ecs_movement._geometry.paths import Path, piece_of
-from ecs_movement._geometry.plane import rotated, sine_and_versine
+from ecs_movement._geometry.plane import length, rotated, sine_and_versine
 from ecs_movement._navigation.nodes import girth_of, grid_edge_towards, nearest_node, node_in_world
 from ecs_movement._navigation.sight import (
     LENIENCE,
@@ -65,6 +65,23 @@ def cast(
     """The share of a move that a disc makes before it meets a wall, and that wall's normal."""
     (x, y), cell = to_grid(terrain, x, y), terrain.cell
     return grid_cast(terrain, x, y, dx / cell, dy / cell, grid_radius(terrain, radius))
+
+
+@helper
+def cast_ray(
+    terrain: Terrain, x: float, y: float, dx: float, dy: float, radius: float
+) -> tuple[float, float, float]:
+    """As `cast`, for a disc of any size, down to none. The normal is zero if it meets no wall."""
+    distance = length(dx, dy)
+    if room_at(terrain, x, y) < 0.0:
+        return (0.0, -dx / distance, -dy / distance) if distance > 0.0 else (0.0, 1.0, 0.0)
+    share, normal_x, normal_y = cast(terrain, x, y, dx, dy, radius)
+    approach = -(dx * normal_x + dy * normal_y)
+    if share > 0.0 and approach > 1e-3 * distance:
+        # A thin disc was cast wider. It stays a hair short, so that a bounce starts in the open.
+        extra = (grid_radius(terrain, radius) - terrain.slack) * terrain.cell - radius
+        share = min(share + max(extra, 0.0) / approach, 1.0)
+    return share, normal_x, normal_y
 
 
 @helper
@@ -144,7 +161,7 @@ def nearest_free(
     return edge_towards(terrain, node_x, node_y, x, y, radius)
 
 
-@helper
+@inlined
 def drive_along(
     terrain: Terrain, unit: Unit, sense: float, radius: float, path: Path, distance: float
 ) -> tuple[float, float]:
@@ -152,7 +169,21 @@ def drive_along(
 
     Also gives the sine of the angle at which it meets the wall.
     """
-    x, y, dir_x, dir_y = unit.x, unit.y, sense * unit.heading_x, sense * unit.heading_y
+    dir_x, dir_y = sense * unit.heading_x, sense * unit.heading_y
+    return drive_from(terrain, unit.x, unit.y, dir_x, dir_y, radius, path, distance)
+
+
+@helper
+def drive_from(
+    terrain: Terrain,
+    x: float,
+    y: float,
+    dir_x: float,
+    dir_y: float,
+    radius: float,
+    path: Path,
+    distance: float,
+) -> tuple[float, float]:
     driven, radius = 0.0, radius - min(LENIENCE * terrain.slack * terrain.cell, 0.5 * radius)
     for index in range(3):
         bend, piece = piece_of(path, index)

@@ -6,7 +6,7 @@ from typing import Any
 import esper
 import numpy as np
 
-from ecs_movement._movers.abilities import can_pivot, is_moved_by, is_placed
+from ecs_movement._movers.abilities import can_pivot, is_carried, is_moved_by, is_placed
 from ecs_movement._movers.motion import faces_goal_heading, goal_distance, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.tables import Course, Flight
@@ -168,7 +168,12 @@ def _notice_unmoved(
 ) -> None:
     for row in range(count):
         unit, course = units[row], courses[row]
-        if unit.order != POINT or not is_placed(unit) or is_moved_by(unit, movers_run):
+        if (
+            unit.order != POINT
+            or not is_placed(unit)
+            or is_carried(unit)
+            or is_moved_by(unit, movers_run)
+        ):
             continue
         if not is_at_goal(unit) or flies_pattern(unit, flights[row]):
             continue

@@ -6,15 +6,19 @@ from ecs_movement._geometry.plane import intercept_time, length, nearest_approac
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
+    has_inertia,
+    is_carried,
     is_game_moved,
     pivot_rate,
     pivots_slowly,
     tightest_circle,
 )
+from ecs_movement._movers.inertia import pursuit_velocity
 from ecs_movement._movers.patterns import flies_pattern, orbits
 from ecs_movement._movers.tables import APPROACHING, Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._store.columns import (
+    CONTACT_RANGE,
     FOLLOW,
     NOBODY,
     ON_TARGET,
@@ -23,28 +27,30 @@ from ecs_movement._store.columns import (
     TARGET_LOST,
     WAITING,
     Collider,
+    ContactFilter,
     Signal,
     Unit,
+    meet,
 )
 from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Ints, Record, Rows, RowSet, saved
+from ecs_movement._store.records import Ints, Record, Rows, RowSet, cached, saved
 from ecs_movement._store.references import PREY, Reference, placed_row
 from ecs_movement._store.store import Store
-
-# Avoidance keeps bodies a hair apart, so they touch within this share of their radii.
-_TOUCHING = 1.02
 
 
 class Chase(Record, saved_as="chase"):
     radius: float
     lead: bool
     stay: bool
+    needs_sight: bool
+    hidden: bool = cached()  # It does, and a wall is in the way.
     seen_x: float = saved(-1e13, 1e13)
     seen_y: float = saved(-1e13, 1e13)
 
     # Within a tick.
     reach: float  # The radius, or the distance at which the bodies touch.
+    slack: float  # How much further off a chaser with inertia may catch it.
     start_dx: float  # From the prey to the unit, as the tick began.
     start_dy: float
     intercepting: bool  # The goal is where the prey will be just as the unit gets there.
@@ -55,13 +61,18 @@ class Chases(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.chasers = RowSet()
+        self.any_need_sight = False
         self.table, self.prey = store.table(Chase), store.references(PREY)
 
-    def start(self, row: int, prey: int, radius: float, lead: bool, stay: bool) -> None:
+    def start(
+        self, row: int, prey: int, radius: float, lead: bool, stay: bool, sight: bool
+    ) -> None:
         cells, units = self.table.cells, self.store.cells
         if self.prey.table.cells.entity[row] != prey:
             cells.seen_x[row], cells.seen_y[row] = units.goal_x[row], units.goal_y[row]
         cells.radius[row], cells.lead[row], cells.stay[row] = radius, lead, stay
+        cells.needs_sight[row], cells.hidden[row] = sight, sight and cells.hidden[row]
+        self.any_need_sight |= sight
         units.order[row] = WAITING  # Until it has been aimed.
         self.prey.point(row, prey)
         self.chasers.add(row)
@@ -70,19 +81,27 @@ class Chases(Feature):
         if row in self.chasers:
             self.prey.point(row, 0)
             self.chasers.discard(row)
+            self.table.cells.hidden[row] = False
 
     def last_sighting(self, row: int) -> tuple[float, float]:
         return self.table.cells.seen_x[row], self.table.cells.seen_y[row]
 
     def aim(self, dt: float) -> None:
         if self.chasers:
-            _aim_all(self.chasers.rows, dt, *self._tables(), self.store.table(Collider).rows)
+            _aim_all(
+                self.chasers.rows,
+                dt,
+                *self._tables(),
+                *self.store.rows_of((Course, Collider, ContactFilter)),
+            )
 
     def report(self, dt: float) -> None:
         """Say, after all movement, who has caught their prey and who has lost it."""
         if self.chasers:
             courses, signals = self.store.table(Course).rows, self.store.signals.rows
-            _report_all(self.chasers.rows, *self._tables(), courses, signals)
+            stepped = _report_all(self.chasers.rows, *self._tables(), courses, signals)
+            if stepped != NOBODY:
+                self.store.note_displaced(stepped)
 
     def _tables(self) -> tuple[Rows[Unit], Rows[Reference], Rows[Chase], Rows[Flight]]:
         store = self.store
@@ -97,22 +116,29 @@ def _aim_all(
     preys: Rows[Reference],
     chases: Rows[Chase],
     flights: Rows[Flight],
+    courses: Rows[Course],
     colliders: Rows[Collider],
+    filters: Rows[ContactFilter],
 ) -> None:
     for row in rows:
         unit, chase, prey_row = units[row], chases[row], placed_row(preys[row], units)
         if prey_row == NOBODY:
             unit.order = WAITING
             continue
-        unit.order, chase.reach = FOLLOW, chase.radius
+        unit.order, chase.reach = FOLLOW, 0.0 if chase.hidden else chase.radius
         own, other = colliders[row], colliders[prey_row]
-        if own.radius > 0.0 and other.radius > 0.0 and own.flying == other.flying:
-            chase.reach = max(chase.radius, _TOUCHING * (own.radius + other.radius))
-        aim(unit, chase, flights[row], units[prey_row], dt)
+        if (
+            own.radius > 0.0
+            and other.radius > 0.0
+            and own.flying == other.flying
+            and meet(filters[row], filters[prey_row])
+        ):
+            chase.reach = max(chase.reach, CONTACT_RANGE * (own.radius + other.radius))
+        aim(unit, chase, courses[row], flights[row], units[prey_row], dt)
 
 
 @helper
-def aim(unit: Unit, chase: Chase, flight: Flight, prey: Unit, dt: float) -> None:
+def aim(unit: Unit, chase: Chase, course: Course, flight: Flight, prey: Unit, dt: float) -> None:
     """Set the unit's goal for a tick."""
     # The game has already made its own units' moves for this tick.
     elapsed = dt if is_game_moved(prey) else 0.0
@@ -122,6 +148,10 @@ def aim(unit: Unit, chase: Chase, flight: Flight, prey: Unit, dt: float) -> None
 
     speed, prey_speed = cruise_speed(unit), length(prey.vx, prey.vy)
     gap = length(dx, dy) - chase.reach
+    chase.slack = 0.0
+    if has_inertia(unit) and can_stop(unit):
+        _aim_with_inertia(unit, chase, course, prey, prey_x, prey_y, dt)
+        return
     close = gap <= (speed + prey_speed) * dt
     patterned = flies_pattern(unit, flight)
     if patterned:
@@ -156,6 +186,26 @@ def aim(unit: Unit, chase: Chase, flight: Flight, prey: Unit, dt: float) -> None
 
 
 @helper
+def _aim_with_inertia(
+    unit: Unit, chase: Chase, course: Course, prey: Unit, x: float, y: float, dt: float
+) -> None:
+    """It must match its prey's velocity to arrive at all, so it always leads."""
+    moving = prey.vx != 0.0 or prey.vy != 0.0
+    unit.goal_x, unit.goal_y, unit.goal_radius, chase.intercepting = x, y, chase.reach, False
+    unit.braking_room = math.inf if moving else 0.0
+    if moving:
+        # It learns of each turn a tick late, so it never quite closes on a point.
+        thrust = min(unit.acceleration, unit.braking)
+        lag = min(4.0 * thrust * dt * dt, 0.5 * unit.top_speed * dt)
+        chase.slack = max(lag - 0.01 * chase.reach, 0.0)
+        dx, dy = x - unit.x, y - unit.y
+        gap = length(dx, dy) - 0.99 * chase.reach
+        course.pursuit_x, course.pursuit_y = pursuit_velocity(
+            unit, dx, dy, prey.vx, prey.vy, gap, chase.stay, dt
+        )
+
+
+@helper
 def _cannot_wait(unit: Unit) -> bool:
     """Whether the unit must meet its prey in passing, as it cannot stop or step aside."""
     return not (can_stop(unit) and can_pivot(unit))
@@ -166,6 +216,8 @@ def _is_committed(unit: Unit, gap: float, speed: float) -> bool:
     """Whether the prey is so near that a unit which cannot wait must lead it, or overshoot."""
     if not can_pivot(unit):
         return gap < 2.0 * tightest_circle(unit)
+    if has_inertia(unit):
+        return True
     return not can_stop(unit) and pivots_slowly(unit) and gap * pivot_rate(unit) < 2.0 * speed
 
 
@@ -178,7 +230,8 @@ def _report_all(
     flights: Rows[Flight],
     courses: Rows[Course],
     signals: Rows[Signal],
-) -> None:
+) -> int:
+    """Returns the row of one that stepped onto its prey, or NOBODY."""
     for row in rows:
         unit, chase, signal = units[row], chases[row], signals[row]
         prey_row = placed_row(preys[row], units)
@@ -190,12 +243,15 @@ def _report_all(
         reached = signal.reached and signal.verdict != STOPPED_SHORT
         spare = courses[row].spare_time if reached else -1.0
         ends = unit.order == FOLLOW and not (chase.stay or flies_pattern(unit, flights[row]))
+        ends &= not (chase.hidden or is_carried(unit))
         signal.prey = REACHED if ends and has_caught(unit, chase, prey, spare) else 0
     # Apart from the loop above, so that no report depends on which row came first.
+    stepped = NOBODY
     for row in rows:
         unit, chase = units[row], chases[row]
         if signals[row].prey == REACHED and chase.closes_gap:
-            unit.x, unit.y = chase.seen_x, chase.seen_y
+            unit.x, unit.y, stepped = chase.seen_x, chase.seen_y, row
+    return stepped
 
 
 @helper
@@ -203,7 +259,10 @@ def has_caught(unit: Unit, chase: Chase, prey: Unit, spare: float) -> bool:
     """`spare` is the time left over on reaching the goal; negative if it was not reached."""
     dx, dy = unit.x - prey.x, unit.y - prey.y
     chase.closes_gap = False
-    if nearest_approach(chase.start_dx, chase.start_dy, dx, dy) <= chase.reach + ON_TARGET:
+    if (
+        nearest_approach(chase.start_dx, chase.start_dy, dx, dy)
+        <= chase.reach + chase.slack + ON_TARGET
+    ):
         return True
     if spare < 0.0:
         return False

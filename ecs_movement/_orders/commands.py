@@ -42,10 +42,14 @@ def move(
     for entity, (x, y), facing in zip(listed, points, facings, strict=True):
         target = MoveTarget(x, y, radius=radius, heading=facing)
         orders[entity] = _queued(store, entity, orders.get(entity), target) if queue else target
+    waiting = [each for each in orders if esper.has_component(each, Route)] if queue else []
+    pauses = {each: store.table(Course).cells.pause[store.row_of[each]] for each in waiting}
     for entity, order in orders.items():
         _drop_orders(entity)
         esper.add_component(entity, order)
     store.sync()
+    for entity, pause in pauses.items():
+        store.table(Course).cells.pause[store.row_of[entity]] = pause
     # These are settled: whatever is added next replaces them, of whichever kind.
     store.fresh_orders.difference_update([store.row_of[entity] for entity in orders])
 
@@ -91,7 +95,8 @@ def _queued(
     order = pending or (None if row is None else order_at(store, row))
     point = (target.x, target.y)
     if isinstance(order, Route):
-        route = Route([*order.points, point], repeat=order.repeat, radius=order.radius)
+        wait = (*order.wait, 0.0) if isinstance(order.wait, tuple) else order.wait
+        route = Route([*order.points, point], repeat=order.repeat, radius=order.radius, wait=wait)
         if order is pending:
             route._index, route._backwards = order._index, order._backwards
         else:

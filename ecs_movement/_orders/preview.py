@@ -77,10 +77,11 @@ def _forecast(store: Store, row: int) -> tuple[Points, float]:
         unit.speed_cap = math.inf  # A formation pauses only for a moment.
     if unit.top_speed < SMALLEST:
         unit.top_speed, ends = 100.0, False  # The order waits, but its way is still known.
-    corners = _corners(store, row, order, unit)
+    corners, waits = _corners(store, row, order, unit)
     if corners:
         waypoints = Table(Vertex, len(corners))
         waypoints.array["x"], waypoints.array["y"] = np.transpose(corners)
+        waypoints.array["wait"] = waits
         measure_polyline(waypoints.rows, 0, len(corners))
         copy = copy._replace(waypoints=waypoints.rows)
         course = copy.courses[0]
@@ -127,18 +128,25 @@ def _copy_unit(store: Store, row: int, order: Order | None) -> Rehearsal:
     return copy
 
 
-def _corners(store: Store, row: int, order: Order | None, unit: Unit) -> Polyline:
-    """The points to visit, if there is more to the way than the goal. May adapt `unit` to them."""
+def _corners(
+    store: Store, row: int, order: Order | None, unit: Unit
+) -> tuple[Polyline, list[float]]:
+    """The points to visit, if there is more than the goal, and their waits. May adapt `unit`."""
     ahead: Polyline = ()
+    waits: list[float] = []
     if isinstance(order, Route):
-        ahead = order._lap_ahead(store, row)
+        lap = order._lap_ahead(store, row)
+        ahead = tuple([order.points[each] for each in lap])
+        waits = [order._waits[each] for each in lap] if order._waits else [0.0] * len(lap)
     elif isinstance(order, Drive) or (unit.patterned and flies_pattern_at(store, row)):
-        return ()
+        return (), []
     way = None if store.walls is None else store.walls.way_ahead(row)
     if way is None or not len(way):
-        return ahead
+        return ahead, waits
     cut_corners(unit)  # A vehicle rounds these corners: it does not visit them.
     goal_x, goal_y = ahead[0] if ahead else (unit.goal_x, unit.goal_y)
     if trig.hypot(way[-1, 0] - goal_x, way[-1, 1] - goal_y) > ON_TARGET:
-        unit.goal_radius, ahead = 0.0, ()  # The way ends short, and so will the unit.
-    return tuple((x, y) for x, y in way.tolist()) + ahead[1:]
+        unit.goal_radius, ahead, waits = 0.0, (), []  # The way ends short, and so will the unit.
+    return tuple((x, y) for x, y in way.tolist()) + ahead[1:], [0.0] * (len(way) - 1) + (
+        waits or [0.0]
+    )

@@ -7,7 +7,7 @@ from ecs_movement._store.checks import LARGEST, non_negative, number_array, poin
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.pose import Position
 from ecs_movement._store.records import Floats, Ints, Points
-from ecs_movement._store.selection import Entities, entity_list, rows_having
+from ecs_movement._store.selection import Entities, rows_named
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store
 
@@ -19,7 +19,7 @@ def push(entities: Entities, offsets: ArrayLike, *, duration: float = 0.0) -> No
     up. Raises ValueError, and pushes nobody, for a dead entity or a bad offset.
     """
     store = synced_store()
-    rows = rows_having("push", store, entity_list("push entities", entities), Position)
+    rows = rows_named("push", store, entities, Position)
     shifts = points_for("push offsets", offsets, len(rows))
     if (duration := non_negative("push duration", duration)) > 0.0:
         store.feature(Pushes).add(rows, shifts, duration)
@@ -31,6 +31,8 @@ def _displace(store: Store, rows: Ints, shifts: Points) -> None:
     rows, places = np.unique(rows, return_inverse=True)
     totals = np.zeros((len(rows), 2))
     np.add.at(totals, places, shifts)
+    if store.has_riders and len(rows):
+        store.note_displaced(int(rows[0]))  # That also puts back any rider that was pushed.
     if store.walls is not None:
         store.walls.shorten(rows, totals)
     for axis, name in enumerate("xy"):

@@ -7,6 +7,7 @@ from typing import Any
 
 from ecs_movement._movers.polylines import Polyline, Polylines
 from ecs_movement._movers.tables import BOUNCE, LOOP, ONCE, Course
+from ecs_movement._movers.waypoints import keep_time
 from ecs_movement._orders.order import NewOrders, Order, write_facing
 from ecs_movement._store.checks import (
     integer_in,
@@ -14,10 +15,12 @@ from ecs_movement._store.checks import (
     one_of,
     optional,
     pair,
+    plain,
     refusal,
     wrapped_angle,
 )
 from ecs_movement._store.component import Setting
+from ecs_movement._store.feature import Feature
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import sole_owner
@@ -42,12 +45,20 @@ def _route_points(label: str, value: Any) -> Polyline:
         raise
 
 
+def _seconds_each(label: str, value: Any) -> float | tuple[float, ...]:
+    if isinstance(plain(value), str | bytes) or not isinstance(plain(value), Iterable):
+        return non_negative(label, value)
+    given = islice(value, MOST_POINTS + 1)
+    return tuple([non_negative(f"{label}[{place}]", each) for place, each in enumerate(given)])
+
+
 class Route(Order):
     """Visit `points` in turn: once, or with `repeat` of "loop" or "bounce", for ever.
 
     A point is passed on coming within `radius`. A route that ends does so within `final_radius`
-    of its last point, facing `heading`. One instance may be given to many entities, each of which
-    keeps its own place in it.
+    of its last point, facing `heading`. `wait` is the seconds to stand at each point that is passed:
+    one number, or one each. One instance may be given to many entities, each of which keeps its
+    own place in it.
     """
 
     __slots__ = (
@@ -59,9 +70,11 @@ class Route(Order):
         "_radius",
         "_repeat",
         "_restarts",
+        "_wait",
+        "_waits",
         "_was_shared",
     )
-    _fields = ("points", "repeat", "radius", "heading", "final_radius")
+    _fields = ("points", "repeat", "radius", "heading", "final_radius", "wait")
     _stages = (Stage.OrderSystem,)
     _precedence = 2
 
@@ -70,6 +83,7 @@ class Route(Order):
     radius = Setting(non_negative)
     heading = Setting(optional(wrapped_angle))
     final_radius = Setting(non_negative)
+    wait = Setting(_seconds_each)
 
     def __init__(
         self,
@@ -79,11 +93,14 @@ class Route(Order):
         radius: float = 0.0,
         heading: float | None = None,
         final_radius: float = 0.0,
+        wait: float | Iterable[float] = 0.0,
     ) -> None:
         super().__init__()
         self._index, self._backwards = 0, False
         self._restarts = self._was_shared = False
+        self._wait: float | tuple[float, ...] = 0.0
         self.points = points  # type: ignore[assignment]
+        self.wait = wait  # type: ignore[assignment]
         self.repeat, self.radius = repeat, radius
         self.heading, self.final_radius = heading, final_radius
 
@@ -108,6 +125,17 @@ class Route(Order):
             store.table(Course).cells.index[row] = self._index
         self._publish()
 
+    def _check_change(self, name: str, value: Any) -> None:
+        if name in ("points", "wait"):
+            count = len(value if name == "points" else self.points)
+            wait = value if name == "wait" else self._wait
+            if isinstance(wait, tuple) and len(wait) != count:
+                raise ValueError(
+                    f"Route.{name}: there would be {len(wait)} waits for {count} points"
+                )
+            waits = wait if isinstance(wait, tuple) else (wait,) * count if wait else ()
+            self._waits: tuple[float, ...] = waits if any(waits) else ()
+
     def _passed(self, store: Store, row: int, passes: int) -> list[int]:
         """The last `passes` waypoints that a unit passed, oldest first."""
         courses, last = store.table(Course).cells, len(self.points) - 1
@@ -118,9 +146,9 @@ class Route(Order):
         place = 2 * last - index if courses.backwards[row] else index
         return [last - abs(last - step % (2 * last)) for step in range(place - passes, place)]
 
-    def _lap_ahead(self, store: Store, row: int) -> Polyline:
+    def _lap_ahead(self, store: Store, row: int) -> list[int]:
         """The points that a unit will visit: to the end, or round to its next point again."""
-        courses, points = store.table(Course).cells, self.points
+        courses, points = store.table(Course).cells, list(range(len(self.points)))
         place = courses.index[row]
         if self.repeat is None:
             return points[place:]
@@ -138,9 +166,11 @@ class Route(Order):
 
     def _write(self, store: Store, row: int) -> None:
         courses = store.table(Course).cells
-        courses.start[row] = store.feature(Polylines).share(self.points)
+        courses.start[row] = store.feature(Polylines).share(self.points, self._waits)
         courses.count[row] = len(self.points)
         courses.index[row] = min(courses.index[row], len(self.points) - 1)
+        courses.waits[row], courses.pause[row], courses.delay[row] = bool(self._waits), 0.0, 0.0
+        store.feature(RouteClock).has_waits |= bool(self._waits)
         courses.ending[row] = _REPEATS[self.repeat]
         courses.passing_radius[row], courses.final_radius[row] = self.radius, self.final_radius
         write_facing(store, row, self.heading)
@@ -153,10 +183,22 @@ class Route(Order):
         if not self._was_shared:
             self._index, self._backwards = courses.index[row], courses.backwards[row]
             self._restarts |= not store.link.components(store.entity_at(row))
-        courses.count[row] = 0
+        courses.count[row], courses.pause[row] = 0, 0.0
         store.feature(NewOrders).waiting.discard(row)
         super()._detach(store, row)
 
     def _share(self, store: Store, row: int) -> None:
         self._was_shared = True
         super()._share(store, row)
+
+
+class RouteClock(Feature):
+    has_waits = False  # Some route has had them.
+
+    def keep_time(self, dt: float) -> None:
+        store = self.store
+        if self.has_waits or store.has_inertia:
+            vertices = store.feature(Polylines).vertices.rows
+            keep_time(
+                store.rows_with(Route), dt, store.units.rows, store.table(Course).rows, vertices
+            )

@@ -19,7 +19,7 @@ from ecs_movement._store.component import Setting
 from ecs_movement._store.pose import Position
 from ecs_movement._store.store import Store
 
-_SAVED = ("x", "y", "radius", "heading", "entity", "lead", "stay")
+_SAVED = ("x", "y", "radius", "heading", "entity", "lead", "stay", "sight")
 
 
 class MoveTarget(Order):
@@ -29,7 +29,7 @@ class MoveTarget(Order):
     instance may be given to many entities.
     """
 
-    __slots__ = ("_entity", "_heading", "_lead", "_radius", "_stay", "_x", "_y")
+    __slots__ = ("_entity", "_heading", "_lead", "_radius", "_sight", "_stay", "_x", "_y")
     _fields = ("x", "y", "radius", "heading")
     _references = ("entity",)
     _precedence = 1
@@ -38,6 +38,7 @@ class MoveTarget(Order):
     heading = Setting(optional(wrapped_angle))
     lead = Setting(flag)
     stay = Setting(flag)
+    sight = Setting(flag)
 
     def __init__(
         self, x: float, y: float, *, radius: float = 0.0, heading: float | None = None
@@ -48,19 +49,26 @@ class MoveTarget(Order):
         self._radius = non_negative("MoveTarget.radius", radius)
         self._heading = None if heading is None else wrapped_angle("MoveTarget.heading", heading)
         self._entity: int | None = None
-        self._lead = self._stay = False
+        self._lead = self._stay = self._sight = False
 
     @classmethod
     def following(
-        cls, entity: int, *, radius: float = 0.0, lead: bool = False, stay: bool = False
+        cls,
+        entity: int,
+        *,
+        radius: float = 0.0,
+        lead: bool = False,
+        stay: bool = False,
+        sight: bool = False,
     ) -> Self:
         """Go after an entity. `lead` aims at the intercept; `stay` escorts, and never completes.
 
-        The order fails with "target_lost" if the entity is deleted or has no Position.
+        With `sight`, being in range also needs a line clear of walls. The order fails with
+        "target_lost" if the entity is deleted or has no Position.
         """
         target = cls(0.0, 0.0, radius=radius)
         target.entity = entity_id("MoveTarget.entity", entity)
-        target.lead, target.stay = lead, stay
+        target.lead, target.stay, target.sight = lead, stay, sight
         return target
 
     @property
@@ -120,7 +128,7 @@ class MoveTarget(Order):
     def _arguments(self) -> dict[str, Any]:
         if self._entity is None:
             return super()._arguments()
-        return {name: getattr(self, name) for name in ("entity", "radius", "lead", "stay")}
+        return {name: getattr(self, name) for name in ("entity", "radius", "lead", "stay", "sight")}
 
     @classmethod
     def _build(cls, **arguments: Any) -> Self:
@@ -140,13 +148,13 @@ class MoveTarget(Order):
 
     @classmethod
     def _import(cls, count: int, values: dict[str, list[Any]]) -> list[Self]:
-        targets = []
-        for x, y, radius, heading, prey, lead, stay in zip(
+        targets, values = [], {"sight": [False] * count} | values  # Version 1 had none.
+        for x, y, radius, heading, prey, lead, stay, sight in zip(
             *map(values.__getitem__, _SAVED), strict=True
         ):
             target = cls(x, y, radius=radius, heading=heading)
-            if prey is not None or lead is not False or stay is not False:
-                target.entity, target.lead, target.stay = prey, lead, stay
+            if prey is not None or lead is not False or stay is not False or sight is not False:
+                target.entity, target.lead, target.stay, target.sight = prey, lead, stay, sight
             targets.append(target)
         return targets
 
@@ -166,7 +174,9 @@ class MoveTarget(Order):
         if self._heading is not None:
             write_facing(store, row, self._heading)
         if self._entity is not None:
-            store.feature(Chases).start(row, self._entity, self._radius, self._lead, self._stay)
+            store.feature(Chases).start(
+                row, self._entity, self._radius, self._lead, self._stay, self._sight
+            )
         else:
             cells.order[row] = POINT
             if Chases in store.features:

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from ecs_movement._geometry.plane import intercept_time, length
-from ecs_movement._movers.abilities import can_stop
-from ecs_movement._movers.advance import approach, take_velocity
+from ecs_movement._movers.abilities import can_stop, has_inertia
+from ecs_movement._movers.advance import approach, back_up, change_gear, take_velocity
 from ecs_movement._movers.forecast import forecast_step, forecast_stride, time_to_face
 from ecs_movement._movers.linear import face_way_of_travel
 from ecs_movement._movers.motion import go_straight
@@ -18,12 +18,22 @@ from ecs_movement._movers.patterns import (
     watch_target,
 )
 from ecs_movement._movers.polylines import Vertex
+from ecs_movement._movers.reversing import backs_for_velocity
 from ecs_movement._movers.tables import EIGHT, Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.waypoints import aim_at_waypoint, has_next_waypoint, pass_waypoint
 from ecs_movement._orders.chase import Chase, aim, has_caught
-from ecs_movement._store.columns import DRIVE, FOLLOW, ROUTE, Command, Signal, Unit
+from ecs_movement._store.columns import (
+    DRIVE,
+    FOLLOW,
+    FORWARD,
+    REVERSE,
+    ROUTE,
+    Command,
+    Signal,
+    Unit,
+)
 from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.records import Points, Rows
 
@@ -57,7 +67,7 @@ def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
     if unit.order == ROUTE:
         aim_at_waypoint(unit, course, copy.waypoints)
     elif unit.order == FOLLOW:
-        aim(unit, chase, flight, prey, tick)
+        aim(unit, chase, course, flight, prey, tick)
     if flies_pattern(unit, flight):
         return _trace_pattern(unit, flight, signal, points), math.inf
 
@@ -71,10 +81,16 @@ def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
     time = 0.0
     for _ in range(len(copy.waypoints) + _MOST_STEPS):
         step, spare = tick, -1.0
+        if course.pause > 0.0 and unit.order == ROUTE:
+            time, course.pause, unit.speed = time + course.pause, 0.0, 0.0
+        if has_inertia(unit):
+            unit.vx, unit.vy = unit.speed * unit.heading_x, unit.speed * unit.heading_y
+            if unit.order == ROUTE:
+                aim_at_waypoint(unit, course, copy.waypoints)
         if unit.patterned:
             tend_flight(unit, flight, tick)
         if unit.order == DRIVE:
-            take_velocity(unit, flight, copy.commands[0].vx, copy.commands[0].vy, step)
+            _drive(unit, course, flight, copy.commands[0].vx, copy.commands[0].vy, step)
         else:
             step = (
                 _pursuit_step(unit, prey, tick)
@@ -82,7 +98,7 @@ def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
                 else forecast_step(unit, course, flight, tick)
             )
             if pursuing:
-                aim(unit, chase, flight, prey, step)
+                aim(unit, chase, course, flight, prey, step)
                 prey.x, prey.y = prey.x + prey.vx * step, prey.y + prey.vy * step
             spare = approach(unit, course, flight, step, step)
         count = _note(unit, points, count)
@@ -103,6 +119,16 @@ def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
 
 
 @helper
+def _drive(unit: Unit, course: Course, flight: Flight, vx: float, vy: float, dt: float) -> None:
+    backwards = backs_for_velocity(unit, course, vx, vy)
+    dt = change_gear(unit, REVERSE if backwards else FORWARD, dt)
+    if dt > 0.0 and backwards:
+        back_up(unit, course, flight, -vx, -vy, dt)
+    elif dt > 0.0:
+        take_velocity(unit, flight, vx, vy, dt)
+
+
+@helper
 def _note(unit: Unit, points: Points, count: int) -> int:
     if count and points[count - 1, 0] == unit.x and points[count - 1, 1] == unit.y:
         return count
@@ -113,6 +139,8 @@ def _note(unit: Unit, points: Points, count: int) -> int:
 
 @helper
 def _pursuit_step(unit: Unit, prey: Unit, tick: float) -> float:
+    if has_inertia(unit):
+        return tick
     closing = cruise_speed(unit) + length(prey.vx, prey.vy)
     return max(tick, 0.002 * length(prey.x - unit.x, prey.y - unit.y) / closing)
 

@@ -13,7 +13,7 @@ from ecs_movement._saves import container
 from ecs_movement._saves.capture import capture
 from ecs_movement._saves.migration import cache_key, migrated
 from ecs_movement._saves.restore import CheckedSave
-from ecs_movement._store.checks import refusal
+from ecs_movement._store.checks import flag, refusal
 from ecs_movement._store.world import synced_store
 
 File = str | os.PathLike[str] | IO[bytes]
@@ -39,13 +39,15 @@ def save(file: File) -> None:
         file.write(b"".join(pieces))
 
 
-def load(file: File) -> dict[int, int]:
+def load(file: File, *, keep_ids: bool = False) -> dict[int, int]:
     """Add a save's units, and its map, to the current world. Returns {saved id: new id}.
 
-    Raises ValueError, leaving the world as it was, for a file that is cut short, damaged, of a
-    newer format or over 1 GiB. A binary file is read to the end of the save and no further.
+    With `keep_ids` each gets its saved id, and esper's later ids are higher. Raises ValueError,
+    leaving the world as it was, for such an id that is in use, and for a file that is cut short,
+    damaged, of a newer format or over 1 GiB. A binary file is read to the end of the save.
     """
     _require_file("load", file, "read")
+    keep_ids = flag("load keep_ids", keep_ids)
     if isinstance(file, str | os.PathLike):
         with open(file, "rb") as stream:
             version, manifest, data = container.read(stream)
@@ -57,7 +59,7 @@ def load(file: File) -> dict[int, int]:
         checked = CheckedSave(*migrated(version, *container.unpack(manifest, data)))
     except _MISREADINGS as error:
         raise ValueError(f"the save is damaged: {error!r}") from error
-    return checked.add_to_world()
+    return checked.add_to_world(keep_ids)
 
 
 def state_hash() -> str:

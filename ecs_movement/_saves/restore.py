@@ -78,9 +78,22 @@ class CheckedSave:
             for place, component in zip(batch.owners, batch.build(), strict=True):
                 self._components[place].append(component)
 
-    def add_to_world(self) -> dict[int, int]:
+    def _create(self, keep_ids: bool) -> list[int]:
+        if not keep_ids:
+            return [esper.create_entity(*components) for components in self._components]
+        if taken := next(filter(esper.entity_exists, self._old_ids), 0):
+            raise ValueError(f"load cannot keep ids: entity {taken} already exists")
+        if self._old_ids and self._old_ids[-1] > 2**62:
+            raise ValueError("load cannot keep ids: they are over 2**62")
+        synced_store().link.create_with_ids(self._old_ids)
+        for entity, components in zip(self._old_ids, self._components, strict=True):
+            for component in components:
+                esper.add_component(entity, component)
+        return self._old_ids
+
+    def add_to_world(self, keep_ids: bool) -> dict[int, int]:
         """Returns {saved id: new id}."""
-        new_ids = [esper.create_entity(*components) for components in self._components]
+        new_ids = self._create(keep_ids)
         if self._referring:
             ids = dict(enumerate(new_ids))
             ids[NOT_SAVED] = esper.create_entity()
@@ -148,7 +161,8 @@ def _take_state(count: int, arrays: Arrays) -> dict[type[Record], Arrays]:
         columns |= _take(f"{CACHE}state/{name}/", arrays)
         for field, column in columns.items():
             limits = record.saved_fields[field]
-            fits = column.shape == (count,) and column.dtype == record.dtype[field]
+            element = record.dtype[field]
+            fits = column.shape == (count, *element.shape) and column.dtype == element.base
             if not (
                 fits and limits.low <= float(column.min()) <= float(column.max()) <= limits.high
             ):

@@ -1,148 +1,151 @@
-"""Reading many units at once."""
+"""Finding units by where they are.
+
+`having` is a component type, the game's own included, or a tuple of types that must all be there.
+"""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecs_movement._movers.abilities import is_placed
-from ecs_movement._spatial.index import Grid, NeighbourIndex, cell_of, is_in_cell, places_in
-from ecs_movement._store import trig
-from ecs_movement._store.checks import LARGEST, number_in, pair
-from ecs_movement._store.columns import Unit
+from ecs_movement._spatial.tree import (
+    Population,
+    Tree,
+    Trees,
+    first_child,
+    is_listed,
+    population_of,
+    push_children,
+    sort_span,
+    squared_gap,
+)
+from ecs_movement._store.arithmetic import squared
+from ecs_movement._store.checks import any_points, number_in, pair
 from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.feature import Feature
-from ecs_movement._store.pose import Heading, Position
-from ecs_movement._store.records import Floats, Ints, Points, Rows
-from ecs_movement._store.selection import Entities, entity_list, rows_having
-from ecs_movement._store.store import Store
+from ecs_movement._store.component import KIND_BITS
+from ecs_movement._store.pose import Position
+from ecs_movement._store.records import Ints, Points
+from ecs_movement._store.selection import Having, Kinds, having_of
 from ecs_movement._store.world import synced_store
 
-# Building the index costs about as much as this many plain scans.
-_SCANS_BEFORE_INDEXING = 8
+_SCANS_BEFORE_A_TREE = 6  # Planting one, and its first splits, cost about as much as these.
 
 _extent = number_in(-math.inf, math.inf, "a number")
-_reach = number_in(0.0, math.inf, "0 or more")
+any_reach = number_in(0.0, math.inf, "0 or more")
+
+Area = tuple[float, float, float, float, float, float, float]  # Left, bottom, right, top; a circle.
 
 
-def positions(entities: Entities) -> Points:
-    """An (n, 2) array, in the order asked. A ValueError for a dead entity, or no Position."""
-    return _pairs("positions", entities, Position, "x", "y")
-
-
-def velocities(entities: Entities) -> Points:
-    """An (n, 2) array, in the order asked. For a unit with no Speed, it is measured."""
-    return _pairs("velocities", entities, Position, "vx", "vy")
-
-
-def headings(entities: Entities) -> Floats:
-    """An array of angles, in the order asked. A ValueError for a dead entity, or no Heading."""
-    facing = _pairs("headings", entities, Heading, "heading_x", "heading_y")
-    angles = trig.angles_of(facing)
-    angles[angles == -math.pi] = math.pi
-    return angles
-
-
-def _pairs(label: str, entities: Entities, kind: type[Position | Heading], *names: str) -> Points:
-    store = synced_store()
-    rows = rows_having(label, store, entity_list(f"{label} entities", entities), kind)
-    return np.column_stack([store.units.array[name][rows] for name in names])
-
-
-def within(point: ArrayLike | Position, radius: float) -> Ints:
+def within(point: ArrayLike | Position, radius: float, *, having: Kinds = None) -> Ints:
     """The ids of the units whose centres are in a circle, or on it, ascending."""
-    (x, y), radius = pair("within point", point), _reach("within radius", radius)
-    span = min(radius, 4 * LARGEST) * (1.0 + 1e-12)
-    return _search(Area(x - span, y - span, x + span, y + span, x, y, radius))
+    (x, y), radius = pair("within point", point), any_reach("within radius", radius)
+    span = radius * 1.000001
+    return _search("within", (x - span, y - span, x + span, y + span, x, y, radius), having)
 
 
-def in_rect(left: float, bottom: float, right: float, top: float) -> Ints:
+def in_rect(left: float, bottom: float, right: float, top: float, *, having: Kinds = None) -> Ints:
     """The ids of the units whose centres are in a rectangle, or on it, ascending.
 
     The corners may come in any order, as they do from a mouse drag.
     """
     left, right = sorted((_extent("in_rect left", left), _extent("in_rect right", right)))
     bottom, top = sorted((_extent("in_rect bottom", bottom), _extent("in_rect top", top)))
-    return _search(Area(left, bottom, right, top, 0.0, 0.0, math.inf))
+    return _search("in_rect", (left, bottom, right, top, 0.0, 0.0, math.inf), having)
 
 
-class Area(NamedTuple):
-    """Where a rectangle and a circle overlap."""
+def nearest(
+    points: ArrayLike | Position, radius: float = math.inf, *, having: Kinds = None
+) -> Ints:
+    """For one point or many, the id of the nearest unit within `radius`, or 0.
 
-    left: float
-    bottom: float
-    right: float
-    top: float
-    x: float
-    y: float
-    radius: float
+    Distances are to centres, and a tie goes to the lower id.
+    """
+    asked, radius = any_points("nearest points", points), any_reach("nearest radius", radius)
+    store, found = synced_store(), np.empty(len(asked), np.int64)
+    tree = store.feature(Trees).of(having_of("nearest", store, having, KIND_BITS[Position]))
+    _find_nearest(tree, asked, radius, found)
+    return found
 
 
-def _search(area: Area) -> Ints:
+def _search(label: str, area: Area, having: Kinds) -> Ints:
     store = synced_store()
-    entities: Ints = store.identities.array["entity"][store.feature(_Searches).rows_in(area)]
-    entities.sort()
-    return entities
-
-
-class _Searches(Feature):
-    """Scans for the first few queries after a change, and indexes for the rest."""
-
-    def __init__(self, store: Store) -> None:
-        super().__init__(store)
-        self._index = NeighbourIndex()
-        self._grid: Grid | None = None
-        self._scans = 0
-
-    def rows_in(self, area: Area) -> Ints:
-        store, units, found = self.store, self.store.units.rows, self.store.scratch_rows
-        if store.moved:
-            store.moved, self._grid, self._scans = False, None, 0
-        size = max(area.right - area.left, area.top - area.bottom)
-        if self._scans >= _SCANS_BEFORE_INDEXING and 0.0 < size < LARGEST:
-            self._grid = self._index.build(units, store.rows_with(Position), 0.5 * size)
-            self._scans = 0
-        count = -1 if self._grid is None else _look_up(self._grid, area, units, found)
-        if count < 0:
-            self._scans += 1
-            count = _scan(store.row_count, area, units, found)
-        return found[:count]
+    trees = store.feature(Trees)
+    try:
+        tree = None if store.moved else trees.ready.get(having)
+    except TypeError:  # It cannot be hashed, and is refused below.
+        tree = None
+    if tree is None:
+        wanted = having_of(label, store, having, KIND_BITS[Position])
+        trees.drop_stale()
+        trees.scans += 1
+        if trees.scans <= _SCANS_BEFORE_A_TREE:
+            found = store.scratch_rows
+            return np.sort(found[: _scan(population_of(store), wanted, area, found)])
+        tree = trees.ready[having] = trees.of(wanted)
+    found = store.scratch_rows
+    return found[: _look_up(tree, area, found)].copy()
 
 
 @inlined
 def _is_inside(area: Area, x: float, y: float) -> bool:
-    dx, dy = x - area.x, y - area.y
-    in_circle = dx * dx + dy * dy <= area.radius * area.radius
-    return area.left <= x <= area.right and area.bottom <= y <= area.top and in_circle
+    left, bottom, right, top, centre_x, centre_y, radius = area
+    in_circle = squared(x - centre_x) + squared(y - centre_y) <= radius * radius
+    return (left <= x) & (x <= right) & (bottom <= y) & (y <= top) & in_circle
 
 
 @kernel
-def _scan(count: int, area: Area, units: Rows[Unit], found: Ints) -> int:
-    total = 0
-    for row in range(count):
-        unit = units[row]
-        if _is_inside(area, unit.x, unit.y) and is_placed(unit) and not unit.hidden:
-            found[total] = row
-            total += 1
-    return total
+def _scan(everyone: Population, having: Having, area: Area, found: Ints) -> int:
+    count = 0
+    for row in range(everyone.count):
+        unit = everyone.units[row]
+        if _is_inside(area, unit.x, unit.y) and is_listed(everyone, row, having):
+            found[count] = everyone.identities[row].entity
+            count += 1
+    return count
 
 
 @kernel
-def _look_up(grid: Grid, area: Area, units: Rows[Unit], found: Ints) -> int:
-    """Like `_scan`, but returns -1 if the area covers so many cells that a scan is quicker."""
-    left, right = cell_of(area.left, grid.cell_size), cell_of(area.right, grid.cell_size)
-    bottom, top = cell_of(area.bottom, grid.cell_size), cell_of(area.top, grid.cell_size)
-    if (right - left + 1.0) * (top - bottom + 1.0) > 16 + grid.count / 4:
-        return -1
-    total = 0
-    for cell_y in range(bottom, top + 1):
-        for cell_x in range(left, right + 1):
-            start, stop = places_in(grid, cell_x, cell_y)
-            for place in range(start, stop):
-                entry = grid.entries[place]
-                inside = is_in_cell(entry, cell_x, cell_y) and _is_inside(area, entry.x, entry.y)
-                if inside and not units[entry.row].hidden:
-                    found[total] = entry.row
-                    total += 1
-    return total
+def _look_up(tree: Tree, area: Area, found: Ints) -> int:
+    count, depth, tree.stack[0] = 0, 1, 1
+    while depth:
+        depth -= 1
+        node = tree.nodes[tree.stack[depth]]
+        if (
+            area[0] > node.right
+            or area[1] > node.top
+            or area[2] < node.left
+            or area[3] < node.bottom
+        ):
+            continue
+        child = first_child(tree, node)
+        if child:
+            tree.stack[depth], tree.stack[depth + 1], depth = child, child + 1, depth + 2
+            continue
+        for place in range(max(node.start, 0), node.stop):
+            item = tree.items[place]
+            found[count] = item.entity
+            count += _is_inside(area, item.x, item.y)
+    sort_span(found, 0, count)
+    return count
+
+
+@kernel
+def _find_nearest(tree: Tree, points: Points, radius: float, found: Ints) -> None:
+    for index in range(len(points)):
+        x, y, least, best = points[index, 0], points[index, 1], radius * radius, 0
+        depth, tree.stack[0] = 1, 1
+        while depth:
+            depth -= 1
+            node = tree.nodes[tree.stack[depth]]
+            if squared_gap(node, x, y) > least:
+                continue
+            child = first_child(tree, node)
+            if child:
+                depth = push_children(tree, child, x, y, depth)
+                continue
+            for place in range(max(node.start, 0), node.stop):
+                item = tree.items[place]
+                gap = squared(item.x - x) + squared(item.y - y)
+                if gap <= least and (gap < least or best == 0 or item.entity < best):
+                    least, best = gap, item.entity
+        found[index] = best

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any, Self
 
 from ecs_movement._geometry.plane import length
@@ -10,7 +9,12 @@ from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._steering.blend import Behaviour, BehaviourComponent, Sum, can_be_steered
-from ecs_movement._store.checks import entity_id, flag, non_negative, pair, plain, positive
+from ecs_movement._store.checks import (
+    flag,
+    non_negative,
+    point_or_entity,
+    positive,
+)
 from ecs_movement._store.columns import NOBODY, ON_TARGET, Holdup, Unit, has_goal
 from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.component import Setting
@@ -45,10 +49,6 @@ class Fleers(Behaviour):
         self.run(_flee, dt, store.references(THREAT).table.rows, store.table(Holdup).rows)
 
 
-def _point_or_entity(label: str, value: Any) -> int | tuple[float, float]:
-    return entity_id(label, value) if isinstance(plain(value), Integral) else pair(label, value)
-
-
 class Flee(BehaviourComponent):
     """Keep `distance` away from `source`: a point (x, y) or an entity.
 
@@ -61,7 +61,7 @@ class Flee(BehaviourComponent):
     _references = ("entity",)
     _behaviour = Fleers
 
-    source = Setting(_point_or_entity)
+    source = Setting(point_or_entity)
     distance = Setting(positive)
     lead = Setting(flag)
     weight = Setting(non_negative)

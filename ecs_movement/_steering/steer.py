@@ -14,7 +14,7 @@ from ecs_movement._store.compiled import kernel
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.pose import Position
 from ecs_movement._store.records import Ints, Points, Record, Rows, saved
-from ecs_movement._store.selection import Entities, entity_list, rows_having
+from ecs_movement._store.selection import Entities, rows_named
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store
 
@@ -34,7 +34,7 @@ def steer(entities: Entities, velocities: ArrayLike, *, weight: float = 1.0) -> 
     entity, one with no Position, or a bad velocity.
     """
     store = synced_store()
-    rows = rows_having("steer", store, entity_list("steer entities", entities), Position)
+    rows = rows_named("steer", store, entities, Position)
     amounts = points_for("steer velocities", velocities, len(rows))
     amounts *= non_negative("steer weight", weight)
     if len(rows):

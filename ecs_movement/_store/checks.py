@@ -16,6 +16,7 @@ Check = Callable[[str, Any], T]
 LARGEST = 1e12
 SMALLEST = 1e-9
 
+_PLAIN = {float, int}
 _ARRAY_PARTS = {float, int, tuple, list, np.ndarray}
 
 
@@ -51,6 +52,7 @@ def number_in(low: float, high: float, wanted: str, *, or_infinite: bool = False
 
 finite = number_in(-LARGEST, LARGEST, "a finite number within 1e12 of zero")
 non_negative = number_in(0.0, LARGEST, "from 0 to 1e12")
+fraction = number_in(0.0, 1.0, "from 0 to 1")
 positive = number_in(SMALLEST, LARGEST, "positive, from 1e-9 to 1e12")
 positive_or_infinite = number_in(
     SMALLEST, LARGEST, "positive, from 1e-9 to 1e12, or inf", or_infinite=True
@@ -112,7 +114,13 @@ def pair(label: str, value: Any) -> tuple[float, float]:
         x, y = (value.x, value.y) if hasattr(value, "y") else value
     except (TypeError, ValueError) as error:
         raise type(error)(refusal(label, "a pair (x, y)", value)) from None
+    if type(x) in _PLAIN and type(y) in _PLAIN and abs(x) <= LARGEST >= abs(y):
+        return float(x), float(y)  # Without the time that the labels take.
     return finite(f"{label} x", x), finite(f"{label} y", y)
+
+
+def point_or_entity(label: str, value: Any) -> int | tuple[float, float]:
+    return entity_id(label, value) if isinstance(plain(value), Integral) else pair(label, value)
 
 
 def number_array(label: str, value: Any) -> Any:
@@ -142,3 +150,22 @@ def points_for(label: str, value: Any, count: int) -> Points:
         raise ValueError(f"{label} must have shape (2,) or ({count}, 2), not {array.shape}")
     points: Points = array.reshape(count, 2)
     return points
+
+
+def any_points(label: str, value: Any) -> Points:
+    """One point or many, as a new (n, 2) array."""
+    array = number_array(label, pair(label, value) if hasattr(value, "y") else value)
+    if array.shape not in ((2,), (0,)) and array.shape[1:] != (2,):
+        raise ValueError(f"{label} must have shape (2,) or (n, 2), not {array.shape}")
+    points: Points = array.reshape(-1, 2)
+    return points
+
+
+def point_pairs(label: str, names: tuple[str, str], *values: Any) -> tuple[Points, Points]:
+    """Two arrays of points of one length. Either may be given as one point for all."""
+    first, second = (any_points(f"{label} {n}", v) for n, v in zip(names, values, strict=True))
+    if len(first) == 1:
+        return np.repeat(first, len(second), axis=0), second
+    if len(second) not in (1, len(first)):
+        raise ValueError(f"{label} has {len(first)} {names[0]} but {len(second)} {names[1]}")
+    return first, second if len(second) == len(first) else np.repeat(second, len(first), axis=0)

@@ -9,18 +9,20 @@ from ecs_movement._store.compiled import inlined
 from ecs_movement._store.records import Int8, Int32, Record, saved
 
 ON_TARGET = 1e-9  # A unit this near to its target is on it.
+CONTACT_RANGE = 1.02  # Avoidance keeps bodies a hair apart, so they touch within this many reaches.
 NOBODY = -1  # In place of a row.
 
 # Unit.mover. Outside `_movers`, ask `abilities.py` what a unit can do.
 UNPLACED = 0  # A free row, or an entity with no Position.
-GAME_MOVED = 1
-LINEAR = 2
-SEEK = 3
-TURNING = 4
+CARRIED = 1  # It is Attached to another.
+GAME_MOVED = 2
+LINEAR = 3
+SEEK = 4
+TURNING = 5
 
 # Unit.order
 IDLE = 0
-WAITING = 1  # An order that cannot run: one not yet started, or a chase of lost prey.
+WAITING = 1  # An order that cannot run: not yet started, pausing at a waypoint, or with lost prey.
 DRIVE = 2
 MARCH = 3  # Keeps pace with a formation slot that moves.
 STATION = 4  # Goes to a formation slot that stands still.
@@ -90,6 +92,8 @@ class Unit(Record, saved_as="unit"):
     hold: bool = saved()
 
     mover: Int8
+    inertia: bool  # From Speed, like `has_reverse`. Each holds only for some movers.
+    has_reverse: bool
     follows: Int8
     patterned: bool = saved()  # The Flight row is in use.
     sidestepping: bool = saved()  # It is dodging, and travels along (vx, vy), not its heading.
@@ -157,6 +161,7 @@ class Velocities(Record):
 
     wanted_x: float  # What the order asks for, round any walls.
     wanted_y: float
+    wanted_gear: Int8  # REVERSE if the quickest way to its goal starts backwards.
     steered_x: float  # That, blended with the steering behaviours.
     steered_y: float
     safe_x: float  # That, kept clear of other bodies.
@@ -192,7 +197,27 @@ class Collider(Record, saved_as="collider"):
     radius: float
     weight: float
     flying: bool
+    avoids: bool
+    team: int
     path_radius: float = saved(0.0, 1e12)  # An anchor finds its way as its widest member would.
+
+
+class ContactFilter(Record):
+    """Which bodies a body meets, of those at its own altitude."""
+
+    layer: int
+    mask: int
+    family: int  # The entity at the root of its attachments; 0 if it is in none.
+
+
+@inlined
+def meet(one: ContactFilter, other: ContactFilter) -> bool:
+    related = one.family != 0 and one.family == other.family
+    return one.mask & other.layer != 0 and other.mask & one.layer != 0 and not related
+
+
+class Tags(Record):
+    bits: int  # One for each of the game's own types that a query has asked for.
 
 
 class NearWalls(Record):

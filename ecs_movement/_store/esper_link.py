@@ -5,6 +5,7 @@ more than moving the units. Instead, the set of entities that it keeps for each 
 types is swapped for one that notes who is added or discarded.
 """
 
+import itertools
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
@@ -49,6 +50,8 @@ class Link:
         self._registry = esper.event_registry
         self._id_counter = _private.get("_entity_count")
         self._seen: dict[int, dict[Any, Any]] = {}
+        self._watched: set[type[Any]] = set()
+        self.watch_new_kinds()
 
     def is_current(self) -> bool:
         """Whether this is still the current world, and it has not been cleared."""
@@ -59,11 +62,20 @@ class Link:
 
     def watch_new_kinds(self) -> None:
         """Take in component types defined since the link was made."""
+        for kind in KIND_BITS.keys() - self._watched:
+            self.watch(kind)
+
+    def watch(self, kind: type) -> None:
+        self._watched.add(kind)
+
+    def create_with_ids(self, entities: list[int]) -> None:
+        """Make empty entities with these free, ascending ids. Later ids are higher."""
+        raise ValueError("ids cannot be kept with this esper, whose layout is unknown")
 
     def take_changes(self) -> list[int]:
         """The entities whose components may have changed, ascending."""
         now: dict[int, dict[Any, Any]] = {}
-        for kind in KIND_BITS:
+        for kind in self._watched:
             for entity, component in esper.get_component(kind):
                 if esper.entity_exists(entity):
                     now.setdefault(entity, {})[kind] = component
@@ -92,24 +104,28 @@ class NotingLink(Link):
     """The fast way: the cost follows the changes, not the population."""
 
     def __init__(self) -> None:
+        self._sets: dict[type, set[int]] = _private["_components"]
         super().__init__()
         self.doomed = _private["_dead_entities"]
-        self._sets: dict[type, set[int]] = _private["_components"]
         self._entities: dict[int, Components] = _private["_entities"]
         self._known_doomed: set[int] = set()
-        self._watched: set[type] = set()
-        self.watch_new_kinds()
 
     def is_current(self) -> bool:
         # Each world has its own counter, and `clear_database` replaces it.
         return _private["_entity_count"] is self._id_counter
 
-    def watch_new_kinds(self) -> None:
-        for kind in KIND_BITS.keys() - self._watched:
-            entities = self._sets.get(kind, set())
-            self.changed.update(entities)
-            self._sets[kind] = _noting_set(entities, self.changed.add)
-            self._watched.add(kind)
+    def watch(self, kind: type) -> None:
+        entities = self._sets.get(kind, set())
+        self.changed.update(entities)
+        self._sets[kind] = _noting_set(entities, self.changed.add)
+        self._watched.add(kind)
+
+    def create_with_ids(self, entities: list[int]) -> None:
+        esper.clear_dead_entities()
+        self._known_doomed.clear()
+        first_free = max([next(_private["_entity_count"]), *(each + 1 for each in entities[-1:])])
+        self._id_counter = _private["_entity_count"] = itertools.count(first_free)
+        self._entities.update({entity: {} for entity in entities})
 
     def take_changes(self) -> list[int]:
         if self.doomed:

@@ -72,6 +72,8 @@ class Position(Component):
 
 def _note_teleport(store: Store, row: int) -> None:
     store.moved = store.cells.placed[row] = True
+    if store.has_riders:
+        store.note_displaced(row)
     store.signals.cells.reached[row] = False  # It may have been on its target.
 
 
@@ -106,6 +108,7 @@ class Heading(Component):
         self._y, self._x = trig.sin_cos(angle)
         if self._store is not None:
             self._attach(self._store, self._row)
+            self._store.note_displaced(self._row)
 
     @property
     def degrees(self) -> float:

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from ecs_movement._store.columns import GAME_MOVED, LINEAR, SEEK, TURNING, UNPLACED
+from ecs_movement._store.columns import CARRIED, GAME_MOVED, LINEAR, SEEK, TURNING, UNPLACED
 from ecs_movement._store.component import KIND_BITS
 from ecs_movement._store.stages import Stage
 
@@ -38,6 +38,8 @@ def profile_of(bits: int) -> Profile:
 def _mover(names: set[str]) -> int:
     if "Position" not in names:
         return UNPLACED
+    if "Attached" in names:
+        return CARRIED
     if "Speed" not in names:
         return GAME_MOVED
     if {"Heading", "TurnRadius"} <= names:

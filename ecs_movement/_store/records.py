@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Floats = Annotated[NDArray[np.float64], np.float64, 1]
 Points = Annotated[NDArray[np.float64], np.float64, 2]
 Ints = Annotated[NDArray[np.int64], np.int64, 1]
+IntGrid = Annotated[NDArray[np.int64], np.int64, 2]
+Flags = Annotated[NDArray[np.bool_], np.bool_, 1]
 
 # Narrow record fields. Plain `float`, `int` and `bool` are float64, int64 and one byte.
 Int8 = Annotated[int, np.int8]

@@ -1,10 +1,10 @@
-"""One unit's reference to another entity: its prey, its threat or its anchor."""
+"""One unit's reference to another entity, such as its prey, its threat or its anchor."""
 
 from ecs_movement._store.columns import NOBODY, UNPLACED, Unit
 from ecs_movement._store.compiled import inlined
 from ecs_movement._store.records import Record, Rows, Table
 
-PREY, THREAT, ANCHOR = "prey", "threat", "anchor"
+PREY, THREAT, ANCHOR, PARENT, WATCHED = "prey", "threat", "anchor", "parent", "watched"
 
 
 class Reference(Record):
@@ -30,6 +30,9 @@ class References:
         if entity:
             self._referrers.setdefault(entity, set()).add(row)
         cells.entity[row], cells.row[row] = entity, self._row_of.get(entity, NOBODY)
+
+    def is_referred_to(self, entity: int) -> bool:
+        return entity in self._referrers
 
     def note_row(self, entity: int, row: int) -> None:
         for referrer in self._referrers.get(entity, ()):

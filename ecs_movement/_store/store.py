@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ecs_movement._store.columns import GAME_MOVED, NOBODY, Command, Identity, Signal, Unit
+from ecs_movement._store.columns import GAME_MOVED, NOBODY, Command, Identity, Signal, Tags, Unit
 from ecs_movement._store.compiled import kernel
 from ecs_movement._store.component import KIND_BITS, ORDER_KINDS, Component
 from ecs_movement._store.esper_link import NOTHING, Components, Link
@@ -20,6 +20,7 @@ from ecs_movement._store.references import Reference, References
 FeatureType = TypeVar("FeatureType", bound=Feature)
 
 _FIRST_CAPACITY = 64
+MOST_TAGS = 63
 
 
 class Store:
@@ -67,6 +68,11 @@ class Store:
         self.revision = 0  # Rises whenever a component is added, removed or given a new setting.
         self.moved = True  # Set by whatever changes a position; cleared by the queries.
 
+        self.has_inertia = False  # Some unit has had it.
+        self.has_riders = False  # Some entity is Attached,
+        self.riders_lag = False  # and the one that carries it may have been moved since the tick.
+
+        self._tag_bits: dict[type, int] = {}
         self._free: list[int] = []
         self._freed: list[int] = []
         self._population: dict[int, int] = {}  # By `Identity.kinds`.
@@ -127,6 +133,24 @@ class Store:
             rows = rows[np.argsort(identities["entity"][rows], kind="stable")]
             self._rows_with[bits] = rows
         return rows
+
+    def tag_bit(self, kind: type) -> int:
+        """The bit in Tags of one of the game's own types, tracked from the next sync on."""
+        if kind not in self._tag_bits:
+            if len(self._tag_bits) == MOST_TAGS:
+                raise ValueError(
+                    f"queries in one world can ask for at most {MOST_TAGS} of a game's own types"
+                )
+            self._tag_bits[kind] = 1 << len(self._tag_bits)
+            self.link.watch(kind)
+        return self._tag_bits[kind]
+
+    def note_displaced(self, row: int) -> None:
+        """A unit was moved or turned outside the movers. Its riders follow at the next sync."""
+        self.moved = True
+        if self.has_riders:
+            self.riders_lag = True
+            self.link.changed.add(self.entity_at(row))
 
     def sync(self) -> None:
         """Catch up with esper. This must be the current world's store."""
@@ -194,6 +218,11 @@ class Store:
             bits |= bit
         if bits != self.identities.cells.kinds[row]:
             self._reclassify(entity, row, bits)
+        if self._tag_bits:
+            tags = 0
+            for kind, bit in self._tag_bits.items():
+                tags |= bit if kind in components else 0
+            self.table(Tags).cells.bits[row] = tags
         if not bits:
             del self.row_of[entity]
             self._freed.append(row)

@@ -7,6 +7,8 @@ from typing import Annotated, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._poses.blending import LastPose, Poses, pose_between
+from ecs_movement._poses.facing import Facing, Gaze
 from ecs_movement._store.checks import integer_in, one_of, positive
 from ecs_movement._store.columns import Unit
 from ecs_movement._store.compiled import kernel
@@ -16,7 +18,6 @@ from ecs_movement._store.pose import Position
 from ecs_movement._store.records import Int32, Ints, Record, Rows
 from ecs_movement._store.store import Store
 from ecs_movement.render._checks import color_tuple, with_alpha
-from ecs_movement.render._poses import LastPose, Poses, pose_between
 from ecs_movement.render._shapes import OUTLINES
 
 SHAPES = tuple(OUTLINES)
@@ -117,7 +118,16 @@ class Shapes(Feature):
                 self._instances = np.empty(self.store.capacity, Instance.dtype)
         units, lasts = self.store.units.rows, self._poses.last.rows
         instances = cast(Rows[Instance], self._instances)
-        _pack(self._stack, units, lasts, self.looks.rows, alpha, instances)
+        _pack(
+            self._stack,
+            units,
+            lasts,
+            self._poses.gazes.rows,
+            self.store.has_any(Facing),
+            self.looks.rows,
+            alpha,
+            instances,
+        )
         return self._instances[: len(rows)]
 
 
@@ -126,12 +136,14 @@ def _pack(
     rows: Ints,
     units: Rows[Unit],
     lasts: Rows[LastPose],
+    gazes: Rows[Gaze],
+    facing: bool,
     looks: Rows[Look],
     alpha: float,
     instances: Rows[Instance],
 ) -> None:
     for place, row in enumerate(rows):
         look, drawn = looks[row], instances[place]
-        pose = pose_between(lasts[row], units[row], alpha)
+        pose = pose_between(lasts[row], units[row], gazes[row], facing, alpha)
         drawn.x, drawn.y, drawn.heading_x, drawn.heading_y = pose
         drawn.half_size, drawn.outline, drawn.color = look.half_size, look.outline, look.color

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ecs_movement._store.checks import integer_in, number_in, refusal
+from ecs_movement._store.checks import integer_in, refusal
 
 Color = tuple[int, ...]
 
-fraction = number_in(0.0, 1.0, "from 0 to 1")
 _channel = integer_in(0, 255, "a whole number from 0 to 255")
 
 

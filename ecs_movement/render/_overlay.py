@@ -7,7 +7,8 @@ import numpy as np
 from ecs_movement._formations.components import FormationSlot
 from ecs_movement._movers.abilities import radii_in_use
 from ecs_movement._orders.preview import planned_paths
-from ecs_movement._store.checks import flag, integer_in, positive
+from ecs_movement._poses.blending import Poses
+from ecs_movement._store.checks import flag, fraction, integer_in, positive
 from ecs_movement._store.columns import IDLE, MARCH, POINT, STATION, Collider
 from ecs_movement._store.pose import Position
 from ecs_movement._store.records import Ints, Points
@@ -15,9 +16,7 @@ from ecs_movement._store.selection import Entities, entity_list
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store
 from ecs_movement.render._appearance import Look
-from ecs_movement.render._checks import fraction
 from ecs_movement.render._lines import Colors, Lines
-from ecs_movement.render._poses import Poses
 from ecs_movement.render._trails import Trail
 
 _PLAIN_COLOR = (120, 220, 255)  # For a unit with no Appearance.
@@ -119,7 +118,7 @@ class _Sketch:
     def __init__(self, store: Store, rows: Ints, alpha: float) -> None:
         self.lines = Lines()
         self._store, self._rows, self._units = store, rows, store.units.array[rows]
-        poses = store.feature(Poses).at(rows, alpha)
+        poses = store.feature(Poses).at(rows, alpha, facing=False)
         self._at, self._facing = poses[:, :2], poses[:, 2:]
         looks = store.table(Look).array[rows]
         self._colors: Colors = looks["color"].copy().view(np.uint8).reshape(-1, 4)[:, :3]

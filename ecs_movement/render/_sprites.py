@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import esper
 import numpy as np
 
+from ecs_movement._poses.blending import Poses
+from ecs_movement._poses.facing import Facing
 from ecs_movement._store.checks import flag, refusal, wrapped_angle
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.feature import Feature
@@ -17,7 +19,6 @@ from ecs_movement._store.pose import Heading, Position
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import sharing_refusal
 from ecs_movement.render._gl import current_context
-from ecs_movement.render._poses import Poses
 
 if TYPE_CHECKING:
     import arcade
@@ -38,25 +39,32 @@ def _arcade_sprite(label: str, value: Any) -> arcade.BasicSprite:
 class SpriteLink(Component):
     """Moves and turns a sprite with its unit. Nothing flows back from the sprite.
 
-    `art_angle` is where the art faces, in radians: pi / 2 for art that faces up. A unit with no
-    Heading leaves the sprite's angle alone. RenderSystem draws a sprite that is in no list of the
-    game's. Deleting the entity removes the sprite from its lists, unless `keep`.
+    `art_angle` is where the art faces, in radians: pi / 2 for art that faces up. With `rotate`
+    False, or for a unit with no Heading or Facing, the sprite's angle is left alone. RenderSystem
+    draws a sprite that is in no list of the game's. Deleting the entity removes the sprite from its
+    lists, unless `keep`.
     """
 
-    __slots__ = ("_art_angle", "_keep", "_sprite")
-    _fields = ("sprite", "art_angle", "keep")
+    __slots__ = ("_art_angle", "_keep", "_rotate", "_sprite")
+    _fields = ("sprite", "art_angle", "keep", "rotate")
     _saved = False
     _refusal = sharing_refusal
 
     sprite = Setting(_arcade_sprite)
     art_angle = Setting(wrapped_angle)
     keep = Setting(flag)
+    rotate = Setting(flag)
 
     def __init__(
-        self, sprite: arcade.BasicSprite, *, art_angle: float = 0.0, keep: bool = False
+        self,
+        sprite: arcade.BasicSprite,
+        *,
+        art_angle: float = 0.0,
+        keep: bool = False,
+        rotate: bool = True,
     ) -> None:
         super().__init__()
-        self.sprite, self.art_angle, self.keep = sprite, art_angle, keep
+        self.sprite, self.art_angle, self.keep, self.rotate = sprite, art_angle, keep, rotate
 
     @classmethod
     def _lacks(cls, kinds: Collection[type[Component]]) -> str | None:
@@ -148,14 +156,18 @@ class Sprites(Feature):
     def _posed(self, alpha: float) -> Iterator[tuple[Any, tuple[float, float], float | None]]:
         """Each sprite, its position, and its angle in arcade's clockwise degrees if it turns."""
         rows = self.store.rows_with(Position, SpriteLink)
-        xs, ys, heading_xs, heading_ys = self._poses.at(rows, alpha).T
+        xs, ys, heading_xs, heading_ys = self._poses.at(rows, alpha, facing=True).T
         headings = np.degrees(np.arctan2(heading_ys, heading_xs))
         columns = rows.tolist(), xs.tolist(), ys.tolist(), headings.tolist()
         for row, x, y, heading in zip(*columns, strict=True):
             held = self.store.held[row]
             link = held[SpriteLink]
             sprite = link._sprite
-            turns = Heading in held and isinstance(sprite, self._turning_sprite)
+            turns = (
+                link._rotate
+                and (Heading in held or Facing in held)
+                and isinstance(sprite, self._turning_sprite)
+            )
             yield sprite, (x, y), math.degrees(link._art_angle) - heading if turns else None
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import esper
 
+from ecs_movement._store.checks import fraction
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store
 from ecs_movement.render._appearance import Appearance, Shapes
-from ecs_movement.render._checks import fraction
 from ecs_movement.render._shapes import SHAPE_SHADER
 from ecs_movement.render._sprites import SpriteLink, Sprites, bury_sprites
 

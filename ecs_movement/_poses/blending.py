@@ -1,11 +1,12 @@
 """Where to draw a unit between one tick and the next."""
 
-import math
 import weakref
 from collections.abc import Callable
 
 import numpy as np
 
+from ecs_movement._geometry.plane import length
+from ecs_movement._poses.facing import Gaze
 from ecs_movement._store import trig
 from ecs_movement._store.columns import Unit
 from ecs_movement._store.compiled import inlined, kernel
@@ -28,7 +29,7 @@ class LastPose(Record):
 class Poses(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.last = store.table(LastPose)
+        self.last, self.gazes = store.table(LastPose), store.table(Gaze)
         self._samplers: list[weakref.WeakMethod[Callable[[Store, float], None]]] = []
         store.feature(Observers).callbacks.append(self._before_tick)
 
@@ -44,10 +45,20 @@ class Poses(Feature):
                 sampler(self.store, dt)  # It must still see who was teleported.
         _remember(self.store.row_count, self.store.units.rows, self.last.rows)
 
-    def at(self, rows: Ints, alpha: float) -> Points:
-        """For each row: x, y and the heading's unit vector, `alpha` of the way through the tick."""
+    def guess_last(self, dt: float) -> None:
+        """For a game that first asks after a tick. Nobody noted its start, but velocities tell."""
+        units, last = self.store.units.array, self.last.array
+        last["x"], last["y"] = units["x"] - dt * units["vx"], units["y"] - dt * units["vy"]
+        last["heading_x"], last["heading_y"] = units["heading_x"], units["heading_y"]
+        units["placed"] = False
+
+    def at(self, rows: Ints, alpha: float, *, facing: bool) -> Points:
+        """For each row: x, y and a unit vector, `alpha` of the way through the tick.
+
+        That is the heading or, with `facing`, the Facing of a unit that has one.
+        """
         poses = np.empty((len(rows), 4))
-        _blend(rows, self.store.units.rows, self.last.rows, alpha, poses)
+        _blend(rows, self.store.units.rows, self.last.rows, self.gazes.rows, facing, alpha, poses)
         return poses
 
 
@@ -61,28 +72,37 @@ def _remember(count: int, units: Rows[Unit], lasts: Rows[LastPose]) -> None:
 
 
 @inlined
-def pose_between(last: LastPose, unit: Unit, alpha: float) -> tuple[float, float, float, float]:
-    """The heading turns the short way. A unit that was just placed has no past to come from."""
+def pose_between(
+    last: LastPose, unit: Unit, gaze: Gaze, facing: bool, alpha: float
+) -> tuple[float, float, float, float]:
+    """A unit that was just placed has no past to come from."""
+    from_x, from_y, to_x, to_y = last.heading_x, last.heading_y, unit.heading_x, unit.heading_y
+    if facing and gaze.mode:
+        from_x, from_y, to_x, to_y = gaze.last_x, gaze.last_y, gaze.x, gaze.y
     if unit.placed or alpha == 1.0:
-        return unit.x, unit.y, unit.heading_x, unit.heading_y
+        return unit.x, unit.y, to_x, to_y
     x, y = last.x + alpha * (unit.x - last.x), last.y + alpha * (unit.y - last.y)
-    cosine = last.heading_x * unit.heading_x + last.heading_y * unit.heading_y
+    cosine = from_x * to_x + from_y * to_y
     if cosine > _SMALL_TURN_COSINE:  # The chord is as good as the arc, and needs no trigonometry.
-        heading_x = last.heading_x + alpha * (unit.heading_x - last.heading_x)
-        heading_y = last.heading_y + alpha * (unit.heading_y - last.heading_y)
-        scale = 1.0 / math.sqrt(heading_x * heading_x + heading_y * heading_y)
-        return x, y, scale * heading_x, scale * heading_y
-    sine = last.heading_x * unit.heading_y - last.heading_y * unit.heading_x
-    angle = trig.atan2(last.heading_y, last.heading_x) + alpha * trig.atan2(sine, cosine)
-    heading_y, heading_x = trig.sin_cos(angle)
-    return x, y, heading_x, heading_y
+        to_x, to_y = from_x + alpha * (to_x - from_x), from_y + alpha * (to_y - from_y)
+        scale = 1.0 / length(to_x, to_y)
+        return x, y, scale * to_x, scale * to_y
+    turn = trig.atan2(from_x * to_y - from_y * to_x, cosine)  # The short way.
+    to_y, to_x = trig.sin_cos(trig.atan2(from_y, from_x) + alpha * turn)
+    return x, y, to_x, to_y
 
 
 @kernel
 def _blend(
-    rows: Ints, units: Rows[Unit], lasts: Rows[LastPose], alpha: float, poses: Points
+    rows: Ints,
+    units: Rows[Unit],
+    lasts: Rows[LastPose],
+    gazes: Rows[Gaze],
+    facing: bool,
+    alpha: float,
+    poses: Points,
 ) -> None:
     for place, row in enumerate(rows):
-        x, y, heading_x, heading_y = pose_between(lasts[row], units[row], alpha)
+        x, y, heading_x, heading_y = pose_between(lasts[row], units[row], gazes[row], facing, alpha)
         poses[place, 0], poses[place, 1] = x, y
         poses[place, 2], poses[place, 3] = heading_x, heading_y

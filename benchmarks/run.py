@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import HEADER
 
 PARTS = (
-    *("movers", "scale", "orders", "formations", "crowd"),
+    *("movers", "scale", "orders", "queries", "formations", "crowd"),
     *("maps", "rts", "drawing", "saves", "soak", "shipping"),
 )
 

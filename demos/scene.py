@@ -64,6 +64,8 @@ class Scene(esper.Processor):
         self.overlay = DebugOverlay()
         self.ripples: list[Ripple] = []
         self.status = ""
+        self.held_keys: set[str] = set()  # By name, as for `on_key`.
+        self.pointer: Point = (0.0, 0.0)
         self.time = 0.0
         self._last_time = -1e-9
         self._attended_until = 0.0

@@ -42,6 +42,10 @@ def show(kind: type[Scene], start: float, seconds: float | None) -> None:
     view.playback.close()
 
 
+def _name_of(symbol: int) -> str:
+    return symbol_string(symbol).removeprefix("NUM").lstrip("_")
+
+
 class SceneView(arcade.View):
     def __init__(self, playback: Playback, seconds: float = math.inf) -> None:
         super().__init__()
@@ -144,7 +148,11 @@ class SceneView(arcade.View):
             self.scene.attend()
             self.scene.on_stroke(self._gesture)
 
+    def on_mouse_motion(self, x: int, y: int, dx: int, dy: int) -> None:
+        self.scene.pointer = self._in_world(x, y)
+
     def on_mouse_drag(self, x: int, y: int, dx: int, dy: int, buttons: int, _mods: int) -> None:
+        self.on_mouse_motion(x, y, dx, dy)
         if buttons & arcade.MOUSE_BUTTON_MIDDLE:
             self._pan(-dx, -dy)
         elif self._gesture is not None:
@@ -192,10 +200,12 @@ class SceneView(arcade.View):
             self.window.close()
         else:
             self.scene.attend()
-            self.scene.on_key(symbol_string(symbol).removeprefix("NUM").lstrip("_"))
+            self.scene.held_keys.add(_name_of(symbol))
+            self.scene.on_key(_name_of(symbol))
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
         self._held_keys.discard(symbol)
+        self.scene.held_keys.discard(_name_of(symbol))
 
     def _switch(self, steps: int) -> None:
         kinds = list(SCENES.values())

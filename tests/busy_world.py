@@ -40,3 +40,7 @@ def build_busy_world(crowd=12):
     em.create_formation([spawn(mover="seek", speed=130) for _ in range(3)], leader=hero)
     em.push(scout, (50, 50), duration=3)
     em.stop(spawn(em.Body(9), at=(30, 250)), hold=True)
+    rounds = em.Route([(-90, 0), (-50, 30)], repeat="loop", wait=0.5)
+    ship = spawn(rounds, em.Body(6, team=1, layer=2), at=(-99, 0), braking=90, inertia=True)
+    spawn(em.Attached(ship, (4, 0)), em.Facing.towards(scout, rate=1))
+    spawn(em.MoveTarget(-20, 30, heading=2), mover="turning", reverse=20)

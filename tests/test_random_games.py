@@ -25,6 +25,7 @@ angles = st.sampled_from([0, math.pi / 2, math.pi]) | st.floats(-7, 7)
 sizes = st.sampled_from([0.5, 4, 12, 40])
 radii = st.sampled_from([0, 0, 3, 50])
 rates = st.sampled_from([math.inf, math.inf, 20, 400])
+bits = st.integers(0, 3)
 picks = st.integers(0, 60)
 ticks = st.sampled_from([0, 1e-9, 1 / 240, 1 / 60, 1 / 60, 0.1, 0.5, 3, 1e4])
 shapes = st.sampled_from([em.Ring, em.Line, em.Column, em.Wedge, em.Box]).map(lambda kind: kind(25))
@@ -35,6 +36,8 @@ speeds = st.builds(
     st.sampled_from([0, 0, 0, 1]),
     acceleration=rates,
     braking=rates,
+    inertia=st.sampled_from([False, False, True]),
+    reverse=st.sampled_from([0, 0, 25, 100]),
 )
 parts = st.one_of(
     speeds,
@@ -43,12 +46,17 @@ parts = st.one_of(
     st.builds(em.TurnRadius, sizes),
     st.builds(em.Body, sizes, weight=st.sampled_from([1, 5, math.inf]), flying=st.booleans()),
     st.builds(em.Body, sizes),
+    st.builds(em.Body, sizes, layer=bits, mask=bits, team=st.integers(0, 1), avoid=st.booleans()),
+    st.builds(em.Facing, angles, rate=rates),
+    st.builds(em.Facing.towards, points),
+    st.builds(em.Facing.ahead, rate=rates),
     st.builds(em.MoveTarget, coordinates, coordinates, radius=radii, heading=st.none() | angles),
     st.builds(
         em.Route,
         st.lists(points, min_size=1, max_size=4),
         repeat=st.sampled_from([None, "loop", "bounce"]),
         radius=radii,
+        wait=st.sampled_from([0, 0, 0.3]),
     ),
     st.builds(em.Drive, coordinates, coordinates),
     st.builds(em.Loiter, st.sampled_from(["circle", "eight", "orbit"]), radius=st.none() | sizes),
@@ -61,7 +69,7 @@ parts = st.one_of(
 KINDS = [
     *(em.Position, em.Heading, em.Speed, em.TurnRate, em.TurnRadius, em.Body, em.MoveTarget),
     *(em.Route, em.Drive, em.Loiter, em.AttackRun, em.Flee, em.Wander, em.Flock, em.Rank),
-    *(em.Formation, em.FormationSlot),
+    *(em.Formation, em.FormationSlot, em.Facing, em.Attached),
 ]
 
 
@@ -120,10 +128,13 @@ class Move:
         self.facing = em.headings(entity)[0] if self.turn else 0
         self.order = held(entity, em.MoveTarget) or held(entity, em.Route)
         self.was_in_a_wall = in_a_wall(entity, by=1e-7)
+        self.meets_things = em.get_map() and (held(entity, em.Body) or held(entity, em.Formation))
+        self.meets_things = self.meets_things or not getattr(held(entity, em.Body), "avoid", True)
         if attack := held(entity, em.AttackRun):
             history.tightest_attack = min(history.tightest_attack, attack.turn_radius or math.inf)
         self.tightest_attack = history.tightest_attack
-        self.reach = max(self.limits.value, self.speed) * dt * 1.001 + 1e-5
+        self.velocity = em.velocities(entity)[0]
+        self.reach = max(self.limits.value, self.limits.reverse, self.speed) * dt * 1.001 + 1e-5
 
     def check(self):
         entity, limits, dt = self.entity, self.limits, self.dt
@@ -136,6 +147,9 @@ class Move:
             assert math.hypot(*em.velocities(entity)[0]) == pytest.approx(speed, abs=1e-6)
         assert speed - max(self.speed, limits.minimum) <= (dt and limits.acceleration * dt) + 1e-6
         self.check_braking(speed)
+        if limits.inertia and not (self.turn or self.meets_things or self.landed or limits.minimum):
+            change = math.dist(self.velocity, em.velocities(entity)[0])
+            assert change <= (dt and max(limits.acceleration, limits.braking) * dt) + 1e-3
         if self.turn:
             self.check_turn(moved)
 
@@ -147,7 +161,11 @@ class Move:
         radius = min(self.turn.value, self.tightest_attack)
         assert turned <= self.reach / radius
         # Bodies, and anchors among walls, may shunt to and fro. The rest go round their circle.
-        shunts = held(self.entity, em.Body) or (em.get_map() and held(self.entity, em.Formation))
+        shunts = (
+            self.limits.reverse
+            or held(self.entity, em.Body)
+            or (em.get_map() and held(self.entity, em.Formation))
+        )
         if self.reach < radius and not (shunts or self.pushed):
             assert turned <= 1.05 * moved / radius
 
@@ -158,6 +176,9 @@ class Move:
 
     def is_on_its_goal(self, at):
         order, slot, slack = self.order, held(self.entity, em.FormationSlot), 1e-6
+        if isinstance(order, em.Route) and order.wait:  # It stops at each point.
+            reach = max(order.radius, order.final_radius) + self.reach
+            return any(math.dist(at, point) <= reach for point in order.points)
         if isinstance(order, em.Route) and order.repeat:  # Its whole lap may go nowhere.
             return all(math.dist(at, point) <= order.radius + slack for point in order.points)
         if isinstance(order, em.Route):
@@ -179,6 +200,7 @@ class Move:
             most = (self.dt and self.limits.braking * self.dt) + 1e-6
             assert self.speed - self.speed_before_walls <= most
             near_a_wall = self.was_in_a_wall or in_a_wall(self.entity, by=-self.reach)
+            near_a_wall |= not getattr(held(self.entity, em.Body), "avoid", True)  # Or a crate.
             assert speed == pytest.approx(self.speed_before_walls, rel=1e-12) or near_a_wall
 
 
@@ -190,7 +212,9 @@ def must_end(entity):
     patterned = held(entity, em.Loiter) or held(entity, em.AttackRun)
     if patterned and isinstance(order, em.MoveTarget) and isinstance(turn, em.TurnRadius):
         return False
-    able = top_speed(entity) > 0 and not (turn and turn.value < 0.1)
+    able = (
+        top_speed(entity) > 0 and not held(entity, em.Attached) and not (turn and turn.value < 0.1)
+    )
     return able and not held(entity, em.Flee) and is_within_minutes(entity)
 
 
@@ -276,10 +300,41 @@ class Game(RuleBasedStateMachine):
     def move(self, who, to, queue, radius):
         em.move([self.pick(each) for each in who], to, queue=queue, radius=radius)
 
-    @rule(who=picks, prey=picks, radius=radii, lead=st.booleans(), stay=st.booleans())
+    @rule(
+        who=picks,
+        prey=picks,
+        radius=radii,
+        lead=st.booleans(),
+        stay=st.booleans(),
+        sight=st.booleans(),
+    )
     def follow(self, who, prey, **options):
         if self.pick(who) != self.pick(prey):
             esper.add_component(self.pick(who), em.MoveTarget.following(self.pick(prey), **options))
+
+    @rule(who=picks, parent=picks, offset=st.tuples(radii, radii), angle=angles)
+    def attach(self, who, parent, offset, angle):
+        entity, above = self.pick(who), self.pick(parent)
+        esper.add_component(entity, em.Attached(above, offset, angle=angle))
+        try:
+            em.state_hash()
+        except ValueError as error:
+            assert "cycle" in str(error)
+            esper.remove_component(entity, em.Attached)
+
+    @rule(who=picks, other=picks, rate=rates)
+    def watch(self, who, other, rate):
+        esper.add_component(self.pick(who), em.Facing.towards(self.pick(other), rate=rate))
+
+    @rule(at=points, radius=radii)
+    def ask(self, at, radius):
+        before, bodies = em.state_hash(), em.within(at, math.inf, having=em.Body)
+        assert set(bodies) <= set(living(em.Position, em.Body)) >= set(em.contacts().flat)
+        gaps = np.square(em.positions(bodies) - at).sum(axis=1)
+        assert em.nearest(at, having=em.Body)[0] == (bodies[gaps.argmin()] if len(bodies) else 0)
+        assert np.isfinite(em.raycast(at, (160, 160), radius=radius, having=()).points).all()
+        assert np.isfinite(em.facings(living(em.Facing), alpha=0.5)).all()
+        assert em.state_hash() == before
 
     @rule(who=picks, hold=st.booleans())
     def stop(self, who, hold):
@@ -290,7 +345,7 @@ class Game(RuleBasedStateMachine):
         entity = self.pick(who)
         was_stuck = in_a_wall(entity, by=1e-7)
         em.push(entity, np.subtract(by, 160), duration=duration)
-        assert was_stuck or not in_a_wall(entity)
+        assert was_stuck or held(entity, em.Attached) or not in_a_wall(entity)
         if duration:
             self.history[entity].pushes.append((math.dist(by, (160, 160)) / duration, duration))
 
@@ -369,6 +424,7 @@ class Game(RuleBasedStateMachine):
     def tick(self, dt):
         shown = set(em.within((0, 0), math.inf).tolist())  # The library refits hidden anchors.
         units = [each for each in living(em.Position, em.Speed) if each in shown]
+        units = [each for each in units if not held(each, em.Attached)]
         moves = [Move(each, self.history[each], dt) for each in units]
         for entity in self.history.keys() - units:
             self.history[entity].pushed_in(dt)
@@ -418,6 +474,11 @@ class Game(RuleBasedStateMachine):
         assert em.positions(units).tolist() == [[each.x, each.y] for each in positions]
         assert np.isfinite(em.positions(units)).all() and np.isfinite(em.velocities(units)).all()
         assert np.isfinite(em.headings(living(em.Heading))).all()
+        for entity in living(em.Position, em.Attached):
+            link = held(entity, em.Attached)
+            turn = em.headings(link.parent)[0] if held(link.parent, em.Heading) else 0
+            offset = (em.positions(entity)[0] - em.positions(link.parent)[0]) @ [1, 1j]
+            assert offset == pytest.approx(complex(*link.offset) * np.exp(1j * turn), abs=1e-3)
         for entity in units:
             kinds = (em.MoveTarget, em.Route, em.Drive)
             assert sum(esper.has_component(entity, kind) for kind in kinds) <= 1

@@ -1,6 +1,7 @@
 """Every scene, by name, in the order in which Tab goes through them."""
 
 from ..scene import Scene
+from .arena import Arena
 from .army import Army
 from .attack import Attack
 from .crowd import Crowd
@@ -13,6 +14,7 @@ from .patrol import Patrol
 from .pursuit import Pursuit
 from .rts import Rts
 from .seek import Seek
+from .space import Space
 from .squadron import Squadron
 from .swarm import Swarm
 from .traffic import Traffic
@@ -35,6 +37,8 @@ _ALL: tuple[type[Scene], ...] = (
     Crowd,
     Maze,
     Traffic,
+    Arena,
+    Space,
 )
 SCENES = {kind.name: kind for kind in _ALL}
 DEFAULT = _ALL[0].name

@@ -15,15 +15,16 @@ BERTHS = [
     (-470.0, -30.0, math.pi),
     (470.0, -30.0, 0.0),
 ]
+REVERSING = (GOLD, GREEN, VIOLET)
 STAY = 1.0  # Seconds in a berth.
 
 
 class Docking(Scene):
-    """The shortest path that ends on a point and a heading, for a ship with a turning circle."""
+    """The quickest way to a point and a heading, with and without a reverse gear."""
 
     name = "docking"
     controls = "drag: set the gold ship's point and heading     click: just the point"
-    legend = {"yours": GOLD}
+    legend = {"yours, with a reverse gear": GOLD, "forwards only": BLUE}
     drag_marks = {"left": "arrow", "right": "arrow"}
     photo_time = 6.2
 
@@ -40,7 +41,7 @@ class Docking(Scene):
             ship = esper.create_entity(
                 em.Position(x, y),
                 em.Heading(heading),
-                em.Speed(170, acceleration=160, braking=130),
+                em.Speed(170, acceleration=160, braking=130, reverse=90 * (color in REVERSING)),
                 em.TurnRadius(62),
                 Appearance("arrow", 30, color),
             )

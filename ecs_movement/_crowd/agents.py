@@ -26,7 +26,6 @@ from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._navigation.queries import is_map, sees
 from ecs_movement._navigation.terrain import Terrain
-from ecs_movement._spatial.index import Grid
 from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import (
     DRIVE,
@@ -98,25 +97,20 @@ def enrol(
     first: int,
     wave: int,
     dt: float,
-    grid: Grid,
+    rows: Ints,
+    places: Ints,
     discs: Rows[Disc],
     tables: CrowdTables,
 ) -> None:
     """Fill in the agents of one grid, from place `first` on."""
-    for member in range(start, stop):
-        soon = grid.entries[min(member + AHEAD, stop - 1)].row
-        prefetch(tables.units, soon)
-        prefetch(tables.velocities, soon)
-        prefetch(tables.states, soon)
-        prefetch(tables.colliders, soon)
-        prefetch(tables.progresses, soon)
-        prefetch(tables.detours, soon)
-        row = grid.entries[member].row
-        agent, unit, state = tables.agents[first + member], tables.units[row], tables.states[row]
+    for member in range(start, stop):  # By row, which reads every table in order.
+        prefetch(tables.agents, first + places[min(member + AHEAD, stop - 1)])
+        row, place = rows[member], first + places[member]
+        agent, unit, state = tables.agents[place], tables.units[row], tables.states[row]
         collider, detour = tables.colliders[row], tables.detours[row]
         agent.row, agent.count, agent.hindered, agent.pack_rim = row, 0, False, 0.0
         agent.x, agent.y, agent.vx, agent.vy = unit.x, unit.y, unit.vx, unit.vy
-        disc = discs[first + member]
+        disc = discs[place]
         disc.x, disc.y, disc.radius = unit.x, unit.y, collider.radius
         agent.radius, agent.weight = collider.radius, min(collider.weight, _IMMOVABLE)
         agent.due, agent.airborne = unit.wave == wave, not can_stop(unit)
@@ -147,6 +141,8 @@ def enrol(
         _choose_role(agent, unit, in_slot)
         _take_rank(agent, unit, state, tables.summary[0])
         _look_ahead(agent, unit, state, aims, dt)
+        queues = agent.role == ACTIVE and agent.way_left < NO_GOAL
+        agent.queue_still_for = agent.still_for if queues else math.inf
 
 
 @inlined
@@ -204,6 +200,8 @@ def _take_rank(agent: Agent, unit: Unit, state: CrowdState, summary: Summary) ->
         summary.tickets = True
     if agent.packed:
         summary.packs = True
+    if state.jammed > 0.0:
+        summary.jams = True
     agent.ticket = IDLE_TICKET if agent.role == RESTING else state.ticket or LAST_TICKET
     if not gives_way(agent):
         agent.ticket = GAME_TICKET

@@ -191,19 +191,25 @@ def needs_bypass(tables: CrowdTables, place: int) -> bool:
     """Whether a body that is held up has one before it that stays put, or that has searched."""
     agent, keys = tables.agents[place], tables.neighbours[place]
     unit, bypass = tables.units[agent.row], tables.bypasses[agent.row]
-    if bypass.no_way or 0.0 < bypass.age < BYPASS_INTERVAL:
+    searches = tables.summary[0].searches
+    if searches and (bypass.no_way or 0.0 < bypass.age < BYPASS_INTERVAL):
         return bypass.age >= BYPASS_INTERVAL
     if agent.stalled < BYPASS_DELAY or agent.yielding or not agent.avoids:
         return False
-    if bypass.count and length(agent.vx, agent.vy) > 0.3 * agent.speed:
+    if searches and bypass.count and length(agent.vx, agent.vy) > 0.3 * agent.speed:
         return False
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
-        if is_within(agent, other, BESIDE) and other.row != agent.prey_row:
-            theirs = tables.bypasses[other.row]
-            knows = (theirs.count > 0 or theirs.no_way) and share_a_goal(agent, other)
-            if (knows and not bypass.count) or _is_obstacle(agent, unit, other):
-                return True
+        knows = searches and not bypass.count and share_a_goal(agent, other)
+        knows = knows and (
+            tables.bypasses[other.row].count > 0 or tables.bypasses[other.row].no_way
+        )
+        if (
+            (knows or _is_obstacle(agent, unit, other))
+            and other.row != agent.prey_row
+            and is_within(agent, other, BESIDE)
+        ):
+            return True
     return False
 
 

@@ -207,6 +207,7 @@ class Crowd(Feature):
             lattice = self._bypasses.lattice(tables)
             for start, stop in self._altitudes:
                 measure_packs(start, stop, terrain, tables, lattice, self._packs, self._rims.rows)
+        self._summary.cells.searches[0] = self._bypasses.in_use
         spread(report, self._count, _LIGHT_WORK, dt, terrain, tables)
         self._bypasses.plan(tables, self._altitudes if self._summary.cells.bypasses[0] else [])
 
@@ -274,7 +275,8 @@ class Crowd(Feature):
                 each.first,
                 store.wave,
                 dt,
-                each.grid,
+                picked,
+                each.grid.places,
                 self._discs[0],
                 tables,
             )

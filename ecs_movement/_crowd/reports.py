@@ -3,7 +3,7 @@
 from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import finds_place, may_find_place, passes_by, spreading
-from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, CrowdTables
+from ecs_movement._crowd.tables import NO_GOAL, CrowdTables
 from ecs_movement._crowd.tuning import CONTESTED, QUEUE_PAUSE
 from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.patterns import flies_pattern
@@ -35,7 +35,7 @@ def report(start: int, stop: int, dt: float, terrain: Terrain, tables: CrowdTabl
         if signal.reached:
             state.packed = not (goal_moves(unit) or agent.airborne or unit.awaits_members)
         elif not (state.packed or signal.passes) and agent.way_left < NO_GOAL:
-            holdup.no_way = tables.bypasses[row].no_way
+            holdup.no_way = tables.summary[0].searches and tables.bypasses[row].no_way
             if holdup.bodies or holdup.no_way:
                 _look_for_place(terrain, tables, place)
         if state.packed and not was_packed:
@@ -67,9 +67,6 @@ def _still_for(tables: CrowdTables, place: int) -> float:
     least = agent.still_for
     for slot in range(agent.count if agent.stalled > CONTESTED else 0):
         other = tables.agents[place_of(keys[slot])]
-        bound = other.way_left < NO_GOAL and (
-            other.prey_row < 0 or other.prey_row == agent.prey_row
-        )
-        if other.role == ACTIVE and bound:
-            least = min(least, other.still_for)
+        if other.prey_row < 0 or other.prey_row == agent.prey_row:
+            least = min(least, other.queue_still_for)
     return least

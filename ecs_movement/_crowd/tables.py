@@ -97,6 +97,7 @@ class Agent(Record):
     prey_row: Int32  # Whom it means to touch, or NOBODY.
     formation: int  # The anchor, while it keeps close to its slot. Otherwise 0.
     team: int
+    queue_still_for: float  # Its `still_for` if it is under way to a goal; otherwise inf.
     role: Int8
     avoids: bool
     footing: Int8
@@ -160,6 +161,8 @@ class Summary(Record):
     tickets: bool
     packs: bool
     bypasses: bool
+    jams: bool
+    searches: bool  # Some body may have looked for a bypass of late.
     sliders: bool  # Bodies that do not avoid.
     largest: float  # Of their radii.
 

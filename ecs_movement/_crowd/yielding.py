@@ -75,7 +75,7 @@ def choose_way(terrain: Terrain, tables: CrowdTables, place: int, dt: float) -> 
     state.hops = min(state.hops + 1, 2**30) if state.loan > 0.0 else 0  # An unrenewed loan ages.
     state.yielding = state.renewed = state.crushed = False
     contested = agent.jammed or agent.role == RESTING
-    for slot in range(agent.count):
+    for slot in range(agent.count if tables.summary[0].jams else 0):
         contested |= agents[place_of(keys[slot])].jammed
     return _contest(terrain, tables, place, vx, vy, dt) if contested else (vx, vy)
 

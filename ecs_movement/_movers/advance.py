@@ -237,8 +237,12 @@ def _note_crossing(
     if passes_goal(unit, from_x, from_y):
         if has_next_waypoint(unit, course):
             pass_waypoint(unit, course, signal, waypoints)
-        elif not has_inertia(unit) or unit.minimum > 0.0 or unit.speed == 0.0:
+        elif unit.minimum > 0.0:
             signal.reached = True
+        elif unit.speed == 0.0 or not has_inertia(unit):
+            # One that only grazed a wide radius is not in range, and can stop where it is.
+            step = length(unit.x - from_x, unit.y - from_y)
+            signal.reached |= is_at_goal(unit) or unit.goal_radius < step
 
 
 @helper

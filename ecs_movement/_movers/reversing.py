@@ -28,7 +28,7 @@ from ecs_movement._store import trig
 from ecs_movement._store.columns import ON_TARGET, REVERSE, SEEK, Detour, Unit, Velocities, has_goal
 from ecs_movement._store.compiled import helper, inlined
 
-_DEAD_ASTERN = -0.9  # The cosine past which a vehicle backs along a path among walls.
+DEAD_ASTERN = -0.9  # The cosine past which a vehicle backs along a path among walls.
 
 
 @inlined
@@ -63,7 +63,8 @@ def goes_backwards(unit: Unit, own: Velocities, course: Course, vx: float, vy: f
 def _seconds_to(unit: Unit, top: float, speed: float, angle: float, distance: float) -> float:
     """Roughly, for a point at this angle from the end that leads."""
     rate = max(unit.turn if unit.mover == SEEK else top / unit.turn, ON_TARGET)
-    stopping = max(-speed, 0.0) * (1.0 - 0.5 * speed / top) / unit.braking
+    away = max(-speed, -speed * trig.cos(angle), 0.0)
+    stopping = away * (1.0 + 0.5 * away / top) / unit.braking
     return stopping + max(angle / rate, distance / top + (angle - trig.sin(angle)) / rate)
 
 
@@ -83,7 +84,7 @@ def is_quicker_backwards(unit: Unit, course: Course, dx: float, dy: float, dista
 @inlined
 def backs_along_detour(unit: Unit, course: Course, detour: Detour) -> bool:
     ahead = detour.vx * unit.heading_x + detour.vy * unit.heading_y
-    if detour.parks or ahead >= _DEAD_ASTERN * length(detour.vx, detour.vy):
+    if detour.parks or ahead >= DEAD_ASTERN * length(detour.vx, detour.vy):
         return False
     size, way = length(detour.vx, detour.vy), max(detour.length, detour.to_aim)
     return is_quicker_backwards(unit, course, detour.vx / size, detour.vy / size, way)

@@ -15,7 +15,7 @@ from ecs_movement._movers.abilities import (
 )
 from ecs_movement._movers.motion import goal_distance, goal_offset
 from ecs_movement._movers.polylines import Vertex
-from ecs_movement._movers.reversing import plan_manoeuvre
+from ecs_movement._movers.reversing import DEAD_ASTERN, plan_manoeuvre, seeks_backwards
 from ecs_movement._movers.tables import Course
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import plan_to_goal
@@ -42,6 +42,8 @@ def needs_no_help(terrain: Terrain, unit: Unit, radius: float, course: Course, t
             distance = distance_to_disc(path, ahead, left, unit.goal_radius)
         return drive_along(terrain, unit, 1.0, radius, path, distance)[0] == math.inf
     distance = length(ahead, left)
+    if reverses_by_choice(unit) and seeks_backwards(unit, course):
+        ahead = -ahead
     if turns_at_once(unit) or ahead >= ALIGNED * distance or distance <= unit.goal_radius:
         return True
     if not can_stop(unit):  # Only its mover knows how to come round again, but not off a wall.
@@ -81,7 +83,8 @@ def safe_speed(
     distance = length(dx, dy)
     speed = min(cruise_speed(unit), distance / dt, math.sqrt(2.0 * unit.braking * distance))
     cosine = (dx * unit.heading_x + dy * unit.heading_y) / distance
-    if pivots_slowly(unit) and cosine < ALIGNED and pivot_rate(unit) > 0.0:
+    backs = reverses_by_choice(unit) and cosine < DEAD_ASTERN
+    if pivots_slowly(unit) and not backs and cosine < ALIGNED and pivot_rate(unit) > 0.0:
         # Slow enough to finish the turn in the room ahead, and before passing the aim.
         seconds = trig.acos(max(cosine, -1.0)) / pivot_rate(unit)
         run = min(speed * seconds, distance)

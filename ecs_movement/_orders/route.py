@@ -56,9 +56,9 @@ class Route(Order):
     """Visit `points` in turn: once, or with `repeat` of "loop" or "bounce", for ever.
 
     A point is passed on coming within `radius`. A route that ends does so within `final_radius`
-    of its last point, facing `heading`. `wait` is the seconds to stand at each point that is passed:
-    one number, or one each. One instance may be given to many entities, each of which keeps its
-    own place in it.
+    of its last point, facing `heading`. `wait` is the seconds to stand at each point that it
+    passes: one number, or one each. One instance may be given to many entities, each of which keeps
+    its own place in it.
     """
 
     __slots__ = (

@@ -30,6 +30,7 @@ class Grid(NamedTuple):
 
     entries: Rows[Entry]
     starts: Ints  # For each bucket, its first place. One more at the end.
+    places: Ints  # Of each row that was given, in that order.
     count: int  # type: ignore[assignment]
     cell_size: float
     stride: int
@@ -42,7 +43,7 @@ class NeighbourIndex:
     def __init__(self) -> None:
         self._entries = new_rows(Entry, 0)
         self._unsorted = new_rows(Entry, 0)
-        self._starts = np.zeros(0, np.int64)
+        self._starts = self._places = np.zeros(0, np.int64)
 
     def build(self, units: Rows[Unit], rows: Ints, cell_size: float) -> Grid:
         """Index these rows where they are now. It replaces the Grid that was built before."""
@@ -51,8 +52,13 @@ class NeighbourIndex:
             self._entries = new_rows(Entry, buckets // 2)
             self._unsorted = new_rows(Entry, buckets // 2)
             self._starts = np.zeros(buckets + 2, np.int64)
-        stride = _sort(units, rows, cell_size, self._unsorted, self._entries, self._starts)
-        return Grid(self._entries, self._starts, len(rows), cell_size, stride, buckets - 1)
+            self._places = np.zeros(buckets // 2, np.int64)
+        stride = _sort(
+            units, rows, cell_size, self._unsorted, self._entries, self._starts, self._places
+        )
+        return Grid(
+            self._entries, self._starts, self._places, len(rows), cell_size, stride, buckets - 1
+        )
 
 
 @inlined
@@ -88,6 +94,7 @@ def _sort(
     unsorted: Rows[Entry],
     entries: Rows[Entry],
     starts: Ints,
+    places: Ints,
 ) -> int:
     low_x = low_y = 2**41
     high_x = high_y = -(2**41)
@@ -111,6 +118,6 @@ def _sort(
     for place in range(len(rows)):
         entry = unsorted[place]
         slot = ((entry.cell_x + entry.cell_y * stride) & (buckets - 1)) + 1
-        entries[starts[slot]] = entry
+        entries[starts[slot]], places[place] = entry, starts[slot]
         starts[slot] += 1
     return stride

@@ -83,7 +83,7 @@ def test_a_pack_behind_a_door_lets_everyone_in(troop, mover):
     assert places[:, 0].min() > 800
     assert np.hypot(*(places - (896, 640)).T).max() < 230
     run(2)
-    assert is_still() and em.positions(units)[:, 0].min() > 800
+    assert is_still() and em.positions(units)[:, 0].min() > 800 - 6  # The last may lean into it.
 
 
 @pytest.mark.parametrize(
@@ -281,21 +281,21 @@ def test_headings_are_steady_round_a_standing_hero(troop):
 
 
 def test_an_order_given_every_tick_is_as_one_given_once(troop):
-    starts, ends = block(30, 30) + np.random.default_rng(0).uniform(-2, 2, (30, 2)), []
+    """Up to the first ARRIVED they are the same. After it, only those with room move up."""
+    starts, ways = block(30, 30) + np.random.default_rng(0).uniform(-2, 2, (30, 2)), []
     for repeats in (False, True):
         with fresh_world():
-            units = troop(starts, jitter=0)
+            units, way, arrived = troop(starts, jitter=0), [], listen(em.ARRIVED)
             for tick in range(20 * 60):
                 if repeats or not tick:
                     em.move(units, (500, 0))
                 esper.process(DT)
-            ends.append(em.positions(units))
-            for _ in range(30):
-                em.move(units, (500, 0))
-                esper.process(DT)
-            assert np.array_equal(em.positions(units), ends[-1])
-    once, repeated = (np.hypot(*(each - (500, 0)).T) for each in ends)
-    assert repeated.mean() == pytest.approx(once.mean(), rel=0.1)
+                way.append(em.positions(units))
+            assert {each.entity for each in arrived} == set(units)
+            assert np.hypot(*(way[-1] - (500, 0)).T).max() < 24 + 18 * math.sqrt(30)
+            assert np.array_equal(way[-1], way[-5 * 60])
+            ways.append(way)
+    assert np.array_equal(ways[0][:150], ways[1][:150])
 
 
 def test_a_queue_overlaps_little_at_ten_ticks_a_second(troop):

@@ -92,3 +92,16 @@ def test_the_demos_use_public_names_only():
     assert len(sources) > len(SCENES)
     for source in sources:
         assert not re.search(r"(?<!self)\._[a-z]|import _", source.read_text()), source
+
+
+def test_the_arenas_hero_walks_one_way_and_aims_another():
+    with Playback(SCENES["arena"]) as playback:
+        scene = playback.scene
+        scene.held_keys.add("W")
+        scene.pointer = (-9000, 0)
+        playback.run(0.5)
+        assert em.velocities(scene.hero)[0] == pytest.approx((0, 190))
+        assert abs(em.facings(scene.hero)[0]) == pytest.approx(np.pi, abs=0.05)
+        scene.held_keys.clear()
+        playback.run(30)
+        assert scene.kills > 20

@@ -35,7 +35,11 @@ def click(game, x, y, modifiers=0):
 
 
 def test_no_example_is_left_out():
-    assert [each.name for each in pkgutil.iter_modules(examples.__path__)] == [*GAMES, "unit_test"]
+    assert [each.name for each in pkgutil.iter_modules(examples.__path__)] == [
+        *GAMES,
+        "unit_test",
+        "with_pygame",
+    ]
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -102,3 +106,32 @@ def test_unit_test(tmp_path):
     command = [sys.executable, "-m", f"{examples.__name__}.unit_test"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=200)
     assert done.returncode == 0 and "3 passed" in done.stdout, done.stdout
+
+
+def test_with_pygame():
+    """In a process of its own, as SDL and pyglet should not share one."""
+    program = f"""
+import os, runpy, pygame
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+frames = []
+class Clock:
+    def tick(self, rate):
+        frames.append(rate)
+        if len(frames) == 1:
+            pygame.event.post(pygame.event.Event(pygame.MOUSEMOTION, pos=(600, 9000)))
+            pygame.event.post(pygame.event.Event(pygame.MOUSEBUTTONDOWN, pos=(600, 300)))
+        if len(frames) == 400:
+            pygame.event.post(pygame.event.Event(pygame.QUIT))
+        return 20
+pygame.time.Clock = Clock
+game = runpy.run_path({examples.__path__[0] + "/with_pygame.py"!r}, run_name="__main__")["game"]
+import ecs_movement as em
+x, y = em.positions(game.ships).round().astype(int)[em.positions(game.ships)[:, 1].argmax()]
+assert abs(x - 600) < 70 and abs(y - 300) < 70
+assert game.screen.get_at((x - 6, y)) == pygame.Color("skyblue")
+assert game.screen.get_at((x, y + 15)) == pygame.Color("white")
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, timeout=250
+    )
+    assert done.returncode == 0, done.stderr

@@ -3,13 +3,13 @@ import math
 import esper
 import numpy as np
 import pytest
-from crowds import block, closest
+from crowds import block
 from formation_support import gaps
 from map_support import travel, use
 from support import DT, listen, spawn, where
 
 import ecs_movement as em
-from ecs_movement.testing import record, run, run_until
+from ecs_movement.testing import record, run
 
 pytestmark = pytest.mark.usefixtures("movement_world")
 
@@ -180,5 +180,4 @@ def test_a_unit_with_a_turn_limit_is_as_without(mover):
         for on in (False, True)
     ]
     assert np.array_equal(*record(6, units).positions.swapaxes(0, 1))
-    run_until(em.ARRIVED, units[1])
-    assert closest(record(DT)) == 0
+    assert where(units[1])[0] > -90

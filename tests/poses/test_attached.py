@@ -63,6 +63,7 @@ def test_on_a_parent_with_no_heading_the_offset_does_not_turn():
 
 def test_a_riders_body_is_avoided_by_strangers_but_not_by_its_family():
     post = spawn(em.Body(10))
+    em.stop(post, hold=True)
     shield = spawn(em.Body(30), em.Attached(post, (0, 25)))
     walker = spawn(em.Body(10), em.MoveTarget(200, 45), at=(-200, 45))
     path = record(6).path(walker)

@@ -41,6 +41,7 @@ class Game:
         self.add_aircraft()
         self.add_crowd()
         self.add_formations()
+        self.add_fighters()
 
     def between(self, low, high):
         return low + (high - low) * self.random()
@@ -111,6 +112,20 @@ class Game:
             self.armies.append(em.create_formation(army, em.Box(7)))
             em.move(self.armies[-1], self.somewhere())
 
+    def add_fighters(self):
+        drift = {"acceleration": 90, "braking": 120, "inertia": True}
+        rounds = em.Route([self.somewhere() for _ in range(3)], repeat="loop", wait=[0, 0.4, 0])
+        ship = self.unit(rounds, em.Body(7, team=1), **drift)
+        self.turret = self.unit(
+            em.Attached(ship, (5, 2), angle=1), em.Facing.towards(self.scout, rate=2)
+        )
+        self.unit(em.MoveTarget.following(ship, radius=30, stay=True, sight=True), **drift)
+        self.unit(em.Drive(60, 5), em.Body(8, avoid=False, layer=3, mask=1), at=(-99, 0))
+        for mover in ("seek", "turning", "turning", "turning"):
+            x, y = self.somewhere()
+            parking = em.MoveTarget(x - 20, y + 15, heading=self.between(-3, 3))
+            self.unit(parking, mover=mover, at=(x, y), speed=9, reverse=6, braking=20)
+
     def give_orders(self, second):
         if second == 1:
             for army in self.armies:
@@ -131,6 +146,7 @@ class Game:
             esper.delete_entity(self.hero)
         elif second == 5:
             em.move(self.travellers[::5], self.somewhere(), heading=-1, queue=True)
+        em.steer(self.travellers, (9, -30))
         position = esper.component_for_entity(self.scout, em.Position)
         heading = esper.component_for_entity(self.scout, em.Heading)
         heading.angle = em.turn_towards(heading.angle, position, (-200, 0), 0.3)
@@ -140,6 +156,12 @@ class Game:
         self.note(em.positions(self.travellers), em.velocities(self.travellers))
         self.note(em.headings(self.travellers))
         self.note(em.within((0, 0), 150) - self.scout, em.in_rect(0, 0, 300, 300) - self.scout)
+        points = em.positions(self.travellers, alpha=0.5)
+        self.note(
+            em.facings(self.turret, alpha=0.3), em.nearest(points, having=em.Body) - self.scout
+        )
+        self.note(em.neighbours(self.travellers, 60) - self.scout, em.contacts() - self.scout)
+        self.note(*em.raycast(points, (300, 0), radius=1, having=em.Body)[:3])
         for unit in self.travellers[:5] + self.travellers[-5:]:
             self.note(em.eta(unit) or 0, em.planned_path(unit))
 

@@ -141,6 +141,12 @@ def enrol(
         _choose_role(agent, unit, in_slot)
         _take_rank(agent, unit, state, tables.summary[0])
         _look_ahead(agent, unit, state, aims, dt)
+        summary = tables.summary[0]
+        plain = (
+            agent.role == ACTIVE and agent.avoids and agent.team == 0 and agent.prey_row == NOBODY
+        )
+        if not (summary.obstacles or (plain and unit.goal_radius == 0.0)):
+            summary.obstacles = True
         queues = agent.role == ACTIVE and agent.way_left < NO_GOAL
         agent.queue_still_for = agent.still_for if queues else math.inf
 

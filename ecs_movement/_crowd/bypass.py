@@ -198,7 +198,7 @@ def needs_bypass(tables: CrowdTables, place: int) -> bool:
         return False
     if searches and bypass.count and length(agent.vx, agent.vy) > 0.3 * agent.speed:
         return False
-    for slot in range(agent.count):
+    for slot in range(agent.count if searches or tables.summary[0].obstacles else 0):
         other = tables.agents[place_of(keys[slot])]
         knows = searches and not bypass.count and share_a_goal(agent, other)
         knows = knows and (

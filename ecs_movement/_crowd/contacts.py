@@ -7,17 +7,18 @@ body goes first, and the passes can be spread over threads.
 import math
 
 from ecs_movement._crowd.agents import run_before, share_a_goal
-from ecs_movement._crowd.neighbours import place_of
+from ecs_movement._crowd.neighbours import key_at, place_of
 from ecs_movement._crowd.right_of_way import goes_first, share_of
-from ecs_movement._crowd.tables import ACTIVE, ROOTED, Agent, Disc
-from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, RANK_WEIGHT, SPREAD
+from ecs_movement._crowd.tables import ACTIVE, NEIGHBOURS, ROOTED, Agent, CrowdTables, Disc
+from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, MARGIN, RANK_WEIGHT, SPREAD
 from ecs_movement._geometry.plane import capped, length
 from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import keep_in_bounds, meet_wall
 from ecs_movement._store import trig
 from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.columns import NOBODY, ON_TARGET, NearWalls, Origin, Signal, Unit
+from ecs_movement._store.columns import NOBODY, ON_TARGET, NearWalls, Origin, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import IntGrid, Ints, Rows
 
 # Overlaps under this share of the two radii are let be. A push aims as far beyond touching, so
@@ -29,14 +30,28 @@ _GOLDEN_ANGLE = math.pi * (3.0 - math.sqrt(5.0))
 
 @kernel
 def lift_discs(
-    count: int, agents: Rows[Agent], units: Rows[Unit], signals: Rows[Signal], discs: Rows[Disc]
+    count: int, largest: float, dt: float, tables: CrowdTables, discs: Rows[Disc]
 ) -> None:
     """A body that has just reached its goal stays there, so that its ARRIVED is true."""
+    agents, furthest = tables.agents, 0.0
     for place in range(count):
+        prefetch(tables.units, agents[min(place + 2 * AHEAD, count - 1)].row)
         agent, disc = agents[place], discs[place]
-        disc.x, disc.y, disc.radius = units[agent.row].x, units[agent.row].y, agent.radius
-        disc.crowded = agent.footing != ROOTED and not signals[agent.row].reached
+        unit = tables.units[agent.row]
+        disc.x, disc.y, disc.radius = unit.x, unit.y, agent.radius
+        disc.crowded = agent.footing != ROOTED and not tables.signals[agent.row].reached
         disc.pushed = False
+        moved = abs(unit.x - agent.x) + abs(unit.y - agent.y)
+        furthest = max(furthest, moved, unit.top_speed * dt * (3.0 if unit.wave else 1.0))
+    for place in range(count):
+        agent, near = agents[place], 0
+        spread = BOW_WAVE if agent.spreading > 0.0 else MARGIN
+        last = key_at(
+            agent, agent.radius + (spread - 1.0) * (agent.radius + largest) + 2.0 * furthest
+        )
+        for slot in range(NEIGHBOURS):
+            near += tables.neighbours[place, slot] <= last
+        agent.near = min(near, agent.count)
 
 
 @kernel
@@ -106,7 +121,7 @@ def ease_apart(
             continue
         agent = agents[place]
         push_x = push_y = load = 0.0
-        for slot in range(agent.count):
+        for slot in range(agent.near):
             other_place = place_of(neighbours[place, slot])
             other = before[other_place]
             dx, dy, reach = disc.x - other.x, disc.y - other.y, disc.radius + other.radius

@@ -182,7 +182,7 @@ class Crowd(Feature):
             self._survey(dt)
         count, tables, (before, after) = self._count, self._tables, self._discs
         agents, units, origins = tables.agents, tables.units, self.store.table(Origin).rows
-        lift_discs(count, agents, units, tables.signals, before)
+        lift_discs(count, self._summary.cells.largest[0], dt, tables, before)
         if self._summary.cells.sliders[0]:
             slide_along_bodies(count, agents, tables.neighbours, units, before)
         shared = dt, agents, tables.neighbours, units, origins, tables.walls

@@ -39,6 +39,12 @@ def _clearance(agent: Agent, key: int) -> float:
     return ((key >> _PLACE_BITS) + 2) * (agent.radius + agent.sight) / _GAP_STEPS
 
 
+@inlined
+def key_at(agent: Agent, clearance: float) -> int:
+    """No neighbour whose edge is this near to the agent's centre has a greater key."""
+    return int(min(clearance / (agent.radius + agent.sight), 1.0) * _GAP_STEPS + 2.0) << _PLACE_BITS
+
+
 class Among(NamedTuple):
     """The bodies of one grid."""
 

@@ -4,7 +4,7 @@ from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import finds_place, may_find_place, passes_by, spreading
 from ecs_movement._crowd.tables import NO_GOAL, CrowdTables
-from ecs_movement._crowd.tuning import CONTESTED, QUEUE_PAUSE
+from ecs_movement._crowd.tuning import CONTESTED, OPEN_JAM_TIME, QUEUE_PAUSE
 from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.waypoints import has_next_waypoint
@@ -29,7 +29,9 @@ def report(start: int, stop: int, dt: float, terrain: Terrain, tables: CrowdTabl
         if unit.patterned and flies_pattern(unit, tables.flights[row]):
             continue
         holdup.bodies = agent.hindered or state.veer != 0.0
-        state.still_for = _still_for(tables, place) + dt if agent.stalled > 0.0 else 0.0
+        in_queue = agent.jammed or agent.pack_rim > 0.0 or agent.stalled > OPEN_JAM_TIME
+        flows = agent.stalled == 0.0 or (holdup.bodies and not in_queue)
+        state.still_for = 0.0 if flows else _still_for(tables, place) + dt
         holdup.queueing = agent.stalled > state.still_for + dt and state.still_for < QUEUE_PAUSE
         signal, was_packed = tables.signals[row], state.packed
         if signal.reached:

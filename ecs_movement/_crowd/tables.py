@@ -114,7 +114,8 @@ class Agent(Record):
     escorting: bool
     due: bool  # It moves in this wave.
     hindered: bool  # Written by avoidance and contacts.
-    count: Int8  # Of its neighbours.
+    count: Int8  # Of its neighbours,
+    near: Int8  # and of the first of them, which it may touch in this tick.
     hops: Int32  # How often its rank has been lent on; 0 for its own.
 
     wanted_x: float  # For a body that yields, the way that it does so.
@@ -162,6 +163,7 @@ class Summary(Record):
     packs: bool
     bypasses: bool
     jams: bool
+    obstacles: bool  # Some body may have to be gone round.
     searches: bool  # Some body may have looked for a bypass of late.
     sliders: bool  # Bodies that do not avoid.
     largest: float  # Of their radii.

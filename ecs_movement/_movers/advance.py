@@ -108,7 +108,8 @@ def advance_units(
             pass
         elif obeys:
             _follow_velocity(unit, course, flight, signal, vx, vy, gear, time)
-            if has_own_goal(unit) and detours[row].length == 0.0:
+            near = abs(unit.goal_x - unit.x) <= unit.goal_radius + abs(unit.x - from_x) + ON_TARGET
+            if near and has_own_goal(unit) and detours[row].length == 0.0:
                 _note_crossing(unit, signal, course, flight, waypoints, from_x, from_y)
         elif flies_pattern(unit, flight):
             _fly_round_target(unit, signal, flight, time)
@@ -156,7 +157,7 @@ def _velocity_to_follow(unit: Unit, command: Command, own: Velocities) -> tuple[
     return command.vx, command.vy
 
 
-@helper
+@inlined
 def _follow_velocity(
     unit: Unit,
     course: Course,

@@ -262,7 +262,9 @@ def _turn(
             rate = gaze.rate
             sine, versine = turn_limit(rate, dt if rate < math.inf else 1.0)
         size = length(dx, dy) if gaze.mode >= _AT_A_POINT else 1.0
-        if versine == 2.0:
-            gaze.x, gaze.y = dx / size, dy / size
+        cross, dot = abs(x * dy - y * dx), x * dx + y * dy
+        if versine == 2.0 or (versine < 1.0 and cross * (1.0 - versine) < dot * sine):
+            scale = 1.0 / size if gaze.mode >= _AT_A_POINT else 1.0
+            gaze.x, gaze.y = dx * scale, dy * scale
         elif sine > 0.0:
             gaze.x, gaze.y, _ = turned_towards(x, y, dx, dy, size, sine, versine)

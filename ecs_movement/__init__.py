@@ -5,6 +5,7 @@ from +x. Everything acts on the current esper world.
 """
 
 from ecs_movement._crowd.crowd import Body, contacts
+from ecs_movement._crowd.map_queries import find_path, nearest_free, reachable
 from ecs_movement._crowd.rays import Hits, raycast
 from ecs_movement._fixed_step import FixedStep
 from ecs_movement._formations.commands import create_formation, disband
@@ -14,6 +15,7 @@ from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
 from ecs_movement._movers.steps import move_forward, turn_towards
 from ecs_movement._navigation.grid import GridMap
 from ecs_movement._navigation.navigator import get_map, set_map
+from ecs_movement._navigation.obstacle import Obstacle
 from ecs_movement._orders.commands import move, stop
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.events import (
@@ -93,6 +95,7 @@ __all__ = [
     "MoveTarget",
     "MovementWarning",
     "NavigationSystem",
+    "Obstacle",
     "OrderSystem",
     "Position",
     "Rank",
@@ -116,6 +119,7 @@ __all__ = [
     "eta",
     "events",
     "facings",
+    "find_path",
     "get_map",
     "headings",
     "in_rect",
@@ -124,11 +128,13 @@ __all__ = [
     "move",
     "move_forward",
     "nearest",
+    "nearest_free",
     "neighbours",
     "planned_path",
     "positions",
     "push",
     "raycast",
+    "reachable",
     "remove_systems",
     "save",
     "set_map",

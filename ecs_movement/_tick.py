@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from ecs_movement._crowd.crowd import Crowd
 from ecs_movement._formations.marching import Marching
 from ecs_movement._movers.movers import Movers
-from ecs_movement._navigation.line_of_sight import check_sight
 from ecs_movement._navigation.navigator import Navigator
+from ecs_movement._navigation.prey_on_maps import look_at_prey
 from ecs_movement._orders.arrival import Arrivals
 from ecs_movement._orders.chase import Chases
 from ecs_movement._orders.order import NewOrders
@@ -28,6 +28,7 @@ from ecs_movement._steering.blend import Steering
 from ecs_movement._steering.flee import Fleers
 from ecs_movement._steering.flock import Flocks
 from ecs_movement._steering.steer import GameSteering
+from ecs_movement._steering.wall_avoidance import turn_from_walls
 from ecs_movement._steering.wander import Wanderers
 from ecs_movement._store.feature import Feature, Observers
 from ecs_movement._store.game_moved import GameMoved
@@ -73,9 +74,18 @@ TICK = [
         "Unit.vx Unit.vy Unit.speed",
         timeless=True,
     ),
+    Phase(
+        "take in edits",
+        None,
+        [(Navigator, Navigator.take_in_edits)],
+        "Unit.top_speed",
+        timeless=True,
+    ),
     Phase("push", None, [(Pushes, Pushes.apply)], _POSITION),
     Phase("take the game's steering", None, [(GameSteering, GameSteering.take)], "", timeless=True),
-    Phase("aim at prey", None, [(Chases, check_sight), (Chases, Chases.aim)], _GOAL, timeless=True),
+    Phase(
+        "aim at prey", None, [(Chases, look_at_prey), (Chases, Chases.aim)], _GOAL, timeless=True
+    ),
     Phase(
         "start orders",
         Stage.OrderSystem,
@@ -83,7 +93,9 @@ TICK = [
         _GOAL,
         timeless=True,
     ),
-    Phase("assign slots", None, [(Marching, Marching.assign_slots)], "", timeless=True),
+    Phase(
+        "assign slots", None, [(Marching, Marching.assign_slots)], "Collider.ground", timeless=True
+    ),
     Phase("number waves", None, [(Marching, Marching.number_waves)], "Unit.wave"),
     Phase("read the map", None, [(Navigator, Navigator.begin)], "Detour NearWalls"),
     # Decide.
@@ -132,6 +144,7 @@ TICK = [
             (GameSteering, GameSteering.add),
             (Fleers, Fleers.add),
             (Steering, Steering.blend),
+            (Steering, turn_from_walls),
         ],
         "Velocities.steered_x Velocities.steered_y Unit.follows Holdup.threat",
         Who.EACH_WAVE,
@@ -200,7 +213,7 @@ TICK = [
     Phase(
         "notice arrivals",
         Stage.ArrivalSystem,
-        [(Arrivals, Arrivals.notice_unmoved), (Chases, check_sight), (Chases, Chases.report)],
+        [(Arrivals, Arrivals.notice_unmoved), (Chases, look_at_prey), (Chases, Chases.report)],
         f"Signal.reached Signal.prey {_POSITION}",
         timeless=True,
     ),

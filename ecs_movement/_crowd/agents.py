@@ -115,6 +115,7 @@ def enrol(
         agent.radius, agent.weight = collider.radius, min(collider.weight, _IMMOVABLE)
         agent.due, agent.airborne = unit.wave == wave, not can_stop(unit)
         agent.flying, agent.avoids, agent.team = collider.flying, collider.avoids, collider.team
+        agent.ground = collider.ground
         if not collider.avoids:
             tables.summary[0].sliders = True
         agent.entity, agent.stalled = tables.identities[row].entity, tables.progresses[row].stalled

@@ -53,7 +53,7 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._movers.abilities import can_pivot, turns_at_once
 from ecs_movement._movers.tables import Course
 from ecs_movement._navigation.queries import is_map
-from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._store.columns import (
     FORWARD,
     NOBODY,
@@ -77,7 +77,7 @@ def avoid(
     start: int,
     stop: int,
     dt: float,
-    terrain: Terrain,
+    maps: Maps,
     tables: CrowdTables,
     encounters: Rows[Encounters],
     planes: Rows[HalfPlane],
@@ -93,6 +93,7 @@ def avoid(
         if not agent.due:
             continue
         unit, state = tables.units[agent.row], tables.states[agent.row]
+        terrain = terrain_for(maps, agent.ground)
         if agent.packed and has_goal(unit):
             state.packed = keeps_place(tables, place)
         vx, vy = choose_way(terrain, tables, place, dt)

@@ -17,6 +17,7 @@ from ecs_movement._crowd.lattice import (
     is_clear,
     new_lattice,
     offer_disc,
+    offer_outline,
     spread_from,
     take_nearest,
 )
@@ -36,11 +37,21 @@ from ecs_movement._movers.motion import goal_distance, is_at_goal
 from ecs_movement._movers.polylines import Polylines, Vertex, parse_lines
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._navigation.approach import safe_speed
-from ecs_movement._navigation.navigator import terrain_of
+from ecs_movement._navigation.navigator import maps_of
+from ecs_movement._navigation.obstacle import Outline
 from ecs_movement._navigation.queries import fits, is_map, nearest_free, sees
-from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._navigation.tuning import GOAL_DRIFT
-from ecs_movement._store.columns import DETOURING, NOBODY, ON_TARGET, Detour, Unit, has_goal, meet
+from ecs_movement._store.columns import (
+    DETOURING,
+    FOLLOW,
+    NOBODY,
+    ON_TARGET,
+    Detour,
+    Unit,
+    has_goal,
+    meet,
+)
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.feature import Arrays, Feature, saved_array
 from ecs_movement._store.records import Ints, Points, Rows
@@ -73,7 +84,7 @@ class Bypasses(Feature, saved_as="bypasses"):
 
     def follow(self, tables: CrowdTables, rows: Ints, dt: float) -> None:
         store, vertices = self.store, self._pool.vertices.rows
-        follow_bypasses(terrain_of(store), tables, vertices, store.due(rows), dt)
+        follow_bypasses(maps_of(store), tables, vertices, store.due(rows), dt)
         self.in_use = bool(self._table.array["age"][: store.row_count].any())
 
     def plan(self, tables: CrowdTables, altitudes: list[tuple[int, int]]) -> None:
@@ -89,7 +100,14 @@ class Bypasses(Feature, saved_as="bypasses"):
                 break
             altitude = next(span for span in altitudes if place < span[1])
             count, visited = plan_bypass(
-                terrain_of(store), tables, self.lattice(tables), place, *altitude, corners
+                maps_of(store),
+                tables,
+                self.lattice(tables),
+                store.table(Outline).rows,
+                self._pool.vertices.rows,
+                place,
+                *altitude,
+                corners,
             )
             self._pool.add(self._table, agents["row"][[place]], np.array([count]), corners[:count])
             self._debt, self.in_use = self._debt + visited + _CALL_NODES, True
@@ -116,14 +134,17 @@ class Bypasses(Feature, saved_as="bypasses"):
 
 @kernel
 def follow_bypasses(
-    terrain: Terrain, tables: CrowdTables, vertices: Rows[Vertex], rows: Ints, dt: float
+    maps: Maps, tables: CrowdTables, vertices: Rows[Vertex], rows: Ints, dt: float
 ) -> None:
     """Write the Detour of each body that has a bypass."""
     for row in rows:
         unit, bypass, detour = tables.units[row], tables.bypasses[row], tables.detours[row]
         if bypass.age == 0.0:
             continue
-        bypass.age = min(bypass.age + dt, 1e9)
+        bypass.age, terrain = (
+            min(bypass.age + dt, 1e9),
+            terrain_for(maps, tables.colliders[row].ground),
+        )
         radius, walled = tables.colliders[row].radius, _is_walled(terrain, tables, row)
         if not walled:
             detour.active, detour.length, detour.to_aim = False, 0.0, 0.0
@@ -243,9 +264,11 @@ def list_requests(count: int, tables: CrowdTables, places: Ints) -> int:
 
 @kernel
 def plan_bypass(
-    terrain: Terrain,
+    maps: Maps,
     tables: CrowdTables,
     lattice: Lattice,
+    outlines: Rows[Outline],
+    vertices: Rows[Vertex],
     place: int,
     first: int,
     end: int,
@@ -254,6 +277,8 @@ def plan_bypass(
     """Search among the bodies from `first` to `end`. Returns the corners and nodes, counted."""
     agent, window = tables.agents[place], lattice.window[0]
     unit, bypass = tables.units[agent.row], tables.bypasses[agent.row]
+    terrain, chase = terrain_for(maps, agent.ground), tables.chases[agent.row]
+    outlined = unit.order == FOLLOW and chase.outlined
     bypass.goal_x, bypass.goal_y, bypass.age, bypass.index = unit.goal_x, unit.goal_y, ON_TARGET, 0
     bypass.no_way, lasting, visited = False, False, (end - first) // 16
     for pitch in (agent.radius, _COARSE * agent.radius):
@@ -266,7 +291,15 @@ def plan_bypass(
         )
         begin_search(lattice, x, y, pitch, agent.radius, _is_walled(terrain, tables, agent.row))
         window.aim_x, window.aim_y, window.greed = agent.x, agent.y, 1.0
-        exact, lasting = _set_out(terrain, tables, lattice, place, first, end)
+        exact, lasting = _set_out(terrain, tables, lattice, place, first, end, outlined)
+        if outlined:
+            offer_outline(
+                terrain,
+                lattice,
+                outlines[agent.prey_row],
+                vertices,
+                0.0 if chase.hidden else chase.radius - chase.overlap,
+            )
         index = _search(terrain, lattice, agent)
         visited += window.visited
         if index != NOBODY:
@@ -279,7 +312,13 @@ def plan_bypass(
 
 @inlined
 def _set_out(
-    terrain: Terrain, tables: CrowdTables, lattice: Lattice, place: int, first: int, end: int
+    terrain: Terrain,
+    tables: CrowdTables,
+    lattice: Lattice,
+    place: int,
+    first: int,
+    end: int,
+    outlined: bool,
 ) -> tuple[bool, bool]:
     """Add the obstacles and the goal's nodes.
 
@@ -299,6 +338,8 @@ def _set_out(
             if stays_put(other, agent) and not other.packed and covers_goal(agent, unit, other):
                 # Touching it will do.
                 x, y, radius = other.x, other.y, 1.05 * (agent.radius + other.radius)
+    if outlined:
+        return False, lasting
     if radius == 0.0 and agent.pack_rim > 0.0:
         offer_disc(terrain, lattice, x, y, agent.pack_rim + PACK_SLACK * agent.radius, True, 0.0)
         return False, lasting

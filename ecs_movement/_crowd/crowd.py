@@ -1,6 +1,8 @@
 """Body, and one world's crowd: the memory for its kernels, and the order in which they run."""
 
 import math
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 
@@ -32,8 +34,9 @@ from ecs_movement._crowd.tables import (
 )
 from ecs_movement._crowd.tuning import EARLY_PASSES, MOST_PASSES, PASSES
 from ecs_movement._movers.wanted_velocity import write_wanted
-from ecs_movement._navigation.grid import GridMap
-from ecs_movement._navigation.navigator import Navigator, get_map, terrain_of
+from ecs_movement._navigation.atlas import Atlas
+from ecs_movement._navigation.grounds import Grounds, shares_of, terrain_table
+from ecs_movement._navigation.navigator import Navigator, maps_of
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._spatial.index import Grid, NeighbourIndex
 from ecs_movement._spatial.pairs import touching_pairs
@@ -62,11 +65,12 @@ class Body(Component):
     Heavier bodies yield less, and `weight=inf` is never pushed. Flying bodies meet only each
     other, and ignore the map. Two bodies meet only if each one's `mask` has a bit of the other's
     `layer`. A body makes way, and is shoved, only for its own `team`. With `avoid` False it is
-    never steered round others, but still collides and slides.
+    never steered round others, but still collides and slides. `terrain` is {kind: share of its
+    Speed}: a kind that is left out is a wall to it, and None is every kind at 1.
     """
 
-    __slots__ = ("_avoid", "_flying", "_layer", "_mask", "_radius", "_team", "_weight")
-    _fields = ("radius", "weight", "flying", "layer", "mask", "avoid", "team")
+    __slots__ = ("_avoid", "_flying", "_layer", "_mask", "_radius", "_team", "_terrain", "_weight")
+    _fields = ("radius", "weight", "flying", "layer", "mask", "avoid", "team", "terrain")
     _stages = (Stage.AvoidanceSystem, Stage.ContactSystem)
 
     radius = Setting(positive)
@@ -76,6 +80,7 @@ class Body(Component):
     mask = Setting(_bit_set)
     avoid = Setting(flag)
     team = Setting(integer)
+    terrain = Setting(terrain_table)
 
     def __init__(
         self,
@@ -87,10 +92,31 @@ class Body(Component):
         mask: int = -1,
         avoid: bool = True,
         team: int = 0,
+        terrain: Mapping[int, float] | None = None,
     ) -> None:
         super().__init__()
         self.radius, self.weight, self.flying = radius, weight, flying
         self.layer, self.mask, self.avoid, self.team = layer, mask, avoid, team
+        self.terrain = terrain
+
+    def _arguments(self) -> dict[str, Any]:
+        return super()._arguments() | {
+            "terrain": None if self.terrain is None else dict(self.terrain)
+        }
+
+    @classmethod
+    def _export(cls, instances: list[Self]) -> dict[str, list[Any]]:
+        tables = [
+            None if each.terrain is None else list(each.terrain.items()) for each in instances
+        ]
+        return super()._export(instances) | {"terrain": tables}
+
+    @classmethod
+    def _import(cls, count: int, values: dict[str, list[Any]]) -> list[Self]:
+        tables = [
+            None if each is None else dict(each) for each in values.get("terrain", [None] * count)
+        ]
+        return super()._import(count, values | {"terrain": tables})
 
     def _write(self, store: Store, row: int) -> None:
         colliders, filters = store.table(Collider).cells, store.table(ContactFilter).cells
@@ -99,10 +125,14 @@ class Body(Component):
         colliders.team[row] = self.team
         filters.layer[row], filters.mask[row] = _signed(self.layer), _signed(self.mask)
         store.feature(Crowd).has_layers |= self.layer != 1 or self.mask != -1
+        if store.has_terrain or self.terrain is not None:
+            store.feature(Grounds).give(row, shares_of(self.terrain))
         store.moved = True  # The queries' trees know the radii.
 
     def _detach(self, store: Store, row: int) -> None:
         store.table(Collider).cells.radius[row] = 0.0
+        if self.terrain is not None:
+            store.feature(Grounds).give(row, None)
         store.feature(Bypasses).forget(row)
         store.table(CrowdState).array[row] = 0
 
@@ -145,7 +175,7 @@ class Crowd(Feature):
         self._layers_as_of = -1  # The store's revision.
         self._count = self._capacity = 0
         self._summary, self._rims = Table(Summary, 1), Table(Rim, KEPT_RIMS)
-        self._measured_on: tuple[GridMap | None, int] = None, 0  # The map, and its edits.
+        self._measured_on: tuple[Atlas | None, int] = None, 0  # And its revision.
         self._streams = new_streams()
 
     def after_sync(self) -> None:
@@ -164,16 +194,16 @@ class Crowd(Feature):
         write_wanted(self.store, self.store.due(self._rows()), dt)
 
     def avoid(self, dt: float) -> None:
-        store, terrain = self.store, terrain_of(self.store)
+        store, maps = self.store, maps_of(self.store)
         if len(store.due(self._rows())):
             self._survey(dt)
             if self._summary.cells.tickets[0]:
                 issue_tickets(self._rows(), store.wave, self._tables, self._streams)
             scratch = self._encounters, self._planes
-            spread(avoid, self._count, BODIES_PER_THREAD, dt, terrain, self._tables, *scratch)
+            spread(avoid, self._count, BODIES_PER_THREAD, dt, maps, self._tables, *scratch)
         if store.wave and store.walls is not None:
             self._make_room(len(self._rows()))
-            shunt_anchors(terrain, self._tables, store.due(store.feature(Navigator).rows), dt)
+            shunt_anchors(maps, self._tables, store.due(store.feature(Navigator).rows), dt)
 
     def ease_apart(self, dt: float) -> None:
         if not self.store.has_any(Body):
@@ -199,16 +229,16 @@ class Crowd(Feature):
     def report(self, dt: float) -> None:
         if not self.store.has_any(Body):
             return
-        terrain, tables = terrain_of(self.store), self._tables
+        maps, tables = maps_of(self.store), self._tables
         if self._summary.cells.packs[0]:
-            grid = get_map()
-            if self._measured_on != (grid, grid.edits if grid else 0):
-                self._measured_on, self._rims.array[:] = (grid, grid.edits if grid else 0), 0
+            atlas = self.store.features[Navigator].atlas if self.store.walls else None
+            if self._measured_on != (now := (atlas, atlas.revision if atlas else 0)):
+                self._measured_on, self._rims.array[:] = now, 0
             lattice = self._bypasses.lattice(tables)
             for start, stop in self._altitudes:
-                measure_packs(start, stop, terrain, tables, lattice, self._packs, self._rims.rows)
+                measure_packs(start, stop, maps, tables, lattice, self._packs, self._rims.rows)
         self._summary.cells.searches[0] = self._bypasses.in_use
-        spread(report, self._count, _LIGHT_WORK, dt, terrain, tables)
+        spread(report, self._count, _LIGHT_WORK, dt, maps, tables)
         self._bypasses.plan(tables, self._altitudes if self._summary.cells.bypasses[0] else [])
 
     def _survey(self, dt: float) -> None:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from ecs_movement._crowd.tables import Agent
 from ecs_movement._geometry.plane import length, nearest_approach
+from ecs_movement._movers.polylines import Vertex
+from ecs_movement._navigation.obstacle import Outline, gap_to_outline
 from ecs_movement._navigation.queries import fits, nearest_wall, room_at, sees
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.columns import NOBODY, ON_TARGET
@@ -288,4 +290,28 @@ def offer_disc(
                 hidden and not sees(terrain, node.x, node.y, x, y, 0.1 * window.radius)
             ):
                 offer(lattice, index, slope * distance, NOBODY)
+    window.visited += (end - first) * (top - bottom) // 4
+
+
+@helper
+def offer_outline(
+    terrain: Terrain, lattice: Lattice, outline: Outline, vertices: Rows[Vertex], reach: float
+) -> None:
+    """Start from the free nodes within `reach` of an Obstacle, or against it."""
+    window = lattice.window[0]
+    touching = window.radius + (1.42 * terrain.cell if window.walled else 0.0)
+    first, end, bottom, top = nodes_round(
+        window, outline.x, outline.y, outline.extent + max(reach, touching) + window.pitch
+    )
+    for row in range(bottom, top):
+        for column in range(first, end):
+            index = row * SIDE + column
+            if is_free(terrain, lattice, index):
+                node = lattice.nodes[index]
+                gap = gap_to_outline(outline, vertices, node.x, node.y)
+                touches = gap <= touching and not (
+                    window.walled and fits(terrain, node.x, node.y, 1.01 * window.radius)
+                )
+                if gap <= reach or touches:
+                    offer(lattice, index, 0.0, NOBODY)
     window.visited += (end - first) * (top - bottom) // 4

@@ -20,7 +20,7 @@ from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, Agent, CrowdTables
 from ecs_movement._crowd.tuning import BESIDE, DOOR_WIDTH, PACK_DENSITY
 from ecs_movement._geometry.plane import length
 from ecs_movement._navigation.queries import fits, is_narrow, nearest_free
-from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import NOBODY
 from ecs_movement._store.compiled import helper, inlined, kernel
@@ -49,6 +49,7 @@ class Rim(Record):
     start: float  # The goal's own radius.
     rim: float
     keeps_doors: bool
+    ground: int
 
 
 @inlined
@@ -70,7 +71,7 @@ def _pack_at(packs: Rows[Pack], size: int, x: float, y: float) -> Pack:
 def measure_packs(
     start: int,
     stop: int,
-    terrain: Terrain,
+    maps: Maps,
     tables: CrowdTables,
     lattice: Lattice,
     packs: Rows[Pack],
@@ -94,10 +95,13 @@ def measure_packs(
             continue
         pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
         agent.pack_rim, agent.keeps_doors = math.sqrt(pack.area / math.pi), False
+        terrain = terrain_for(maps, agent.ground)
         walled = obeys_map(terrain, agent) and pack.area > 0.0
         if walled and meets_pack(agent, agents, tables.neighbours[place], BESIDE):
             start_radius = tables.units[agent.row].goal_radius
-            kept = _rim_among_walls(terrain, lattice, rims, pack, agent.radius, start_radius)
+            kept = _rim_among_walls(
+                terrain, lattice, rims, pack, agent.radius, start_radius, agent.ground
+            )
             agent.pack_rim, agent.keeps_doors = max(kept.rim, agent.pack_rim), kept.keeps_doors
 
 
@@ -112,14 +116,26 @@ def meets_pack(agent: Agent, agents: Rows[Agent], keys: Ints, reaches: float) ->
 
 @helper
 def _rim_among_walls(
-    terrain: Terrain, lattice: Lattice, rims: Rows[Rim], pack: Pack, radius: float, start: float
+    terrain: Terrain,
+    lattice: Lattice,
+    rims: Rows[Rim],
+    pack: Pack,
+    radius: float,
+    start: float,
+    ground: int,
 ) -> Rim:
     radius = _rounded(radius, terrain.cell, squared(_GROWTH))
     x, y, area = pack.x, pack.y, _rounded(pack.area, squared(radius), _GROWTH)
     kept = rims[_hash(x + radius, y, len(rims))]
-    if (kept.x, kept.y, kept.area, kept.radius, kept.start) != (x, y, area, radius, start):
+    if (kept.x, kept.y, kept.area, kept.radius, kept.start) != (
+        x,
+        y,
+        area,
+        radius,
+        start,
+    ) or kept.ground != ground:
         kept.x, kept.y, kept.area, kept.radius, kept.start = x, y, area, radius, start
-        kept.keeps_doors = True
+        kept.keeps_doors, kept.ground = True, ground
         kept.rim = _flood(terrain, lattice, kept)
         if kept.rim == math.inf:
             kept.keeps_doors = False

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from ecs_movement._crowd.crowd import Body
 from ecs_movement._geometry.plane import in_frame, length
-from ecs_movement._navigation.navigator import terrain_of
+from ecs_movement._navigation.navigator import atlas_of
+from ecs_movement._navigation.obstacle import owner_hit
 from ecs_movement._navigation.queries import cast_ray
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._spatial.tree import Branch, Tree, Trees, first_child, push_children
@@ -16,7 +17,7 @@ from ecs_movement._store.checks import non_negative, point_pairs
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.component import KIND_BITS
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Flags, Ints, Points
+from ecs_movement._store.records import Flags, IntGrid, Ints, Points
 from ecs_movement._store.selection import Kinds, having_of
 from ecs_movement._store.world import synced_store
 
@@ -30,7 +31,7 @@ class Hits(NamedTuple):
     normals: Points
     """Unit vectors out of what was hit, or zeros."""
     entities: Ints
-    """0 for a wall, or for nothing."""
+    """The body or the Obstacle; 0 for a wall, or for nothing."""
 
 
 def raycast(
@@ -45,8 +46,8 @@ def raycast(
     store, radius, count = synced_store(), non_negative("raycast radius", radius), len(points)
     hits = Hits(np.zeros(count, np.bool_), points, np.zeros((count, 2)), np.zeros(count, np.int64))
     wanted = having_of("raycast", store, having, KIND_BITS[Position] | KIND_BITS[Body])
-    if store.walls is not None:
-        _cast_at_walls(terrain_of(store), origins, radius, hits)
+    if atlas := atlas_of(store):
+        _cast_at_walls(atlas.terrain(0), atlas.obstacles.owners, origins, radius, hits)
     if having is not None and store.has_any(Body):
         _cast_at_bodies(store.feature(Trees).of(wanted, bodies=True), origins, radius, hits)
     return hits
@@ -59,13 +60,18 @@ def _note_hit(hits: Hits, ray: int, x: float, y: float, normal_x: float, normal_
 
 
 @kernel
-def _cast_at_walls(terrain: Terrain, starts: Points, radius: float, hits: Hits) -> None:
+def _cast_at_walls(
+    terrain: Terrain, owners: IntGrid, starts: Points, radius: float, hits: Hits
+) -> None:
     for ray in range(len(starts)):
         x, y = starts[ray, 0], starts[ray, 1]
         dx, dy = hits.points[ray, 0] - x, hits.points[ray, 1] - y
         share, normal_x, normal_y = cast_ray(terrain, x, y, dx, dy, radius)
         if normal_x != 0.0 or normal_y != 0.0:
             _note_hit(hits, ray, x + share * dx, y + share * dy, normal_x, normal_y)
+            hits.entities[ray] = owner_hit(
+                terrain, owners, x + share * dx, y + share * dy, normal_x, normal_y, radius
+            )
 
 
 @kernel

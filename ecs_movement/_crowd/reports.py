@@ -8,14 +8,14 @@ from ecs_movement._crowd.tuning import CONTESTED, OPEN_JAM_TIME, QUEUE_PAUSE
 from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.waypoints import has_next_waypoint
-from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._store.columns import MARCH, ROUTE, goal_moves, has_goal
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.prefetch import AHEAD, prefetch
 
 
 @kernel
-def report(start: int, stop: int, dt: float, terrain: Terrain, tables: CrowdTables) -> None:
+def report(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) -> None:
     for place in range(start, stop):
         soon = tables.agents[min(place + AHEAD, stop - 1)].row
         prefetch(tables.units, soon)
@@ -39,7 +39,7 @@ def report(start: int, stop: int, dt: float, terrain: Terrain, tables: CrowdTabl
         elif not (state.packed or signal.passes) and agent.way_left < NO_GOAL:
             holdup.no_way = tables.summary[0].searches and tables.bypasses[row].no_way
             if holdup.bodies or holdup.no_way:
-                _look_for_place(terrain, tables, place)
+                _look_for_place(terrain_for(maps, agent.ground), tables, place)
         if state.packed and not was_packed:
             state.packed_at = goal_distance(unit)
         holdup.packed |= state.packed and not signal.reached

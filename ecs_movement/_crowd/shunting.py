@@ -31,7 +31,7 @@ from ecs_movement._movers.turning import plan_to_goal, radius_in_use
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._navigation.queries import drive_along, is_map
 from ecs_movement._navigation.tables import solid_radius
-from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._navigation.tuning import ALIGNED
 from ecs_movement._store import trig
 from ecs_movement._store.columns import (
@@ -195,11 +195,11 @@ def _shunt_in_traffic(
 
 
 @kernel
-def shunt_anchors(terrain: Terrain, tables: CrowdTables, rows: Ints, dt: float) -> None:
+def shunt_anchors(maps: Maps, tables: CrowdTables, rows: Ints, dt: float) -> None:
     """For the vehicles among these rows that obey the map, but have no Body."""
     for row in rows:
         if tables.colliders[row].radius == 0.0 and not can_pivot(tables.units[row]):
-            shunt_among_walls(terrain, tables, row, dt)
+            shunt_among_walls(terrain_for(maps, tables.colliders[row].ground), tables, row, dt)
 
 
 @helper

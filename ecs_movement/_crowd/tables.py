@@ -116,6 +116,7 @@ class Agent(Record):
     hindered: bool  # Written by avoidance and contacts.
     count: Int8  # Of its neighbours,
     near: Int8  # and of the first of them, which it may touch in this tick.
+    ground: Int8
     hops: Int32  # How often its rank has been lent on; 0 for its own.
 
     wanted_x: float  # For a body that yields, the way that it does so.

@@ -4,7 +4,7 @@ from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables, 
 from ecs_movement._formations.tuning import FILE_SPACING
 from ecs_movement._geometry.plane import TAU, in_frame, length
 from ecs_movement._navigation.queries import fits, nearest_free, sees
-from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._store import trig
 from ecs_movement._store.columns import NOBODY, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
@@ -73,11 +73,12 @@ def _has_short_way(
 
 
 @kernel
-def displace_slots(terrain: Terrain, rows: Ints, tables: FormationTables) -> None:
+def displace_slots(maps: Maps, rows: Ints, tables: FormationTables) -> None:
     for row in rows:
         unit, anchor = tables.units[row], tables.anchors[row]
         if anchor.files or anchor.ticks_unassigned or anchor.cramped == anchor.displaced:
             continue
+        terrain = terrain_for(maps, tables.colliders[row].ground)
         anchor.displaced = anchor.cramped and mostly_fits(terrain, tables, row)
         anchor.cramped, at = anchor.displaced, anchor.first
         while at != NOBODY:

@@ -25,7 +25,7 @@ from ecs_movement._formations.tuning import (
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._movers.abilities import is_placed
 from ecs_movement._navigation.queries import cast, fits, nearest_free
-from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._store import trig
 from ecs_movement._store.columns import NOBODY, ON_TARGET, has_own_goal
 from ecs_movement._store.compiled import helper, inlined, kernel
@@ -35,9 +35,7 @@ _MOST_SAMPLES = 24
 
 
 @kernel
-def look_for_room(
-    terrain: Terrain, rows: Ints, dt: float, tables: FormationTables, changed: Ints
-) -> int:
+def look_for_room(maps: Maps, rows: Ints, dt: float, tables: FormationTables, changed: Ints) -> int:
     """Choose each formation's `next_files`. Lists the anchors for which that is new."""
     count = 0
     for row in rows:
@@ -46,7 +44,7 @@ def look_for_room(
         if anchor.next_look > 0.0 or not is_placed(unit):
             continue
         anchor.next_look = LOOK_EVERY
-        files = _choose_files(terrain, tables, row)
+        files = _choose_files(terrain_for(maps, tables.colliders[row].ground), tables, row)
         if files != anchor.next_files:
             anchor.next_files, changed[count] = files, row
             count += 1
@@ -155,13 +153,14 @@ def _room_ahead(
 
 
 @kernel
-def trail_behind(terrain: Terrain, rows: Ints, dt: float, tables: FormationTables) -> None:
+def trail_behind(maps: Maps, rows: Ints, dt: float, tables: FormationTables) -> None:
     """Drag the rows of each formation in files after its anchor, and aim their members."""
     units, slots, places = tables.units, tables.slots, tables.places
     for row in rows:
         unit, anchor, radius = units[row], tables.anchors[row], tables.colliders[row].path_radius
         if anchor.files == 0 or not can_march(unit, anchor):
             continue
+        terrain = terrain_for(maps, tables.colliders[row].ground)
         x, y, dir_x, dir_y = unit.x, unit.y, anchor.facing_x, anchor.facing_y
         left_before, right_before = anchor.room_left, anchor.room_right
         anchor.tightest, at = 1e13, anchor.first

@@ -17,9 +17,11 @@ from ecs_movement._movers.abilities import (
     turns_at_once,
 )
 from ecs_movement._movers.tables import Flight
+from ecs_movement._navigation.grounds import Footing
 from ecs_movement._store.checks import LARGEST, SMALLEST
 from ecs_movement._store.columns import DRIVE, IDLE, NOBODY, Unit, has_own_goal, keeps_station
 from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Ints, Rows
 
 
 @inlined
@@ -138,3 +140,18 @@ def find_limits_now(tables: FormationTables, row: int) -> float:
     find_limits(tables, row, True)
     widen_turns(tables, row)
     return wanted_turn(tables.anchors[row])
+
+
+@kernel
+def gather_classes(
+    tables: FormationTables, footings: Rows[Footing], rows: Ints, classes: Ints
+) -> None:
+    """For each anchor, a bit for each class of ground body in it. Platoons must come first."""
+    for row in rows:
+        at, member = tables.anchors[row].first, row
+        while True:
+            walks = tables.colliders[member].radius > 0.0 and not tables.colliders[member].flying
+            classes[row] |= classes[member] | int(walks) << min(footings[member].ground, 62)
+            if at == NOBODY:
+                break
+            at, member = tables.slots[at].next, at

@@ -10,6 +10,7 @@ from ecs_movement._formations.arrival import begin_about_turn, review
 from ecs_movement._formations.displacement import displace_slots
 from ecs_movement._formations.files import look_for_room, trail_behind
 from ecs_movement._formations.fitting import fit_anchor
+from ecs_movement._formations.group_limits import gather_classes
 from ecs_movement._formations.membership import Membership
 from ecs_movement._formations.pace import set_pace
 from ecs_movement._formations.roster import Roster
@@ -20,7 +21,8 @@ from ecs_movement._formations.tables import Anchor, SlotChoice, formation_tables
 from ecs_movement._formations.tuning import ASSIGNMENT_OVERHEAD, ASSIGNMENT_PER_TICK
 from ecs_movement._movers.movers import note_origins
 from ecs_movement._movers.wanted_velocity import write_wanted
-from ecs_movement._navigation.navigator import terrain_of
+from ecs_movement._navigation.grounds import Footing, Grounds
+from ecs_movement._navigation.navigator import maps_of
 from ecs_movement._orders.arrival import REASONS
 from ecs_movement._orders.events import FAILED
 from ecs_movement._orders.order import order_at
@@ -43,6 +45,7 @@ class Marching(Feature):
         self._membership = store.feature(Membership)
         self._anchors = store.table(Anchor)
         self._revision, self._revised = -1, True  # Of the store, as of the last tick.
+        self._grounds_revision = -1
         self._among_walls = False  # Some formation may be in files.
         self._candidates = new_rows(Candidate, MOST_MEMBERS)  # Untouched pages cost nothing.
         self._rows = np.empty(0, np.int64)  # The anchors of the wave that is moving.
@@ -51,6 +54,8 @@ class Marching(Feature):
     def assign_slots(self, dt: float) -> None:
         if self._membership.unassigned:
             self._assign_due()
+        if self.store.has_terrain and self._grounds_revision != self.store.revision:
+            self._find_common_ground()
         if self._membership.leading and dt > 0.0:
             self._membership.relink()
             if self.store.walls is not None:
@@ -83,7 +88,7 @@ class Marching(Feature):
     def place_slots(self, dt: float) -> None:
         self._spread(place_slots, dt, self.store.has_any(Body))
         if self.store.walls is not None:
-            trail_behind(terrain_of(self.store), self._rows, dt, formation_tables(self.store))
+            trail_behind(maps_of(self.store), self._rows, dt, formation_tables(self.store))
 
     def review(self, dt: float) -> None:
         """Hold back ARRIVED, turn about, and match hidden anchors' limits to their members'."""
@@ -121,17 +126,25 @@ class Marching(Feature):
         grain = _MEMBERS_PER_THREAD * len(membership.leading) // max(len(membership.slot_of), 1) + 1
         spread(kernel, len(rows), grain, rows, *arguments, formation_tables(store))
 
+    def _find_common_ground(self) -> None:
+        store, self._grounds_revision = self.store, self.store.revision
+        self._membership.relink()
+        rows = np.concatenate([np.empty(0, np.int64), *reversed(self._membership.by_level())])
+        classes = np.zeros(store.capacity, np.int64)
+        gather_classes(formation_tables(store), store.table(Footing).rows, rows, classes)
+        store.feature(Grounds).lead(rows, classes[rows])
+
     def _look_for_room(self, dt: float) -> None:
         store, membership, changed = self.store, self._membership, self.store.scratch_rows
         self._among_walls = True
         count = look_for_room(
-            terrain_of(store), membership.leading.rows, dt, formation_tables(store), changed
+            maps_of(store), membership.leading.rows, dt, formation_tables(store), changed
         )
         for row in changed[:count].tolist():
             membership.reassign_soon(membership.roster_at(row))
         if count:
             self._assign_due()
-        displace_slots(terrain_of(store), membership.leading.rows, formation_tables(store))
+        displace_slots(maps_of(store), membership.leading.rows, formation_tables(store))
 
     def _leave_walls(self) -> None:
         """The map has gone."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ecs_movement._movers.abilities import radii_in_use
-from ecs_movement._movers.tables import Course
+from ecs_movement._movers.tables import Course, FullSpeed
 from ecs_movement._store.checks import SMALLEST, flag, non_negative, positive, positive_or_infinite
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.pose import Heading, Position
@@ -119,6 +119,9 @@ class Speed(Component):
         cells.minimum[row] = minimum = self._minimum
         if minimum and cells.speed[row] < minimum:
             _set_speed(store, row, minimum)
+        if store.has_terrain:
+            full = store.table(FullSpeed).cells
+            full.forwards[row], full.backwards[row] = self._value, self._reverse
         if self._inertia or self._reverse or cells.inertia[row] or cells.has_reverse[row]:
             cells.inertia[row] = self._inertia and min(self._acceleration, self._braking) < math.inf
             cells.has_reverse[row] = min(self._reverse, self._value) >= SMALLEST and not minimum

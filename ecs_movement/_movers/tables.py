@@ -57,6 +57,13 @@ class Course(Record, saved_as="course"):
     spare_time: float  # What was left of the tick when the mover reached the goal.
 
 
+class FullSpeed(Record):
+    """From Speed, in a world where terrain changes the top speeds."""
+
+    forwards: float
+    backwards: float
+
+
 class Flight(Record, saved_as="flight"):
     """A turning-circle unit's loiter or attack, and its turn radius while that differs."""
 

@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ecs_movement._navigation.edits import RESCALED, EditLog, boxes_round, whole
 from ecs_movement._navigation.outlines import MOST_CELLS, cover, outline_of, read_tiled
-from ecs_movement._navigation.terrain import MOST_CLEARANCE, Terrain, measure_clearance
-from ecs_movement._store.checks import LARGEST, flag, integer_in, pair, positive, refusal
+from ecs_movement._store.checks import LARGEST, pair, positive, refusal
+from ecs_movement._store.records import Ints
 
-_MOST_WEIGHT = 1e6  # Ground dearer than this many times the cheapest counts as this.
+Index = int | slice | ArrayLike
 
 
 class GridMap:
@@ -18,7 +19,8 @@ class GridMap:
 
     It is indexed `blocked[row, column]`, with row 0 at the bottom, and `origin` is its lower left
     corner. `cost`, of the same shape, is what a unit of distance costs in each cell: paths avoid
-    dear ground, but it slows nobody. Both arrays are copied.
+    dear ground, but it slows nobody. `terrain` holds each cell's kind, from 0 to 255, for
+    `Body.terrain`. All three arrays are copied.
 
     Raises ValueError for a grid that is not 2D, is empty or is over 4,096 cells a side, and for a
     cost that is not positive and finite.
@@ -31,11 +33,20 @@ class GridMap:
         *,
         origin: Iterable[float] = (0, 0),
         cost: ArrayLike | None = None,
+        terrain: ArrayLike | None = None,
     ) -> None:
         self._blocked = _checked_cells(blocked)
         self._cell_size = positive("GridMap.cell_size", cell_size)
         self._origin = pair("GridMap.origin", origin)
-        self._cost = None if cost is None else _checked_cost(cost, self._blocked.shape)
+        shape = self._blocked.shape
+        self._cost = (
+            None if cost is None else _costs("GridMap.cost", _of_shape("GridMap.cost", cost, shape))
+        )
+        self._terrain = (
+            None
+            if terrain is None
+            else _kinds("GridMap.terrain", _of_shape("GridMap.terrain", terrain, shape))
+        )
         corner = np.add(self._origin, np.multiply(self._blocked.shape[::-1], self._cell_size))
         furthest = float(np.abs([*self._origin, *corner]).max())
         if furthest > min(LARGEST, 1e9 * self._cell_size):
@@ -45,8 +56,8 @@ class GridMap:
             )
         self._slack = 1e-11 + 1e-15 * furthest / self._cell_size
         self._edits = 0
-        self._terrain: Terrain | None = None
-        self._unmeasured: list[tuple[int, int]] = []  # Edits that the terrain lacks.
+        self._log = EditLog(shape)
+        self._find_cheapest()
 
     @classmethod
     def from_sprites(
@@ -89,6 +100,11 @@ class GridMap:
         return None if self._cost is None else _read_only(self._cost)
 
     @property
+    def terrain(self) -> NDArray[np.uint8] | None:
+        """A read-only view of the kinds, or None if all are 0."""
+        return None if self._terrain is None else _read_only(self._terrain)
+
+    @property
     def cell_size(self) -> float:
         return self._cell_size
 
@@ -110,52 +126,122 @@ class GridMap:
         height, width = self._blocked.shape
         return (row, column) if 0 <= row < height and 0 <= column < width else None
 
-    def set_blocked(self, row: int, column: int, value: bool = True) -> None:
-        """Block or open a cell. Units under way take note. ValueError if it is out of range."""
+    def set_blocked(self, row: Index, column: Index, value: ArrayLike = True) -> None:
+        """Block or open cells. Only the units whose paths they touch take note.
+
+        `row` and `column` are numbers, slices or arrays of indices, which select as in numpy, and
+        `value` is one for all or one each. Raises ValueError, and changes nothing, for an index
+        that is negative or out of range, or for a bad value.
+        """
+        values = _numbers("set_blocked value", value)
+        if values.dtype.kind == "f" or not np.isin(values, (0, 1)).all():
+            raise TypeError(refusal("set_blocked value", "True or False", value))
+        rows, columns, new = self._select("set_blocked", row, column, values.astype(np.bool_))
+        self._edit(self._blocked, rows, columns, new, np.less)
+
+    def set_cost(self, row: Index, column: Index, value: ArrayLike) -> None:
+        """Change the cost of cells, as `set_blocked` does. On a map with none, the rest cost 1."""
+        values = _costs("set_cost value", _numbers("set_cost value", value))
+        rows, columns, new = self._select("set_cost", row, column, values)
+        if self._cost is None:
+            self._cost = np.ones(self._blocked.shape)
+        scale = self._scale()
+        old, new = self._edit(self._cost, rows, columns, new, np.less)
+        self._cheapest_cells += np.count_nonzero(new == self._cheapest) - np.count_nonzero(
+            old == self._cheapest
+        )
+        if not self._cheapest_cells or (new < self._cheapest).any():
+            self._find_cheapest()
+        if scale != self._scale():
+            self._log.add([whole(self._blocked.shape, RESCALED)])
+
+    def set_terrain(self, row: Index, column: Index, value: ArrayLike) -> None:
+        """Change the kind of cells, as `set_blocked` does. On a map with none, the rest are 0."""
+        values = _kinds("set_terrain value", _numbers("set_terrain value", value))
+        rows, columns, new = self._select("set_terrain", row, column, values)
+        if self._terrain is None:
+            self._terrain = np.zeros(self._blocked.shape, np.uint8)
+            self._log.add([whole(self._blocked.shape, RESCALED)])
+        self._edit(self._terrain, rows, columns, new, np.not_equal)
+
+    def _select(
+        self, label: str, row: Any, column: Any, values: NDArray[Any]
+    ) -> list[NDArray[Any]]:
+        """The row, the column and the value of each cell."""
         height, width = self._blocked.shape
-        row = integer_in(0, height - 1, f"from 0 to {height - 1}")("set_blocked row", row)
-        column = integer_in(0, width - 1, f"from 0 to {width - 1}")("set_blocked column", column)
-        if not (isinstance(value, int | np.integer) and value in (0, 1)):
-            flag("set_blocked value", value)
-        if self._blocked[row, column] != value:
-            self._blocked[row, column] = value
-            self._edits += 1
-            if self._terrain is not None:
-                self._unmeasured.append((row + 1, column + 1))
-                if len(self._unmeasured) * MOST_CLEARANCE * MOST_CLEARANCE > self._blocked.size:
-                    self._terrain, self._unmeasured = None, []  # Quicker to start again.
+        rows, columns = (
+            _indices(f"{label} row", row, height),
+            _indices(f"{label} column", column, width),
+        )
+        if (isinstance(row, slice) and columns.ndim) or (isinstance(column, slice) and rows.ndim):
+            rows, columns = rows.reshape(-1, 1), columns.reshape(1, -1)
+        try:
+            rows, columns = np.broadcast_arrays(rows, columns)
+            return [each.ravel() for each in (rows, columns, np.broadcast_to(values, rows.shape))]
+        except ValueError:
+            shapes = f"{rows.shape}, {columns.shape} and {values.shape}"
+            raise ValueError(
+                f"{label}: rows, columns and values of shapes {shapes} do not match"
+            ) from None
+
+    def _edit(
+        self, cells: NDArray[Any], rows: Ints, columns: Ints, new: Any, is_gain: Any
+    ) -> tuple[Any, Any]:
+        """Returns the old and the new value of each cell that changed."""
+        old = cells[rows, columns]
+        cells[rows, columns] = new
+        changed = np.flatnonzero(cells[rows, columns] != old)
+        if len(changed) > 1:  # A cell may have been named twice.
+            changed = changed[
+                np.unique((rows * MOST_CELLS + columns)[changed], return_index=True)[1]
+            ]
+        rows, columns, old = rows[changed], columns[changed], old[changed]
+        new = cells[rows, columns]
+        if len(changed):
+            self._edits += len(changed)
+            self._log.add(boxes_round(rows, columns, int(is_gain(new, old).any())))
+        return old, new
+
+    def _find_cheapest(self) -> None:
+        self._cheapest, self._cheapest_cells = 1.0, self._blocked.size
+        if self._cost is not None:
+            self._cheapest = float(self._cost.min())
+            self._cheapest_cells = int(np.count_nonzero(self._cost == self._cheapest))
+
+    def _scale(self) -> float:
+        """What costs are divided by, to make weights; 0 if they are all the same."""
+        return self._cheapest if self._cheapest_cells < self._blocked.size else 0.0
 
     def __repr__(self) -> str:
         height, width = self._blocked.shape
         return f"<GridMap of {height} rows, {width} columns, cell size {self._cell_size:g}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (type(self), self._blocked, self._cell_size, self._origin, self._cost)
-
-    def _measured(self) -> Terrain:
-        """The map as kernels see it, with every edit so far."""
-        height, width = self._blocked.shape
-        if self._terrain is None:
-            clearance = np.pad(~self._blocked, 1).view(np.uint8)
-            measure_clearance(clearance, 1, height + 1, 1, width + 1)
-            left, bottom = (each - self._cell_size for each in self._origin)
-            weights = _weights(self._cost)
-            self._terrain = Terrain(clearance, weights, left, bottom, self._cell_size, self._slack)
-        while self._unmeasured:
-            row, column = self._unmeasured.pop()
-            self._terrain.clearance[row, column] = not self._blocked[row - 1, column - 1]
-            measure_clearance(self._terrain.clearance, *_near(row, height), *_near(column, width))
-        return self._terrain
+        return _rebuild, (
+            type(self),
+            self._blocked,
+            self._cell_size,
+            self._origin,
+            self._cost,
+            self._terrain,
+        )
 
 
 def _rebuild(
-    kind: type[GridMap], blocked: Any, cell_size: float, origin: Any, cost: Any
+    kind: type[GridMap], blocked: Any, cell_size: float, origin: Any, cost: Any, terrain: Any = None
 ) -> GridMap:
-    return kind(blocked, cell_size, origin=origin, cost=cost)
+    return kind(blocked, cell_size, origin=origin, cost=cost, terrain=terrain)
 
 
-def _near(index: int, count: int) -> tuple[int, int]:
-    return max(index - MOST_CLEARANCE, 1), min(index + MOST_CLEARANCE, count) + 1
+def _indices(label: str, value: Any, count: int) -> Ints:
+    if isinstance(value, slice):
+        return np.arange(count)[value]
+    indices, wanted = _numbers(label, value), f"from 0 to {count - 1}"
+    if indices.dtype.kind not in "iu" and indices.size:
+        raise TypeError(refusal(label, f"a slice, or whole numbers {wanted}", value))
+    if ((indices < 0) | (indices >= count)).any():
+        raise ValueError(refusal(label, wanted, value))
+    return indices.astype(np.int64)
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:
@@ -187,21 +273,30 @@ def _checked_cells(value: Any) -> NDArray[np.bool_]:
     return np.ascontiguousarray(cells != 0)
 
 
-def _checked_cost(value: Any, shape: tuple[int, ...]) -> NDArray[np.float64]:
-    given = _numbers("GridMap.cost", value)
+def _of_shape(label: str, value: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+    given = _numbers(label, value)
     if given.shape != shape:
-        raise ValueError(f"GridMap.cost must have the grid's shape, {shape}, not {given.shape}")
-    cost = np.array(given, np.float64, order="C")
-    good = (cost > 0.0) & np.isfinite(cost)
+        raise ValueError(f"{label} must have the grid's shape, {shape}, not {given.shape}")
+    return given
+
+
+def _require(label: str, values: NDArray[Any], good: Any, wanted: str) -> None:
     if not good.all():
-        row, column = divmod(int(good.argmin()), shape[1])
-        label = f"GridMap.cost[{row}, {column}]"
-        raise ValueError(refusal(label, "positive and finite", float(cost[row, column])))
+        place = [int(each) for each in np.unravel_index(good.argmin(), values.shape)]
+        raise ValueError(refusal(f"{label}{place or ''}", wanted, values[tuple(place)].item()))
+
+
+def _costs(label: str, given: NDArray[Any]) -> NDArray[np.float64]:
+    cost = np.array(given, np.float64, order="C")
+    _require(label, cost, (cost > 0.0) & np.isfinite(cost), "positive and finite")
     return cost
 
 
-def _weights(cost: NDArray[np.float64] | None) -> NDArray[np.float32]:
-    if cost is None or cost.min() == cost.max():
-        return np.zeros((0, 0), np.float32)
-    with np.errstate(over="ignore"):
-        return np.pad(np.minimum(cost / cost.min(), _MOST_WEIGHT).astype(np.float32), 1, "edge")
+def _kinds(label: str, given: NDArray[Any]) -> NDArray[np.uint8]:
+    good = (
+        (given >= 0)
+        & (given <= np.uint8(255))
+        & (given == np.round(given) if given.dtype.kind == "f" else True)
+    )
+    _require(label, given, good, "a whole number from 0 to 255")
+    return np.array(given, np.uint8, order="C")

@@ -4,11 +4,17 @@ import numpy as np
 
 from ecs_movement._movers.movers import note_origins
 from ecs_movement._movers.polylines import Polylines
+from ecs_movement._movers.tables import Course, FullSpeed
+from ecs_movement._navigation.atlas import Atlas
+from ecs_movement._navigation.disturbance import disturb_paths
+from ecs_movement._navigation.edits import Box
 from ecs_movement._navigation.grid import GridMap
+from ecs_movement._navigation.grounds import Footing, Grounds, set_speeds
+from ecs_movement._navigation.obstacle import Obstacles
 from ecs_movement._navigation.path_following import begin_paths, update_paths, write_detours
 from ecs_movement._navigation.planner import Planner
-from ecs_movement._navigation.preview import preview_path
-from ecs_movement._navigation.queries import NO_MAP
+from ecs_movement._navigation.preview import Previews
+from ecs_movement._navigation.queries import NO_MAPS
 from ecs_movement._navigation.saving import (
     SavedMap,
     export_grid,
@@ -17,13 +23,19 @@ from ecs_movement._navigation.saving import (
     parse_searches,
     restore_searches,
 )
-from ecs_movement._navigation.tables import NAVIGATION_RECORDS, NavigationTables, PathState
-from ecs_movement._navigation.terrain import Terrain
-from ecs_movement._navigation.tuning import STEPS_PER_TICK
+from ecs_movement._navigation.search import Search
+from ecs_movement._navigation.tables import (
+    NAVIGATION_RECORDS,
+    NO_REQUEST,
+    NavigationTables,
+    PathState,
+)
+from ecs_movement._navigation.terrain import Maps
+from ecs_movement._navigation.tuning import STEPS_PER_TICK, STEPS_PER_UNIT
 from ecs_movement._navigation.walls import shorten_pushes, stop_at_walls
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._store.checks import refusal
-from ecs_movement._store.columns import Collider, Detour, NearWalls, Origin
+from ecs_movement._store.columns import Collider, Detour, NearWalls, Origin, Unit
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.store import Store
@@ -46,44 +58,94 @@ def set_map(grid: GridMap | None) -> None:
 def get_map() -> GridMap | None:
     """The current world's map, or None. After `load`, it is the one from the save."""
     navigator: Navigator | None = current_world().store.features.get(Navigator)
-    return None if navigator is None else navigator.grid
+    return None if navigator is None or navigator.atlas is None else navigator.atlas.grid
 
 
-def terrain_of(store: Store) -> Terrain:
-    """The map for a kernel, or NO_MAP. Ask again each tick."""
+def maps_of(store: Store) -> Maps:
+    """The maps for a kernel, as this tick found them."""
     navigator: Navigator | None = store.features.get(Navigator)
-    return NO_MAP if navigator is None or navigator.grid is None else navigator.grid._measured()
+    if navigator is None or navigator.atlas is None:
+        return NO_MAPS
+    navigator.atlas.catch_up_with_grounds()
+    return navigator.atlas.maps
+
+
+def atlas_of(store: Store) -> Atlas | None:
+    """For use between ticks, with every edit so far."""
+    navigator: Navigator | None = store.features.get(Navigator)
+    atlas = None if navigator is None else navigator.atlas
+    if atlas is not None:
+        atlas.catch_up()
+    return atlas
 
 
 class Navigator(Feature, saved_as="map"):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.grid: GridMap | None = None
+        self.atlas: Atlas | None = None
         self.rows = _NO_ROWS  # Those that obey the map this tick.
         self._planner: Planner | None = None
-        self._edits_seen = 0
         self._pool, self._paths = store.feature(Polylines), store.table(PathState)
+        self._grounds, self._obstacles = store.feature(Grounds), store.feature(Obstacles)
         self._pool.holders.append(self._paths)
+        self._previews = Previews(store)
         store.feature(ProgressTracker)
 
     def adopt(self, grid: GridMap | None) -> None:
         store = self.store
-        self.grid, self.rows, self._planner, store.walls = grid, _NO_ROWS, None, None
+        self.atlas, self.rows, self._planner, store.walls = None, _NO_ROWS, None, None
+        self._obstacles.adopt(None)
+        self._grounds.restore_speeds()
         if grid is not None:
-            terrain = grid._measured()
-            snapshot = terrain._replace(clearance=terrain.clearance.copy())
-            self._planner = Planner(snapshot, self._pool, store.units, self._paths)
-            self._edits_seen, store.walls = grid.edits, self
+            atlas = self.atlas = Atlas(grid, self._grounds, self._obstacles)
+            self._planner = Planner(
+                atlas, Search(atlas.shape), self._pool, store.units, self._paths
+            )
+            # The walls as the last tick found them, and the edits since that a load brought.
+            self._before = atlas.terrain(0)._replace(
+                clearance=np.minimum(atlas.terrain(0).clearance, 1)
+            )
+            self._loaded_edits: list[Box] = []
+            self._log_read, store.walls = grid._log.end, self
+            self._obstacles.begin_tick()
         for record in (PathState, Detour, NearWalls):
             store.table(record).erase(np.arange(store.row_count))
 
+    def _edits(self, atlas: Atlas) -> list[Box]:
+        """Since the last tick began. The atlas must have caught up."""
+        return (
+            self._loaded_edits + atlas.grid._log.since(self._log_read) + self._obstacles.changes()
+        )
+
+    def take_in_edits(self, dt: float) -> None:
+        store, atlas = self.store, self.atlas
+        if atlas is None or self._planner is None:
+            return
+        atlas.catch_up()
+        if (
+            self._log_read != atlas.grid._log.end
+            or self._loaded_edits
+            or self._obstacles.have_changed
+        ):
+            boxes = self._edits(atlas)
+            self._planner.drop_fields(boxes)
+            listed = np.array(boxes, np.int64).reshape(-1, len(Box._fields))
+            disturb_paths(atlas.maps, self._before, self._tables(), store.row_count, listed)
+            for box in boxes:
+                self._before.clearance[box.inside_border] = ~atlas.walls(box)
+            self._loaded_edits, self._log_read = [], atlas.grid._log.end
+            self._obstacles.begin_tick()
+        if self._grounds.members:
+            tables = store.rows_of((Unit, Collider, Footing, FullSpeed, Course))
+            rows = self._grounds.members.rows
+            store.revision += set_speeds(atlas.terrain(0), atlas.kinds, atlas.shares, rows, *tables)
+
     def begin(self, dt: float) -> None:
-        if self.grid is not None and self._planner is not None:
-            store, edited, self._edits_seen = self.store, self._is_edited(), self.grid.edits
-            self._planner.behind |= edited
-            self._planner.begin_tick(STEPS_PER_TICK)
-            count = begin_paths(self._tables(), store.row_count, edited, store.scratch_rows)
+        if self._planner is not None:
+            store = self.store
+            count = begin_paths(self._tables(), store.row_count, store.scratch_rows)
             self.rows = store.scratch_rows[:count].copy()
+            self._planner.begin_tick(STEPS_PER_TICK + STEPS_PER_UNIT * count)
 
     def note_origins(self, dt: float) -> None:
         note_origins(self.store, self.store.due(self.rows))
@@ -92,34 +154,56 @@ class Navigator(Feature, saved_as="map"):
         store, rows = self.store, self.store.due(self.rows)
         if self._planner is None or not len(rows):
             return
-        terrain, tables = terrain_of(store), self._tables()
-        count = update_paths(terrain, tables, rows, dt, store.scratch_rows)
+        maps, tables = maps_of(store), self._tables()
+        count = update_paths(maps, tables, rows, dt, store.scratch_rows)
         if count:
             waiting = self._in_turn(store.scratch_rows[:count])
-            self._planner.work(terrain, waiting)
-            tables = self._tables()
-            update_paths(terrain, tables, waiting, dt, store.scratch_rows)  # Set off in this tick.
-        write_detours(terrain, tables, rows, dt)
+            self._planner.work(waiting)
+            tables, answered = (
+                self._tables(),
+                waiting[self._paths.array["request"][waiting] == NO_REQUEST],
+            )
+            update_paths(maps, tables, answered, dt, store.scratch_rows)  # Set off in this tick.
+        write_detours(maps, tables, rows, dt)
 
     def stop_at_walls(self, dt: float) -> None:
         if len(self.rows):
             store, origins = self.store, self.store.table(Origin).rows
-            stop_at_walls(terrain_of(store), self._tables(), origins, self.rows, store.wave, dt)
+            stop_at_walls(maps_of(store), self._tables(), origins, self.rows, store.wave, dt)
             store.moved = True
 
     def shorten(self, rows: Ints, offsets: Points) -> None:
-        store = self.store
-        shorten_pushes(
-            terrain_of(store), store.units.rows, store.table(Collider).rows, rows, offsets
-        )
+        if atlas := atlas_of(self.store):
+            shorten_pushes(atlas.maps, *self.store.rows_of((Unit, Collider)), rows, offsets)
 
     def way_ahead(self, row: int) -> Points | None:
-        return preview_path(terrain_of(self.store), self.store, row, self._is_edited())
+        atlas = atlas_of(self.store)
+        assert atlas is not None and self._planner is not None
+        return self._previews.way_ahead(self._planner, row, self._is_edited(atlas))
+
+    def seconds_on_path(self, row: int) -> float | None:
+        atlas = atlas_of(self.store)
+        return (
+            None
+            if atlas is None or self._is_edited(atlas)
+            else self._previews.seconds_on_path(atlas, row)
+        )
+
+    def slowness(self, row: int, points: Points) -> float:
+        return 1.0 if self.atlas is None else self._previews.slowness(self.atlas, row, points)
+
+    def _is_edited(self, atlas: Atlas) -> bool:
+        return self._log_read != atlas.grid._log.end or bool(
+            self._loaded_edits or self._obstacles.changes()
+        )
 
     def export(self, rows: Ints) -> tuple[Arrays, Arrays]:
-        if self.grid is None or self._planner is None:
+        atlas = atlas_of(self.store)
+        if atlas is None or self._planner is None:
             return {}, {}
-        return export_grid(self.grid), export_searches(self._planner, rows, self._is_edited())
+        return export_grid(atlas.grid), export_searches(
+            self._planner, rows, self._edits(atlas), self._before
+        )
 
     @classmethod
     def parse(cls, durable: Arrays, cache: Arrays, count: int) -> SavedMap:
@@ -133,12 +217,8 @@ class Navigator(Feature, saved_as="map"):
             grid, searches = parsed
             self.adopt(grid)
             if searches is not None and self._planner is not None:
-                self._paths.array[rows] = loaded
-                self._edits_seen -= searches.edited
-                restore_searches(searches, self._planner, rows)
-
-    def _is_edited(self) -> bool:
-        return self.grid is not None and self.grid.edits != self._edits_seen
+                self._paths.array[rows], self._loaded_edits = loaded, searches.edits
+                restore_searches(searches, self._planner, self._before, rows)
 
     def _tables(self) -> NavigationTables:
         return NavigationTables._make(

@@ -5,17 +5,11 @@ down the middle of such corridors: at cell centres for an odd girth, and at corn
 """
 
 import math
-from typing import Annotated
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ecs_movement._geometry.plane import length
 from ecs_movement._navigation.sight import grid_fits, grid_sees, grid_slide
-from ecs_movement._navigation.terrain import MOST_CLEARANCE, Terrain, to_world
+from ecs_movement._navigation.terrain import MOST_CLEARANCE, Terrain, grid_radius, to_grid, to_world
 from ecs_movement._store.compiled import helper, inlined
-
-Labels = Annotated[NDArray[np.int64], np.int64, 2]
 
 ANY_DISTANCE = 16384.0  # In cells: further than any map is wide.
 
@@ -46,15 +40,37 @@ def node_in_world(terrain: Terrain, girth: int, column: int, row: int) -> tuple[
     return to_world(terrain, x, y)
 
 
+@inlined
+def node_weight(terrain: Terrain, girth: int, column: int, row: int) -> float:
+    """Only for a terrain that has weights."""
+    weights = terrain.weights
+    if girth & 1:
+        return float(weights[row, column])
+    below = float(weights[row - 1, column - 1]) + float(weights[row - 1, column])
+    return 0.25 * (below + float(weights[row, column - 1]) + float(weights[row, column]))
+
+
+@inlined
+def is_plainly_open(clearance: int, girth: int) -> bool:
+    return 2 * clearance > girth + 1 - (girth & 1)
+
+
+@helper
+def joining_node(terrain: Terrain, x: float, y: float, radius: float) -> tuple[int, int, int]:
+    """The node by which a body at a free point, in world units, joins the grid."""
+    (x, y), radius = to_grid(terrain, x, y), grid_radius(terrain, radius)
+    girth = girth_of(radius)
+    return nearest_node(terrain, x, y, girth, girth + 2.0, terrain, radius)
+
+
 @helper
 def nearest_node(
-    terrain: Terrain, x: float, y: float, girth: int, reach: float, sight: float, region: Labels
+    terrain: Terrain, x: float, y: float, girth: int, reach: float, walls: Terrain, sight: float
 ) -> tuple[int, int, int]:
     """The nearest node with room for this girth, as column and row, and the steps that took.
 
     The column is 0 if there is none within `reach` cells. With a `sight` above 0, a disc of that
-    radius must be able to go straight to it. Unless `region` is empty, that search must have
-    reached it.
+    radius must be able to go straight to it among `walls`.
     """
     height, width = terrain.clearance.shape
     if girth > min(height, width) - 2:
@@ -81,10 +97,10 @@ def nearest_node(
                     dx, dy = node_x - on_x, node_y - on_y
                     # The squared distance, less the part that all nodes share.
                     far = dx * (dx + 2.0 * off_x) + dy * (dy + 2.0 * off_y)
-                    if far < best and (len(region) == 0 or region[row, column] > 0):
+                    if far < best:
                         steps += 1 + steps_to_fit(girth)
                         if grid_fits(terrain, node_x, node_y, 0.5 * girth) and (
-                            sight <= 0.0 or grid_sees(terrain, x, y, node_x, node_y, sight)
+                            sight <= 0.0 or grid_sees(walls, x, y, node_x, node_y, sight)
                         ):
                             best, best_column, best_row = far, column, row
                 column += stride

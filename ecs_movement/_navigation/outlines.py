@@ -79,7 +79,7 @@ def cover(
         )
     blocked = np.zeros((int(height), int(width)), np.bool_)
     for outline in outlines:
-        _fill(blocked, (outline - low) / cell_size)
+        fill_polygon(blocked, (outline - low) / cell_size)
     return blocked, (float(low[0]), float(low[1]))
 
 
@@ -98,7 +98,7 @@ def _origin_for(outlines: list[Points], low: Any, cell_size: float) -> Any:
     return np.where(cells_spanned(rounded) <= cells_spanned(low), rounded, low)
 
 
-def _fill(blocked: NDArray[np.bool_], polygon: Points) -> None:
+def fill_polygon(blocked: NDArray[np.bool_], polygon: Points) -> None:
     """Block the cells that an edge passes through, and those whose centres are inside."""
     points = polygon.tolist()
     xs, ys = zip(*points, strict=True)

@@ -16,6 +16,7 @@ from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._navigation.approach import may_run_on, needs_no_help, safe_speed
+from ecs_movement._navigation.nodes import girth_of
 from ecs_movement._navigation.queries import (
     cast,
     fits,
@@ -41,7 +42,7 @@ from ecs_movement._navigation.tables import (
     forget,
     solid_radius,
 )
-from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.terrain import Maps, Terrain, grid_radius, terrain_for
 from ecs_movement._navigation.tuning import (
     FARTHEST_WALL,
     GOAL_DRIFT,
@@ -56,6 +57,7 @@ from ecs_movement._store.columns import (
     CUT_SHORT,
     DETOURING,
     END_IN_SIGHT,
+    FOLLOW,
     IDLE,
     ON_TARGET,
     SEARCHING,
@@ -70,14 +72,19 @@ from ecs_movement._store.records import Ints
 
 
 @kernel
-def update_paths(
-    terrain: Terrain, tables: NavigationTables, rows: Ints, dt: float, waiting: Ints
-) -> int:
+def update_paths(maps: Maps, tables: NavigationTables, rows: Ints, dt: float, waiting: Ints) -> int:
     """Bring each unit's PathState up to date. Lists those with a request, and returns how many."""
     count = 0
     for row in rows:
         unit, path, collider = tables.units[row], tables.paths[row], tables.colliders[row]
-        solid = solid_radius(collider)
+        terrain, solid = terrain_for(maps, collider.ground), solid_radius(collider)
+        path.ground = collider.ground
+        if path.ground_digest != maps.grounds[collider.ground].digest:
+            path.ground_digest, path.must_look, path.stale = (
+                maps.grounds[collider.ground].digest,
+                True,
+                True,
+            )
         clear = _sense_walls(terrain, unit, tables.near_walls[row], solid)
         if not clear and (collider.radius > 0.0 or unit.order != IDLE):
             _plan_exit(terrain, unit, path, solid)
@@ -92,6 +99,7 @@ def update_paths(
         elif path.mode != RESTING:
             forget(path)
         if path.request != NO_REQUEST:
+            path.girth = girth_of(grid_radius(terrain, path.radius))
             waiting[count] = row
             count += 1
     return count
@@ -142,6 +150,7 @@ def _note_goal(terrain: Terrain, unit: Unit, path: PathState, radius: float) -> 
     if path.radius != radius or (moved > 0.0 and not goal_moves(unit)):
         path.must_look, path.retries = True, 0
     path.goal_x, path.goal_y, path.radius = unit.goal_x, unit.goal_y, radius
+    path.goal_extent *= unit.order == FOLLOW
     path.goal_drift = min(path.goal_drift + moved, 1e20)
 
 
@@ -202,13 +211,15 @@ def look(terrain: Terrain, tables: NavigationTables, row: int) -> None:
     path.by_rim = not in_sight and reach > path.radius and _aim_at_rim(terrain, unit, path, reach)
     if direct or path.by_rim:
         path.mode = DIRECT
-        path.count, path.request, path.waited, path.cut_short = 0, NO_REQUEST, 0, False
+        path.count, path.request, path.waited = 0, NO_REQUEST, 0
+        path.cut_short = path.stale = False
     elif path.count and take_aim(terrain, path, tables.vertices, x, y, off_line, crowding):
         path.mode, direct = ON_PATH, in_sight and aims_at_end(path)
         if path.cut_short and aims_at_end(path) and goal_moves(unit):
             shadow_goal(terrain, path, x, y)
     else:
         path.mode, path.count, path.cut_short = LOST, 0, False
+        direct, path.stale = in_sight, path.request == NO_REQUEST  # Over dear ground, for now.
     path.unaided = False
     if direct:
         path.mode, path.aim_x, path.aim_y = DIRECT, path.goal_x, path.goal_y
@@ -251,7 +262,7 @@ def _aim_at_rim(terrain: Terrain, unit: Unit, path: PathState, reach: float) -> 
 @inlined
 def _keep_path_fresh(terrain: Terrain, unit: Unit, path: PathState) -> None:
     """Ask for a path if there is none, or for a better one while following the old."""
-    if path.request != NO_REQUEST or (path.count == 0 and path.mode != LOST):
+    if path.request != NO_REQUEST or (path.count == 0 and path.mode != LOST and not path.stale):
         return
     drift = length(path.goal_x - path.planned_x, path.goal_y - path.planned_y)
     allowed = 0.5 * terrain.cell
@@ -264,13 +275,14 @@ def _keep_path_fresh(terrain: Terrain, unit: Unit, path: PathState) -> None:
 
 
 @kernel
-def write_detours(terrain: Terrain, tables: NavigationTables, rows: Ints, dt: float) -> None:
+def write_detours(maps: Maps, tables: NavigationTables, rows: Ints, dt: float) -> None:
     """Fill in the Detour, which starts the tick empty, and report how the unit is getting on."""
     for row in rows:
         unit, path, course = tables.units[row], tables.paths[row], tables.courses[row]
         detour, holdup = tables.detours[row], tables.holdups[row]
         if path.mode == RESTING:
             continue
+        terrain = terrain_for(maps, path.ground)
         if path.mode == DIRECT and path.unaided:
             if has_next_waypoint(unit, course):
                 clear = may_run_on(terrain, unit, path.radius, course, tables.vertices, dt)
@@ -322,7 +334,7 @@ def _nearness_to_end(
 
 
 @kernel
-def begin_paths(tables: NavigationTables, count: int, edited: bool, grounded: Ints) -> int:
+def begin_paths(tables: NavigationTables, count: int, grounded: Ints) -> int:
     """Clear the last tick's answers. Lists the units that obey the map, and returns how many."""
     found = 0
     for row in range(count):
@@ -338,8 +350,6 @@ def begin_paths(tables: NavigationTables, count: int, edited: bool, grounded: In
         if obeys:
             if path.request != NO_REQUEST:
                 path.waited = min(path.waited + 1, 1 << 30)
-            if edited and path.mode != RESTING:
-                path.must_look = path.stale = True
             grounded[found] = row
             found += 1
         elif path.mode != RESTING:

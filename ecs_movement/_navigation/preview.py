@@ -1,18 +1,20 @@
 """The way that a unit will take, worked out on copies so that the simulation never knows."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from ecs_movement._geometry.plane import length
 from ecs_movement._movers.forecast import cut_corners
-from ecs_movement._movers.polylines import Polylines, Pool
-from ecs_movement._movers.tables import Course
-from ecs_movement._navigation.path_following import look, update_paths
+from ecs_movement._movers.polylines import Polylines, Pool, Vertex
+from ecs_movement._movers.tables import Course, FullSpeed
+from ecs_movement._movers.throttle import cruise_speed, travel
+from ecs_movement._navigation.atlas import Atlas
+from ecs_movement._navigation.grounds import Grounds, mean_slowness, share_at
+from ecs_movement._navigation.path_following import update_paths
 from ecs_movement._navigation.planner import Planner
-from ecs_movement._navigation.queries import room_at
 from ecs_movement._navigation.search import MOST_STEPS
-from ecs_movement._navigation.string_pulling import aims_at_end
 from ecs_movement._navigation.tables import (
     DIRECT,
     EXITING,
@@ -22,94 +24,173 @@ from ecs_movement._navigation.tables import (
     ON_PATH,
     NavigationTables,
     PathState,
+    solid_radius,
 )
-from ecs_movement._navigation.terrain import Terrain
-from ecs_movement._navigation.tuning import LOOK_INTERVAL
-from ecs_movement._store.columns import MARCH, ROUTE, WAITING, Collider, Unit
+from ecs_movement._navigation.terrain import MOST_CLEARANCE, Maps, terrain_for
+from ecs_movement._navigation.tightening import tighten
+from ecs_movement._store.checks import SMALLEST
+from ecs_movement._store.columns import MARCH, POINT, ROUTE, WAITING, Collider, Unit
 from ecs_movement._store.compiled import kernel
-from ecs_movement._store.records import Points, Table
+from ecs_movement._store.records import Points, Rows, Table, new_rows
 from ecs_movement._store.store import Store
 
-_MOST_BATCHES, _MOST_LOOKS = 500, 100_000  # Far past any way that is worth drawing.
 _ONLY_ROW = np.zeros(1, np.int64)
 
 
-def preview_path(terrain: Terrain, store: Store, row: int, edited: bool) -> Points | None:
-    """The corners on the way to the goal, then the end. None if the way is straight."""
-    collider = store.table(Collider).rows[row]
-    obeys_map = not collider.flying if collider.radius else collider.path_radius
-    if not obeys_map or (
-        store.cells.order[row] < MARCH and not store.table(Course).cells.pause[row]
-    ):
-        return None
-    copies: dict[type, Table[Any]] = {record: Table(record, 1) for record in NAVIGATION_RECORDS}
-    for record, table in copies.items():
-        table.array[0] = store.table(record).array[row]
-    pool, unit, path = Pool(), copies[Unit].rows[0], copies[PathState].rows[0]
-    pool.holders.append(copies[PathState])
-    cut_corners(unit)
-    unit.order = ROUTE if unit.order == WAITING else unit.order
-    unit.acceleration, unit.braking, unit.minimum = np.inf, np.inf, 0.0
-    path.mode, path.request, path.must_look = LOST, NO_REQUEST, True
-    count, path.count = 0 if edited or path.stale else path.count, 0
-    if count:
-        points = store.feature(Polylines).points_of(store.table(PathState), np.array([row]))
-        pool.add(copies[PathState], _ONLY_ROW, np.array([count]), points)
-
-    def tables() -> NavigationTables:
-        return NavigationTables._make(
-            [*(each.rows for each in copies.values()), pool.vertices.rows]
+class Previews:
+    def __init__(self, store: Store) -> None:
+        self._store, self._pool, self._paths = (
+            store,
+            store.feature(Polylines),
+            store.table(PathState),
         )
+        self._grounds = store.feature(Grounds)
+        self._points, self._copy = np.empty((1024, 2)), new_rows(Unit, 1)
 
-    points = np.empty((0, 2))
-    for _ in range(2):  # Out of a wall, then on to the goal.
-        if update_paths(terrain, tables(), _ONLY_ROW, 1e-9, _ONLY_ROW.copy()):
-            planner = Planner(terrain, pool, copies[Unit], copies[PathState])
-            planner.begin_tick(4 * MOST_STEPS)
-            planner.work(terrain, _ONLY_ROW)
-        if path.mode != EXITING:
-            break
-        unit.x, unit.y = path.aim_x, path.aim_y
-        points = np.array([[unit.x, unit.y]])
-    if path.mode == DIRECT and not len(points):
-        return None
-    for _ in range(_MOST_BATCHES):
-        corners = np.empty((1024, 2))
-        found = _walk(terrain, tables(), corners)
-        points = np.concatenate([points, corners[: abs(found)]])
-        if found > 0:
-            break
-    return points
+    def way_ahead(self, planner: Planner, row: int, edited: bool) -> Points | None:
+        """The corners on the way to the goal, then the end. None if the way is straight."""
+        store, maps = self._store, planner.atlas.maps
+        collider = store.table(Collider).rows[row]
+        under_way = store.cells.order[row] >= MARCH or store.table(Course).cells.pause[row]
+        if not (solid_radius(collider) and under_way):
+            return None
+        copies: dict[type, Table[Any]] = {record: Table(record, 1) for record in NAVIGATION_RECORDS}
+        for record, table in copies.items():
+            table.array[0] = store.table(record).array[row]
+        pool, unit, path = Pool(), copies[Unit].rows[0], copies[PathState].rows[0]
+        pool.holders.append(copies[PathState])
+        cut_corners(unit)
+        unit.order = ROUTE if unit.order == WAITING else unit.order
+        unit.acceleration, unit.braking, unit.minimum = np.inf, np.inf, 0.0
+        path.mode, path.request, path.must_look = LOST, NO_REQUEST, True
+        count, path.count = 0 if edited or path.stale else path.count, 0
+        if count:
+            pool.add(
+                copies[PathState],
+                _ONLY_ROW,
+                np.array([count]),
+                self._pool.points_of(self._paths, np.array([row])),
+            )
+
+        def update() -> bool:
+            tables = NavigationTables._make(
+                [*(each.rows for each in copies.values()), pool.vertices.rows]
+            )
+            return bool(update_paths(maps, tables, _ONLY_ROW, 1e-9, _ONLY_ROW.copy()))
+
+        exits = np.empty((0, 2))
+        for _ in range(2):  # Out of a wall, then on to the goal.
+            if update():
+                alone = Planner(
+                    planner.atlas, planner.scratch, pool, copies[Unit], copies[PathState]
+                )
+                alone.begin_tick(MOST_STEPS)
+                alone.work(_ONLY_ROW)
+                update()
+            if path.mode != EXITING:
+                break
+            unit.x, unit.y = path.aim_x, path.aim_y
+            exits = np.array([[unit.x, unit.y]])
+        if path.mode == DIRECT:
+            return np.append(exits, [[unit.goal_x, unit.goal_y]], axis=0) if len(exits) else None
+        if path.mode != ON_PATH:
+            return np.array([[unit.x, unit.y]])
+        inputs = maps, copies[Unit].rows, copies[PathState].rows, pool.vertices.rows, 0
+        while not (count := _rest_of_path(*inputs, self._points)):
+            self._points = np.empty((4 * len(self._points), 2))
+        return np.concatenate([exits, self._points[1:count]])
+
+    def seconds_on_path(self, atlas: Atlas, row: int) -> float | None:
+        store = self._store
+        tables = store.units.rows, self._paths.rows, self._pool.vertices.rows
+        seconds = _seconds_on_path(atlas.maps, *tables, row, self._points, self._copy)
+        if seconds > 0.0 and row in self._grounds.members:
+            seconds *= self.slowness(
+                atlas, row, self._points[: _rest_of_path(atlas.maps, *tables, row, self._points)]
+            )
+        return seconds or None
+
+    def slowness(self, atlas: Atlas, row: int, points: Points) -> float:
+        store = self._store
+        if not store.has_terrain or not solid_radius(store.table(Collider).rows[row]):
+            return 1.0
+        shares, cells = atlas.shares[store.table(Collider).cells.ground[row]], store.cells
+        if row in self._grounds.members:
+            now = cells.top_speed[row] / max(store.table(FullSpeed).cells.forwards[row], SMALLEST)
+        else:  # An anchor goes at its members' pace.
+            now = float(share_at(atlas.terrain(0), atlas.kinds, shares, cells.x[row], cells.y[row]))
+        return float(now * mean_slowness(atlas.terrain(0), atlas.kinds, shares, points))
 
 
 @kernel
-def _walk(terrain: Terrain, tables: NavigationTables, points: Points) -> int:
-    """Walk the only unit to its end, noting where it turns.
+def _rest_of_path(
+    maps: Maps,
+    units: Rows[Unit],
+    paths: Rows[PathState],
+    vertices: Rows[Vertex],
+    row: int,
+    points: Points,
+) -> int:
+    """From the unit on. Returns how many points, or 0 if there is no room for them."""
+    unit, path = units[row], paths[row]
+    terrain, first, end = (
+        terrain_for(maps, path.ground),
+        path.start + path.index,
+        path.start + path.count,
+    )
+    points[0, 0], points[0, 1] = unit.x, unit.y
+    count = tighten(
+        terrain,
+        unit.x,
+        unit.y,
+        path.aim_x,
+        path.aim_y,
+        vertices,
+        first,
+        end,
+        path.radius,
+        points[1:],
+    )
+    return count and count + 1
 
-    Returns how many points that gave: as a negative number, if they are full and more will follow.
-    """
-    unit, path, tiny = tables.units[0], tables.paths[0], 1e-9 * terrain.cell
-    count, along_x, along_y = 0, 0.0, 0.0
-    for _ in range(0 if path.mode >= EXITING else _MOST_LOOKS):
-        look(terrain, tables, 0)
-        if path.mode != DIRECT and path.mode != ON_PATH:
-            break
-        dx, dy = path.aim_x - unit.x, path.aim_y - unit.y
-        distance = length(dx, dy)
-        if distance > tiny:
-            if abs(dx * along_y - dy * along_x) > 1e-6 * distance:
-                points[count, 0], points[count, 1] = unit.x, unit.y
-                count += 1
-            along_x, along_y = dx / distance, dy / distance
-        if path.mode == DIRECT:
-            unit.x, unit.y = unit.goal_x, unit.goal_y
-            break
-        step = 0.5 * (room_at(terrain, unit.x, unit.y) - path.radius)
-        step = min(distance, max(step, LOOK_INTERVAL * terrain.cell))
-        unit.x, unit.y = unit.x + step * along_x, unit.y + step * along_y
-        if step == distance and (aims_at_end(path) or distance <= tiny):
-            break
-        if count == len(points) - 1:
-            return -count
-    points[count, 0], points[count, 1] = unit.x, unit.y
-    return count + 1
+
+@kernel
+def _seconds_on_path(
+    maps: Maps,
+    units: Rows[Unit],
+    paths: Rows[PathState],
+    vertices: Rows[Vertex],
+    row: int,
+    points: Points,
+    copy: Rows[Unit],
+) -> float:
+    """0 unless it has nothing to do but follow its path to the very goal."""
+    unit, path = units[row], paths[row]
+    same_goal = path.planned_x == unit.goal_x and path.planned_y == unit.goal_y
+    if (
+        unit.order != POINT
+        or unit.patterned
+        or unit.goal_radius > 0.0
+        or cruise_speed(unit) < SMALLEST
+    ):
+        return 0.0
+    if (
+        path.mode != ON_PATH
+        or path.stale
+        or not same_goal
+        or length(unit.x - path.looked_x, unit.y - path.looked_y) > MOST_CLEARANCE * maps.cell
+    ):
+        return 0.0
+    way = 0.0
+    for index in range(1, _rest_of_path(maps, units, paths, vertices, row, points)):
+        way += length(
+            points[index, 0] - points[index - 1, 0], points[index, 1] - points[index - 1, 1]
+        )
+    copy[0] = unit
+    copy[0].speed = abs(unit.speed)
+    enough = 2.0 * (
+        way / cruise_speed(unit)
+        + unit.top_speed / unit.acceleration
+        + unit.top_speed / unit.braking
+    )
+    return enough - travel(copy[0], math.inf, way, way, enough)[1] if way > 0.0 else 0.0

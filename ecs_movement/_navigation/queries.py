@@ -16,6 +16,8 @@ from ecs_movement._navigation.sight import (
     grid_slide,
 )
 from ecs_movement._navigation.terrain import (
+    Ground,
+    Maps,
     Terrain,
     grid_line_cost,
     grid_radius,
@@ -25,15 +27,25 @@ from ecs_movement._navigation.terrain import (
 )
 from ecs_movement._store.columns import Unit
 from ecs_movement._store.compiled import helper, inlined
+from ecs_movement._store.records import new_rows
 
 _CHORD_ANGLE = 0.2  # Arcs are checked as chords of this many radians.
-_ANYWHERE = np.zeros((0, 0), np.int64)
-NO_MAP = Terrain(np.zeros((0, 0), np.uint8), np.zeros((0, 0), np.float32), 0.0, 0.0, 1.0, 0.0)
+
+NO_MAPS = Maps(
+    np.zeros((0, 0), np.uint8),
+    np.zeros((0, 0), np.float32),
+    new_rows(Ground, 1),
+    0,
+    0.0,
+    0.0,
+    1.0,
+    0.0,
+)
 
 
 @inlined
 def is_map(terrain: Terrain) -> bool:
-    """False for NO_MAP, of which nothing else may be asked."""
+    """False in a world with no map, of which nothing else may be asked."""
     return len(terrain.clearance) > 0
 
 
@@ -154,7 +166,7 @@ def nearest_free(
         return x, y
     (at_x, at_y), girth = to_grid(terrain, x, y), girth_of(grid_radius(terrain, radius))
     reach = min(reach / terrain.cell + 1.0, 1e4)
-    column, row, _ = nearest_node(terrain, at_x, at_y, girth, reach, 0.0, _ANYWHERE)
+    column, row, _ = nearest_node(terrain, at_x, at_y, girth, reach, terrain, 0.0)
     if column == 0:
         return x, y
     node_x, node_y = node_in_world(terrain, girth, column, row)

@@ -9,18 +9,24 @@ Distances are whole numbers, so the queue is a ring of buckets (Dial's algorithm
 onto ground too dear for the ring waits in a heap.
 """
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ecs_movement._navigation.nodes import Labels, node_point, steps_to_fit
+from ecs_movement._movers.polylines import Vertex
+from ecs_movement._navigation.edits import Box
+from ecs_movement._navigation.grounds import Shares
+from ecs_movement._navigation.nodes import (
+    is_plainly_open,
+    node_in_world,
+    node_point,
+    node_weight,
+    steps_to_fit,
+)
 from ecs_movement._navigation.sight import grid_fits
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints, Record, Rows, Table
-
-Pairs = Annotated[NDArray[np.int64], np.int64, 2]
+from ecs_movement._store.records import IntGrid, Ints, Record, Rows, Table
 
 MOST_STEPS = 60_000_000  # In one search, and in all that are kept: it bounds a load's replay.
 MOST_REACH = 64  # Cells. The rim of a wider range would not fit in a new queue.
@@ -57,17 +63,19 @@ class SearchState(Record):
 
 class Field(NamedTuple):
     state: Rows[SearchState]  # Just one.
-    labels: Labels
+    labels: IntGrid
     buckets: Ints  # Each bucket's first link, or 0.
-    links: Pairs  # A node, and the next link.
-    heap: Pairs  # A key, and a node.
+    links: IntGrid  # A node, and the next link.
+    heap: IntGrid  # A key, and a node.
 
 
 class Search:
     """Owns a Field's memory, which serves one search after another."""
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        links, heap = np.zeros((2, 1024, 2), np.int64)
+    def __init__(self, shape: tuple[int, ...], queue: int = 1024) -> None:
+        self.ground = 0  # The class of body, and its table of terrain.
+        self.table: Shares | None = None
+        links, heap = np.zeros((2, queue, 2), np.int64)
         buckets, labels = np.zeros(_RING, np.int64), np.zeros(shape, np.int64)
         state = Table(SearchState, 1)
         self.field = Field(state.rows, labels, buckets, links, heap)
@@ -88,10 +96,18 @@ class Search:
         box = self._state
         return int((box.right[0] - box.left[0]) * (box.top[0] - box.bottom[0]))
 
+    def is_touched_by(self, box: Box) -> bool:
+        """Whether an edit of these cells could have changed any step so far."""
+        own, margin = self._state, self.inputs[0] + 3
+        across = box.left - margin <= own.right[0] and own.left[0] <= box.right + margin
+        return bool(
+            across and box.bottom - margin <= own.top[0] and own.bottom[0] <= box.top + margin
+        )
+
     def begin(self, terrain: Terrain, *inputs: int) -> None:
         """The inputs are the first six fields of SearchState."""
         self.inputs = inputs
-        _begin(terrain, self.field, *inputs)
+        begin_field(terrain, self.field, *inputs)
 
     def make_room(self) -> None:
         field = self.field
@@ -106,7 +122,7 @@ class Search:
 
 
 @kernel
-def _begin(
+def begin_field(
     terrain: Terrain,
     field: Field,
     girth: int,
@@ -148,27 +164,20 @@ def _estimate(state: SearchState, column: int, row: int) -> int:
 
 
 @inlined
-def _weight(terrain: Terrain, girth: int, column: int, row: int) -> float:
-    weights = terrain.weights
-    if girth & 1:
-        return float(weights[row, column])
-    below = float(weights[row - 1, column - 1]) + float(weights[row - 1, column])
-    return 0.25 * (below + float(weights[row, column - 1]) + float(weights[row, column]))
-
-
-@inlined
 def step_cost(terrain: Terrain, girth: int, column: int, row: int, across: int, up: int) -> int:
     plain = _DIAGONAL if across != 0 and up != 0 else _STRAIGHT
     if len(terrain.weights) == 0:
         return plain
-    both = _weight(terrain, girth, column, row) + _weight(terrain, girth, column + across, row + up)
+    both = node_weight(terrain, girth, column, row) + node_weight(
+        terrain, girth, column + across, row + up
+    )
     return int(0.5 * plain * both + 0.5)
 
 
 @inlined
 def _enqueue(field: Field, state: SearchState, key: int, node: int) -> None:
     if key - state.key >= _RING:
-        _push_on_heap(field.heap, state.in_heap, key, node)
+        push_on_heap(field.heap, state.in_heap, key, node)
         state.in_heap += 1
         return
     link = state.free_link
@@ -193,7 +202,7 @@ def _dequeue(field: Field, state: SearchState) -> int:
     state.key = key
     if key == due:
         state.in_heap -= 1
-        return _pop_from_heap(field.heap, state.in_heap)
+        return pop_from_heap(field.heap, state.in_heap)
     link = field.buckets[key & (_RING - 1)]
     field.buckets[key & (_RING - 1)] = field.links[link, 1]
     field.links[link, 1], state.free_link = state.free_link, link
@@ -202,7 +211,7 @@ def _dequeue(field: Field, state: SearchState) -> int:
 
 
 @helper
-def _push_on_heap(heap: Pairs, place: int, key: int, node: int) -> None:
+def push_on_heap(heap: IntGrid, place: int, key: int, node: int) -> None:
     while place > 0 and heap[(place - 1) >> 1, 0] > key:
         parent = (place - 1) >> 1
         heap[place, 0], heap[place, 1] = heap[parent, 0], heap[parent, 1]
@@ -211,7 +220,7 @@ def _push_on_heap(heap: Pairs, place: int, key: int, node: int) -> None:
 
 
 @helper
-def _pop_from_heap(heap: Pairs, last: int) -> int:
+def pop_from_heap(heap: IntGrid, last: int) -> int:
     node, place = int(heap[0, 1]), 0
     while 2 * place + 1 < last:
         child = 2 * place + 1
@@ -240,7 +249,7 @@ def direction(index: int) -> tuple[int, int]:
 @inlined
 def _has_room(terrain: Terrain, state: SearchState, column: int, row: int) -> bool:
     clearance, girth = int(terrain.clearance[row, column]), state.girth
-    if 2 * clearance > girth + 1 - (girth & 1) or clearance == 0:
+    if is_plainly_open(clearance, girth) or clearance == 0:
         return clearance > 0
     state.steps += steps_to_fit(girth)
     x, y = node_point(girth, column, row)
@@ -314,3 +323,27 @@ def downhill(terrain: Terrain, field: Field, column: int, row: int, last: int) -
             if label & 1 and label + 2 * cost == labels[row, column]:
                 return index
     return -1
+
+
+@helper
+def trace_field(
+    terrain: Terrain, field: Field, column: int, row: int, vertices: Rows[Vertex], start: int
+) -> tuple[int, int]:
+    """Write the corners of the way down a field from `start` on. Returns how many, and steps.
+
+    There are none if they do not fit with three to spare.
+    """
+    girth = field.state[0].girth
+    count, walked, last = 0, 0, -1
+    while True:
+        index = downhill(terrain, field, column, row, max(last, 0))
+        if index != last or index < 0:
+            if start + count + 3 > len(vertices):
+                return 0, walked
+            corner = vertices[start + count]
+            corner.x, corner.y = node_in_world(terrain, girth, column, row)
+            count += 1
+        if index < 0:
+            return count, walked
+        across, up = direction(index)
+        column, row, last, walked = column + across, row + up, index, walked + 1

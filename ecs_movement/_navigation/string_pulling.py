@@ -31,6 +31,7 @@ from ecs_movement._navigation.tuning import (
     SQUEEZE_RANGE,
     WIDEST_LANE,
     WIDEST_VEER,
+    WORTH_QUEUEING,
 )
 from ecs_movement._store import trig
 from ecs_movement._store.compiled import helper, inlined
@@ -104,7 +105,9 @@ def take_aim(
             shortcut = line_cost(terrain, x, y, to_x, to_y)
             by_path = cost + line_cost(terrain, path.aim_x, path.aim_y, to_x, to_y)
             # A unit that is off its line cannot land exactly on its aim, so it may cut corners.
-            good = (close and off_line) or shortcut <= by_path * (1.0 + 1e-9)
+            good = (close and off_line) or shortcut <= by_path * (
+                WORTH_QUEUEING if crowding > CROWDED else 1.0 + 1e-9
+            )
             cost = shortcut if good else cost
         if good:
             path.index, path.short_of, path.aim_x, path.aim_y = index, short_of - taken, to_x, to_y

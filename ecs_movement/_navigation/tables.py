@@ -21,15 +21,17 @@ TRAPPED = 5  # In a wall, with no known way out.
 NO_REQUEST = 0
 EXIT = 1  # The way out of a wall.
 TARGET = 2  # A path: first, the node to search from.
-SHORT = 3  # A path, which a few steps may find.
-LONG = 4  # A path, which they did not.
-REGION = 5  # No path exists: the nearest node to the goal that it can reach.
+SHORT = 3  # A path, from a search cell by cell if that is cheap enough.
+LONG = 4  # A path, from the hierarchy.
 
 
 class PathState(Record, saved_as="path"):
     obeys_map: bool  # As the tick began.
     mode: Int8 = cached(0, 5)
     radius: float = cached(0.0, 1e12)
+    ground: Int32
+    ground_digest: float = cached()
+    goal_extent: float  # How far from its goal the range of an Obstacle there may reach.
     goal_x: float = cached()  # As of the last tick.
     goal_y: float = cached()
     aim_x: float = cached()  # The point that it is heading for.
@@ -51,10 +53,10 @@ class PathState(Record, saved_as="path"):
     planned_x: float = cached()  # The goal that the path is for.
     planned_y: float = cached()
     cut_short: bool = cached()  # The path ends as near to that as it can.
-    stale: bool = cached()  # The map has changed since it was asked for.
+    stale: bool = cached()  # It should ask for a better path, and carry on meanwhile.
     retries: Int8 = cached(0, 2)  # How often it has asked again, from the end of its path.
 
-    request: Int8 = cached(0, 5)
+    request: Int8 = cached(0, 4)
     waited: Int32 = cached(0, 2**30)  # Ticks.
     asked_x: float = cached()  # The goal that the request is for.
     asked_y: float = cached()
@@ -84,7 +86,7 @@ NAVIGATION_RECORDS = Unit, Collider, PathState, Detour, Holdup, NearWalls, Cours
 def solid_radius(collider: Collider) -> float:
     """The radius that walls stop, or 0. An anchor with no body is stopped as its members are."""
     if collider.radius > 0.0:
-        return 0.0 if collider.flying else collider.radius
+        return 0.0 if collider.flying or collider.is_obstacle else collider.radius
     return collider.path_radius
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ecs_movement._geometry.plane import length
 from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.records import Record, Rows
 
 ByteGrid = Annotated[NDArray[np.uint8], np.uint8, 2]
 WeightGrid = Annotated[NDArray[np.float32], np.float32, 2]
@@ -21,11 +22,41 @@ MOST_CLEARANCE = 24  # An edit changes the clearance no further away than this.
 
 class Terrain(NamedTuple):
     clearance: ByteGrid  # Chebyshev distance to the nearest blocked cell: 0 in a wall.
-    weights: WeightGrid  # Cost over the least cost. Empty if all the ground costs the same.
+    weights: WeightGrid  # Time times cost, over the least. Empty if all the ground costs the same.
     left: float
     bottom: float
     cell: float
     slack: float  # More than the rounding in a grid coordinate.
+
+
+class Ground(Record):
+    """One class of body: those with one table of terrain."""
+
+    weighted: bool
+    digest: float  # Of that table. Unlike its number, this is the same after a load.
+
+
+class Maps(NamedTuple):
+    """A Terrain for each class of body, one above the other. Class 0 goes on every kind."""
+
+    clearances: ByteGrid
+    weights: WeightGrid
+    grounds: Rows[Ground]
+    height: int
+    left: float
+    bottom: float
+    cell: float
+    slack: float
+
+
+@inlined
+def terrain_for(maps: Maps, ground: int) -> Terrain:
+    ground = ground if ground < len(maps.grounds) else 0
+    start, stop = ground * maps.height, (ground + 1) * maps.height
+    weights = maps.weights[start : stop if maps.grounds[ground].weighted else start]
+    return Terrain(
+        maps.clearances[start:stop], weights, maps.left, maps.bottom, maps.cell, maps.slack
+    )
 
 
 @inlined

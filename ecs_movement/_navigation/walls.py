@@ -11,7 +11,7 @@ from ecs_movement._navigation.tables import (
     PathState,
     solid_radius,
 )
-from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._store.columns import Collider, Origin, Unit, has_goal
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import Ints, Points, Rows
@@ -19,7 +19,7 @@ from ecs_movement._store.records import Ints, Points, Rows
 
 @kernel
 def stop_at_walls(
-    terrain: Terrain,
+    maps: Maps,
     tables: NavigationTables,
     origins: Rows[Origin],
     rows: Ints,
@@ -35,7 +35,7 @@ def stop_at_walls(
             continue
         if path.mode >= EXITING:
             _walk_out(unit, path, origin, dt)
-        elif _slide(terrain, unit, origin, solid_radius(collider), dt):
+        elif _slide(terrain_for(maps, collider.ground), unit, origin, solid_radius(collider), dt):
             path.must_look, tables.holdups[row].wall = path.mode != RESTING, True
 
 
@@ -73,11 +73,12 @@ def _slide(terrain: Terrain, unit: Unit, origin: Origin, radius: float, dt: floa
 
 @kernel
 def shorten_pushes(
-    terrain: Terrain, units: Rows[Unit], colliders: Rows[Collider], rows: Ints, offsets: Points
+    maps: Maps, units: Rows[Unit], colliders: Rows[Collider], rows: Ints, offsets: Points
 ) -> None:
     for place, row in enumerate(rows):
         unit, radius = units[row], solid_radius(colliders[row])
         if radius > 0.0:
+            terrain = terrain_for(maps, colliders[row].ground)
             share = cast(terrain, unit.x, unit.y, offsets[place, 0], offsets[place, 1], radius)[0]
             offsets[place, 0] *= share
             offsets[place, 1] *= share

@@ -50,6 +50,9 @@ class Chase(Record, saved_as="chase"):
 
     # Within a tick.
     reach: float  # The radius, or the distance at which the bodies touch.
+    outlined: bool  # The prey is an Obstacle,
+    outline_gap: float  # which is this far out of range.
+    overlap: float  # How far into range it aims, as it seldom comes head on.
     slack: float  # How much further off a chaser with inertia may catch it.
     start_dx: float  # From the prey to the unit, as the tick began.
     start_dy: float
@@ -61,7 +64,7 @@ class Chases(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.chasers = RowSet()
-        self.any_need_sight = False
+        self.any_need_sight = self.any_outlined = False
         self.table, self.prey = store.table(Chase), store.references(PREY)
 
     def start(
@@ -134,6 +137,10 @@ def _aim_all(
             and meet(filters[row], filters[prey_row])
         ):
             chase.reach = max(chase.reach, CONTACT_RANGE * (own.radius + other.radius))
+        if chase.outlined:  # The goal stays on its centre, which all its attackers share.
+            distance = length(units[prey_row].x - unit.x, units[prey_row].y - unit.y)
+            beyond = chase.outline_gap + chase.overlap if chase.outline_gap > 0.0 else 0.0
+            chase.reach = max(distance - beyond, 0.0)
         aim(unit, chase, courses[row], flights[row], units[prey_row], dt)
 
 
@@ -244,7 +251,11 @@ def _report_all(
         spare = courses[row].spare_time if reached else -1.0
         ends = unit.order == FOLLOW and not (chase.stay or flies_pattern(unit, flights[row]))
         ends &= not (chase.hidden or is_carried(unit))
-        signal.prey = REACHED if ends and has_caught(unit, chase, prey, spare) else 0
+        if chase.outlined and can_stop(unit):
+            chase.closes_gap, caught = False, chase.outline_gap <= 0.0
+        else:
+            caught = has_caught(unit, chase, prey, spare)
+        signal.prey = REACHED if ends and caught else 0
     # Apart from the loop above, so that no report depends on which row came first.
     stepped = NOBODY
     for row in rows:

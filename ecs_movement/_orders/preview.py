@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.forecast import cut_corners, flies_pattern_at
 from ecs_movement._movers.limits import Speed
 from ecs_movement._movers.polylines import Polyline, Vertex, measure_polyline
@@ -15,6 +16,7 @@ from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
 from ecs_movement._orders.trace import Rehearsal, trace
 from ecs_movement._store import trig
+from ecs_movement._store.arithmetic import total
 from ecs_movement._store.checks import SMALLEST, entity_id
 from ecs_movement._store.columns import (
     DRIVE,
@@ -49,7 +51,8 @@ def planned_path(entity: int) -> Points:
 
 def eta(entity: int) -> float:
     """Seconds until a unit's order is done, along `planned_path`: inf if never, 0 with no order."""
-    return _forecast(*_find("eta", entity))[1]
+    store, row = _find("eta", entity)
+    return (store.walls and store.walls.seconds_on_path(row)) or _forecast(store, row)[1]
 
 
 def planned_paths(store: Store, rows: Ints) -> list[Points]:
@@ -58,8 +61,10 @@ def planned_paths(store: Store, rows: Ints) -> list[Points]:
 
 def _find(label: str, entity: int) -> tuple[Store, int]:
     store = synced_store()
-    rows = rows_having(label, store, [entity_id(f"{label} entity", entity)], Position)
-    return store, int(rows[0])
+    row = store.row_of.get(entity) if type(entity) is int else None
+    if row is None or Position not in store.held[row]:
+        row = int(rows_having(label, store, [entity_id(f"{label} entity", entity)], Position)[0])
+    return store, row
 
 
 def _forecast(store: Store, row: int) -> tuple[Points, float]:
@@ -96,7 +101,10 @@ def _forecast(store: Store, row: int) -> tuple[Points, float]:
 
     points = np.empty((len(corners) + _MOST_POINTS, 2))
     tick = min(max(current_world().dt or 1 / 60, _SHORTEST_TICK), _LONGEST_TICK)
+    standing = copy.courses[0].pause + total(np.array(waits[:-1])) if can_stop(unit) else 0.0
     count, seconds = trace(copy, tick, points)
+    if store.walls is not None and (slowness := store.walls.slowness(row, points[:count])) != 1.0:
+        seconds = standing + (seconds - standing) * slowness
     return points[:count].copy(), float(seconds) if ends else math.inf
 
 

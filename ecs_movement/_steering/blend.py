@@ -62,16 +62,16 @@ class Steering(Feature):
         super().__init__(store)
         self.sums = store.table(Sum)
         self.game_steered = np.empty(0, np.int64)  # The rows given to `steer` for this tick.
-        self._members = RowSet()
+        self.members = RowSet()
 
     def count(self, row: int, change: int) -> None:
         """Note that a unit has gained a behaviour, or lost one."""
         counts = self.sums.cells.behaviours
         counts[row] += change
-        (self._members.add if counts[row] else self._members.discard)(row)
+        (self.members.add if counts[row] else self.members.discard)(row)
 
     def _due(self) -> Ints:
-        rows, more = self._members.rows, self.game_steered
+        rows, more = self.members.rows, self.game_steered
         if len(more):
             rows = np.append(rows, more[self.sums.array["behaviours"][more] == 0])
         return self.store.due(rows)

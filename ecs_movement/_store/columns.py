@@ -198,6 +198,8 @@ class Collider(Record, saved_as="collider"):
     weight: float
     flying: bool
     avoids: bool
+    is_obstacle: bool  # It has an Obstacle, whose cells must not stop it.
+    ground: Int32  # Its class of terrain. An anchor's suits all its members.
     team: int
     path_radius: float = saved(0.0, 1e12)  # An anchor finds its way as its widest member would.
 

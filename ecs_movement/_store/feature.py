@@ -72,6 +72,12 @@ class Walls(Protocol):
     def way_ahead(self, row: int) -> Points | None:
         """The corners by which the unit will reach its goal, then where it will end up."""
 
+    def seconds_on_path(self, row: int) -> float | None:
+        """A quick `eta`, for a unit that is following a path to a fixed point."""
+
+    def slowness(self, row: int, points: Points) -> float:
+        """How many times longer terrain makes a way take than at the unit's present top speed."""
+
 
 def saved_array(arrays: Arrays, name: str, kind: type, *shape: int | None) -> NDArray[Any]:
     """One of a feature's saved arrays. None in `shape` stands for any length."""

@@ -68,7 +68,7 @@ class Store:
         self.revision = 0  # Rises whenever a component is added, removed or given a new setting.
         self.moved = True  # Set by whatever changes a position; cleared by the queries.
 
-        self.has_inertia = False  # Some unit has had it.
+        self.has_inertia = self.has_terrain = False  # Some unit has had it.
         self.has_riders = False  # Some entity is Attached,
         self.riders_lag = False  # and the one that carries it may have been moved since the tick.
 

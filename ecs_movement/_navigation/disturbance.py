@@ -1,0 +1,115 @@
+"""What an edit of the map means for the units on it. Most carry on as if there had been none."""
+
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.abilities import is_self_propelled
+from ecs_movement._movers.motion import goal_distance
+from ecs_movement._movers.polylines import Vertex
+from ecs_movement._navigation.edits import RESCALED
+from ecs_movement._navigation.queries import room_at
+from ecs_movement._navigation.requests import choose_exit
+from ecs_movement._navigation.string_pulling import way_left
+from ecs_movement._navigation.tables import (
+    LOST,
+    ON_PATH,
+    RESTING,
+    NavigationTables,
+    PathState,
+    forget,
+    solid_radius,
+)
+from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for, to_world
+from ecs_movement._store.columns import Unit
+from ecs_movement._store.compiled import inlined, kernel
+from ecs_movement._store.records import IntGrid, Rows
+
+_SHORTCUT = 0.92  # Of the way left: ground that has opened must promise less, to be looked into.
+
+
+@kernel
+def disturb_paths(
+    maps: Maps, before: Terrain, tables: NavigationTables, count: int, boxes: IntGrid
+) -> None:
+    """`boxes` has a row for each Box, and `before` the walls as they were without them."""
+    for row in range(count):
+        unit, path, radius = (
+            tables.units[row],
+            tables.paths[row],
+            solid_radius(tables.colliders[row]),
+        )
+        if radius == 0.0 or not is_self_propelled(unit):
+            continue
+        terrain = terrain_for(maps, tables.colliders[row].ground)
+        for index in range(len(boxes)):
+            left, bottom = to_world(terrain, boxes[index, 2] + 1.0, boxes[index, 0] + 1.0)
+            right, top = to_world(terrain, boxes[index, 3] + 1.0, boxes[index, 1] + 1.0)
+            if boxes[index, 4] == RESCALED or path.mode == RESTING:
+                continue
+            gains = boxes[index, 4] > 0 and _may_gain(
+                terrain, unit, path, tables.vertices, left, bottom, right, top
+            )
+            margin = max(radius, path.radius) + terrain.cell
+            if gains or _crosses(
+                unit,
+                path,
+                tables.vertices,
+                left - margin,
+                bottom - margin,
+                right + margin,
+                top + margin,
+            ):
+                path.must_look = path.stale = True
+        # Something has gone up on it. Its way out must not lead through an older wall.
+        if room_at(terrain, unit.x, unit.y) < 0.0 <= room_at(before, unit.x, unit.y):
+            forget(path)
+            path.radius, path.looked_x, path.looked_y = radius, unit.x, unit.y
+            choose_exit(terrain, before, unit, path, True)
+
+
+@inlined
+def _may_gain(
+    terrain: Terrain,
+    unit: Unit,
+    path: PathState,
+    vertices: Rows[Vertex],
+    left: float,
+    bottom: float,
+    right: float,
+    top: float,
+) -> bool:
+    if path.cut_short or path.mode > LOST:
+        return True
+    way = way_left(path, vertices, unit.x, unit.y) if path.mode == ON_PATH else goal_distance(unit)
+    there = length(max(left - unit.x, unit.x - right, 0.0), max(bottom - unit.y, unit.y - top, 0.0))
+    on = length(
+        max(left - path.goal_x, path.goal_x - right, 0.0),
+        max(bottom - path.goal_y, path.goal_y - top, 0.0),
+    )
+    return there + on < (1.2 if len(terrain.weights) else _SHORTCUT) * way
+
+
+@inlined
+def _crosses(
+    unit: Unit,
+    path: PathState,
+    vertices: Rows[Vertex],
+    left: float,
+    bottom: float,
+    right: float,
+    top: float,
+) -> bool:
+    """Whether the rest of its way passes through a rectangle."""
+    half_x, half_y = 0.5 * (right - left), 0.5 * (top - bottom)
+    x, y, to_x, to_y = unit.x, unit.y, path.aim_x, path.aim_y
+    first, end = (
+        path.start + path.index,
+        path.start + (path.count if path.mode == ON_PATH else path.index),
+    )
+    for index in range(first, end + 1):
+        dx, dy = 0.5 * (to_x - x), 0.5 * (to_y - y)
+        off_x, off_y = x + dx - left - half_x, y + dy - bottom - half_y
+        overlaps = abs(off_x) <= half_x + abs(dx) and abs(off_y) <= half_y + abs(dy)
+        if overlaps and abs(off_x * dy - off_y * dx) <= half_x * abs(dy) + half_y * abs(dx):
+            return True
+        if index < end:
+            x, y, to_x, to_y = to_x, to_y, vertices[index].x, vertices[index].y
+    return False

@@ -1,0 +1,74 @@
+"""Which cells of a map have changed."""
+
+from collections import deque
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from ecs_movement._store.records import Ints
+
+_KEPT = 4096  # Boxes. A world that is further behind than this takes in the whole map again.
+_PATCH = 16  # Scattered cells are boxed by squares of this side,
+_MOST_PATCHES = 64  # unless that would take more.
+
+
+class Box(NamedTuple):
+    """Rows and columns of a GridMap. `top` and `right` are exclusive."""
+
+    bottom: int
+    top: int
+    left: int
+    right: int
+    gain: int = 0  # 1 if some way through it may have become better; RESCALED for no cell at all.
+
+    @property
+    def cells(self) -> tuple[slice, slice]:
+        return slice(self.bottom, self.top), slice(self.left, self.right)
+
+    @property
+    def inside_border(self) -> tuple[slice, slice]:
+        """The same cells in an array that has a border."""
+        return slice(self.bottom + 1, self.top + 1), slice(self.left + 1, self.right + 1)
+
+
+RESCALED = 2  # The least cost has changed, and so has every weight, though no way is any better.
+
+
+def whole(shape: tuple[int, ...], gain: int = 1) -> Box:
+    return Box(0, shape[0], 0, shape[1], gain)
+
+
+def boxes_round(rows: Ints, columns: Ints, gain: int) -> list[Box]:
+    bounds = Box(
+        int(rows.min()), int(rows.max()) + 1, int(columns.min()), int(columns.max()) + 1, gain
+    )
+    if (bounds.top - bounds.bottom) * (bounds.right - bounds.left) <= 4 * len(rows):
+        return [bounds]
+    patches = rows // _PATCH * 4096 + columns // _PATCH
+    distinct = np.unique(patches).tolist()
+    if not 1 < len(distinct) <= _MOST_PATCHES:
+        return [bounds]
+    return [
+        box
+        for each in distinct
+        for box in boxes_round(rows[patches == each], columns[patches == each], gain)
+    ]
+
+
+class EditLog:
+    """Each world that uses the map keeps its own place in this."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.end = 0
+        self._shape = shape
+        self._boxes: deque[Box] = deque(maxlen=_KEPT)
+
+    def add(self, boxes: list[Box]) -> None:
+        self._boxes += boxes
+        self.end += len(boxes)
+
+    def since(self, place: int) -> list[Box]:
+        if self.end - place > len(self._boxes):
+            return [whole(self._shape), whole(self._shape, RESCALED)]
+        return list(islice(reversed(self._boxes), self.end - place))[::-1]

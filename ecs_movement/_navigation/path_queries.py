@@ -1,0 +1,169 @@
+"""Asking the map, with no unit. `body` is a Body, for its size and terrain; None is a point."""
+
+import math
+
+import numpy as np
+
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.polylines import Vertex
+from ecs_movement._navigation.atlas import Atlas
+from ecs_movement._navigation.blocks import octile
+from ecs_movement._navigation.coarse_search import Leg, coarse_path
+from ecs_movement._navigation.hierarchy import Graph, component_at
+from ecs_movement._navigation.nodes import (
+    ANY_DISTANCE,
+    girth_of,
+    joining_node,
+    nearest_node,
+    node_point,
+)
+from ecs_movement._navigation.queries import edge_towards, fits, sees
+from ecs_movement._navigation.search import (
+    Field,
+    Search,
+    begin_field,
+    expand,
+    is_settled,
+    trace_field,
+)
+from ecs_movement._navigation.sight import grid_fits
+from ecs_movement._navigation.terrain import Terrain, grid_radius, to_grid, to_world
+from ecs_movement._navigation.tightening import tighten
+from ecs_movement._store.compiled import inlined, kernel
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.records import Flags, Points, Rows, new_rows
+from ecs_movement._store.store import Store
+
+_EXACT_RANGE = 64  # Cells. Over less, the hierarchy's portals could cost a large share of the way.
+_EXACT_STEPS = 4_000
+_POINT = 1e-3  # In cells: how far a point keeps from walls.
+
+
+class PathQueries(Feature):
+    """Their memory, which is apart from the simulation's."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._search = Search((0, 0))
+        self._vertices, self._points = new_rows(Vertex, 4096), np.empty((4096, 2))
+
+    def find_path(
+        self, atlas: Atlas, ground: int, radius: float, ends: tuple[float, float, float, float]
+    ) -> Points | None:
+        terrain, graph, radius = _tools(atlas, ground, radius)
+        if self._search.field.labels.shape != atlas.shape:
+            self._search = Search(atlas.shape, 8 * _EXACT_STEPS)
+        while not (
+            count := _find_path(
+                terrain, graph, self._search.field, ends, radius, self._vertices, self._points
+            )
+        ):
+            size = 4 * len(self._points)
+            self._vertices, self._points = new_rows(Vertex, size), np.empty((size, 2))
+        return self._points[:count].copy() if count > 0 else None
+
+
+def _tools(atlas: Atlas, ground: int, radius: float) -> tuple[Terrain, Graph, float]:
+    terrain = atlas.terrain(ground)
+    girth = girth_of(grid_radius(terrain, radius)) if radius else 1
+    return terrain, atlas.graph(ground, girth), radius or _POINT * terrain.cell
+
+
+def are_joined(atlas: Atlas, ground: int, radius: float, starts: Points, goals: Points) -> Flags:
+    joined = np.empty(len(starts), np.bool_)
+    terrain, graph, _ = _tools(atlas, ground, radius)
+    _find_joined(terrain, graph, starts, goals, radius, joined)
+    return joined
+
+
+@inlined
+def _nodes_between(
+    terrain: Terrain, graph: Graph, x: float, y: float, to_x: float, to_y: float, radius: float
+) -> Leg:
+    """For two free points. The first column is 0 if there is no way."""
+    column, row, _ = joining_node(terrain, x, y, radius)
+    to_column, to_row, _ = joining_node(terrain, to_x, to_y, radius)
+    joined = component_at(graph, column, row) == component_at(graph, to_column, to_row)
+    return column * joined, row, to_column, to_row
+
+
+@kernel
+def _find_joined(
+    terrain: Terrain, graph: Graph, starts: Points, goals: Points, radius: float, joined: Flags
+) -> None:
+    for index in range(len(starts)):
+        x, y, to_x, to_y = starts[index, 0], starts[index, 1], goals[index, 0], goals[index, 1]
+        joined[index] = fits(terrain, x, y, radius) and fits(terrain, to_x, to_y, radius)
+        if joined[index] and _nodes_between(terrain, graph, x, y, to_x, to_y, radius)[0] == 0:
+            joined[index] = sees(terrain, x, y, to_x, to_y, radius)
+
+
+@kernel
+def _find_path(
+    terrain: Terrain,
+    graph: Graph,
+    field: Field,
+    ends: tuple[float, float, float, float],
+    radius: float,
+    vertices: Rows[Vertex],
+    points: Points,
+) -> int:
+    """Returns the number of points; -1 if there is no way, or 0 if there is no room for it."""
+    x, y, to_x, to_y = ends
+    size = radius if radius > _POINT * terrain.cell else 0.0
+    if not (fits(terrain, x, y, size) and fits(terrain, to_x, to_y, size)):
+        return -1
+    points[0, 0], points[0, 1], points[1, 0], points[1, 1] = ends
+    leg, in_sight = (
+        _nodes_between(terrain, graph, x, y, to_x, to_y, size),
+        sees(terrain, x, y, to_x, to_y, size),
+    )
+    if in_sight and (leg[0] == 0 or len(terrain.weights) == 0):
+        return 2
+    if leg[0] == 0:
+        return -1
+    count = 0
+    if octile(leg[2] - leg[0], leg[3] - leg[1]) < _EXACT_RANGE:
+        begin_field(terrain, field, graph.state[0].girth, leg[2], leg[3], leg[0], leg[1], 0)
+        expand(terrain, field, leg[0], leg[1], _EXACT_STEPS)
+        if is_settled(field, leg[0], leg[1]):
+            count = trace_field(terrain, field, leg[0], leg[1], vertices, 0)[0]
+    count = count or coarse_path(terrain, graph, leg, 0, 1.0, vertices, 0)[0]
+    if count == 0:
+        return 0
+    vertices[count].x, vertices[count].y = to_x, to_y
+    count = tighten(
+        terrain, x, y, vertices[0].x, vertices[0].y, vertices, 1, count + 1, radius, points[1:]
+    )
+    return count and count + 1
+
+
+@kernel
+def move_to_nearest_free(terrain: Terrain, points: Points, radius: float) -> bool:
+    """Returns False if there is no room anywhere."""
+    girth = girth_of(grid_radius(terrain, radius))
+    for index in range(len(points)):
+        x, y = points[index, 0], points[index, 1]
+        if fits(terrain, x, y, radius):
+            continue
+        at_x, at_y = to_grid(terrain, x, y)
+        column, row, _ = nearest_node(terrain, at_x, at_y, girth, ANY_DISTANCE, terrain, 0.0)
+        if column == 0:
+            return False
+        # A place between nodes may be nearer, by a node that is a little further off.
+        node_x, node_y = node_point(girth, column, row)
+        reach, least = length(node_x - at_x, node_y - at_y) + 1.0, math.inf
+        span = min(int(2.0 * reach), 16)
+        for up in range(-span, span + 1):
+            for across in range(-span, span + 1):
+                near = length(node_x + across - at_x, node_y + up - at_y) <= reach
+                if near and grid_fits(terrain, node_x + across, node_y + up, 0.5 * girth):
+                    from_x, from_y = to_world(terrain, node_x + across, node_y + up)
+                    to_x, to_y = edge_towards(terrain, from_x, from_y, x, y, radius)
+                    if length(to_x - x, to_y - y) < least:
+                        least, points[index, 0], points[index, 1] = (
+                            length(to_x - x, to_y - y),
+                            to_x,
+                            to_y,
+                        )
+    return True

@@ -1,0 +1,83 @@
+"""Pulls a whole path taut at once, as a unit that follows it does step by step."""
+
+from ecs_movement._geometry.plane import length
+from ecs_movement._movers.polylines import Vertex
+from ecs_movement._navigation.queries import cast, line_cost, sees
+from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._store.compiled import helper, inlined
+from ecs_movement._store.records import Points, Rows
+
+_RESOLUTION = 0.3  # In cells.
+
+
+@inlined
+def _is_shortcut(
+    terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float, cost: float
+) -> bool:
+    """Whether a straight line is clear, and costs no more than the way that it replaces."""
+    if not sees(terrain, x, y, to_x, to_y, radius):
+        return False
+    return len(terrain.weights) == 0 or line_cost(terrain, x, y, to_x, to_y) <= cost * (1.0 + 1e-9)
+
+
+@helper
+def tighten(
+    terrain: Terrain,
+    x: float,
+    y: float,
+    aim_x: float,
+    aim_y: float,
+    vertices: Rows[Vertex],
+    index: int,
+    end: int,
+    radius: float,
+    points: Points,
+) -> int:
+    """Write the corners from (x, y), whose aim is on the leg that ends at `index`, to `end`.
+
+    Returns how many, or 0 if `points` is too short.
+    """
+    count, least, weighted = 0, _RESOLUTION * terrain.cell, len(terrain.weights) > 0
+    way_x = way_y = 0.0
+    while count < len(points) - 1:
+        cost = line_cost(terrain, x, y, aim_x, aim_y) if weighted else 0.0
+        to_x, to_y, stride = aim_x, aim_y, 1
+        while index < end:  # Past as many corners as can be seen, in strides that grow.
+            last = min(index + stride, end) - 1
+            to_x, to_y = vertices[last].x, vertices[last].y
+            by_path = cost + line_cost(terrain, aim_x, aim_y, to_x, to_y) if weighted else 0.0
+            if _is_shortcut(terrain, x, y, to_x, to_y, radius, by_path):
+                aim_x, aim_y, index, stride = to_x, to_y, last + 1, 1 if weighted else 2 * stride
+                cost = line_cost(terrain, x, y, to_x, to_y) if weighted else 0.0
+            elif stride == 1:
+                break
+            else:
+                stride = 1
+        while index < end and length(to_x - aim_x, to_y - aim_y) > least:
+            half_x, half_y = 0.5 * (aim_x + to_x), 0.5 * (aim_y + to_y)
+            by_path = cost + line_cost(terrain, aim_x, aim_y, half_x, half_y) if weighted else 0.0
+            if _is_shortcut(terrain, x, y, half_x, half_y, radius, by_path):
+                aim_x, aim_y = half_x, half_y
+                cost = line_cost(terrain, x, y, half_x, half_y) if weighted else 0.0
+            else:
+                to_x, to_y = half_x, half_y
+        run = length(aim_x - x, aim_y - y)
+        if run == 0.0 and index < end:  # The path's own leg will always do.
+            aim_x, aim_y, index = vertices[index].x, vertices[index].y, index + 1
+            run = length(aim_x - x, aim_y - y)
+        if run > 0.0:
+            dx, dy = (aim_x - x) / run, (aim_y - y) / run
+            count -= (
+                count > 0 and abs(dx * way_y - dy * way_x) < 1e-9 and dx * way_x + dy * way_y > 0.0
+            )
+            # It goes as far as the corner that hides the rest.
+            step = (
+                cast(terrain, x, y, to_x - x, to_y - y, radius)[0] * length(to_x - x, to_y - y)
+                + least
+            )
+            x, y = (aim_x, aim_y) if index == end or step >= run else (x + step * dx, y + step * dy)
+            points[count, 0], points[count, 1], way_x, way_y, count = x, y, dx, dy, count + 1
+        if index == end:
+            points[max(count - 1, 0), 0], points[max(count - 1, 0), 1] = aim_x, aim_y
+            return max(count, 1)
+    return 0

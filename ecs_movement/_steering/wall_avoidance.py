@@ -1,0 +1,107 @@
+"""Turns a unit that only its behaviours move away from walls, by casting feelers all round.
+
+A direction scores by how far it is clear, and by how well it agrees with what the behaviours want.
+So a unit leaves a wall well before it gets there, and breaks out of a corner along its side.
+"""
+
+import math
+
+from ecs_movement._geometry.plane import TAU, length, rotated, sine_and_versine, turned_towards
+from ecs_movement._movers.abilities import turn_width, turns_at_once
+from ecs_movement._movers.seek import turn_limit
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._navigation.navigator import maps_of
+from ecs_movement._navigation.queries import cast, room_at
+from ecs_movement._navigation.tables import solid_radius
+from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
+from ecs_movement._steering.blend import Steering
+from ecs_movement._steering.wander import Wandering
+from ecs_movement._store.arithmetic import squared
+from ecs_movement._store.columns import (
+    IDLE,
+    ON_TARGET,
+    STEERED,
+    Collider,
+    Holdup,
+    NearWalls,
+    Unit,
+    Velocities,
+)
+from ecs_movement._store.compiled import helper, kernel
+from ecs_movement._store.records import Ints, Rows
+
+_FEELERS = 16
+_FORESIGHT = 0.9  # Seconds of travel that the feelers reach,
+_FLIGHT_FORESIGHT = 2.0  # and for a unit that flees.
+_OPEN_GROUND = 1.3  # What a clear way is worth, beside 1 for agreeing wholly with the behaviours,
+_SAME_WAY = 0.4  # and this for agreeing with the heading.
+_SWERVE = 6.0  # Radians a second, for a unit that could turn at once.
+
+
+def turn_from_walls(steering: Steering, dt: float) -> None:
+    store = steering.store
+    if store.walls is not None and len(rows := store.due(steering.members.rows)):
+        _turn(
+            maps_of(store),
+            rows,
+            dt,
+            *store.rows_of((Unit, Velocities, Collider, NearWalls, Holdup, Wandering)),
+        )
+
+
+@kernel
+def _turn(
+    maps: Maps,
+    rows: Ints,
+    dt: float,
+    units: Rows[Unit],
+    velocities: Rows[Velocities],
+    colliders: Rows[Collider],
+    walls: Rows[NearWalls],
+    holdups: Rows[Holdup],
+    wanders: Rows[Wandering],
+) -> None:
+    sine, versine = turn_limit(_SWERVE, dt)
+    for row in rows:
+        unit, own, radius = units[row], velocities[row], solid_radius(colliders[row])
+        speed = length(own.steered_x, own.steered_y)
+        if unit.order != IDLE or unit.follows != STEERED or radius == 0.0 or speed <= ON_TARGET:
+            continue
+        terrain, near = terrain_for(maps, colliders[row].ground), walls[row]
+        reach = cruise_speed(unit) * (_FLIGHT_FORESIGHT if holdups[row].threat else _FORESIGHT)
+        reach += 2.0 * (radius + turn_width(unit)) + 0.5 * squared(unit.speed) / unit.braking
+        if room_at(terrain, unit.x, unit.y) > reach + 2.0 * radius:
+            continue
+        wish_x, wish_y, margin = own.steered_x / speed, own.steered_y / speed, radius
+        if near.first_x != 0.0 or near.first_y != 0.0:
+            margin = min(near.first_gap, radius)
+        lean = 0.5 * (1.0 - margin / radius)  # Off a wall that it is brushing.
+        x, y = wish_x + lean * near.first_x, wish_y + lean * near.first_y
+        x, y = _best_way(
+            terrain, unit, x / length(x, y), y / length(x, y), reach, radius + 0.9 * margin
+        )
+        turned = abs(x - wish_x) + abs(y - wish_y) > 1e-9
+        if turns_at_once(unit) and unit.speed > 0.5 * speed and (turned or holdups[row].threat):
+            x, y, _ = turned_towards(unit.heading_x, unit.heading_y, x, y, 1.0, sine, versine)
+        own.steered_x, own.steered_y = speed * x, speed * y
+        wanders[row].started &= not turned  # It wanders on from its new heading.
+
+
+@helper
+def _best_way(
+    terrain: Terrain, unit: Unit, x: float, y: float, reach: float, radius: float
+) -> tuple[float, float]:
+    best, best_x, best_y, way_x, way_y = -math.inf, x, y, x, y
+    sine, versine = sine_and_versine(TAU / _FEELERS)
+    for feeler in range(_FEELERS):
+        clear = cast(terrain, unit.x, unit.y, reach * way_x, reach * way_y, radius)[0]
+        if feeler == 0 and clear == 1.0:
+            break
+        agrees = (
+            way_x * x + way_y * y + _SAME_WAY * (way_x * unit.heading_x + way_y * unit.heading_y)
+        )
+        score = clear * clear * (_OPEN_GROUND + _SAME_WAY + agrees)
+        if score > best:
+            best, best_x, best_y = score, way_x, way_y
+        way_x, way_y = rotated(way_x, way_y, sine, versine)
+    return best_x, best_y

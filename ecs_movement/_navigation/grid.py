@@ -1,15 +1,16 @@
 """GridMap: the level's walls and terrain."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecs_movement._navigation.edits import RESCALED, EditLog, boxes_round, whole
-from ecs_movement._navigation.outlines import MOST_CELLS, cover, outline_of, read_tiled
+from ecs_movement._navigation.outlines import MOST_CELLS, cover, outline_of
 from ecs_movement._store.checks import LARGEST, pair, positive, refusal
 from ecs_movement._store.records import Ints
+from ecs_movement._navigation.tiled import read_tiled
 
 Index = int | slice | ArrayLike
 
@@ -80,14 +81,29 @@ class GridMap:
         return cls(blocked, cell_size, origin=origin, cost=cost)
 
     @classmethod
-    def from_tiled(cls, tile_map: Any, layer: str, *, cost: ArrayLike | None = None) -> Self:
-        """A cell for each tile of an `arcade.TileMap`, blocked where the layer has something.
+    def from_tiled(
+        cls,
+        tile_map: Any,
+        layer: str | Iterable[str],
+        *,
+        cost: ArrayLike | None = None,
+        terrain: Mapping[str, int] | None = None,
+        cell_size: float | None = None,
+    ) -> Self:
+        """Block every cell that the tiles and shapes of some layers of a Tiled map overlap.
 
-        The map's scaling and offset are kept. Raises ValueError for a layer that it lacks.
+        `tile_map` is a path, or an `arcade.TileMap`, whose scaling and offset are kept. `layer`
+        names a layer or a group, or several. `terrain` is `{layer name: kind}`, and later entries
+        win. Cells are the size of the tiles by default. With a finer `cell_size`, a tile that has
+        collision shapes blocks only those.
+
+        Raises FileNotFoundError for a missing file, and ValueError for a damaged one, a layer that
+        it lacks, or a map that a grid cannot represent.
         """
-        outlines, cell_size, bounds = read_tiled(tile_map, layer)
-        blocked, origin = cover(outlines, cell_size, bounds)
-        return cls(blocked, cell_size, origin=origin, cost=cost)
+        blocked, kinds, cell_size, origin = read_tiled(tile_map, layer, terrain, cell_size)
+        if kinds is None:
+            return cls(blocked, cell_size, origin=origin, cost=cost)
+        return cls(blocked, cell_size, origin=origin, cost=cost, terrain=kinds)
 
     @property
     def blocked(self) -> NDArray[np.bool_]:

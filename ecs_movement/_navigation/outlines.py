@@ -1,4 +1,8 @@
-"""Turns arcade's sprites and tile maps into cells, without importing arcade."""
+"""Turns polygons, lines and arcade's sprites into cells, without importing arcade.
+
+Polygons are filled by scan lines. Each edge blocks a run of cells in each row that it passes
+through, and the inside is what lies between pairs of crossings of a row's centre line.
+"""
 
 import math
 from typing import Any
@@ -6,16 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._store import trig
 from ecs_movement._store.arithmetic import total
 from ecs_movement._store.checks import number_array, refusal
-from ecs_movement._store.records import Points
+from ecs_movement._store.records import Floats, Points
 
 MOST_CELLS = 4096  # A side.
 
 Bounds = tuple[float, float, float, float]
 
-_GRAZE = 1e-6  # An outline that reaches only this far into a cell leaves it open.
+GRAZE = 1e-6  # An outline that reaches only this far into a cell leaves it open.
 
 
 def outline_of(sprite: Any) -> Points:
@@ -23,37 +26,6 @@ def outline_of(sprite: Any) -> Points:
         raise TypeError(refusal("each of GridMap.from_sprites walls", "a sprite", sprite))
     points: Points = number_array("a wall's hit box", sprite.hit_box.get_adjusted_points())
     return points.reshape(-1, 2)
-
-
-def read_tiled(tile_map: Any, layer: str) -> tuple[list[Points], float, Bounds]:
-    """A layer's outlines, and the map's cell size and bounds."""
-    if not hasattr(tile_map, "sprite_lists"):
-        raise TypeError(refusal("GridMap.from_tiled tile_map", "an arcade.TileMap", tile_map))
-    names = list(dict.fromkeys([*tile_map.sprite_lists, *tile_map.object_lists]))
-    if layer not in names:
-        listed = ", ".join(map(repr, names)) or "none"
-        raise ValueError(f"the tile map has no layer {layer!r}: it has {listed}")
-    if tile_map.tile_width != tile_map.tile_height:
-        raise ValueError(
-            f"GridMap.from_tiled needs square tiles, not {tile_map.tile_width} by "
-            f"{tile_map.tile_height}: use GridMap.from_sprites"
-        )
-    # A tile fills its square, however much of its picture is transparent.
-    outlines = [_frame_of(sprite) for sprite in tile_map.sprite_lists.get(layer, ())]
-    shapes = (np.array(each.shape, float) for each in tile_map.object_lists.get(layer, ()))
-    outlines += [shape for shape in shapes if shape.ndim == 2]
-    cell_size, (left, bottom) = tile_map.tile_width * tile_map.scaling, tile_map.offset
-    right, top = left + tile_map.width * cell_size, bottom + tile_map.height * cell_size
-    return outlines, cell_size, (left, bottom, right, top)
-
-
-def _frame_of(sprite: Any) -> Points:
-    angle = math.radians(sprite.angle)  # Clockwise.
-    across = 0.5 * sprite.width * np.array([trig.cos(angle), -trig.sin(angle)])
-    up = 0.5 * sprite.height * np.array([trig.sin(angle), trig.cos(angle)])
-    frame: Points = np.array([-across - up, across - up, across + up, up - across])
-    frame += (sprite.center_x, sprite.center_y)
-    return frame
 
 
 def cover(
@@ -71,7 +43,7 @@ def cover(
         low, high = _origin_for(outlines, points.min(axis=0), cell_size), points.max(axis=0)
     else:
         raise ValueError("GridMap.from_sprites has no walls to take a size from: give it bounds")
-    width, height = np.maximum(np.ceil((high - low) / cell_size - _GRAZE), 1).tolist()
+    width, height = np.maximum(np.ceil((high - low) / cell_size - GRAZE), 1).tolist()
     if max(width, height) > MOST_CELLS:
         raise ValueError(
             f"the map would be {width:.0f} by {height:.0f} cells of size {cell_size:g}, which is "
@@ -92,34 +64,82 @@ def _origin_for(outlines: list[Points], low: Any, cell_size: float) -> Any:
 
     def cells_spanned(origin: Any) -> Any:
         spans = (boxes - origin) / cell_size
-        return total(np.ceil(spans[:, 1] - _GRAZE) - np.floor(spans[:, 0] + _GRAZE))
+        return total(np.ceil(spans[:, 1] - GRAZE) - np.floor(spans[:, 0] + GRAZE))
 
-    rounded = np.floor(low / cell_size + _GRAZE) * cell_size
+    rounded = np.floor(low / cell_size + GRAZE) * cell_size
     return np.where(cells_spanned(rounded) <= cells_spanned(low), rounded, low)
 
 
-def fill_polygon(blocked: NDArray[np.bool_], polygon: Points) -> None:
-    """Block the cells that an edge passes through, and those whose centres are inside."""
-    points = polygon.tolist()
-    xs, ys = zip(*points, strict=True)
+def fill_polygon(blocked: NDArray[np.bool_], polygon_in_cells: Points) -> None:
+    """Block the cells that a polygon overlaps. It may be concave, or reach outside the array.
+
+    Its points are (x, y), and `blocked[row, column]` is the unit square from (column, row).
+    """
+    xs, ys = polygon_in_cells.T.tolist()
+    left, right = math.floor(min(xs) + GRAZE), math.ceil(max(xs) - GRAZE)
+    bottom, top = math.floor(min(ys) + GRAZE), math.ceil(max(ys) - GRAZE)
     height, width = blocked.shape
-    left, right = max(math.floor(min(xs) + _GRAZE), 0), min(math.ceil(max(xs) - _GRAZE), width)
-    bottom, top = max(math.floor(min(ys) + _GRAZE), 0), min(math.ceil(max(ys) - _GRAZE), height)
-    if left >= right or bottom >= top:
+    if max(left, 0) >= min(right, width) or max(bottom, 0) >= min(top, height):
         return
-    if right - left == 1 and top - bottom == 1 and min(xs) > left - 0.01 and max(xs) < right + 0.01:
-        blocked[bottom, left] = True
+    if right - left == 1 or top - bottom == 1 or _is_upright_rectangle(xs, ys):
+        blocked[max(bottom, 0) : top, max(left, 0) : right] = True
         return
-    x, y = np.arange(left, right) + 0.5, np.arange(bottom, top)[:, None] + 0.5
-    inside = np.zeros((top - bottom, right - left), np.bool_)
-    window, half = blocked[bottom:top, left:right], 0.5 - _GRAZE
-    for (from_x, from_y), (to_x, to_y) in zip(points, points[1:] + points[:1], strict=True):
-        dx, dy = to_x - from_x, to_y - from_y
-        side = dx * (y - from_y) - dy * (x - from_x)
-        inside ^= ((from_y > y) != (to_y > y)) & (side * dy > 0.0)
-        window |= (
-            (np.abs(side) < half * (abs(dx) + abs(dy)))
-            & (np.abs(x - from_x - 0.5 * dx) < half + 0.5 * abs(dx))
-            & (np.abs(y - from_y - 0.5 * dy) < half + 0.5 * abs(dy))
-        )
-    window |= inside
+    starts, ends = polygon_in_cells, np.roll(polygon_in_cells, -1, axis=0)
+    _fill_edges(blocked, starts, ends)
+    low, high = np.minimum(starts[:, 1], ends[:, 1]), np.maximum(starts[:, 1], ends[:, 1])
+    edges, rows = _rows_between(np.ceil(low - 0.5), np.ceil(high - 0.5), height)
+    crossings = _x_at(starts[edges], ends[edges], rows + 0.5)
+    order = np.lexsort((crossings, rows))
+    columns = np.ceil(crossings[order] - 0.5)
+    _fill_runs(blocked, rows[order][::2], columns[::2], columns[1::2])
+
+
+def fill_polyline(blocked: NDArray[np.bool_], line_in_cells: Points) -> None:
+    """Block the cells that a line passes through, and both sides where it follows a grid line."""
+    starts, ends = line_in_cells[:-1], line_in_cells[1:]
+    _fill_edges(blocked, starts, ends)
+    nearest = np.round(starts)
+    follows = (np.abs(starts - nearest) <= GRAZE) & (np.abs(ends - nearest) <= GRAZE)
+    follows &= np.abs(ends - starts)[:, ::-1] > GRAZE  # A repeated point follows nothing.
+    for axis, aside in enumerate(0.5 * np.eye(2)):
+        if (along := follows[:, axis]).any():
+            for shift in aside, -aside:
+                _fill_edges(blocked, starts[along] + shift, ends[along] + shift)
+
+
+def _is_upright_rectangle(xs: list[float], ys: list[float]) -> bool:
+    return len(xs) == 4 and any(
+        a[0] == a[1] and b[1] == b[2] and a[2] == a[3] and b[3] == b[0]
+        for a, b in ((xs, ys), (ys, xs))
+    )
+
+
+def _fill_edges(blocked: NDArray[np.bool_], starts: Points, ends: Points) -> None:
+    low, high = np.minimum(starts[:, 1], ends[:, 1]), np.maximum(starts[:, 1], ends[:, 1])
+    edges, rows = _rows_between(np.floor(low + GRAZE), np.ceil(high - GRAZE), len(blocked))
+    starts, ends, low, high = starts[edges], ends[edges], low[edges], high[edges]
+    enters = _x_at(starts, ends, np.maximum(low, rows + GRAZE))
+    leaves = _x_at(starts, ends, np.minimum(high, rows + 1 - GRAZE))
+    leaves = np.where(low == high, ends[:, 0], leaves)
+    left, right = np.minimum(enters, leaves), np.maximum(enters, leaves)
+    _fill_runs(blocked, rows, np.floor(left + GRAZE), np.ceil(right - GRAZE))
+
+
+def _rows_between(firsts: Floats, stops: Floats, height: int) -> tuple[Any, Any]:
+    """An (edge, row) pair, as two arrays, for each row of the grid in each edge's range."""
+    first, stop = (np.clip(each, 0, height).astype(np.int64) for each in (firsts, stops))
+    counts = np.maximum(stop - first, 0)
+    edges = np.repeat(np.arange(len(counts)), counts)
+    return edges, np.arange(len(edges)) + (first + counts - np.cumsum(counts))[edges]
+
+
+def _x_at(starts: Points, ends: Points, y: Floats) -> Any:
+    """Where each edge is at a height. A level edge gives its start."""
+    run, rise = (ends - starts).T
+    return starts[:, 0] + run * ((y - starts[:, 1]) / np.where(rise == 0.0, 1.0, rise))
+
+
+def _fill_runs(blocked: NDArray[np.bool_], rows: Any, lefts: Floats, rights: Floats) -> None:
+    columns = np.clip([lefts, rights], 0, blocked.shape[1]).astype(np.int64).tolist()
+    for row, left, right in set(zip(rows.tolist(), *columns, strict=True)):
+        blocked[row, left:right] = True

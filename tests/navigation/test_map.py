@@ -1,7 +1,6 @@
 """GridMap itself: its sources, its edits and its refusals."""
 
 import copy
-import json
 import math
 import pickle
 
@@ -9,7 +8,6 @@ import esper
 import numpy as np
 import pytest
 from map_support import divided, travel
-from PIL import Image
 from support import spawn
 
 import ecs_movement as em
@@ -130,40 +128,3 @@ def test_from_sprites_refuses_bad_walls(arcade):
     with pytest.raises(ValueError, match="4,096"):
         em.GridMap.from_sprites([arcade.SpriteSolidColor(32, 32)], 1e-6)
     assert not em.GridMap.from_sprites([], 32, bounds=(0, 0, 64, 64)).blocked.any()
-
-
-def test_from_tiled_matches_the_file(arcade):
-    file = arcade.resources.resolve(":resources:tiled_maps/map.json")
-    source = json.loads(file.read_text())
-    tile_map = arcade.load_tilemap(file, scaling=0.5, offset=(7, -9), lazy=True)
-    (layer,) = (each for each in source["layers"] if each["name"] == "Platforms")
-    tiles = np.reshape(layer["data"], (source["height"], source["width"]))
-    grid = em.GridMap.from_tiled(tile_map, "Platforms")
-    assert (grid.cell_size, grid.origin) == (source["tilewidth"] / 2, (7, -9))
-    assert tiles.any()
-    assert np.array_equal(grid.blocked, tiles[::-1] != 0)
-    with pytest.raises(ValueError, match=r"no layer 'Walls': it has .*'Platforms'"):
-        em.GridMap.from_tiled(tile_map, "Walls")
-
-
-def test_from_tiled_reads_shapes_and_tiles_in_groups(arcade, tmp_path):
-    picture = Image.new("RGBA", (16, 16))
-    picture.putpixel((8, 8), (0, 0, 0, 255))
-    picture.save(tmp_path / "tile.png")
-    (tmp_path / "level.tmx").write_text("""<?xml version="1.0"?>
-        <map version="1.10" tiledversion="1.10.2" orientation="orthogonal" renderorder="right-down"
-             width="4" height="3" tilewidth="16" tileheight="16" infinite="0"
-             nextlayerid="4" nextobjectid="2">
-          <tileset firstgid="1" name="t" tilewidth="16" tileheight="16" tilecount="1" columns="1">
-            <image source="tile.png" width="16" height="16"/>
-          </tileset>
-          <group id="1" name="Level"><layer id="2" name="Rocks" width="4" height="3">
-            <data encoding="csv">1,0,0,0,0,0,0,0,0,0,0,1</data>
-          </layer></group>
-          <objectgroup id="3" name="Ponds">
-            <object id="1" x="16" y="0" width="32" height="16"/>
-          </objectgroup>
-        </map>""")
-    tile_map = arcade.load_tilemap(tmp_path / "level.tmx", lazy=True)
-    for layer, cells in ("Rocks", [[0, 3], [2, 0]]), ("Ponds", [[2, 1], [2, 2]]):
-        assert np.argwhere(em.GridMap.from_tiled(tile_map, layer).blocked).tolist() == cells

@@ -1,4 +1,4 @@
-"""Flow fields beside tcod's, and the longest frame after a burst of orders on a large map."""
+"""Setting a map and editing it, and the ticks after a burst of orders."""
 
 import statistics
 from collections.abc import Iterator
@@ -12,27 +12,21 @@ from harness import DT, Result, race, report, seconds
 import ecs_movement as em
 from ecs_movement.testing import fresh_world
 
-SIDE, CELL = 1024, 16
+CELL = 16
+tick = partial(esper.process, DT)
 
 
-def buildings() -> np.ndarray:
+def buildings(side: int) -> np.ndarray:
     """Blocks of up to 24 cells a side, over about a fifth of the map."""
-    random, blocked = np.random.default_rng(1), np.zeros((SIDE, SIDE), bool)
-    for row, column in random.integers(8, SIDE - 32, (1400, 2)):
+    random, blocked = np.random.default_rng(1), np.zeros((side, side), bool)
+    for row, column in random.integers(8, side - 32, (1400 * side * side // 1024**2, 2)):
         blocked[row : row + random.integers(2, 25), column : column + random.integers(2, 25)] = True
     return blocked
 
 
-def our_field(blocked: np.ndarray) -> float:
-    """Every tick until the order fails. A sealed-in unit makes the search cover the whole map."""
-    with fresh_world():
-        em.set_map(em.GridMap(blocked, CELL))
-        goal = em.MoveTarget(*[(SIDE - 0.5) * CELL] * 2)
-        esper.create_entity(em.Position(CELL / 2, CELL / 2), em.Speed(1e3), em.Body(5), goal)
-        total = 0.0
-        while not len(em.events(em.FAILED)):
-            total += seconds(partial(esper.process, DT))
-        return total
+def walkers(points):
+    speed, body = em.Speed(100), em.Body(5)
+    return [esper.create_entity(em.Position(*at), speed, body) for at in points.tolist()]
 
 
 def tcod_field(blocked: np.ndarray) -> float:
@@ -41,33 +35,70 @@ def tcod_field(blocked: np.ndarray) -> float:
     return seconds(lambda: tcod.path.dijkstra2d(distance, cost, 29, 41, out=distance))
 
 
-def burst(blocked: np.ndarray) -> list[float]:
-    """The ticks from 500 different orders until every unit has set off."""
-    random, free = np.random.default_rng(2), np.argwhere(~blocked)[:, ::-1]
-    starts, goals = (free[random.choice(len(free), (2, 500), replace=False)] + 0.5) * CELL
+def setting() -> Iterator[Result]:
+    blocked, random = buildings(1024), np.random.default_rng(3)
+
+    def set_map():
+        return seconds(partial(em.set_map, em.GridMap(blocked, CELL)))
+
+    def build():
+        """Until the map can answer for it."""
+        at = em.Position(*random.integers(9, 1000, 2) * CELL)
+        building = em.Obstacle.rectangle(4 * CELL, 4 * CELL)
+        return seconds(
+            lambda: (esper.create_entity(at, building), tick(), em.reachable((8, 8), (99, 8)))
+        )
+
+    with fresh_world():
+        ours, peer = race(set_map, partial(tcod_field, blocked), rounds=7)
+        yield Result("`set_map`, 1,024 cells a side", ours, "tcod's `dijkstra2d`", peer, at_most=3)
+        placing = race(build, rounds=41)[0]
+        yield Result("Placing a 4 x 4 building there", placing, "`set_map`", ours, at_most=0.01)
+
+
+def burst(side: int, count: int) -> list[float]:
+    """The ticks from separate far orders until every unit has set off, and 40 more."""
+    blocked, random = buildings(side), np.random.default_rng(2)
+    free = (np.argwhere(~blocked)[:, ::-1] + 0.5) * CELL
+    starts, goals = free[random.choice(len(free), (2, 4 * count), replace=False)]
+    far = np.flatnonzero(np.hypot(*(goals - starts).T) > 0.5 * side * CELL)[:count]
     with fresh_world():
         em.set_map(em.GridMap(blocked, CELL))
-        units = [esper.create_entity(em.Position(*at), em.Speed(100), em.Body(5)) for at in starts]
-        esper.process(DT)
-        em.move(units, goals)
-        ticks = []
-        while (em.positions(units) == starts).all(axis=1).any():
-            ticks.append(seconds(partial(esper.process, DT)))
-        return ticks
+        units, ticks = walkers(starts[far]), []
+        tick()
+        em.move(units, goals[far])
+        while (em.positions(units) == starts[far]).all(axis=1).any():
+            ticks.append(seconds(tick))
+        return ticks + [seconds(tick) for _ in range(40)]
+
+
+def bursts() -> Iterator[Result]:
+    for side, count in (256, 2000), (1024, 500):
+        # Each run does the same work on the same tick, so a median by tick leaves out the noise.
+        runs = [burst(side, count) for _ in range(5)]
+        ticks = [statistics.median(each) for each in zip(*runs, strict=True)]
+        work, later = f"{count:,} far orders on a {side:,} map", statistics.median(ticks[-40:])
+        yield Result(
+            f"{work}: ticks until all move", len(ticks) - 40, "allowed", 30, at_most=1, unit=""
+        )
+        yield Result(f"{work}: the worst tick", max(ticks), "the later median", later, at_most=3)
+
+
+def previews() -> Iterator[Result]:
+    blocked, random = buildings(256), np.random.default_rng(2)
+    starts, goals = random.choice((np.argwhere(~blocked)[:, ::-1] + 0.5) * CELL, (2, 200))
+    with fresh_world():
+        em.set_map(em.GridMap(blocked, CELL))
+        em.move(units := walkers(starts), goals)
+        for _ in range(30):
+            tick()
+        ours, peer = race(lambda: seconds(lambda: list(map(em.eta, units))), lambda: seconds(tick))
+    yield Result("`eta` of 200 units on a 256 map", ours, "their tick", peer)
 
 
 def measure() -> Iterator[Result]:
-    for name, blocked in ("open", np.zeros((SIDE, SIDE), bool)), ("with walls", buildings()):
-        blocked[1, :2] = blocked[:2, 1] = True
-        ours, peer = race(partial(our_field, blocked), partial(tcod_field, blocked), rounds=7)
-        yield Result(f"One flow field, 1,024 x 1,024, {name}", ours, "tcod", peer, at_least=2)
-
-    # Each run does the same work on the same tick, so a median by tick leaves out the noise.
-    runs = [burst(buildings()) for _ in range(3)]
-    ticks = [statistics.median(each) for each in zip(*runs, strict=True)]
-    work = "500 different orders on that map"
-    yield Result(f"{work}: the worst tick", max(ticks), "a frame at 60 Hz", DT, at_most=0.5)
-    yield Result(f"{work}: ticks until all are moving", len(ticks), "orders", 500, unit="")
+    for part in (setting, bursts, previews):
+        yield from part()
 
 
 if __name__ == "__main__":

@@ -17,6 +17,10 @@ from .scene import Point
 WIDTH, HEIGHT = 2560.0, 1240.0
 _CELL = 10.0
 
+LAND, WATER, ROAD, BRIDGE = range(4)
+_ON_FOOT = {LAND: 1.0, ROAD: 1.25, BRIDGE: 1.25}
+_AFLOAT = {WATER: 1.0, BRIDGE: 1.0}  # Boats pass under the bridges, on a layer of their own.
+
 # Ridges, as strokes of (x, y, x, y, half width). The gaps between them are the passes.
 _RIDGES = [
     (-620, 0, -130, 12, 30),
@@ -29,7 +33,7 @@ _RIDGES = [
     (430, 384, 400, 410, 30),
     (400, 590, 440, 640, 40),
 ]
-_MARSHES = [(0, 0, 20, 0, 84), (-1270, 620, -1290, 500, 130), (1170, 650, 1290, 600, 110)]
+_MARSHES = [(-1270, 620, -1290, 500, 130), (1170, 650, 1290, 600, 110)]
 
 
 def _ring_road(x: float, y: float, corner: float) -> NDArray[np.float64]:
@@ -39,6 +43,7 @@ def _ring_road(x: float, y: float, corner: float) -> NDArray[np.float64]:
 
 
 ROADS = [_ring_road(790, 135, 90), _ring_road(970, 315, 190), _ring_road(1150, 500, 290)]
+RIVER = np.array([(0.0, -540.0), (0.0, 540.0)])
 SKYWAY = np.array([(950, 0), (620, 380), (-620, -380), (-950, 0), (-620, 380), (620, -380)], float)
 
 
@@ -56,6 +61,10 @@ class Troop:
     def flying(self) -> bool:
         return self.shape == "plane"
 
+    @property
+    def floats(self) -> bool:
+        return self.shape == "arrow"
+
     def look(self, color: Color) -> Appearance:
         return Appearance(self.shape, self.size, color, layer=int(self.flying))
 
@@ -64,12 +73,19 @@ class Troop:
             em.Position(*at),
             em.Heading(heading),
             em.Speed(self.speed, acceleration=300, braking=400, minimum=60 * self.flying),
-            em.Body(self.radius, weight=self.radius**2, flying=self.flying),
+            em.Body(
+                self.radius,
+                weight=self.radius**2,
+                flying=self.flying,
+                layer=1 << self.floats,
+                mask=1 << self.floats,
+                terrain=_AFLOAT if self.floats else _ON_FOOT,
+            ),
             look,
         )
         if self.flying:
             esper.add_component(unit, em.TurnRadius(50))
-        elif self.shape == "tank":
+        elif self.shape == "tank" or self.floats:
             esper.add_component(unit, em.TurnRate(3))
         return unit
 
@@ -77,7 +93,8 @@ class Troop:
 TANKS = Troop("tanks", "tank", size=22, radius=9, spacing=27, company=9, speed=85)
 INFANTRY = Troop("infantry", "circle", size=8, radius=4, spacing=12, company=64, speed=85)
 AIRCRAFT = Troop("aircraft", "plane", size=28, radius=9, spacing=32, company=5, speed=200)
-TROOPS = (TANKS, INFANTRY, AIRCRAFT)  # From the front of an army to its back.
+BOATS = Troop("boats", "arrow", size=26, radius=9, spacing=32, company=5, speed=80)
+TROOPS = (TANKS, INFANTRY, AIRCRAFT, BOATS)  # From the front of an army to its back.
 
 
 def make_map() -> em.GridMap:
@@ -87,7 +104,12 @@ def make_map() -> em.GridMap:
     ragged = cells + 7 * (np.sin(y / 23) + 1j * np.sin(x / 29))
     blocked, marsh = (_covered(ragged, strokes) for strokes in (_RIDGES, _MARSHES))
     blocked[[0, -1]] = blocked[:, [0, -1]] = True
-    return em.GridMap(blocked, _CELL, origin=(-WIDTH / 2, -HEIGHT / 2), cost=1.0 + 2.0 * marsh)
+    legs = [(each @ (1, 1j), np.roll(each, 1, axis=0) @ (1, 1j)) for each in ROADS]
+    to_road = np.min([_gap(cells[..., None], *ends).min(axis=-1) for ends in legs], axis=0)
+    river = np.abs(x - 12 * np.sin(y / 70)) < 62
+    terrain = np.where(river, np.where(to_road < 52, BRIDGE, WATER), ROAD * (to_road < 28))
+    origin = -WIDTH / 2, -HEIGHT / 2
+    return em.GridMap(blocked, _CELL, origin=origin, cost=1.0 + 2.0 * marsh, terrain=terrain)
 
 
 def _covered(

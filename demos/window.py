@@ -12,7 +12,7 @@ from pyglet.window.key import symbol_string
 from ecs_movement.render import RenderSystem, draw_map
 
 from .hud import Hud
-from .palette import GRID, MUD, NIGHT, WALL, WHITE
+from .palette import GRID, MUD, NIGHT, TERRAIN, WALL, WHITE
 from .playback import Playback
 from .scene import RIPPLE_SECONDS, Button, Gesture, Point, Scene, polar
 from .scenes import SCENES
@@ -94,7 +94,7 @@ class SceneView(arcade.View):
         self.camera.render_target = self._hud_camera.render_target = target
         with self.camera.activate():
             self._draw_grid()
-            draw_map(wall_color=WALL, cost_color=MUD)
+            draw_map(wall_color=WALL, cost_color=MUD, terrain_colors=TERRAIN)
             if self._overlaid:
                 self.scene.overlay.draw(alpha)
             self._render.draw(alpha)

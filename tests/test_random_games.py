@@ -19,6 +19,7 @@ import ecs_movement as em
 from ecs_movement.testing import fresh_world, run
 
 CELL, SIDE = 20, 16
+CENTRES = (np.argwhere(np.ones((SIDE, SIDE)))[:, ::-1] + 0.5) * CELL
 coordinates = st.integers(0, CELL * SIDE) | st.floats(-50, CELL * SIDE + 50)
 points = st.tuples(coordinates, coordinates)
 angles = st.sampled_from([0, math.pi / 2, math.pi]) | st.floats(-7, 7)
@@ -47,6 +48,7 @@ parts = st.one_of(
     st.builds(em.Body, sizes, weight=st.sampled_from([1, 5, math.inf]), flying=st.booleans()),
     st.builds(em.Body, sizes),
     st.builds(em.Body, sizes, layer=bits, mask=bits, team=st.integers(0, 1), avoid=st.booleans()),
+    st.builds(em.Body, sizes, terrain=st.sampled_from([{0: 1}, {0: 0.5, 1: 1}, {1: 1}])),
     st.builds(em.Facing, angles, rate=rates),
     st.builds(em.Facing.towards, points),
     st.builds(em.Facing.ahead, rate=rates),
@@ -80,10 +82,13 @@ def living(*kinds):
 def in_a_wall(entity, by=1e-3):
     """Whether any part of its body is. Such a unit is let off while it walks out."""
     grid, body = em.get_map(), esper.try_component(entity, em.Body)
-    if grid is None or body is None or body.flying:
+    if grid is None or body is None or body.flying or held(entity, em.Obstacle):
         return False
     at = em.positions(entity)[0]
-    beyond_walls = np.abs((np.argwhere(grid.blocked.T) + 0.5) * CELL - at) - CELL / 2
+    blocked = ~em.reachable(CENTRES, CENTRES).reshape(SIDE, SIDE)  # With the obstacles.
+    if body.terrain is not None:
+        blocked |= ~np.isin(0 if grid.terrain is None else grid.terrain, list(body.terrain))
+    beyond_walls = np.abs((np.argwhere(blocked.T) + 0.5) * CELL - at) - CELL / 2
     nearest = np.linalg.norm(beyond_walls.clip(0), axis=1).min(initial=math.inf)
     return min(nearest, *at, *(CELL * SIDE - at)) < body.radius - by
 
@@ -250,7 +255,8 @@ class Game(RuleBasedStateMachine):
         return self.histories[esper.current_world]
 
     def pick(self, number):
-        units = living(em.Position) or [esper.create_entity(em.Position(9, 9), em.Speed(50))]
+        units = [each for each in living(em.Position) if not held(each, em.Obstacle)]
+        units = units or [esper.create_entity(em.Position(9, 9), em.Speed(50))]
         return units[number % len(units)]
 
     @initialize(
@@ -393,6 +399,19 @@ class Game(RuleBasedStateMachine):
         if em.get_map() is not None:
             em.get_map().set_blocked(row, column, value)
 
+    @rule(row=picks, column=picks, size=st.integers(1, 5), kind=st.integers(0, 1), cost=sizes)
+    def edit_ground(self, row, column, size, kind, cost):
+        if grid := em.get_map():
+            cells = slice(row % SIDE, row % SIDE + size), slice(column % SIDE, column % SIDE + size)
+            grid.set_terrain(*cells, kind) if size % 2 else grid.set_cost(*cells, cost)
+
+    @rule(at=points, size=sizes, round=st.booleans(), raze=st.booleans())
+    def build(self, at, size, round, raze):
+        for building in living(em.Obstacle)[:raze]:
+            esper.delete_entity(building)
+        shape = em.Obstacle.circle(size) if round else em.Obstacle.rectangle(size, 30)
+        esper.create_entity(em.Position(*at), shape)
+
     @rule()
     def switch_world(self):
         self.worlds.reverse()
@@ -487,7 +506,8 @@ class Game(RuleBasedStateMachine):
     def preview(self, who):
         entity = self.pick(who)
         before = em.state_hash()
-        assert np.isfinite(em.planned_path(entity)).all() and em.eta(entity) >= 0
+        is_sane = np.isfinite(em.planned_path(entity)).all() and em.eta(entity) >= 0
+        assert is_sane, esper.components_for_entity(entity)
         assert em.state_hash() == before
 
 

@@ -12,8 +12,10 @@ from ecs_movement.render import DebugOverlay
 
 from ..battlefield import (
     AIRCRAFT,
+    BOATS,
     HEIGHT,
     INFANTRY,
+    RIVER,
     ROADS,
     SKYWAY,
     TANKS,
@@ -38,17 +40,19 @@ SHAPES: dict[str, Callable[[float, int], em.Shape]] = {
     "4": lambda spacing, count: em.Box(spacing, columns=math.ceil(0.5 * math.sqrt(count))),
 }
 ROAD_SPEED = 70.0
+BUILDING = em.Obstacle.rectangle(60, 40)
+BASES = [(-1180.0, 470.0), (1180.0, -470.0), (-1190.0, -440.0), (1190.0, 440.0)]
 
 
 class Rts(Scene):
-    """Infantry, tanks and aircraft, in formation, through the passes."""
+    """Infantry, tanks, aircraft and boats, in formation, through passes and over bridges."""
 
     name = "rts"
     controls = (
         "click, drag: select     right click: move     right drag: and face     shift: queue     "
-        "1 to 4: shape     A: all     S: stop     F5, F9: save, load"
+        "1 to 4: shape     A: all     S: stop     B, X: build, raze     F5, F9: save, load"
     )
-    legend = {"infantry": BLUE, "tanks": GOLD, "aircraft": ROSE, "selected": WHITE}
+    legend = {"infantry": BLUE, "tanks": GOLD, "aircraft": ROSE, "boats": TEAL, "selected": WHITE}
     drag_marks = {"left": "box", "right": "arrow"}
     size = (WIDTH, HEIGHT)
     patience = 60.0
@@ -60,6 +64,7 @@ class Rts(Scene):
             INFANTRY: INFANTRY.look(BLUE),
             TANKS: TANKS.look(GOLD),
             AIRCRAFT: AIRCRAFT.look(ROSE),
+            BOATS: BOATS.look(TEAL),
         }
         self.selected_looks = {troop: troop.look(WHITE) for troop in TROOPS}
         self.troop_of: dict[int, Troop] = {}
@@ -67,7 +72,7 @@ class Rts(Scene):
         self.saved: tuple[bytes, dict[int, Troop], int] | None = None
         self.ticks = 0
 
-        # 27 companies of 64, 23 platoons of 9 and 13 flights of 5 make 2,000.
+        # 27 companies of 64, 23 platoons of 9, 12 flights of 5 and 5 boats make 2,000.
         posts = [
             post for road, n in zip(ROADS, (13, 17, 20), strict=True) for post in along(road, n)
         ]
@@ -76,8 +81,11 @@ class Rts(Scene):
                 self._muster(TANKS, at, heading, "3" if number % 4 == 1 else "1")
             else:
                 self._muster(INFANTRY, at, heading, "1")
-        for at, heading in along(SKYWAY, 13):
+        for at, heading in along(SKYWAY, 12):
             self._muster(AIRCRAFT, at, heading, "3")
+        self._muster(BOATS, (0.0, 0.0), math.pi / 2, "4")
+        for at in BASES:
+            esper.create_entity(em.Position(*at), BUILDING)
         em.subscribe(em.ARRIVED, self._on_arrival)
         self.overlay = DebugOverlay([], circles=False, slots=False, trails=False)
 
@@ -101,7 +109,11 @@ class Rts(Scene):
     def _keep_distance(self) -> None:
         """A company on a road eases off when the one ahead is held up at a pass."""
         routes = esper.get_components(em.Route, em.Speed)
-        speeds = {each: speed for each, (way, speed) in routes if way.repeat and not speed.minimum}
+        speeds = {
+            each: speed
+            for each, (way, speed) in routes
+            if way.repeat and not speed.minimum and len(way.points) > len(RIVER)
+        }
         gaps = gaps_ahead(em.positions(speeds), em.headings(speeds))
         for speed, gap in zip(speeds.values(), gaps.tolist(), strict=True):
             speed.value = min(max(gap - 105, 10), ROAD_SPEED)
@@ -114,7 +126,10 @@ class Rts(Scene):
 
     def _patrol(self, anchor: int, troop: Troop) -> None:
         """Join the nearest road."""
-        roads, here = [SKYWAY] if troop.flying else ROADS, where(anchor)
+        roads, here = (
+            [SKYWAY] if troop.flying else [RIVER] if troop.floats else ROADS,
+            where(anchor),
+        )
         road = min(roads, key=lambda each: nearest_leg(each, here)[0])
         route = em.Route(road, repeat="loop", radius=120 if troop.flying else 30)
         route.index = nearest_leg(road, here)[1]
@@ -146,6 +161,12 @@ class Rts(Scene):
         elif key == "S":
             for anchor, troop in self._companies().items():
                 em.move(anchor, where(anchor)) if troop.flying else em.stop(anchor)
+        elif key == "B":
+            x, y = np.round(np.divide(self.pointer, 10)) * 10
+            esper.create_entity(em.Position(x, y), BUILDING)
+        elif key == "X":
+            for building in em.within(self.pointer, 45, having=em.Obstacle).tolist():
+                esper.delete_entity(building)
         elif key == "F5":
             self._save()
         elif key == "F9":
@@ -154,8 +175,8 @@ class Rts(Scene):
     def _units_under(self, gesture: Gesture) -> list[int]:
         """Those in a box, or the company of the one that was clicked."""
         if gesture.heading is not None:
-            return list(em.in_rect(*gesture.start, *gesture.end).tolist())
-        near = em.within(gesture.end, 24).tolist()
+            return list(em.in_rect(*gesture.start, *gesture.end, having=em.Body).tolist())
+        near = em.within(gesture.end, 24, having=em.Body).tolist()
         if not near:
             return []
         anchor = _anchor_of(min(near, key=lambda unit: math.dist(where(unit), gesture.end)))

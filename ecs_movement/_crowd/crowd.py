@@ -71,6 +71,7 @@ class Body(Component):
 
     __slots__ = ("_avoid", "_flying", "_layer", "_mask", "_radius", "_team", "_terrain", "_weight")
     _fields = ("radius", "weight", "flying", "layer", "mask", "avoid", "team", "terrain")
+    _rarely_set = ("layer", 1), ("mask", -1), ("avoid", True), ("team", 0), ("terrain", None)
     _stages = (Stage.AvoidanceSystem, Stage.ContactSystem)
 
     radius = Setting(positive)

@@ -37,6 +37,7 @@ class Speed(Component):
         "_value",
     )
     _fields = ("value", "acceleration", "braking", "minimum", "inertia", "reverse")
+    _rarely_set = ("inertia", False), ("reverse", 0.0)
 
     value = Setting(non_negative)
     acceleration = Setting(positive_or_infinite)

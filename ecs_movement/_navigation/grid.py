@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from ecs_movement._navigation.edits import RESCALED, EditLog, boxes_round, whole
 from ecs_movement._navigation.outlines import MOST_CELLS, cover, outline_of
+from ecs_movement._navigation.tiled import read_tiled
 from ecs_movement._store.checks import LARGEST, pair, positive, refusal
 from ecs_movement._store.records import Ints
-from ecs_movement._navigation.tiled import read_tiled
 
 Index = int | slice | ArrayLike
 

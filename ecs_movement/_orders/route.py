@@ -75,6 +75,7 @@ class Route(Order):
         "_was_shared",
     )
     _fields = ("points", "repeat", "radius", "heading", "final_radius", "wait")
+    _rarely_set = (("wait", 0.0),)
     _stages = (Stage.OrderSystem,)
     _precedence = 2
 

@@ -31,6 +31,7 @@ class MoveTarget(Order):
 
     __slots__ = ("_entity", "_heading", "_lead", "_radius", "_sight", "_stay", "_x", "_y")
     _fields = ("x", "y", "radius", "heading")
+    _rarely_set = (("sight", False),)
     _references = ("entity",)
     _precedence = 1
 

@@ -27,6 +27,7 @@ class Component:
     __slots__ = ("__weakref__", "_others", "_row", "_store")
 
     _fields: ClassVar[tuple[str, ...]] = ()  # The constructor's arguments.
+    _rarely_set: ClassVar[tuple[tuple[str, object], ...]] = ()  # Defaults that repr leaves out.
     _references: ClassVar[tuple[str, ...]] = ()  # Those of the saved values that are entity ids.
     _saved: ClassVar[bool] = True
     _stages: ClassVar[tuple[Stage, ...]] = ()  # Without these the component does nothing.
@@ -62,7 +63,8 @@ class Component:
         return cls(**arguments)
 
     def __repr__(self) -> str:
-        listed = ", ".join(f"{name}={value!r}" for name, value in self._arguments().items())
+        shown = (each for each in self._arguments().items() if each not in self._rarely_set)
+        listed = ", ".join(f"{name}={value!r}" for name, value in shown)
         return f"{type(self).__name__}({listed})"
 
     def __eq__(self, other: object) -> bool:

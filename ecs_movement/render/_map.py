@@ -1,59 +1,73 @@
 """Draws a GridMap as one textured quad."""
 
 import weakref
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecs_movement._navigation.grid import GridMap
-from ecs_movement._navigation.navigator import get_map
-from ecs_movement._store.checks import refusal
-from ecs_movement.render._checks import color_tuple, with_alpha
+from ecs_movement._navigation.grounds import KINDS
+from ecs_movement._navigation.navigator import atlas_of, get_map
+from ecs_movement._store.checks import integer_in, refusal
+from ecs_movement._store.world import synced_store
+from ecs_movement.render._checks import Color, color_tuple, with_alpha
 from ecs_movement.render._gl import QuadShader, current_context
 
 if TYPE_CHECKING:
     from arcade.gl import Texture2D
 
-_WALL = 255  # In the texture. Open cells run from 0 for the cheapest to 254 for the dearest.
-_QUAD = np.dtype([("origin", "f4", 2), ("size", "f4", 2), ("wall", "u1", 4), ("dear", "u1", 4)])
+_kind = integer_in(0, KINDS - 1, "a whole number from 0 to 255")
+_QUAD = np.dtype([("origin", "f4", 2), ("size", "f4", 2)])
+
+# For kinds 1, 2, 3 and so on, round and round.
+_TERRAIN_COLORS = (
+    (30, 62, 105),
+    (72, 66, 56),
+    (36, 72, 48),
+    (92, 72, 44),
+    (70, 48, 84),
+    (36, 78, 82),
+)
 
 _SHADER = QuadShader(
     """
     in vec2 origin;
     in vec2 size;
-    in vec4 wall;
-    in vec4 dear;
     out vec2 place;
-    flat out vec4 wall_tint;
-    flat out vec4 dear_tint;
 
     void main() {
         place = 0.5 + 0.5 * corner;
-        wall_tint = wall;
-        dear_tint = dear;
         gl_Position = on_screen(origin + place * size);
     }
     """,
     """
     uniform sampler2D cells;
     in vec2 place;
-    flat in vec4 wall_tint;
-    flat in vec4 dear_tint;
     out vec4 fragment;
 
     void main() {
-        float cell = round(255.0 * texture(cells, place).r);
-        if (cell == 0.0) discard;
-        fragment = cell == 255.0 ? wall_tint : vec4(dear_tint.rgb, dear_tint.a * cell / 254.0);
+        fragment = texture(cells, place);
+        if (fragment.a == 0.0) discard;
     }
     """,
-    "2f 2f 4f1 4f1",
-    ["origin", "size", "wall", "dear"],
+    "2f 2f",
+    ["origin", "size"],
 )
 
-# Each map's texture, and how many edits the map had when that was made.
-_textures: "weakref.WeakKeyDictionary[GridMap, tuple[Texture2D, int]]" = weakref.WeakKeyDictionary()
+
+class _Palette(NamedTuple):
+    wall: Color
+    dear: Color
+    obstacle: Color
+    kinds: tuple[Color, ...]
+
+
+# Each map's texture, and all that it was made from.
+_textures: "weakref.WeakKeyDictionary[GridMap, tuple[Texture2D, object]]" = (
+    weakref.WeakKeyDictionary()
+)
 
 
 def draw_map(
@@ -61,38 +75,73 @@ def draw_map(
     *,
     wall_color: Sequence[int] = (90, 100, 125),
     cost_color: Sequence[int] = (70, 55, 35),
+    obstacle_color: Sequence[int] = (150, 120, 90),
+    terrain_colors: Mapping[int, Sequence[int]] | None = None,
 ) -> None:
     """Draw a map, or the current world's if it has one, by the active camera.
 
-    The cheapest ground is left clear, and dearer ground fades towards `cost_color`.
+    `terrain_colors` is {kind: colour}. Kind 0 is left clear, and the rest have colours of their own.
+    Dearer ground fades towards `cost_color`. Obstacles are drawn on the current world's map.
     """
-    wall = with_alpha(color_tuple("draw_map wall_color", wall_color))
-    dear = with_alpha(color_tuple("draw_map cost_color", cost_color))
+    given = {"wall_color": wall_color, "cost_color": cost_color, "obstacle_color": obstacle_color}
+    wall, dear, obstacle = (with_alpha(color_tuple(f"draw_map {k}", v)) for k, v in given.items())
+    palette = _Palette(wall, dear, obstacle, _kind_colors(terrain_colors))
     if not isinstance(grid, GridMap | None):
         raise TypeError(refusal("draw_map grid", "a GridMap", grid))
     grid = get_map() if grid is None else grid
     if grid is not None:
-        _texture_of(grid).use(0)
+        _texture_of(grid, palette).use(0)
         size = np.multiply(grid.blocked.shape[::-1], grid.cell_size)
-        _SHADER.draw(np.array([(grid.origin, size, wall, dear)], _QUAD))
+        _SHADER.draw(np.array([(grid.origin, size)], _QUAD))
 
 
-def _texture_of(grid: GridMap) -> "Texture2D":
-    context = current_context()
-    texture, edits = _textures.get(grid, (None, 0))
-    if texture is None or texture.ctx is not context or edits != grid.edits:
-        cells = np.zeros(grid.blocked.shape, np.uint8)
-        if grid.cost is not None:
-            extra = np.log(grid.cost) - np.log(grid.cost.min())
-            cells[:] = np.rint((_WALL - 1) * extra / (extra.max() or 1.0))
-        cells[grid.blocked] = _WALL
+_USUAL_KINDS = (
+    (0, 0, 0, 0),
+    *(with_alpha(_TERRAIN_COLORS[n % len(_TERRAIN_COLORS)]) for n in range(KINDS - 1)),
+)
+
+
+def _kind_colors(chosen: Any) -> tuple[Color, ...]:
+    if not isinstance(chosen, Mapping | None):
+        raise TypeError(refusal("draw_map terrain_colors", "a dict of {kind: colour}", chosen))
+    colors = list(_USUAL_KINDS)
+    for kind, color in (chosen or {}).items():
+        colors[_kind("each kind in draw_map terrain_colors", kind)] = with_alpha(
+            color_tuple("draw_map terrain_colors", color)
+        )
+    return tuple(colors)
+
+
+def _texture_of(grid: GridMap, palette: _Palette) -> "Texture2D":
+    context, atlas = current_context(), atlas_of(synced_store()) if grid is get_map() else None
+    inputs = grid.edits, palette, atlas and (weakref.ref(atlas), atlas.revision)
+    texture, made_from = _textures.get(grid, (None, None))
+    if texture is None or texture.ctx is not context or made_from != inputs:
+        cells = _ground_colors(grid, palette)
+        if atlas is not None and atlas.obstacles.members:
+            cells[atlas.obstacles.owners != 0] = palette.obstacle
         texture = context.texture(
             (len(cells[0]), len(cells)),
-            components=1,
+            components=4,
             data=cells.tobytes(),
             filter=(context.NEAREST, context.NEAREST),
             wrap_x=context.CLAMP_TO_EDGE,
             wrap_y=context.CLAMP_TO_EDGE,
         )
-        _textures[grid] = texture, grid.edits
+        _textures[grid] = texture, inputs
     return texture
+
+
+def _ground_colors(grid: GridMap, palette: _Palette) -> NDArray[np.uint8]:
+    kinds = np.zeros(grid.blocked.shape, np.uint8) if grid.terrain is None else grid.terrain
+    cells: NDArray[np.uint8] = np.array(palette.kinds, np.uint8)[kinds]
+    if grid.cost is not None and (dearer := grid.cost > grid.cost.min()).any():
+        extra = np.log(grid.cost[dearer]) - np.log(grid.cost.min())
+        over = (extra / extra.max() * palette.dear[3] / 255)[:, None]
+        under = cells[dearer][:, 3:] / 255 * (1.0 - over)
+        mixed = (over * palette.dear[:3] + under * cells[dearer][:, :3]) / np.maximum(
+            over + under, 1e-9
+        )
+        cells[dearer] = np.rint(np.column_stack([mixed, 255 * (over + under)]))
+    cells[grid.blocked] = palette.wall
+    return cells

@@ -47,6 +47,7 @@ class SpriteLink(Component):
 
     __slots__ = ("_art_angle", "_keep", "_rotate", "_sprite")
     _fields = ("sprite", "art_angle", "keep", "rotate")
+    _rarely_set = (("rotate", True),)
     _saved = False
     _refusal = sharing_refusal
 

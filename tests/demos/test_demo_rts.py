@@ -9,7 +9,7 @@ from test_demo_scenes import gesture
 
 import ecs_movement as em
 from ecs_movement.render import Appearance
-from ecs_movement_demos.battlefield import AIRCRAFT, INFANTRY, deploy
+from ecs_movement_demos.battlefield import AIRCRAFT, BOATS, BRIDGE, INFANTRY, WATER, deploy
 from ecs_movement_demos.palette import WHITE
 from ecs_movement_demos.playback import Playback
 from ecs_movement_demos.scenes.rts import Rts
@@ -93,3 +93,19 @@ def test_companies_are_deployed_round_the_goal_without_overlapping():
     apart = np.abs(points[:, None] - points) >= (sizes[:, None] + sizes) / 2 - 1e-6
     assert (apart.any(axis=2) | np.eye(30, dtype=bool)).all()
     assert points.mean(axis=0) == pytest.approx((900, 70), abs=60)
+
+
+def test_boats_keep_to_the_river(game):
+    boats = click_on_a_company(game.scene, BOATS, (0, 0))
+    gesture(game.scene, (600, 400), button="right")
+    game.run(15)
+    grid, points = em.get_map(), em.positions(boats)
+    assert {grid.terrain[grid.cell_at(each)] for each in points} <= {WATER, BRIDGE}
+    assert points[:, 1].min() > 250
+
+
+def test_the_player_can_build_and_raze(game):
+    game.scene.pointer = spot = (-700, 0)
+    for key, free in ("B", False), ("X", True):
+        game.scene.on_key(key)
+        assert em.reachable((-800, 0), spot).tolist() == [free]

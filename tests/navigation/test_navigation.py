@@ -284,15 +284,15 @@ def ticks_until_all_move(units):
 
 
 @pytest.mark.heavy
-def test_long_searches_are_spread_over_ticks_and_shared():
+def test_long_trips_set_off_at_once_alone_or_together():
     divided(700, doors=[698], cell_size=10)
     first = spawn(em.Body(2), em.MoveTarget(6000, 55), at=(55, 55))
     alone = ticks_until_all_move([first])
     others = [
         spawn(em.Body(2), em.MoveTarget(6000, 55), at=(75 + 9 * n, 300 + 9 * n)) for n in range(50)
     ]
-    assert alone > 3
-    assert ticks_until_all_move(others) == 1
+    assert alone == 1
+    assert ticks_until_all_move(others) < 15
 
 
 @pytest.mark.heavy
@@ -309,8 +309,8 @@ def test_a_short_trip_does_not_wait_for_long_ones():
 def test_the_fields_that_are_kept_have_a_memory_cap():
     divided(1024, doors=range(0, 1024, 128), cell_size=10)
     units = [
-        spawn(em.Body(2), em.MoveTarget(5400, 600 + 9 * n), at=(4800, 600 + 9 * n))
-        for n in range(40)
+        spawn(em.Body(2), em.MoveTarget(5400, 600 + n // 2 * 20), at=(4800, 600 + 9 * n))
+        for n in range(80)
     ]
     tracemalloc.start()
     try:

@@ -64,7 +64,11 @@ class Game:
         blocked[:, 20] = True
         blocked[18:21, 20] = blocked[33:, 20] = False
         cost = [[1 + 2 * (self.random() < 0.1) for _ in range(40)] for _ in range(40)]
-        em.set_map(em.GridMap(blocked, 20, origin=(-400, -400), cost=cost))
+        kinds = [[int(8 < row < 13) for _ in range(40)] for row in range(40)]
+        em.set_map(em.GridMap(blocked, 20, origin=(-400, -400), cost=cost, terrain=kinds))
+        self.fort = esper.create_entity(
+            em.Position(-200, 150), em.Heading(0.4), em.Obstacle.rectangle(70, 40)
+        )
 
     def add_travellers(self, mover):
         patrol = em.Route([self.somewhere() for _ in range(3)], repeat="bounce", radius=2)
@@ -121,6 +125,8 @@ class Game:
         )
         self.unit(em.MoveTarget.following(ship, radius=30, stay=True, sight=True), **drift)
         self.unit(em.Drive(60, 5), em.Body(8, avoid=False, layer=3, mask=1), at=(-99, 0))
+        self.unit(em.MoveTarget.following(self.fort, radius=9), em.Body(5, terrain={0: 1, 1: 0.5}))
+        self.unit(em.Wander(), em.Body(5, terrain={0: 0.8}))
         for mover in ("seek", "turning", "turning", "turning"):
             x, y = self.somewhere()
             parking = em.MoveTarget(x - 20, y + 15, heading=self.between(-3, 3))
@@ -143,6 +149,7 @@ class Game:
             em.get_map().set_blocked(33, 20, True)
             self.unit(em.MoveTarget.following(self.hero), speed=1)
         elif second == 4:
+            em.get_map().set_cost(slice(5, 30), 8, 0.5)
             esper.delete_entity(self.hero)
         elif second == 5:
             em.move(self.travellers[::5], self.somewhere(), heading=-1, queue=True)
@@ -162,6 +169,8 @@ class Game:
         )
         self.note(em.neighbours(self.travellers, 60) - self.scout, em.contacts() - self.scout)
         self.note(*em.raycast(points, (300, 0), radius=1, having=em.Body)[:3])
+        places = em.nearest_free(points, body=em.Body(12))
+        self.note(places, em.reachable(places, (300, 0)), em.find_path((-390, -390), (390, 390)))
         for unit in self.travellers[:5] + self.travellers[-5:]:
             self.note(em.eta(unit) or 0, em.planned_path(unit))
 

@@ -1,0 +1,160 @@
+import copy
+import math
+
+import esper
+import numpy as np
+import pytest
+from crowds import block
+from map_support import travel, use
+from save_support import load, saved
+from support import DT, MOVERS, listen, spawn, where
+
+import ecs_movement as em
+from ecs_movement.testing import fresh_world, record, run
+
+pytestmark = [pytest.mark.usefixtures("movement_world"), pytest.mark.heavy]
+
+CENTRES = np.argwhere(np.ones((30, 30)))[:, ::-1] * 20 + 10.0
+
+
+@pytest.fixture(autouse=True)
+def grid(movement_world):
+    return use(np.zeros((30, 30)))
+
+
+def build(obstacle, x=300, y=300, *extra):
+    return esper.create_entity(em.Position(x, y), obstacle, *extra)
+
+
+def covered():
+    return {(int(x), int(y)) for x, y in CENTRES[~em.reachable(CENTRES, CENTRES)] // 20}
+
+
+def cells(columns, rows):
+    return {(x, y) for x in columns for y in rows}
+
+
+def test_it_blocks_the_cells_under_it_while_it_exists(grid):
+    heading = em.Heading(0)
+    wall = build(em.Obstacle.rectangle(120, 40), 300, 300, heading)
+    tower = build(em.Obstacle.circle(20), 340, 320)
+    assert covered() == cells(range(12, 18), (14, 15)) | cells((16, 17), (15, 16))
+    heading.degrees = 90
+    assert covered() == cells((14, 15), range(12, 18)) | cells((16, 17), (15, 16))
+    esper.component_for_entity(wall, em.Position).x = 340
+    esper.delete_entity(tower)
+    assert covered() == cells((16, 17), range(12, 18)) and not grid.blocked.any()
+    esper.remove_component(wall, em.Obstacle)
+    assert not covered()
+
+
+def test_one_placed_before_the_map_or_over_a_wall_leaves_the_level_as_it_was():
+    building = build(em.Obstacle([(0, 0), (40, 0), (0, 40)]), 100, 100)
+    blocked = np.zeros((30, 30), bool)
+    blocked[5, 5] = True
+    use(blocked)
+    assert covered() == {(5, 5), (6, 5), (5, 6)}
+    hits = em.raycast([(130, 300), (130, 300)], [(130, 0), (130, 900)])
+    assert hits.entities.tolist() == [building, 0] and hits.points[0] == pytest.approx((130, 120))
+    esper.delete_entity(building)
+    assert covered() == {(5, 5)}
+
+
+def test_units_go_round_it_and_through_once_it_is_razed():
+    unit = spawn(em.Body(6), em.MoveTarget(550, 300), at=(50, 300))
+    run(0.3)
+    building = build(em.Obstacle.rectangle(40, 400))
+    assert record(1, [unit]).speeds.min() > 99 and abs(where(unit)[1] - 300) > 50
+    esper.delete_entity(building)
+    path, ending = travel(unit)
+    assert ending == "arrived" and abs(path[:, 1] - 300).max() < 80
+
+
+@pytest.mark.parametrize("how", ["obstacle", "block", "cell by cell"])
+def test_a_unit_that_it_lands_on_comes_out_on_its_own_side_of_an_older_wall(grid, how):
+    grid.set_blocked(slice(None), 10, True)
+    unit = spawn(em.Body(6), at=(228, 300))
+    esper.process(DT)
+    if how == "obstacle":
+        build(em.Obstacle.rectangle(100, 160), 270, 300)
+    elif how == "block":
+        grid.set_blocked(slice(11, 19), slice(11, 16))
+    else:
+        for row, column in cells(range(11, 19), range(11, 16)):
+            grid.set_blocked(row, column)
+    assert em.nearest_free(where(unit))[0, 0] < 201
+    data = saved()
+    run(2)
+    assert where(unit)[0] > 225 and abs(where(unit)[1] - 300) == pytest.approx(86, abs=0.1)
+    with fresh_world():
+        load(data)
+        run(2)
+        resumed = em.state_hash()
+    assert resumed == em.state_hash()
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("start", [(50, 300), (500, 80), (330, 560)])
+@pytest.mark.parametrize(("radius", "gap"), [(50, 50), (0, 6)])
+def test_range_is_measured_from_the_outline(mover, start, radius, gap):
+    building = build(em.Obstacle.rectangle(200, 40))
+    order = em.MoveTarget.following(building, radius=radius, sight=True)
+    unit = spawn(em.Body(6), order, mover=mover, at=start)
+    assert travel(unit, 10)[1] == "arrived"
+    beyond = np.maximum(abs(np.subtract(where(unit), 300)) - (100, 20), 0)
+    assert math.hypot(*beyond) == pytest.approx(gap - 0.5, abs=0.7)
+
+
+def test_touching_its_cells_counts_though_the_outline_is_further_in():
+    unit = spawn(em.Body(6), em.MoveTarget.following(build(em.Obstacle.circle(22))), at=(50, 300))
+    assert travel(unit, 5)[1] == "arrived" and where(unit)[0] == pytest.approx(254, abs=0.2)
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+def test_it_is_attacked_from_all_sides(mover):
+    building, arrived = build(em.Obstacle.rectangle(80, 80)), listen(em.ARRIVED)
+    turn = [em.TurnRadius(12)] * (mover == "turning")
+    units = [
+        spawn(em.Body(6), em.MoveTarget.following(building, radius=10), *turn, mover=mover, at=at)
+        for at in block(20, 16, (90, 300))
+    ]
+    em.subscribe(em.ARRIVED, lambda event: em.stop(event.entity, hold=True))
+    run(30)
+    offsets = em.positions(units) - 300
+    assert len(arrived) == 20 and np.hypot(*np.maximum(abs(offsets) - 40, 0).T).max() <= 10
+    assert set(np.round(np.arctan2(*offsets.T) / (math.pi / 2)) % 4) == {0, 1, 2, 3}
+
+
+def test_a_moving_one_is_not_stopped_by_its_own_cells():
+    cart = spawn(em.Obstacle.rectangle(40, 40), em.Body(15), em.MoveTarget(500, 300), at=(100, 300))
+    assert travel(cart, 5)[1] == "arrived" and covered() == cells((24, 25), (14, 15))
+
+
+def test_queries_between_edits_change_no_result():
+    def play(asks):
+        with fresh_world():
+            use(np.zeros((30, 30)))
+            em.move([spawn(em.Body(6), at=at) for at in block(4, 20, (50, 300))], (550, 300))
+            position = esper.component_for_entity(build(em.Obstacle.circle(50)), em.Position)
+            for tick in range(40):
+                for y in (100, 300 + tick):
+                    position.y = y
+                    if asks:
+                        em.find_path((9, 9), (590, 300), body=em.Body(25, terrain={0: tick + 1}))
+                esper.process(DT)
+            return em.state_hash()
+
+    assert play(True) == play(False)
+
+
+def test_it_is_copied_printed_and_checked():
+    for obstacle in em.Obstacle.circle(3), em.Obstacle.rectangle(2, 4):
+        assert copy.deepcopy(obstacle) == obstacle == eval(f"em.{obstacle!r}")
+    for make in (
+        lambda: em.Obstacle([(0, 0), (1, 1)]),
+        lambda: em.Obstacle.circle(0),
+        lambda: em.Obstacle([(0, 0), (1, 1), (2, math.nan)]),
+        lambda: em.Obstacle.rectangle(-1, 1),
+    ):
+        with pytest.raises(ValueError, match="Obstacle"):
+            make()

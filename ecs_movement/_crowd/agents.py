@@ -112,6 +112,7 @@ def enrol(
         agent.x, agent.y, agent.vx, agent.vy = unit.x, unit.y, unit.vx, unit.vy
         disc = discs[place]
         disc.x, disc.y, disc.radius = unit.x, unit.y, collider.radius
+        disc.row, disc.near = row, 0
         agent.radius, agent.weight = collider.radius, min(collider.weight, _IMMOVABLE)
         agent.due, agent.airborne = unit.wave == wave, not can_stop(unit)
         agent.flying, agent.avoids, agent.team = collider.flying, collider.avoids, collider.team
@@ -142,7 +143,7 @@ def enrol(
         _choose_role(agent, unit, in_slot)
         _take_rank(agent, unit, state, tables.summary[0])
         _look_ahead(agent, unit, state, aims, dt)
-        summary = tables.summary[0]
+        summary, disc.crowded = tables.summary[0], agent.footing != ROOTED
         plain = (
             agent.role == ACTIVE and agent.avoids and agent.team == 0 and agent.prey_row == NOBODY
         )

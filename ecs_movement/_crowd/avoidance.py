@@ -100,12 +100,12 @@ def avoid(
         if not agent.avoids:
             if not can_pivot(unit):
                 shunt_among_walls(terrain, tables, agent.row, dt)
-            _note_jam(agent, unit, state, JAM_TIME, agent.stalled > 0.0)
+            _note_jam(agent, unit, state, JAM_TIME, agent.stalled > 0.0, is_map(terrain))
         elif vx != 0.0 or vy != 0.0:
             vx, vy, delay = _find_safe(terrain, tables, place, vx, vy, dt, met, planes, first)
             if not turns_at_once(unit):
                 drive_among_bodies(terrain, tables, place, vx, vy, dt)
-            _note_jam(agent, unit, state, delay, agent.hindered)
+            _note_jam(agent, unit, state, delay, agent.hindered, is_map(terrain))
         else:
             state.veer, state.keeping_right, state.reversing = 0.0, 0.0, False
         if state.packed and has_goal(unit) and length(vx, vy) <= ON_TARGET:
@@ -166,11 +166,14 @@ def _find_safe(
 
 
 @inlined
-def _note_jam(agent: Agent, unit: Unit, state: CrowdState, delay: float, hindered: bool) -> None:
+def _note_jam(
+    agent: Agent, unit: Unit, state: CrowdState, delay: float, hindered: bool, on_map: bool
+) -> None:
     if hindered and agent.role == ACTIVE and not agent.airborne:
         # With no goal there is no progress to time, but its veer grows as it is held up.
         stalled = agent.stalled if has_goal(unit) else 2.0 * abs(state.veer) - VEER_TIME
-        if agent.jammed or stalled > delay:
+        # In the open a jam ends as soon as it flows, or it would spread through the whole crowd.
+        if stalled > delay or (agent.jammed and (on_map or stalled > JAM_TIME)):
             state.jammed = JAM_MEMORY
 
 

@@ -38,7 +38,7 @@ from ecs_movement._movers.polylines import Polylines, Vertex, parse_lines
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._navigation.approach import safe_speed
 from ecs_movement._navigation.navigator import maps_of
-from ecs_movement._navigation.obstacle import Outline
+from ecs_movement._navigation.obstacle_geometry import PlacedShape
 from ecs_movement._navigation.queries import fits, is_map, nearest_free, sees
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._navigation.tuning import GOAL_DRIFT
@@ -103,7 +103,7 @@ class Bypasses(Feature, saved_as="bypasses"):
                 maps_of(store),
                 tables,
                 self.lattice(tables),
-                store.table(Outline).rows,
+                store.table(PlacedShape).rows,
                 self._pool.vertices.rows,
                 place,
                 *altitude,
@@ -267,7 +267,7 @@ def plan_bypass(
     maps: Maps,
     tables: CrowdTables,
     lattice: Lattice,
-    outlines: Rows[Outline],
+    outlines: Rows[PlacedShape],
     vertices: Rows[Vertex],
     place: int,
     first: int,

@@ -33,25 +33,24 @@ def lift_discs(
     count: int, largest: float, dt: float, tables: CrowdTables, discs: Rows[Disc]
 ) -> None:
     """A body that has just reached its goal stays there, so that its ARRIVED is true."""
-    agents, furthest = tables.agents, 0.0
+    furthest = 0.0
     for place in range(count):
-        prefetch(tables.units, agents[min(place + 2 * AHEAD, count - 1)].row)
-        agent, disc = agents[place], discs[place]
-        unit = tables.units[agent.row]
-        disc.x, disc.y, disc.radius = unit.x, unit.y, agent.radius
-        disc.crowded = agent.footing != ROOTED and not tables.signals[agent.row].reached
-        disc.pushed = False
-        moved = abs(unit.x - agent.x) + abs(unit.y - agent.y)
+        prefetch(tables.units, discs[min(place + 2 * AHEAD, count - 1)].row)
+        disc = discs[place]
+        unit = tables.units[disc.row]
+        moved = abs(unit.x - disc.x) + abs(unit.y - disc.y)
         furthest = max(furthest, moved, unit.top_speed * dt * (3.0 if unit.wave else 1.0))
+        disc.x, disc.y, disc.pushed = unit.x, unit.y, False
+        disc.crowded &= not tables.signals[disc.row].reached
+    spread = BOW_WAVE if tables.summary[0].packs else MARGIN
     for place in range(count):
-        agent, near = agents[place], 0
-        spread = BOW_WAVE if agent.spreading > 0.0 else MARGIN
+        disc, near = discs[place], 0
         last = key_at(
-            agent, agent.radius + (spread - 1.0) * (agent.radius + largest) + 2.0 * furthest
+            disc.radius, disc.radius + (spread - 1.0) * (disc.radius + largest) + 2.0 * furthest
         )
         for slot in range(NEIGHBOURS):
             near += tables.neighbours[place, slot] <= last
-        agent.near = min(near, agent.count)
+        disc.near = near
 
 
 @kernel
@@ -117,11 +116,12 @@ def ease_apart(
         disc, eased = before[place], after[place]
         eased.x, eased.y, eased.radius = disc.x, disc.y, disc.radius
         eased.crowded, eased.pushed, eased.deep, crowded = False, disc.pushed, False, False
-        if not disc.crowded:
+        eased.row, eased.near = disc.row, disc.near
+        if not (disc.crowded and disc.near):
             continue
         agent = agents[place]
         push_x = push_y = load = 0.0
-        for slot in range(agent.near):
+        for slot in range(min(disc.near, agent.count)):
             other_place = place_of(neighbours[place, slot])
             other = before[other_place]
             dx, dy, reach = disc.x - other.x, disc.y - other.y, disc.radius + other.radius
@@ -238,6 +238,6 @@ def lower_discs(count: int, agents: Rows[Agent], units: Rows[Unit], discs: Rows[
     for place in range(count):
         agent, disc = agents[place], discs[place]
         if disc.pushed:
-            unit = units[agent.row]
+            unit = units[disc.row]
             unit.x, unit.y, agent.hindered = disc.x, disc.y, True
             keep_in_bounds(unit)

@@ -211,6 +211,7 @@ class Crowd(Feature):
             return
         if not self._surveyed:
             self._survey(dt)
+        self._surveyed = False  # The passes use up the discs.
         count, tables, (before, after) = self._count, self._tables, self._discs
         agents, units, origins = tables.agents, tables.units, self.store.table(Origin).rows
         lift_discs(count, self._summary.cells.largest[0], dt, tables, before)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ecs_movement._crowd.tables import Agent
 from ecs_movement._geometry.plane import length, nearest_approach
 from ecs_movement._movers.polylines import Vertex
-from ecs_movement._navigation.obstacle import Outline, gap_to_outline
+from ecs_movement._navigation.obstacle_geometry import PlacedShape, gap_to_outline
 from ecs_movement._navigation.queries import fits, nearest_wall, room_at, sees
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.columns import NOBODY, ON_TARGET
@@ -295,7 +295,7 @@ def offer_disc(
 
 @helper
 def offer_outline(
-    terrain: Terrain, lattice: Lattice, outline: Outline, vertices: Rows[Vertex], reach: float
+    terrain: Terrain, lattice: Lattice, outline: PlacedShape, vertices: Rows[Vertex], reach: float
 ) -> None:
     """Start from the free nodes within `reach` of an Obstacle, or against it."""
     window = lattice.window[0]

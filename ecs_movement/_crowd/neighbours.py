@@ -10,6 +10,7 @@ That guess changes the time taken and never the result, so it is not saved.
 from typing import NamedTuple
 
 from ecs_movement._crowd.tables import BODIES_PER_THREAD, NEIGHBOURS, Agent, Disc
+from ecs_movement._crowd.tuning import FARTHEST_SIGHT
 from ecs_movement._geometry.plane import length
 from ecs_movement._spatial.index import Grid, cell_of
 from ecs_movement._store.columns import ContactFilter, meet
@@ -23,7 +24,8 @@ _SORTED = _KEPT + _MOST_PER_CELL + _BATCH  # Where the scratch for sorting begin
 SCRATCH_WIDTH = 2 * _SORTED
 
 _PLACE_BITS = 31
-_GAP_STEPS = 2.0**31  # To the edge of sight.
+_GAP_STEPS = 2.0**31  # To the edge of the farthest sight.
+_STEPS_PER_RADIUS = _GAP_STEPS / (FARTHEST_SIGHT + 1.0)
 _OUT_OF_SIGHT = 1 << 62
 
 
@@ -36,13 +38,13 @@ def place_of(key: int) -> int:
 @inlined
 def _clearance(agent: Agent, key: int) -> float:
     """From the agent's centre to the neighbour's edge, rounded up."""
-    return ((key >> _PLACE_BITS) + 2) * (agent.radius + agent.sight) / _GAP_STEPS
+    return ((key >> _PLACE_BITS) + 2) * agent.radius / _STEPS_PER_RADIUS
 
 
 @inlined
-def key_at(agent: Agent, clearance: float) -> int:
-    """No neighbour whose edge is this near to the agent's centre has a greater key."""
-    return int(min(clearance / (agent.radius + agent.sight), 1.0) * _GAP_STEPS + 2.0) << _PLACE_BITS
+def key_at(radius: float, clearance: float) -> int:
+    """No neighbour whose edge is this near to a body's centre has a greater key."""
+    return int(min(clearance / radius * _STEPS_PER_RADIUS + 2.0, _GAP_STEPS - 1.0)) << _PLACE_BITS
 
 
 class Among(NamedTuple):
@@ -153,14 +155,15 @@ def _keep_nearest(
 ) -> None:
     """Turn the places from `keyed` on into keys, and leave the smallest first, in order."""
     agent = agents[place]
-    x, y, scale = agent.x, agent.y, _GAP_STEPS / (agent.radius + agent.sight)
+    x, y, scale = agent.x, agent.y, _STEPS_PER_RADIUS / agent.radius
+    edge = (agent.radius + agent.sight) * scale
     for slot in range(place_of(keyed), count):
         other_place = place_of(found[slot])
         other = among.discs[other_place]
         # Bodies that cover this one's centre are all as near as each other.
         steps = min(max(length(other.x - x, other.y - y) - other.radius, 0.0) * scale, _GAP_STEPS)
         key = int(steps) << _PLACE_BITS | other_place
-        found[slot] = _OUT_OF_SIGHT if other_place == place else key
+        found[slot] = _OUT_OF_SIGHT if other_place == place or steps >= edge else key
     for slot in range(keyed, count if len(among.filters) else 0):
         if found[slot] < _OUT_OF_SIGHT and not meet(
             among.filters[agent.row], among.filters[agents[place_of(found[slot])].row]

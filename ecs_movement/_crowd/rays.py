@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ecs_movement._crowd.crowd import Body
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._navigation.navigator import atlas_of
-from ecs_movement._navigation.obstacle import owner_hit
+from ecs_movement._navigation.obstacle_geometry import owner_hit
 from ecs_movement._navigation.queries import cast_ray
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._spatial.tree import Branch, Tree, Trees, first_child, push_children

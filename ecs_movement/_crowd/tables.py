@@ -114,8 +114,7 @@ class Agent(Record):
     escorting: bool
     due: bool  # It moves in this wave.
     hindered: bool  # Written by avoidance and contacts.
-    count: Int8  # Of its neighbours,
-    near: Int8  # and of the first of them, which it may touch in this tick.
+    count: Int8  # Of its neighbours.
     ground: Int8
     hops: Int32  # How often its rank has been lent on; 0 for its own.
 
@@ -152,6 +151,8 @@ class Disc(Record):
     x: float
     y: float
     radius: float
+    row: Int32
+    near: Int8  # How many of its neighbours it may touch in this tick. They come first.
     crowded: bool  # Near enough to another to be worth the next pass.
     pushed: bool
     deep: bool  # It overlapped another deeply, going into this pass.

@@ -1,5 +1,7 @@
 """A formation that stops among walls keeps its shape. Slots in a wall move to free places."""
 
+import math
+
 from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables, slot_point
 from ecs_movement._formations.tuning import FILE_SPACING
 from ecs_movement._geometry.plane import TAU, in_frame, length
@@ -22,7 +24,7 @@ def _home(unit: Unit, anchor: Anchor, place: FilePlace) -> tuple[float, float]:
 
 @helper
 def mostly_fits(terrain: Terrain, tables: FormationTables, row: int) -> bool:
-    """Mark the slots that are free, and in sight of the anchor or of a near slot that is."""
+    """Mark the slots that are free, and in sight of the anchor or near a slot that is."""
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
     balance, at = 0, anchor.first
     while at != NOBODY:
@@ -46,16 +48,13 @@ def mostly_fits(terrain: Terrain, tables: FormationTables, row: int) -> bool:
 @helper
 def _adjoins(terrain: Terrain, tables: FormationTables, row: int, x: float, y: float) -> bool:
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
-    at = anchor.first
+    least, best_x, best_y, at = math.inf, unit.x, unit.y, anchor.first
     while at != NOBODY:
         from_x, from_y = _home(unit, anchor, tables.places[at])
-        near = (
-            tables.places[at].usable and length(x - from_x, y - from_y) < 3.0 * anchor.file_spacing
-        )
-        if near and _has_short_way(terrain, from_x, from_y, x, y, radius):
-            return True
+        if tables.places[at].usable and length(x - from_x, y - from_y) < least:
+            least, best_x, best_y = length(x - from_x, y - from_y), from_x, from_y
         at = tables.slots[at].next
-    return False
+    return _has_short_way(terrain, best_x, best_y, x, y, radius)
 
 
 @helper

@@ -83,7 +83,10 @@ class Pool:
             for name in ("start", "count")
         )
         starts, firsts = np.unique(starts, return_index=True)
-        kept, moved = self.vertices.array[_places(starts, counts[firsts])], _starts(counts[firsts])
+        kept, moved = (
+            self._numbers().take(_places(starts, counts[firsts]), axis=0),
+            _starts(counts[firsts]),
+        )
         for array, rows in held:
             array["start"][rows] = moved[np.searchsorted(starts, array["start"][rows])]
         moved_to = dict(zip(starts.tolist(), moved.tolist(), strict=True))
@@ -93,9 +96,13 @@ class Pool:
             if start in moved_to
         }
         # No smaller than its holders, or going through them would cost more than it frees.
-        self.vertices = Table(Vertex, max(2 * (len(kept) + wanted), len(held[0][0])))
-        self.vertices.array[: len(kept)] = kept
+        self.vertices = Table(Vertex, max(3 * (len(kept) + wanted), len(held[0][0])))
+        self._numbers()[: len(kept)] = kept
         self.state.array[0] = len(kept), False
+
+    def _numbers(self) -> Points:
+        """The vertices as a plain array, which numpy copies many times faster than records."""
+        return self.vertices.array.view(np.float64).reshape(len(self.vertices.array), -1)
 
     def _claim(self, count: int) -> int:
         if self.spare() < count:

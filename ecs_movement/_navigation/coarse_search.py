@@ -19,6 +19,7 @@ from ecs_movement._navigation.nodes import node_in_world, node_point
 from ecs_movement._navigation.search import pop_from_heap, push_on_heap
 from ecs_movement._navigation.sight import grid_sees
 from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._navigation.tuning import HASTE, ROUGH_LEGS
 from ecs_movement._store.columns import NOBODY
 from ecs_movement._store.compiled import helper, inlined
 from ecs_movement._store.records import Rows
@@ -143,23 +144,33 @@ def coarse_path(
     graph: Graph,
     leg: Leg,
     reach: int,
-    greed: float,
+    rough: bool,
     vertices: Rows[Vertex],
     start: int,
 ) -> tuple[int, int]:
     """Write the corners from one node to within reach of another in the same component.
 
-    `greed` over 1 makes the search quicker, and the way longer. Returns how many corners, which is
+    A `rough` way is quick to find, but longer, and is clear only for its first legs.
+    Returns how many corners, which is
     0 if they do not fit with three to spare, and the steps taken.
     """
     state, (column, row, to_column, to_row) = graph.state[0], leg
-    number, steps = _search(terrain, graph, leg, reach, greed)
-    index, end = block_at(state, column, row), start
+    number, steps = _search(terrain, graph, leg, reach, HASTE if rough else 1.0)
+    index, end, legs = block_at(state, column, row), start, 0
     while end + BLOCK * BLOCK + 4 < len(vertices):
         if end == start:
             end = _add_corner(terrain, state.girth, column, row, vertices, end)
         portal = graph.portals[max(number, 0)]
         next_leg = column, row, int(portal.column), int(portal.row)
+        legs += 1
+        if rough and legs > ROUGH_LEGS and number != NOBODY:
+            end = _add_corner(terrain, state.girth, next_leg[2], next_leg[3], vertices, end)
+            number = int(portal.parent)
+            continue
+        if rough and legs > ROUGH_LEGS:
+            return _add_corner(
+                terrain, state.girth, to_column, to_row, vertices, end
+            ) - start, steps
         if number == NOBODY:
             end, taken = _cross(
                 terrain, graph, index, (column, row, to_column, to_row), reach, vertices, end

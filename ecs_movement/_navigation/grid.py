@@ -101,8 +101,6 @@ class GridMap:
         it lacks, or a map that a grid cannot represent.
         """
         blocked, kinds, cell_size, origin = read_tiled(tile_map, layer, terrain, cell_size)
-        if kinds is None:
-            return cls(blocked, cell_size, origin=origin, cost=cost)
         return cls(blocked, cell_size, origin=origin, cost=cost, terrain=kinds)
 
     @property
@@ -163,9 +161,8 @@ class GridMap:
             self._cost = np.ones(self._blocked.shape)
         scale = self._scale()
         old, new = self._edit(self._cost, rows, columns, new, np.less)
-        self._cheapest_cells += np.count_nonzero(new == self._cheapest) - np.count_nonzero(
-            old == self._cheapest
-        )
+        self._cheapest_cells += int(np.count_nonzero(new == self._cheapest))
+        self._cheapest_cells -= int(np.count_nonzero(old == self._cheapest))
         if not self._cheapest_cells or (new < self._cheapest).any():
             self._find_cheapest()
         if scale != self._scale():

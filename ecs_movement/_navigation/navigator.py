@@ -145,7 +145,7 @@ class Navigator(Feature, saved_as="map"):
             store = self.store
             count = begin_paths(self._tables(), store.row_count, store.scratch_rows)
             self.rows = store.scratch_rows[:count].copy()
-            self._planner.begin_tick(STEPS_PER_TICK + STEPS_PER_UNIT * count)
+            self._planner.begin_tick(max(STEPS_PER_TICK, STEPS_PER_UNIT * count))
 
     def note_origins(self, dt: float) -> None:
         note_origins(self.store, self.store.due(self.rows))
@@ -174,7 +174,8 @@ class Navigator(Feature, saved_as="map"):
 
     def shorten(self, rows: Ints, offsets: Points) -> None:
         if atlas := atlas_of(self.store):
-            shorten_pushes(atlas.maps, *self.store.rows_of((Unit, Collider)), rows, offsets)
+            units, colliders = self.store.rows_of((Unit, Collider))
+            shorten_pushes(atlas.maps, units, colliders, rows, offsets)
 
     def way_ahead(self, row: int) -> Points | None:
         atlas = atlas_of(self.store)

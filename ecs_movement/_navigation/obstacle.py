@@ -1,45 +1,29 @@
 """Obstacle: an entity that blocks the cells under it."""
 
-import math
 from collections.abc import Collection
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecs_movement._geometry.plane import nearest_approach
 from ecs_movement._movers.abilities import is_placed
-from ecs_movement._movers.polylines import Polyline, Polylines, Vertex
+from ecs_movement._movers.polylines import Polyline, Polylines
 from ecs_movement._navigation.blocks import BLOCK
 from ecs_movement._navigation.edits import Box
 from ecs_movement._navigation.grid import GridMap
+from ecs_movement._navigation.obstacle_geometry import PlacedShape
 from ecs_movement._navigation.outlines import fill_polygon
-from ecs_movement._navigation.terrain import Terrain, to_grid
 from ecs_movement._store.arithmetic import lengths
 from ecs_movement._store.checks import any_points, positive
 from ecs_movement._store.columns import Collider, Identity, Unit
-from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.compiled import kernel
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Heading, Position
-from ecs_movement._store.records import IntGrid, Ints, Points, Record, Rows, RowSet
+from ecs_movement._store.records import IntGrid, Ints, Points, Rows, RowSet
 from ecs_movement._store.store import Store
 
 _MOST_CORNERS = 1000
-
-
-class Outline(Record):
-    """An Obstacle where it stands: a polygon, or one point with a radius."""
-
-    start: int  # In the pool of polylines.
-    count: int
-    radius: float
-    extent: float  # How far it reaches from the entity's Position.
-    x: float  # The pose that this is for.
-    y: float
-    cosine: float
-    sine: float
-    fresh: bool
 
 
 def _corners(label: str, value: Any) -> Polyline:
@@ -112,7 +96,7 @@ class Obstacle(Component):
 
     def _write(self, store: Store, row: int) -> None:
         store.feature(Obstacles).members.add(row)
-        store.table(Outline).cells.fresh[row] = False
+        store.table(PlacedShape).cells.fresh[row] = False
         store.table(Collider).cells.is_obstacle[row] = True
 
     def _detach(self, store: Store, row: int) -> None:
@@ -132,7 +116,7 @@ class Obstacles(Feature):
         super().__init__(store)
         self.members, self.outlines, self._pool = (
             RowSet(),
-            store.table(Outline),
+            store.table(PlacedShape),
             store.feature(Polylines),
         )
         self._pool.holders.append(self.outlines)
@@ -260,7 +244,7 @@ def _list_moved(
     heading_bit: int,
     units: Rows[Unit],
     identities: Rows[Identity],
-    outlines: Rows[Outline],
+    outlines: Rows[PlacedShape],
     moved: Ints,
 ) -> int:
     count = 0
@@ -272,40 +256,3 @@ def _list_moved(
             outline.x, outline.y, outline.cosine, outline.sine = pose
             outline.fresh, moved[count], count = True, row, count + 1
     return count
-
-
-@helper
-def gap_to_outline(outline: Outline, vertices: Rows[Vertex], x: float, y: float) -> float:
-    """0 inside it."""
-    least, inside, last = math.inf, False, vertices[outline.start + outline.count - 1]
-    from_x, from_y = last.x - x, last.y - y
-    for index in range(outline.start, outline.start + outline.count):
-        to_x, to_y = vertices[index].x - x, vertices[index].y - y
-        least = min(least, nearest_approach(from_x, from_y, to_x, to_y))
-        inside ^= (from_y > 0.0) != (to_y > 0.0) and (from_x * to_y > from_y * to_x) == (to_y > 0.0)
-        from_x, from_y = to_x, to_y
-    return 0.0 if inside else max(least - outline.radius, 0.0)
-
-
-@helper
-def owner_at(terrain: Terrain, owners: IntGrid, x: float, y: float) -> int:
-    x, y = to_grid(terrain, x, y)
-    inside = 1.0 <= x < owners.shape[1] + 1.0 and 1.0 <= y < owners.shape[0] + 1.0
-    return int(owners[int(y) - 1, int(x) - 1]) if inside else 0
-
-
-@inlined
-def owner_hit(
-    terrain: Terrain,
-    owners: IntGrid,
-    x: float,
-    y: float,
-    normal_x: float,
-    normal_y: float,
-    radius: float,
-) -> int:
-    """The obstacle that a disc at (x, y) touches, against this normal; 0 for a plain wall."""
-    depth = radius + 1e-4 * terrain.cell
-    return owner_at(terrain, owners, x, y) or owner_at(
-        terrain, owners, x - depth * normal_x, y - depth * normal_y
-    )

@@ -36,6 +36,7 @@ from ecs_movement._store.store import Store
 
 _EXACT_RANGE = 64  # Cells. Over less, the hierarchy's portals could cost a large share of the way.
 _EXACT_STEPS = 4_000
+_WEIGHTED = 3  # Times that range, and its square times the steps: one portal suits costs less well.
 _POINT = 1e-3  # In cells: how far a point keeps from walls.
 
 
@@ -123,9 +124,10 @@ def _find_path(
     if leg[0] == 0:
         return -1
     count = 0
-    if octile(leg[2] - leg[0], leg[3] - leg[1]) < _EXACT_RANGE:
+    scale = _WEIGHTED if len(terrain.weights) else 1
+    if octile(leg[2] - leg[0], leg[3] - leg[1]) < scale * _EXACT_RANGE:
         begin_field(terrain, field, graph.state[0].girth, leg[2], leg[3], leg[0], leg[1], 0)
-        expand(terrain, field, leg[0], leg[1], _EXACT_STEPS)
+        expand(terrain, field, leg[0], leg[1], scale * scale * _EXACT_STEPS)
         if is_settled(field, leg[0], leg[1]):
             count = trace_field(terrain, field, leg[0], leg[1], vertices, 0)[0]
     count = count or coarse_path(terrain, graph, leg, 0, 1.0, vertices, 0)[0]

@@ -25,7 +25,6 @@ from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._navigation.tuning import (
     COARSE_STEPS,
     EXACT_STEPS,
-    HASTE,
     MOST_FIELD_BYTES,
     MOST_FIELDS,
     STEPS_PER_TICK,
@@ -102,10 +101,10 @@ class Planner:
                 )
         long = rows[requests[rows] == LONG]
         left.steps[0] = max(left.steps[0], keep, 1)
-        greed = HASTE if len(long) * COARSE_STEPS > budget else 1.0
+        hurry = bool(np.count_nonzero(self.paths.array["count"][rows] == 0) * COARSE_STEPS > budget)
         while len(long):
             self._make_room_for_a_path()
-            place = answer_coarsely(terrain, graph, self._requests(), long, greed)
+            place = answer_coarsely(terrain, graph, self._requests(), long, hurry)
             long = long[place:] if place >= 0 else long[:0]
             if len(long):
                 self.pool.make_room(2 * self.pool.spare() + 1024)
@@ -159,12 +158,12 @@ class Planner:
         if search is None and sharers == 1:  # It runs to its end, as nothing of it is kept.
             left, self._left.steps[0] = self._left.steps[0], allowance + 1
             self.scratch.begin(terrain, *inputs)
-            self._answer(terrain, self.scratch, rows[:1], allowance)
+            self._answer(terrain, self.scratch, rows[:1], allowance, 1)
             self._left.steps[0] += left - allowance - 1 - self.scratch.area // _WIPES_PER_STEP
             return
         search = search or self.begin(ground, *inputs)
         self._left.steps[0] = max(self._left.steps[0], COARSE_STEPS)
-        self._answer(terrain, search, rows, search.steps + allowance)
+        self._answer(terrain, search, rows, search.steps + allowance, sharers)
         self.searches.remove(search)
         self.searches.append(search)
         while (
@@ -201,13 +200,15 @@ class Planner:
         usable = nearest and can_use_field(terrain, nearest.field, self._requests(), row)
         return nearest if usable else None
 
-    def _answer(self, terrain: Terrain, search: Search, rows: Ints, most_steps: int) -> None:
+    def _answer(
+        self, terrain: Terrain, search: Search, rows: Ints, most_steps: int, sharers: int
+    ) -> None:
         pool = self.pool
         self._left.steps[0] -= len(rows) // 8  # Each is asked whether it can share.
-        place = answer(terrain, search.field, self._requests(), rows, most_steps)
+        place = answer(terrain, search.field, self._requests(), rows, most_steps, sharers)
         while place >= 0:
             rows = rows[place:]
             search.make_room()
             if pool.state.cells.full[0]:
                 pool.make_room(2 * pool.spare() + 1024)
-            place = answer(terrain, search.field, self._requests(), rows, most_steps)
+            place = answer(terrain, search.field, self._requests(), rows, most_steps, sharers)

@@ -62,8 +62,9 @@ class Previews:
         cut_corners(unit)
         unit.order = ROUTE if unit.order == WAITING else unit.order
         unit.acceleration, unit.braking, unit.minimum = np.inf, np.inf, 0.0
+        outdated = edited or path.stale or path.request != NO_REQUEST
         path.mode, path.request, path.must_look = LOST, NO_REQUEST, True
-        count, path.count = 0 if edited or path.stale else path.count, 0
+        count, path.count = 0 if outdated else path.count, 0
         if count:
             pool.add(
                 copies[PathState],
@@ -167,6 +168,7 @@ def _seconds_on_path(
     """0 unless it has nothing to do but follow its path to the very goal."""
     unit, path = units[row], paths[row]
     same_goal = path.planned_x == unit.goal_x and path.planned_y == unit.goal_y
+    same_goal &= path.request == NO_REQUEST
     if (
         unit.order != POINT
         or unit.patterned

@@ -5,7 +5,8 @@ import math
 from ecs_movement._geometry.plane import length
 from ecs_movement._movers.polylines import Polylines, Vertex
 from ecs_movement._navigation.navigator import maps_of
-from ecs_movement._navigation.obstacle import Obstacles, Outline, gap_to_outline, owner_hit
+from ecs_movement._navigation.obstacle import Obstacles
+from ecs_movement._navigation.obstacle_geometry import PlacedShape, gap_to_outline, owner_hit
 from ecs_movement._navigation.queries import cast_ray, is_map
 from ecs_movement._navigation.tables import PathState, solid_radius
 from ecs_movement._navigation.terrain import Terrain, terrain_for, to_grid
@@ -24,7 +25,7 @@ def look_at_prey(chases: Chases, dt: float) -> None:
     ):
         obstacles = store.feature(Obstacles)
         obstacles.catch_up()
-        tables = store.rows_of((Unit, Collider, Chase, PathState, Outline))
+        tables = store.rows_of((Unit, Collider, Chase, PathState, PlacedShape))
         inputs = (
             terrain_for(maps_of(store), 0),
             obstacles.owners,
@@ -44,7 +45,7 @@ def _look(
     colliders: Rows[Collider],
     chases: Rows[Chase],
     paths: Rows[PathState],
-    outlines: Rows[Outline],
+    outlines: Rows[PlacedShape],
 ) -> bool:
     """Returns whether any prey is an Obstacle."""
     any_outlined = False

@@ -35,12 +35,12 @@ from ecs_movement._navigation.tables import (
     PathState,
 )
 from ecs_movement._navigation.terrain import Terrain, grid_radius, to_grid, to_world
-from ecs_movement._navigation.tuning import FIELD_PATIENCE, GOAL_DRIFT
+from ecs_movement._navigation.tuning import FIELD_PATIENCE, GOAL_DRIFT, MOST_SHARERS
 from ecs_movement._store.columns import Unit, goal_moves
 from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.records import Ints, Record, Rows
 
-_FIRST_LOOK_STEPS = 100
+_OPENING_STEPS, _FIRST_LOOK_STEPS = 25, 50
 _EXIT_RANGE = 32.0  # In cells.
 _PINPOINT = 1e-3  # In cells. A body partly in a wall leaves by a line that so small a disc fits.
 
@@ -75,7 +75,10 @@ def open_requests(terrain: Terrain, graph: Graph, requests: Requests, rows: Ints
         elif path.request == TARGET:
             path.request, path.asked_x, path.asked_y = SHORT, path.goal_x, path.goal_y
             column, node_row, steps = joining_node(terrain, unit.x, unit.y, path.radius)
-            component, budget.steps = component_at(graph, column, node_row), budget.steps - steps
+            component, budget.steps = (
+                component_at(graph, column, node_row),
+                budget.steps - steps - _OPENING_STEPS,
+            )
             same_goal = path.goal_x == last.goal_x and path.goal_y == last.goal_y
             if last_steps > 100 and same_goal and component == last_component:
                 path.target_column, path.target_row = last.target_column, last.target_row
@@ -167,7 +170,9 @@ def can_use_field(terrain: Terrain, field: Field, requests: Requests, row: int) 
 
 
 @kernel
-def answer(terrain: Terrain, field: Field, requests: Requests, rows: Ints, most_steps: int) -> int:
+def answer(
+    terrain: Terrain, field: Field, requests: Requests, rows: Ints, most_steps: int, sharers: int
+) -> int:
     """Give paths to those of `rows` that can share a search, taking it up to `most_steps`.
 
     Returns -1 when no more can be done. Otherwise the queue or the pool is full, and the call
@@ -195,6 +200,7 @@ def answer(terrain: Terrain, field: Field, requests: Requests, rows: Ints, most_
                 requests.pool[0].full = True
                 return place
             _give_path(terrain, requests, unit, path, count)
+            path.sharers = min(sharers - 1, MOST_SHARERS)
             steps += 16 + walked // 2
         elif state.steps < limit and not state.finished:
             return place
@@ -206,7 +212,7 @@ def answer(terrain: Terrain, field: Field, requests: Requests, rows: Ints, most_
 
 @kernel
 def answer_coarsely(
-    terrain: Terrain, graph: Graph, requests: Requests, rows: Ints, greed: float
+    terrain: Terrain, graph: Graph, requests: Requests, rows: Ints, hurry: bool
 ) -> int:
     """Give these rows paths from the hierarchy. Returns -1, or the place where the pool filled."""
     budget = requests.budget[0]
@@ -222,13 +228,17 @@ def answer_coarsely(
         ):
             path.request = TARGET  # The map has changed while it waited.
             continue
-        leg = column, node_row, path.target_column, path.target_row
+        leg, rough = (
+            (column, node_row, path.target_column, path.target_row),
+            hurry and path.count == 0,
+        )
         count, steps = coarse_path(
-            terrain, graph, leg, reach, greed, requests.vertices, requests.pool[0].end
+            terrain, graph, leg, reach, rough, requests.vertices, requests.pool[0].end
         )
         if count == 0:
             return place
         _give_path(terrain, requests, unit, path, count)
+        path.stale |= rough
         budget.steps -= steps + _FIRST_LOOK_STEPS
     return -1
 
@@ -253,6 +263,6 @@ def _give_path(
     )
     path.start, path.count, path.index, path.short_of = start, count + 1, 0, 0.0
     path.planned_x, path.planned_y = path.asked_x, path.asked_y
-    path.request, path.waited, path.must_look = NO_REQUEST, 0, True
+    path.request, path.waited, path.must_look, path.sharers = NO_REQUEST, 0, True, 0
     measure_polyline(vertices, start, path.count)
     requests.pool[0].end += path.count

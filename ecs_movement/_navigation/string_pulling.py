@@ -105,9 +105,11 @@ def take_aim(
             shortcut = line_cost(terrain, x, y, to_x, to_y)
             by_path = cost + line_cost(terrain, path.aim_x, path.aim_y, to_x, to_y)
             # A unit that is off its line cannot land exactly on its aim, so it may cut corners.
-            good = (close and off_line) or shortcut <= by_path * (
-                WORTH_QUEUEING if crowding > CROWDED else 1.0 + 1e-9
-            )
+            good = (close and off_line) or shortcut <= by_path * (1.0 + 1e-9)
+            run = length(to_x - x, to_y - y)
+            if not good and (crowding > CROWDED or run < path.sharers * 2.0 * path.radius):
+                # A group merges onto a road by degrees, and walks beside it rather than queue.
+                good = shortcut * taken <= WORTH_QUEUEING * run * (by_path - cost)
             cost = shortcut if good else cost
         if good:
             path.index, path.short_of, path.aim_x, path.aim_y = index, short_of - taken, to_x, to_y

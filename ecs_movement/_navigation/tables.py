@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._navigation.tuning import MOST_SHARERS
 from ecs_movement._orders.progress import Progress
 from ecs_movement._store.columns import Collider, Detour, Holdup, NearWalls, Unit
 from ecs_movement._store.compiled import inlined
@@ -52,6 +53,7 @@ class PathState(Record, saved_as="path"):
     short_of: float = cached(0.0, 1e30)  # by this much.
     planned_x: float = cached()  # The goal that the path is for.
     planned_y: float = cached()
+    sharers: Int32 = cached(0, MOST_SHARERS)  # How many others were given a path from its field.
     cut_short: bool = cached()  # The path ends as near to that as it can.
     stale: bool = cached()  # It should ask for a better path, and carry on meanwhile.
     retries: Int8 = cached(0, 2)  # How often it has asked again, from the end of its path.

@@ -7,7 +7,9 @@ from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.compiled import helper, inlined
 from ecs_movement._store.records import Points, Rows
 
-_RESOLUTION = 0.3  # In cells.
+_RESOLUTION = 0.3  # In cells: how closely an aim is placed,
+_BEARING = 0.03  # or in radians, if that is further.
+_PAST_CORNER = 0.1  # In cells.
 
 
 @inlined
@@ -53,7 +55,9 @@ def tighten(
                 break
             else:
                 stride = 1
-        while index < end and length(to_x - aim_x, to_y - aim_y) > least:
+        while index < end and length(to_x - aim_x, to_y - aim_y) > max(
+            least, _BEARING * length(aim_x - x, aim_y - y)
+        ):
             half_x, half_y = 0.5 * (aim_x + to_x), 0.5 * (aim_y + to_y)
             by_path = cost + line_cost(terrain, aim_x, aim_y, half_x, half_y) if weighted else 0.0
             if _is_shortcut(terrain, x, y, half_x, half_y, radius, by_path):
@@ -73,7 +77,7 @@ def tighten(
             # It goes as far as the corner that hides the rest.
             step = (
                 cast(terrain, x, y, to_x - x, to_y - y, radius)[0] * length(to_x - x, to_y - y)
-                + least
+                + _PAST_CORNER * terrain.cell
             )
             x, y = (aim_x, aim_y) if index == end or step >= run else (x + step * dx, y + step * dy)
             points[count, 0], points[count, 1], way_x, way_y, count = x, y, dx, dy, count + 1

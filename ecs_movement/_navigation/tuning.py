@@ -20,6 +20,7 @@ SQUEEZE = 0.8
 CROWDED = 0.05  # The share of time among bodies from which a unit takes corners wider,
 WIDEST_LANE = 4.0  # by up to this many radii,
 WIDEST_VEER = 0.5  # and this many radians.
+MOST_SHARERS = 50  # A group merges onto a road over a body's length for each member, up to this.
 WORTH_QUEUEING = 2.2  # In a crowd, a unit takes ground this many times dearer rather than queue.
 
 # A goal that moves gets a new path once it has strayed by this share of the distance left.
@@ -27,12 +28,14 @@ GOAL_DRIFT = 0.2
 GOAL_LEAP = 2.0  # One that moves this far in a tick is a new goal.
 
 # Searching. A step is one cell of a search cell by cell: about 70 ns.
-STEPS_PER_TICK = 18_000  # And for each unit that obeys the map,
-STEPS_PER_UNIT = 22  # so that searches take no more than about twice the rest of the tick.
+STEPS_PER_TICK = 12_000  # Or, if that is more, this many for each unit that obeys the map.
+STEPS_PER_UNIT = 20  # So searches take about as long as the rest of the tick.
 COARSE_STEPS = 1_000  # What a search of the hierarchy is taken to cost.
 EXACT_STEPS = 30_000  # Shared among those who ask at once, to search cell by cell beyond that.
 FIELD_PATIENCE = 12  # Ticks for which a unit waits for a flow field to reach it.
-HASTE = 1.2  # The greed of the hierarchy's search, when more ask than one tick can answer.
+# When more units stand waiting than one tick can serve, each first gets a rough path.
+HASTE = 1.5  # The greed of its search,
+ROUGH_LEGS = 4  # and the number of blocks in which its corners are worked out.
 MOST_FIELDS = 32  # Flow fields that are kept for later units,
 MOST_FIELD_BYTES = 64 << 20  # and the memory that they may take.
 MOST_GRAPH_BYTES = 1 << 30  # For the hierarchies. Past this, the one used longest ago is dropped.

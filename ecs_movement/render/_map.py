@@ -80,7 +80,7 @@ def draw_map(
 ) -> None:
     """Draw a map, or the current world's if it has one, by the active camera.
 
-    `terrain_colors` is {kind: colour}. Kind 0 is left clear, and the rest have colours of their own.
+    `terrain_colors` is {kind: colour}. Kind 0 is left clear, and the rest have usual colours.
     Dearer ground fades towards `cost_color`. Obstacles are drawn on the current world's map.
     """
     given = {"wall_color": wall_color, "cost_color": cost_color, "obstacle_color": obstacle_color}

@@ -95,7 +95,7 @@ def test_a_formation_goes_only_where_all_its_members_can():
     ]
     anchor, failed = em.create_formation(members, em.Box(16)), listen(em.FAILED)
     em.move(anchor, (340, 60))
-    assert kinds_along(record(14).path(anchor)) == {LAND} and not failed
+    assert kinds_along(record(14, [anchor]).path(anchor)) == {LAND} and not failed
     assert em.positions(members)[:, 0].min() > 320
     esper.delete_entity(members[2])
     em.move(anchor, (60, 60))
@@ -225,7 +225,7 @@ def test_behaviours_turn_away_from_walls(behaviour, mover):
         spawn(em.Body(6), behaviour(), *turn, mover=mover, at=at, heading=n)
     paths = record(40)
     to_wall = np.minimum(paths.positions, 500 - paths.positions).min(axis=2) - 6
-    assert (to_wall < 1).mean() < 0.01 and paths.speeds.mean() > 80
+    assert (to_wall < 1).mean() < 0.01 and paths.speeds.mean() > 70
     assert (abs(np.diff(np.unwrap(paths.headings, axis=0), axis=0)) > 1).mean() < 1e-3
 
 

@@ -59,6 +59,10 @@ def add_rare_cases():
     prey = spawn(em.Drive(0, 10), at=(300, 300))
     spawn(em.MoveTarget.following(prey), at=(330, 300))
     spawn(em.MoveTarget.following(9999))
+    waders = [spawn(em.Body(4, terrain={0: 0.5}), at=(x, 380)) for x in (300, 320)]
+    em.move(em.create_formation(waders), (200, 380))
+    em.stop([spawn(em.Body(10), at=(340, y)) for y in range(-200, -80, 20)], hold=True)
+    spawn(em.Body(6), em.MoveTarget(390, -150), at=(300, -150))
 
 
 @pytest.mark.heavy

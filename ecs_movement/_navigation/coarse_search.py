@@ -151,8 +151,7 @@ def coarse_path(
     """Write the corners from one node to within reach of another in the same component.
 
     A `rough` way is quick to find, but longer, and is clear only for its first legs.
-    Returns how many corners, which is
-    0 if they do not fit with three to spare, and the steps taken.
+    Returns how many corners, or 0 if they do not fit with three to spare, and the steps taken.
     """
     state, (column, row, to_column, to_row) = graph.state[0], leg
     number, steps = _search(terrain, graph, leg, reach, HASTE if rough else 1.0)

@@ -130,7 +130,7 @@ def _find_path(
         expand(terrain, field, leg[0], leg[1], scale * scale * _EXACT_STEPS)
         if is_settled(field, leg[0], leg[1]):
             count = trace_field(terrain, field, leg[0], leg[1], vertices, 0)[0]
-    count = count or coarse_path(terrain, graph, leg, 0, 1.0, vertices, 0)[0]
+    count = count or coarse_path(terrain, graph, leg, 0, False, vertices, 0)[0]
     if count == 0:
         return 0
     vertices[count].x, vertices[count].y = to_x, to_y

@@ -166,9 +166,9 @@ class Planner:
         self._answer(terrain, search, rows, search.steps + allowance, sharers)
         self.searches.remove(search)
         self.searches.append(search)
-        while (
-            len(self.searches) > 1 and sum(each.steps for each in self.searches) > MOST_STEPS
-        ):  # integers
+        kept = sum(each.steps for each in self.searches)  # integers
+        while kept > MOST_STEPS and len(self.searches) > 1:
+            kept -= self.searches[0].steps
             self._spare.append(self.searches.pop(0))
 
     def begin(self, ground: int, *inputs: int) -> Search:

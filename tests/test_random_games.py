@@ -115,6 +115,7 @@ class History:
     def __init__(self):
         self.pushes = []  # Each is a speed, and the seconds left.
         self.tightest_attack = math.inf
+        self.turned = False  # Writing a Heading redirects momentum.
 
     def pushed_in(self, dt):
         """The furthest that timed pushes take it in the coming tick."""
@@ -138,7 +139,8 @@ class Move:
         if attack := held(entity, em.AttackRun):
             history.tightest_attack = min(history.tightest_attack, attack.turn_radius or math.inf)
         self.tightest_attack = history.tightest_attack
-        self.velocity = em.velocities(entity)[0]
+        self.velocity, self.turned = em.velocities(entity)[0], history.turned
+        history.turned &= dt == 0
         self.reach = max(self.limits.value, self.limits.reverse, self.speed) * dt * 1.001 + 1e-5
 
     def check(self):
@@ -152,7 +154,8 @@ class Move:
             assert math.hypot(*em.velocities(entity)[0]) == pytest.approx(speed, abs=1e-6)
         assert speed - max(self.speed, limits.minimum) <= (dt and limits.acceleration * dt) + 1e-6
         self.check_braking(speed)
-        if limits.inertia and not (self.turn or self.meets_things or self.landed or limits.minimum):
+        free = not (self.turn or self.turned or self.meets_things or self.landed or limits.minimum)
+        if limits.inertia and free:
             change = math.dist(self.velocity, em.velocities(entity)[0])
             assert change <= (dt and max(limits.acceleration, limits.braking) * dt) + 1e-3
         if self.turn:
@@ -280,6 +283,7 @@ class Game(RuleBasedStateMachine):
 
     @rule(who=picks, part=parts)
     def add(self, who, part):
+        self.history[self.pick(who)].turned |= isinstance(part, em.Heading)
         esper.add_component(self.pick(who), part)
 
     @rule(who=picks, which=picks)
@@ -298,6 +302,7 @@ class Game(RuleBasedStateMachine):
         who=picks, field=st.sampled_from(["x", "y", "value", "radius", "angle"]), value=coordinates
     )
     def write(self, who, field, value):
+        self.history[self.pick(who)].turned |= field == "angle"
         for part in esper.components_for_entity(self.pick(who)):
             with contextlib.suppress(AttributeError, ValueError, TypeError):
                 setattr(part, field, value)

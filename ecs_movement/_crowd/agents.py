@@ -233,13 +233,8 @@ def _take_rank(agent: Agent, unit: Unit, state: CrowdState, summary: Summary) ->
 
 @inlined
 def _look_ahead(agent: Agent, unit: Unit, state: CrowdState, aims: bool, dt: float) -> None:
-    """A body that is slow to stop or turn looks further. None looks past where it will stop."""
-    horizon = HORIZON
-    if agent.speed > 0.0:
-        sluggishness = abs(unit.speed) / min(unit.braking, unit.acceleration)
-        sluggishness += turn_width(unit) / unit.top_speed
-        horizon = min(horizon + sluggishness, LONGEST_HORIZON)
-    agent.stops_in = horizon = max(horizon, dt)
+    """No body looks past where it will stop."""
+    agent.stops_in = horizon = max(horizon_of(unit) if agent.speed > 0.0 else HORIZON, dt)
     if agent.yielding:
         agent.stops_in = min(horizon, state.yield_time)
     elif agent.role != ACTIVE:
@@ -252,7 +247,22 @@ def _look_ahead(agent: Agent, unit: Unit, state: CrowdState, aims: bool, dt: flo
     if agent.role == ACTIVE and agent.stops_in == horizon:
         onward = agent.vx * agent.wanted_x + agent.vy * agent.wanted_y
         agent.leeway = max(onward, 0.0) / agent.speed
-    agent.sight = min(2.0 * agent.speed * horizon + agent.radius, FARTHEST_SIGHT * agent.radius)
+    agent.sight = sight_of(agent.speed, horizon, agent.radius)
+
+
+@inlined
+def horizon_of(unit: Unit) -> float:
+    """A body that is slow to stop or turn looks further ahead."""
+    if unit.top_speed == 0.0:
+        return HORIZON
+    sluggishness = abs(unit.speed) / min(unit.braking, unit.acceleration)
+    sluggishness += turn_width(unit) / unit.top_speed
+    return min(HORIZON + sluggishness, LONGEST_HORIZON)
+
+
+@inlined
+def sight_of(speed: float, horizon: float, radius: float) -> float:
+    return min(2.0 * speed * horizon + radius, FARTHEST_SIGHT * radius)
 
 
 @inlined

@@ -22,6 +22,7 @@ from ecs_movement._crowd.pack_ground import KEPT_RIMS, Pack, Rim, measure_packs
 from ecs_movement._crowd.reports import report
 from ecs_movement._crowd.right_of_way import issue_tickets, new_streams
 from ecs_movement._crowd.shunting import shunt_anchors
+from ecs_movement._crowd.sleep import list_awake
 from ecs_movement._crowd.tables import (
     BODIES_PER_THREAD,
     NEIGHBOURS,
@@ -29,6 +30,7 @@ from ecs_movement._crowd.tables import (
     CrowdState,
     Disc,
     HalfPlane,
+    Rest,
     Summary,
     crowd_tables,
 )
@@ -128,6 +130,7 @@ class Body(Component):
         store.feature(Crowd).has_layers |= self.layer != 1 or self.mask != -1
         if store.has_terrain or self.terrain is not None:
             store.feature(Grounds).give(row, shares_of(self.terrain))
+        store.table(Rest).cells.asleep[row] = False
         store.moved = True  # The queries' trees know the radii.
 
     def _detach(self, store: Store, row: int) -> None:
@@ -135,7 +138,7 @@ class Body(Component):
         if self.terrain is not None:
             store.feature(Grounds).give(row, None)
         store.feature(Bypasses).forget(row)
-        store.table(CrowdState).array[row] = 0
+        store.table(CrowdState).array[row] = store.table(Rest).array[row] = 0
 
 
 def _signed(bits: int) -> int:
@@ -149,6 +152,10 @@ def contacts() -> IntGrid:
     over 20 million pairs.
     """
     return touching_pairs(synced_store(), Body)
+
+
+def _marks_for(bodies: int) -> int:
+    return 4096 << (bodies // 256).bit_length()
 
 
 class _SizeClass:
@@ -247,12 +254,15 @@ class Crowd(Feature):
         """Fill in the agents, and find their neighbours."""
         store, rows = self.store, self._rows()
         self._make_room(len(rows))
+        layers, marks = self._layers_in_use(rows), self._marks[: _marks_for(len(rows))]
+        if (awake := list_awake(rows, dt, self._tables, marks, self._awake)) >= 0:
+            rows = self._awake[:awake]
         self._count, self._altitudes, self._summary.array[0] = 0, [], 0
         filters = self._tables.filters if self.has_layers or store.has_riders else _NO_FILTERS
         for flying in (False, True):
             first, classes = self._count, self._classes[flying]
             used = 0
-            for layer in self._layers_in_use(rows):
+            for layer in layers:
                 if self._count < len(rows):
                     used = self._enrol(rows, flying, layer, used, dt)
             # The fullest grid comes first, since what it yields narrows the search of the others.
@@ -327,6 +337,7 @@ class Crowd(Feature):
             agents, neighbours = new_rows(Agent, room), np.zeros((room, NEIGHBOURS), np.int64)
             self._tables = crowd_tables(self.store, agents, neighbours, self._summary.rows)
             self._discs = new_rows(Disc, room), new_rows(Disc, room)
+            self._awake, self._marks = np.zeros(room, np.int64), np.zeros(_marks_for(room), bool)
             self._packs = new_rows(Pack, 2 * room + 1)
             self._candidates = np.zeros((threads, SCRATCH_WIDTH), np.int64)
             self._encounters = new_rows(Encounters, threads)

@@ -3,6 +3,7 @@
 from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import finds_place, may_find_place, passes_by, spreading
+from ecs_movement._crowd.sleep import note_rest
 from ecs_movement._crowd.tables import NO_GOAL, CrowdTables
 from ecs_movement._crowd.tuning import CONTESTED, OPEN_JAM_TIME, QUEUE_PAUSE
 from ecs_movement._movers.motion import goal_distance
@@ -24,6 +25,8 @@ def report(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) ->
         row = agent.row
         unit, state, holdup = tables.units[row], tables.states[row], tables.holdups[row]
         state.spreading = spreading(tables, place, dt) if agent.packed else 0.0
+        if not has_goal(unit):
+            note_rest(agent, unit, state, tables.rests[row])
         if not has_goal(unit) or agent.speed == 0.0:
             continue
         if unit.patterned and flies_pattern(unit, tables.flights[row]):

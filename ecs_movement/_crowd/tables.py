@@ -69,6 +69,15 @@ class CrowdState(Record, saved_as="crowd"):
     standoff: float = cached(0.0, 1.0)  # At 1, it has yielded to no avail for long enough.
 
 
+class Rest(Record, saved_as="rest"):
+    """A body sleeps for as long as it stays as it was."""
+
+    asleep: bool = cached()
+    loose: bool = cached()  # It can be pushed.
+    x: float = cached()
+    y: float = cached()
+
+
 class Bypass(Record, saved_as="bypass"):
     """A way round bodies that stay put."""
 
@@ -202,6 +211,7 @@ class CrowdTables(NamedTuple):
     states: Rows[CrowdState]
     bypasses: Rows[Bypass]
     filters: Rows[ContactFilter]
+    rests: Rows[Rest]
 
 
 def crowd_tables(
@@ -211,5 +221,5 @@ def crowd_tables(
     shared = store.rows_of(
         (Unit, Identity, Collider, Velocities, Detour, NearWalls, Signal, Holdup)
     )
-    rest = store.rows_of((Progress, Course, Flight, Chase, CrowdState, Bypass, ContactFilter))
+    rest = store.rows_of((Progress, Course, Flight, Chase, CrowdState, Bypass, ContactFilter, Rest))
     return CrowdTables._make([agents, neighbours, summary, *references, *shared, *rest])

@@ -113,13 +113,16 @@ class Speed(Component):
         self._write(store, row)
 
     def _write(self, store: Store, row: int) -> None:
+        if self._minimum and store.cells.speed[row] < self._minimum:
+            _set_speed(store, row, self._minimum)
+        self._write_limits(store, row)
+
+    def _write_limits(self, store: Store, row: int) -> None:
         cells = store.cells
         cells.top_speed[row] = self._value
         cells.acceleration[row] = self._acceleration
         cells.braking[row] = self._braking
         cells.minimum[row] = minimum = self._minimum
-        if minimum and cells.speed[row] < minimum:
-            _set_speed(store, row, minimum)
         if store.has_terrain:
             full = store.table(FullSpeed).cells
             full.forwards[row], full.backwards[row] = self._value, self._reverse

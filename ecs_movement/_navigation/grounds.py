@@ -82,10 +82,9 @@ class Grounds(Feature):
 
     def give(self, row: int, shares: Shares | None) -> None:
         store = self.store
-        self._footings.cells.ground[row] = self._colliders.cells.ground[row] = 0
-        self._footings.cells.ground[row] = self._colliders.cells.ground[row] = self.number_of(
-            shares
-        )
+        footings, colliders = self._footings.cells, self._colliders.cells
+        footings.ground[row] = colliders.ground[row] = 0  # Its old number may be reused.
+        footings.ground[row] = colliders.ground[row] = self.number_of(shares)
         if shares is None:
             self.members.discard(row)
         else:
@@ -99,7 +98,7 @@ class Grounds(Feature):
 
     def _restore_speed(self, row: int) -> None:
         if speed := self.store.held[row].get(Speed):
-            speed._write(self.store, row)
+            speed._write_limits(self.store, row)
             self.store.revision += 1
 
     def lead(self, anchors: Ints, classes: Ints) -> None:

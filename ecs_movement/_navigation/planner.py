@@ -25,6 +25,7 @@ from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._navigation.tuning import (
     COARSE_STEPS,
     EXACT_STEPS,
+    FIELD_PATIENCE,
     MOST_FIELD_BYTES,
     MOST_FIELDS,
     STEPS_PER_TICK,
@@ -130,6 +131,7 @@ class Planner:
             if each.ground == ground
         ]
         worth = (likely <= allowances) | np.isin(targets, kept)[places]
+        worth &= (paths["waited"][rows] <= FIELD_PATIENCE) | (paths["count"][rows] > 0)
         paths["request"][rows[~worth]] = LONG
         return rows[worth], counts[places][worth], allowances[worth]
 

@@ -35,7 +35,7 @@ from ecs_movement._navigation.tables import (
     PathState,
 )
 from ecs_movement._navigation.terrain import Terrain, grid_radius, to_grid, to_world
-from ecs_movement._navigation.tuning import FIELD_PATIENCE, GOAL_DRIFT, MOST_SHARERS
+from ecs_movement._navigation.tuning import GOAL_DRIFT, MOST_SHARERS
 from ecs_movement._store.columns import Unit, goal_moves
 from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.records import Ints, Record, Rows
@@ -204,7 +204,7 @@ def answer(
             steps += 16 + walked // 2
         elif state.steps < limit and not state.finished:
             return place
-        elif state.finished or state.steps >= most_steps or path.waited > FIELD_PATIENCE:
+        elif state.finished or state.steps >= most_steps:
             path.request = LONG
         budget.steps -= steps
     return -1

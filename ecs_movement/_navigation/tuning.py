@@ -32,7 +32,7 @@ STEPS_PER_TICK = 12_000  # Or, if that is more, this many for each unit that obe
 STEPS_PER_UNIT = 20  # So searches take about as long as the rest of the tick.
 COARSE_STEPS = 1_000  # What a search of the hierarchy is taken to cost.
 EXACT_STEPS = 30_000  # Shared among those who ask at once, to search cell by cell beyond that.
-FIELD_PATIENCE = 8  # Ticks for which a unit waits for a flow field to reach it.
+FIELD_PATIENCE = 10  # Ticks for which a unit with no path waits for a flow field to reach it.
 # When more units stand waiting than one tick can serve, each first gets a rough path.
 HASTE = 1.5  # The greed of its search,
 ROUGH_LEGS = 4  # and the number of blocks in which its corners are worked out.

@@ -1,5 +1,7 @@
 """Ordering one unit or many. A call that raises has changed nothing."""
 
+from collections.abc import Iterable
+from itertools import filterfalse
 from typing import Any
 
 import esper
@@ -10,12 +12,15 @@ from ecs_movement._movers.tables import Course
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.flights import AttackRun, Loiter
 from ecs_movement._orders.order import order_at
+from ecs_movement._orders.retargeting import retarget
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
 from ecs_movement._store.checks import flag, non_negative, number_array, points_for
 from ecs_movement._store.selection import Entities, entity_list, require_alive
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store
+
+_MANY = 4  # For fewer units, setting up the quick way costs more than it saves.
 
 
 def move(
@@ -33,14 +38,18 @@ def move(
     """
     store = synced_store()
     listed = entity_list("move entities", entities)
-    require_alive("move", listed)
-    points = points_for("move targets", targets, len(listed)).tolist()
+    require_alive("move", filterfalse(store.row_of.__contains__, listed))
+    points = points_for("move targets", targets, len(listed))
     radius, queue = non_negative("move radius", radius), flag("move queue", queue)
     facings = _facings(heading, len(listed))
 
+    places: Iterable[int] = range(len(listed))
+    if heading is None and not queue and len(listed) >= _MANY:
+        places = np.flatnonzero(~retarget(store, listed, points, radius)).tolist()
     orders: dict[int, MoveTarget | Route] = {}
-    for entity, (x, y), facing in zip(listed, points, facings, strict=True):
-        target = MoveTarget(x, y, radius=radius, heading=facing)
+    for place in places:
+        entity, (x, y) = listed[place], points[place].tolist()
+        target = MoveTarget(x, y, radius=radius, heading=facings[place])
         orders[entity] = _queued(store, entity, orders.get(entity), target) if queue else target
     waiting = [each for each in orders if esper.has_component(each, Route)] if queue else []
     pauses = {each: store.table(Course).cells.pause[store.row_of[each]] for each in waiting}
@@ -51,7 +60,8 @@ def move(
     for entity, pause in pauses.items():
         store.table(Course).cells.pause[store.row_of[entity]] = pause
     # These are settled: whatever is added next replaces them, of whichever kind.
-    store.fresh_orders.difference_update([store.row_of[entity] for entity in orders])
+    if store.fresh_orders:
+        store.fresh_orders.difference_update(map(store.row_of.__getitem__, listed))
 
 
 def stop(entities: Entities, *, hold: bool = False) -> None:

@@ -129,8 +129,7 @@ class Riders(Feature):
         if not orphans:  # Otherwise the sync goes round again.
             if self._in_order is None:
                 self._sort()
-            if store.riders_lag:
-                self.carry(0.0)
+            self.carry(0.0)  # A parent may have been moved or turned, or have lost its Heading.
             store.has_riders = bool(self._members)
 
     def carry(self, dt: float) -> None:
@@ -139,7 +138,6 @@ class Riders(Feature):
             tables = store.units.rows, store.identities.rows, self._parents.table.rows
             _carry(self._in_order, dt, KIND_BITS[Heading], *tables, self._mounts.rows)
             store.moved = True
-        store.riders_lag = False
 
     def _sort(self) -> None:
         """Find each rider's depth and root, by steps that double in length."""

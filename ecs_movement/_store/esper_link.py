@@ -94,6 +94,10 @@ class Link:
         esper.remove_component(entity, kind)
         self._seen[entity].pop(kind)
 
+    def tables_for_swapping(self) -> dict[int, Any] | None:
+        """Each entity's components, in which one can be swapped for another unnoticed."""
+        return None
+
     def _drain(self) -> list[int]:
         entities = sorted(self.changed)
         self.changed.clear()
@@ -141,6 +145,10 @@ class NotingLink(Link):
 
     def remove(self, entity: int, kind: type) -> None:
         esper.remove_component(entity, kind)
+
+    def tables_for_swapping(self) -> dict[int, Any] | None:
+        esper.clear_cache()
+        return self._entities
 
 
 @cache

@@ -1,6 +1,7 @@
 """Turns the entities that a game names into rows."""
 
 from collections.abc import Iterable
+from itertools import filterfalse
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -31,10 +32,9 @@ def entity_list(label: str, entities: Entities) -> list[int]:
     return [entity_id(f"each of {label}", entity) for entity in listed]
 
 
-def require_alive(label: str, entities: list[int]) -> None:
-    for entity in entities:
-        if not esper.entity_exists(entity):
-            raise ValueError(f"{label}: entity {entity} does not exist, or has been deleted")
+def require_alive(label: str, entities: Iterable[int]) -> None:
+    for entity in filterfalse(esper.entity_exists, entities):
+        raise ValueError(f"{label}: entity {entity} does not exist, or has been deleted")
 
 
 def rows_having(label: str, store: Store, entities: list[int], *kinds: type[Component]) -> Ints:

@@ -69,8 +69,7 @@ class Store:
         self.moved = True  # Set by whatever changes a position; cleared by the queries.
 
         self.has_inertia = self.has_terrain = False  # Some unit has had it.
-        self.has_riders = False  # Some entity is Attached,
-        self.riders_lag = False  # and the one that carries it may have been moved since the tick.
+        self.has_riders = False  # Some entity is Attached.
 
         self._tag_bits: dict[type, int] = {}
         self._free: list[int] = []
@@ -149,7 +148,6 @@ class Store:
         """A unit was moved or turned outside the movers. Its riders follow at the next sync."""
         self.moved = True
         if self.has_riders:
-            self.riders_lag = True
             self.link.changed.add(self.entity_at(row))
 
     def sync(self) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import weakref
 from collections.abc import Collection, Iterator
+from itertools import chain
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import esper
@@ -13,9 +15,10 @@ import numpy as np
 from ecs_movement._poses.blending import Poses
 from ecs_movement._poses.facing import Facing
 from ecs_movement._store.checks import flag, refusal, wrapped_angle
-from ecs_movement._store.component import Component, Setting
+from ecs_movement._store.component import KIND_BITS, Component, Setting
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Heading, Position
+from ecs_movement._store.records import Flags, Points, Record
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import sharing_refusal
 from ecs_movement.render._gl import current_context
@@ -72,7 +75,7 @@ class SpriteLink(Component):
         return None if Position in kinds else "Position, so its sprite does not move"
 
     def _write(self, store: Store, row: int) -> None:
-        store.feature(Sprites).link(row, self.sprite)
+        store.feature(Sprites).link(row, self)
 
     def _detach(self, store: Store, row: int) -> None:
         store.feature(Sprites).unlink(row)
@@ -91,6 +94,10 @@ def bury_sprites(store: Store) -> None:
         _bereaved.clear()
 
 
+class _Art(Record):
+    degrees: float  # Where it faces; NaN for a sprite that is not turned.
+
+
 class Sprites(Feature):
     def __init__(self, store: Store) -> None:
         import arcade
@@ -102,13 +109,23 @@ class Sprites(Feature):
         self._poses = store.feature(Poses)
         self._unlisted: arcade.SpriteList[Any] = arcade.SpriteList(lazy=True)
         self._context: arcade.ArcadeContext | None = None
-        self._showing_blend = False
+        self._blended: list[arcade.BasicSprite] = []  # Their lists draw them between two ticks.
 
-    def link(self, row: int, sprite: arcade.BasicSprite) -> None:
+        # For each unit that has a place, in step: its row, its sprite, and the pose last given.
+        self._rows = np.empty(0, np.int64)
+        self._sprites = np.empty(0, object)
+        self._placed = np.empty((0, 3))
+        self._relinked = False
+
+    def link(self, row: int, link: SpriteLink) -> None:
+        sprite = link.sprite
+        turns = link.rotate and isinstance(sprite, self._turning_sprite)
+        degrees = math.degrees(link.art_angle) if turns else math.nan
+        self.store.table(_Art).cells.degrees[row] = degrees
         if self._sprite_at.get(row) is not sprite:
             if row in self._sprite_at:
                 self.unlink(row)
-            self._sprite_at[row] = sprite
+            self._sprite_at[row], self._relinked = sprite, True
             self.linked[sprite] = self.linked.get(sprite, 0) + 1
 
     def unlink(self, row: int) -> None:
@@ -118,24 +135,30 @@ class Sprites(Feature):
             del self.linked[sprite]
             if self._unlisted in sprite.sprite_lists:
                 self._unlisted.remove(sprite)
-            _show_at(sprite, sprite.position, None)
+            _show_at(sprite, sprite.position, math.nan)
 
     def place(self) -> None:
         """Give each sprite its unit's true pose."""
-        for sprite, position, angle in self._posed(1.0):
+        poses = self._poses_at(1.0)
+        stale = _differ(poses, self._placed)
+        idle = np.flatnonzero(~stale)
+        stale[idle] = _differ(poses[idle], _poses_of(self._sprites[idle].tolist()))
+        for sprite, position, angle in self._each(poses, stale):
             sprite.position = position
-            if angle is not None:
+            if angle == angle:  # Not NaN.
                 sprite.angle = angle
-            if self._showing_blend:  # Arcade skips the write to its lists if nothing changed.
-                _show_at(sprite, position, angle)
-        self._showing_blend = False
+        for sprite in self._blended:  # Arcade skips the write to its lists if nothing changed.
+            _show_at(sprite, sprite.position, math.nan)
+        self._placed, self._blended = poses, []
 
     def blend(self, alpha: float) -> None:
         """Make every list draw the sprites part of the way through the last tick."""
         self.place()
         if alpha < 1.0:
-            self._showing_blend = True
-            for sprite, position, angle in self._posed(alpha):
+            poses = self._poses_at(alpha)
+            moving = _differ(poses, self._placed)
+            self._blended = self._sprites[moving].tolist()
+            for sprite, position, angle in self._each(poses, moving):
                 _show_at(sprite, position, angle)
 
     def adopt_unlisted(self) -> arcade.SpriteList[Any]:
@@ -146,40 +169,57 @@ class Sprites(Feature):
                 self._unlisted.pop()
             self._unlisted, self._context = type(self._unlisted)(), context
         unlisted = self._unlisted
-        for sprite in self.linked:
-            lists = sprite.sprite_lists
-            if not lists:
+        sprites = list(self.linked)
+        counts = np.fromiter(map(len, map(attrgetter("sprite_lists"), sprites)), int, len(sprites))
+        for place in np.flatnonzero(counts != 1).tolist():
+            sprite = sprites[place]
+            if not sprite.sprite_lists:
                 unlisted.append(sprite)
-            elif len(lists) > 1 and unlisted in lists:
+            elif unlisted in sprite.sprite_lists:
                 unlisted.remove(sprite)
         return unlisted
 
-    def _posed(self, alpha: float) -> Iterator[tuple[Any, tuple[float, float], float | None]]:
-        """Each sprite, its position, and its angle in arcade's clockwise degrees if it turns."""
-        rows = self.store.rows_with(Position, SpriteLink)
-        xs, ys, heading_xs, heading_ys = self._poses.at(rows, alpha, facing=True).T
-        headings = np.degrees(np.arctan2(heading_ys, heading_xs))
-        columns = rows.tolist(), xs.tolist(), ys.tolist(), headings.tolist()
-        for row, x, y, heading in zip(*columns, strict=True):
-            held = self.store.held[row]
-            link = held[SpriteLink]
-            sprite = link._sprite
-            turns = (
-                link._rotate
-                and (Heading in held or Facing in held)
-                and isinstance(sprite, self._turning_sprite)
-            )
-            yield sprite, (x, y), math.degrees(link._art_angle) - heading if turns else None
+    def _poses_at(self, alpha: float) -> Points:
+        """Each sprite's x, y and angle, in arcade's clockwise degrees; NaN if it does not turn."""
+        store = self.store
+        rows = store.rows_with(Position, SpriteLink)
+        if rows is not self._rows or self._relinked:
+            self._rows, self._relinked = rows, False
+            self._sprites = np.fromiter(map(self._sprite_at.get, rows.tolist()), object, len(rows))
+            self._placed = np.zeros((len(rows), 3))
+        poses = self._poses.at(rows, alpha, facing=True)
+        faces = store.identities.array["kinds"][rows] & (KIND_BITS[Heading] | KIND_BITS[Facing])
+        art = np.where(faces, store.table(_Art).array["degrees"][rows], np.nan)
+        poses[:, 2] = art - np.degrees(np.arctan2(poses[:, 3], poses[:, 2]))
+        return poses[:, :3]
+
+    def _each(self, poses: Points, chosen: Flags) -> Iterator[tuple[Any, Any, float]]:
+        xs, ys, angles = poses[chosen].T.tolist()
+        return zip(self._sprites[chosen].tolist(), zip(xs, ys, strict=True), angles, strict=True)
 
 
-def _show_at(sprite: Any, position: Any, angle: float | None) -> None:
+def _differ(poses: Points, others: Points) -> Flags:
+    moved: Flags = (poses[:, 0] != others[:, 0]) | (poses[:, 1] != others[:, 1])
+    return moved | ((poses[:, 2] != others[:, 2]) & ~np.isnan(poses[:, 2]))
+
+
+def _poses_of(sprites: list[Any]) -> Points:
+    """The game may have moved the sprite of an idle unit. This finds out with no Python call."""
+    poses, count = np.empty((len(sprites), 3)), len(sprites)
+    positions = chain.from_iterable(map(attrgetter("_position"), sprites))
+    poses[:, :2] = np.fromiter(positions, float, 2 * count).reshape(count, 2)
+    poses[:, 2] = np.fromiter(map(attrgetter("_angle"), sprites), float, count)
+    return poses
+
+
+def _show_at(sprite: Any, position: Any, angle: float) -> None:
     """Change what the sprite's lists draw, but not the sprite, its hit box or any spatial hash.
 
-    Arcade has no public way to do so, and this is the only use of its private names.
+    Arcade has no public way to do so. Only this and `_poses_of` use its private names.
     """
     true_pose = sprite._position, sprite._angle
     sprite._position = position
-    if angle is not None:
+    if not math.isnan(angle):
         sprite._angle = angle
     for each in sprite.sprite_lists:
         each._update_position(sprite)

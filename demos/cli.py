@@ -4,10 +4,12 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 
 import ecs_movement as em
 
+from .games import GAMES
 from .playback import Playback
 from .scene import Scene
 from .scenes import DEFAULT, SCENES
@@ -24,7 +26,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.list:
         for name, listed in SCENES.items():
             print(f"{name:<10} {listed.caption()}")
+        for name, caption in GAMES.items():
+            print(f"{name:<10} A game. {caption}")
         return 0
+    if options.scene in GAMES:
+        for flag in ("headless", "seconds", "start", "screenshot", "record", "fps"):
+            if getattr(options, flag) != parser.get_default(flag):
+                parser.error(f"--{flag} is for scenes, and {options.scene} is a game")
+        try:
+            return _play(options.scene, options.size)
+        except KeyboardInterrupt:
+            return 130
     kind = SCENES[options.scene]
     if options.seconds is None and (options.screenshot or options.record or options.headless):
         still = options.screenshot and not options.record
@@ -46,13 +58,7 @@ def _run(kind: type[Scene], options: argparse.Namespace) -> int:
             print(problem, file=sys.stderr)
             return 1
     watching = not capturing and not options.headless
-    if not em.is_compiled():
-        print(COMPILING, file=sys.stderr)
-        if watching:
-            from .window import announce
-
-            announce(COMPILING)
-        em.compile_all()
+    _compile(in_window=watching)
     if watching:
         from .window import show
 
@@ -72,6 +78,31 @@ def _run(kind: type[Scene], options: argparse.Namespace) -> int:
             playback.run(options.seconds)
         print(playback.summary())
     return 0
+
+
+def _play(name: str, size: tuple[int, int]) -> int:
+    if problem := _open_window(size, hidden=False):
+        print(problem.partition("\n")[0], file=sys.stderr)  # The rest is about flags for scenes.
+        return 1
+    import arcade
+
+    _compile(in_window=True)
+    arcade.get_window().set_caption(f"ecs_movement: {name}")
+    view = import_module(f".games.{name}.view", __package__).View()
+    arcade.run(view)
+    print(f"{name}: {view.game.outcome or 'left'} after {view.game.time:.1f} s")
+    view.game.close()
+    return 0
+
+
+def _compile(*, in_window: bool) -> None:
+    if not em.is_compiled():
+        print(COMPILING, file=sys.stderr)
+        if in_window:
+            from .window import announce
+
+            announce(COMPILING)
+        em.compile_all()
 
 
 def _open_window(size: tuple[int, int], *, hidden: bool) -> str | None:
@@ -101,8 +132,9 @@ def _parser() -> argparse.ArgumentParser:
         prog="ecs-movement-demo", description="Watch and play with the movement systems."
     )
     add, seconds = parser.add_argument, _number(0, 86_400)
-    add("scene", nargs="?", default=DEFAULT, choices=SCENES, metavar="SCENE", help="see --list")
-    add("--list", action="store_true", help="list the scenes")
+    names = [*SCENES, *GAMES]
+    add("scene", nargs="?", default=DEFAULT, choices=names, metavar="SCENE", help="see --list")
+    add("--list", action="store_true", help="list the scenes and the games")
     add("--headless", action="store_true", help="run with no window, and print what happened")
     add("--seconds", type=seconds, metavar="S", help="stop after this much of the scene")
     add("--start", type=seconds, default=0.0, metavar="S", help="skip this much of it first")

@@ -23,6 +23,7 @@ Requires-Dist: numba<0.63; sys_platform == "darwin" and platform_machine == "x86
 """
 _WHEEL_FILE = "Wheel-Version: 1.0\nGenerator: wheelbuild\nRoot-Is-Purelib: false\nTag: {tag}\n"
 _OLDEST_PYTHON = "cp311-abi3"
+_ASSETS = "assets"  # A folder of a game's maps and pictures, as in pyproject.toml's package-data.
 
 
 def build_native_wheels(targets: list[Target], folder: Path) -> None:
@@ -58,6 +59,8 @@ def _left_out(folder: str, names: list[str]) -> list[str]:
     """Without the JIT's source, a freezer finds no import of numba to follow."""
 
     def is_wanted(path: Path) -> bool:
+        if _ASSETS in (path.name, path.parent.name):
+            return True
         if path.is_dir():
             return (path / "__init__.py").exists() and path != ROOT / "ecs_movement/_store/jit"
         return path.suffix in (".py", ".typed")

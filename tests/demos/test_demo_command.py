@@ -14,6 +14,7 @@ from pixels import arcade, window
 
 import ecs_movement as em
 from ecs_movement_demos.cli import COMPILING, main
+from ecs_movement_demos.games import GAMES
 from ecs_movement_demos.palette import GOLD
 from ecs_movement_demos.playback import Playback
 from ecs_movement_demos.scenes import SCENES
@@ -33,9 +34,9 @@ def demo(*arguments, command=COMMAND):
     )
 
 
-def test_list_names_every_scene(capsys):
+def test_list_names_every_scene_and_game(capsys):
     assert main(["--list"]) == 0
-    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == list(SCENES)
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == [*SCENES, *GAMES]
 
 
 def test_headless_says_what_happened_and_never_imports_arcade():
@@ -71,6 +72,7 @@ def test_with_no_display_it_names_the_flags_that_work():
         ("--size big", "like 1280x720"),
         ("--screenshot no/such/folder.png", "a folder that exists"),
         ("--record long.gif --seconds 9999", "too large"),
+        ("horde --headless", "horde is a game"),
     ],
 )
 def test_bad_flags_are_refused(arguments, words, capsys):

@@ -1,0 +1,1 @@
+"""A horde survival: one hero, thousands of chasers, bullets and walls."""

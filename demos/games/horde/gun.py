@@ -1,0 +1,44 @@
+"""Bullets. They have no Body: each is a ray along its coming step, so it jumps over nothing."""
+
+import math
+
+import esper
+import numpy as np
+
+import ecs_movement as em
+from ecs_movement.render import Appearance
+
+from ...palette import WHITE
+from ..game import Ids, Point, all_with
+
+SPEED = 800.0
+SPREAD = 0.11  # Radians between the bullets of one shot.
+# A ray ignores a body that it starts in, such as one that has just walked onto the bullet. So
+# rays start this share of a step behind, which is further than a zombie walks in a tick.
+OVERLAP = 0.2
+
+_LOOK = Appearance("diamond", 10, WHITE, layer=1)
+
+
+class Bullet:
+    pass
+
+
+def fire(muzzle: Point, angle: float, count: int) -> None:
+    for bearing in angle + SPREAD * (np.arange(count) - (count - 1) / 2):
+        speed = em.Speed(SPEED)
+        drive = em.Drive(SPEED * math.cos(bearing), SPEED * math.sin(bearing))
+        esper.create_entity(
+            em.Position(*muzzle), em.Heading(bearing), speed, drive, Bullet(), _LOOK
+        )
+
+
+def strike(targets: type, dt: float) -> Ids:
+    """Delete the bullets that hit a wall or a target in this tick, and return those targets."""
+    bullets = all_with(Bullet)
+    places, headings = em.positions(bullets), em.headings(bullets)
+    steps = SPEED * dt * np.column_stack([np.cos(headings), np.sin(headings)])
+    hits = em.raycast(places - OVERLAP * steps, places + steps, radius=2, having=targets)
+    for bullet in bullets[hits.hit].tolist():
+        esper.delete_entity(bullet)
+    return np.unique(hits.entities[hits.entities != 0])

@@ -1,0 +1,1 @@
+"""A strategy skirmish: workers, buildings, soldiers and a computer opponent."""

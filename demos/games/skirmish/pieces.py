@@ -1,0 +1,125 @@
+"""The sides, and what stands on the map: its components, its figures and how it is made."""
+
+from dataclasses import dataclass
+
+import esper
+import numpy as np
+
+import ecs_movement as em
+from ecs_movement.render import Appearance
+
+from ...palette import GOLD, GREY, Color
+from ..game import Point, where
+
+UNIT_RADIUS = 8.0
+BUILDING_SIZE = 60.0  # Mines too.
+
+
+class Blue:
+    pass
+
+
+class Red:
+    pass
+
+
+@dataclass(eq=False)
+class Side:
+    """A component that all of a side's pieces share."""
+
+    tag: type  # Queries filter by type, so each side has a type as well.
+    enemy_tag: type
+    team: int
+    color: Color
+    gold: int = 150
+
+
+class Worker:
+    pass
+
+
+class Soldier:
+    pass
+
+
+class Hall:
+    """Trains workers, and takes in their gold."""
+
+
+class Barracks:
+    """Trains soldiers."""
+
+
+class Mine:
+    pass
+
+
+@dataclass
+class Building:
+    trains: type
+    finished: bool
+    queue: int = 0
+    rally: Point | None = None
+
+
+@dataclass
+class Health:
+    left: int
+    full: int
+
+
+COST: dict[type, int] = {Worker: 40, Soldier: 50, Barracks: 120}
+
+
+def create_unit(kind: type, side: Side, at: Point) -> int:
+    shape, health = ("circle", 30) if kind is Worker else ("arrow", 60)
+    return esper.create_entity(
+        em.Position(*at),
+        em.Heading(0),
+        em.Speed(90),
+        em.Body(UNIT_RADIUS, team=side.team),
+        em.Facing.ahead(rate=12),
+        Appearance(shape, 15 if kind is Worker else 20, side.color, layer=1),
+        Health(health, health),
+        kind(),
+        side,
+        side.tag(),
+    )
+
+
+def create_building(kind: type, side: Side, at: Point, *, finished: bool) -> int:
+    shape, trains = ("ring", Worker) if kind is Hall else ("cross", Soldier)
+    return esper.create_entity(
+        em.Position(*at),
+        em.Obstacle.rectangle(BUILDING_SIZE, BUILDING_SIZE),
+        Appearance(shape, 44, side.color if finished else GREY),
+        Building(trains, finished),
+        Health(500, 500),
+        kind(),
+        side,
+        side.tag(),
+    )
+
+
+def create_mine(at: Point) -> int:
+    outline = em.Obstacle.rectangle(BUILDING_SIZE, BUILDING_SIZE)
+    return esper.create_entity(em.Position(*at), outline, Mine(), Appearance("diamond", 48, GOLD))
+
+
+def side_of(entity: int) -> Side:
+    return esper.component_for_entity(entity, Side)
+
+
+def distance(point: Point, target: int) -> float:
+    """To a unit's centre or a building's outline, which is how `following` measures."""
+    half = BUILDING_SIZE / 2 if esper.has_component(target, em.Obstacle) else 0
+    gaps = np.abs(np.subtract(point, where(target))) - half
+    return float(np.linalg.norm(gaps.clip(min=0)))
+
+
+def piece_at(point: Point) -> int:
+    """The unit, building or mine under a point, or 0."""
+    if unit := int(em.nearest(point, 1.5 * UNIT_RADIUS, having=em.Body)[0]):
+        return unit
+    building = int(em.nearest(point, having=em.Obstacle)[0])
+    return building if building and distance(point, building) == 0 else 0

@@ -1,0 +1,1 @@
+"""A stealth level on a Tiled map, drawn with sprites."""

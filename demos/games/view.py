@@ -91,7 +91,7 @@ class GameView(arcade.View, ABC, Generic[G]):
         self.camera.zoom = min(width / self.field[0], (height - 2 * _BAR) / self.field[1])
         size = min(width / 100, 13)
         self._status = _text("", width / 2, height - _BAR / 2, WHITE, 1.15 * size)
-        self._banner = _text("", width / 2, height / 2, GOLD, 2.4 * size)
+        self._banner = _text("", width / 2, height - 2.5 * _BAR, GOLD, 2.4 * size)
         controls = f"{self.controls}     R: restart     Esc: quit"
         self._controls = _text(controls, width / 2, _BAR / 2, GREY, 0.9 * size)
 

@@ -110,6 +110,20 @@ def test_tab_draws_every_scene_in_turn_and_leaves_no_world_behind():
     assert sorted(seen) == sorted(SCENES) and esper.list_worlds() == worlds
 
 
+@pytest.mark.parametrize("name", GAMES)
+def test_a_game_starts_by_its_name(name, monkeypatch, capsys):
+    screen, worlds = window(), esper.list_worlds()
+
+    def run(view):
+        view.on_update(0.1)
+        view.on_draw()
+
+    monkeypatch.setattr(arcade, "Window", lambda *size, **options: screen)
+    monkeypatch.setattr(arcade, "run", run)
+    assert main([name]) == 0 and esper.list_worlds() == worlds
+    assert capsys.readouterr().out == f"{name}: left after 0.1 s\n"
+
+
 def where_is(color, image):
     """The (x, y) of each pixel of just this colour, between the bars of text."""
     matches = (np.asarray(image.convert("RGB")) == color).all(axis=2)

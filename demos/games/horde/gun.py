@@ -39,6 +39,10 @@ def strike(targets: type, dt: float) -> Ids:
     places, headings = em.positions(bullets), em.headings(bullets)
     steps = SPEED * dt * np.column_stack([np.cos(headings), np.sin(headings)])
     hits = em.raycast(places - OVERLAP * steps, places + steps, radius=2, having=targets)
-    for bullet in bullets[hits.hit].tolist():
+    # A target stops only the first bullet that hits it, and a wall stops them all.
+    struck, firsts = np.unique(hits.entities, return_index=True)
+    spent = hits.hit & (hits.entities == 0)
+    spent[firsts[struck != 0]] = True
+    for bullet in bullets[spent].tolist():
         esper.delete_entity(bullet)
-    return np.unique(hits.entities[hits.entities != 0])
+    return struck[struck != 0]

@@ -13,16 +13,17 @@ from ..game import Game, Point, where
 from . import gun, level
 
 DAWN = 60.0  # Seconds to survive.
-WAVES = {0: 60, 10: 150, 20: 300, 32: 700, 44: 1800}  # The second it starts, and its size.
+WAVES = {0: 60, 9: 150, 20: 350, 32: 600, 47: 2000}  # The second it starts, and its size.
 SPAWNS_A_TICK = 12  # A whole wave at once would be a stall, and a crush at the gates.
 HERO_SPEED, HEALTH = 190.0, 100.0
-BITE = 12.0  # Health a second, for each zombie that touches the hero.
-RELOAD, AIM_RANGE = 0.15, 420.0
-KILLS_A_GEM, GEM_REACH, MOST_BARRELS = 12, 45.0, 9
+BITE = 25.0  # Health a second, for each zombie that touches the hero.
+RELOAD, AIM_RANGE = 0.12, 420.0
+KILLS_A_GEM, GEM_REACH, MOST_BARRELS = 10, 60.0, 9
 
-# Zombies of one kind share these, which makes them cheap to create.
+# All of one kind share these, which makes them cheap to create.
 _WALKER = em.Speed(65), em.Body(8), Appearance("triangle", 17, ROSE)
 _RUNNER = em.Speed(115), em.Body(7), Appearance("arrow", 17, ORANGE)
+_GEM = em.Speed(500, acceleration=900), Appearance("diamond", 18, TEAL)
 
 
 class Zombie:
@@ -55,6 +56,7 @@ class Horde(Game):
         for start, size in WAVES.items():
             self.after(start, partial(self._start_wave, size))
         self.after(DAWN, partial(self.end, "won"))
+        em.subscribe(em.ARRIVED, self._on_arrival)
 
     def walk(self, direction: Point) -> None:
         # The hero's Speed caps the Drive, so a diagonal is no faster.
@@ -65,7 +67,7 @@ class Horde(Game):
         self._shoot()
         for zombie in gun.strike(Zombie, dt).tolist():
             self._kill(zombie)
-        self._pick_up_gems()
+        self._attract_gems()
         # Only zombies and the hero have bodies, so each of the hero's contacts is a bite.
         self.health = max(self.health - BITE * dt * int((em.contacts() == self.hero).sum()), 0)
         if self.health == 0:
@@ -107,11 +109,16 @@ class Horde(Game):
         self.kills += 1
         self.zombies -= 1
         if self.kills % KILLS_A_GEM == 0:
-            esper.create_entity(em.Position(*where(zombie)), Gem(), Appearance("diamond", 18, TEAL))
+            esper.create_entity(em.Position(*where(zombie)), Gem(), *_GEM)
         esper.delete_entity(zombie)
 
-    def _pick_up_gems(self) -> None:
+    def _attract_gems(self) -> None:
         for gem in em.within(where(self.hero), GEM_REACH, having=Gem).tolist():
-            esper.delete_entity(gem)
+            if not esper.has_component(gem, em.MoveTarget):
+                esper.add_component(gem, em.MoveTarget.following(self.hero))
+
+    def _on_arrival(self, event: em.Event) -> None:
+        if esper.has_component(event.entity, Gem):
+            esper.delete_entity(event.entity)
             self.barrels = min(self.barrels + 1, MOST_BARRELS)
-            self.health = min(self.health + 2, HEALTH)
+            self.health = min(self.health + 1, HEALTH)

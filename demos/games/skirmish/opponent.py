@@ -4,14 +4,15 @@ import esper
 
 import ecs_movement as em
 
-from ..game import all_with, where
+from ..game import Game, all_with, where
 from . import combat, level
 from .economy import Economy, Job
 from .pieces import Barracks, Building, Hall, Mine, Side, Soldier, Worker
 
 WORKERS = 4
-FIRST_RAID = 5  # Soldiers. Each raid is larger than the last.
-SITES = [level.opposite((x, 270.0)) for x in (310.0, 210.0)]
+FIRST_RAID, RAID_GROWTH = 4, 3  # Soldiers.
+RAID_SECONDS = 50.0
+SITE = level.opposite((310.0, 270.0))
 
 
 class Raider:
@@ -19,34 +20,46 @@ class Raider:
 
 
 class Opponent:
-    def __init__(self, side: Side, economy: Economy) -> None:
+    def __init__(self, game: Game, side: Side, economy: Economy) -> None:
         self._side, self._economy = side, economy
         self._raid_size = FIRST_RAID
-
-    def think(self) -> None:
-        self._spend()
-        self._raid()
+        game.every(1.0, self._spend)
+        game.every(RAID_SECONDS, self._start_raid)
+        game.every(1.0, self._direct_raiders)
 
     def _spend(self) -> None:
         workers, barracks = self._own(Worker), self._own(Barracks)
-        if workers and not barracks:
-            any(self._economy.build(workers[0], site) for site in SITES)
-        for entity in (self._own(Hall) if len(workers) < WORKERS else []) + barracks:
+        if workers:
+            self._build(workers[0], barracks)
+        wanted = self._own(Hall) if len(workers) < WORKERS else []
+        wanted += barracks if len(self._recruits()) < self._raid_size else []
+        for entity in wanted:
             if not esper.component_for_entity(entity, Building).queue:
                 self._economy.train(entity)
         for idle in sorted(set(workers) - set(self._own(Job))):
             self._economy.employ(idle, int(em.nearest(where(idle), having=Mine)[0]))
 
-    def _raid(self) -> None:
-        recruits = sorted(set(self._own(Soldier)) - set(self._own(Raider)))
-        if len(recruits) >= self._raid_size:
-            self._raid_size += 2
-            for soldier in recruits:
-                esper.add_component(soldier, Raider())
+    def _build(self, builder: int, barracks: list[int]) -> None:
+        if not barracks:
+            self._economy.build(builder, SITE)
+            return
+        finished = esper.component_for_entity(barracks[0], Building).finished
+        if not finished and esper.try_component(builder, Job) != Job(barracks[0]):
+            self._economy.employ(builder, barracks[0])  # The last builder was killed.
+
+    def _start_raid(self) -> None:
+        self._raid_size += RAID_GROWTH
+        for soldier in self._recruits():
+            esper.add_component(soldier, Raider())
+
+    def _direct_raiders(self) -> None:
         ordered = {*self._own(Raider, em.MoveTarget), *self._own(Raider, combat.Attack)}
         for raider in sorted(set(self._own(Raider)) - ordered):
             if goal := int(em.nearest(where(raider), having=(Building, self._side.enemy_tag))[0]):
                 combat.attack_move(raider, where(goal))
+
+    def _recruits(self) -> list[int]:
+        return sorted(set(self._own(Soldier)) - set(self._own(Raider)))
 
     def _own(self, *kinds: type) -> list[int]:
         return list(all_with(self._side.tag, *kinds).tolist())

@@ -23,7 +23,7 @@ class Skirmish(Game):
         self.economy, self.combat = Economy(self), Combat(self, (self.player, self.computer))
         self._settle(self.player, level.HALL, level.MINE)
         self._settle(self.computer, level.opposite(level.HALL), level.opposite(level.MINE))
-        self.every(1.0, Opponent(self.computer, self.economy).think)
+        self.opponent = Opponent(self, self.computer, self.economy)
         self.every(0.25, self._judge)
 
     def order(self, selected: list[int], point: Point, *, fighting: bool = False) -> None:

@@ -16,7 +16,7 @@ State = Literal["patrol", "chase", "search"]
 
 SPEEDS: dict[State, float] = {"patrol": 60, "chase": 135, "search": 105}
 TURN_RATE = 5.0  # Of the head, in radians a second.
-MEMORY = 0.5  # Seconds for which a chase goes on out of sight.
+MEMORY = 0.5  # Seconds for which a chase goes on out of sight, so a corner is not enough.
 GLANCES, GLANCE_SECONDS = (1.4, -2.8, -1.7), 0.9  # The turns of a search, in radians.
 
 
@@ -33,7 +33,7 @@ class Guards:
         self._chasers: set[int] = set()
         for route in routes:
             pose = em.Position(*route.points[0]), em.Heading(0)
-            speed = em.Speed(SPEEDS["patrol"], acceleration=500, braking=500)
+            speed = em.Speed(SPEEDS["patrol"], acceleration=500)
             self._patrol(esper.create_entity(*pose, speed, em.Body(11), Guard(route)))
         em.subscribe(em.ARRIVED, self._on_end_of_order)
         em.subscribe(em.FAILED, self._on_end_of_order)

@@ -1,7 +1,10 @@
 """Draws the Tiled map, the view cones and the sprites, and passes on the keys."""
 
+from itertools import pairwise
+
 import arcade
 import esper
+from arcade.shape_list import Shape, ShapeElementList, create_triangles_filled_with_colors
 
 import ecs_movement as em
 from ecs_movement.render import SpriteLink
@@ -56,9 +59,13 @@ class View(GameView[Stealth]):
     def _draw_cones(self, alpha: float) -> None:
         guards = all_with(Guard)
         eyes, fans = em.positions(guards, alpha=alpha), vision.cones(guards, alpha)
+        shapes: ShapeElementList[Shape] = ShapeElementList()
         for guard, eye, fan in zip(guards.tolist(), eyes, fans, strict=True):
             color = _CONE_COLORS[esper.component_for_entity(guard, Guard).state]
-            arcade.draw_polygon_filled([tuple(eye), *map(tuple, fan)], color)
+            # As triangles, since arcade is slow to cut up a polygon for itself.
+            corners = [tuple(each) for pair in pairwise(fan) for each in (eye, *pair)]
+            shapes.append(create_triangles_filled_with_colors(corners, [color] * len(corners)))
+        shapes.draw()
 
     def status(self) -> str:
         return _OBJECTIVES[self.game.objective]

@@ -1,0 +1,62 @@
+"""The horde survival, played with the keys and the mouse."""
+
+import esper
+import numpy as np
+import pytest
+from player import playing
+
+import ecs_movement as em
+from ecs_movement_demos.games.game import all_with, where
+from ecs_movement_demos.games.horde import gun, level
+from ecs_movement_demos.games.horde.rules import DAWN, HEALTH, MOST_BARRELS, Gem, Zombie
+from ecs_movement_demos.games.horde.view import View
+from ecs_movement_demos.palette import GOLD
+
+
+@pytest.fixture
+def player():
+    with playing(View) as player:
+        yield player
+
+
+def test_a_hero_who_gathers_gems_and_keeps_clear_lives_until_dawn(player):
+    game, most = player.game, 0
+    while not game.outcome:
+        here = np.array(where(game.hero))
+        threats = em.positions(em.within(here, 60, having=Zombie))
+        gem = int(em.nearest(here, 250, having=Gem)[0]) if game.barrels < MOST_BARRELS else 0
+        goal = where(gem) if gem else level.CENTRE
+        player.walk(here - threats.mean(axis=0) if len(threats) else goal - here, dead_zone=10)
+        player.wait(0.1)
+        most = max(most, game.zombies)
+    assert (game.outcome, game.barrels) == ("won", MOST_BARRELS)
+    assert game.time == pytest.approx(DAWN, abs=0.1) and most > 1500 and game.kills > 500
+    places = em.positions(all_with(Zombie))
+    assert len(places) == game.zombies and em.reachable(places, level.CENTRE).all()
+
+
+def test_a_hero_who_fires_at_a_wall_is_eaten_and_can_try_again(player):
+    player.walk((1, 1))
+    player.wait(0.5)
+    player.walk((0, 0))
+    player.mouse_down(np.add(where(player.game.hero), (300, 200)))
+    player.wait_until(lambda: player.game.outcome, 30)
+    assert (player.game.outcome, player.game.health) == ("lost", 0)
+    assert em.facings(player.game.hero)[0] == pytest.approx(np.arctan2(2, 3), abs=0.02)
+    assert em.reachable(em.positions(all_with(gun.Bullet)), level.CENTRE).all()
+    player.press("R")
+    player.wait(0.1)
+    player.view.camera.zoom = 1  # The test's window is tiny.
+    assert (player.game.outcome, player.game.health) == (None, HEALTH) and player.sees(GOLD)
+
+
+def test_no_bullet_passes_through_a_zombie_that_runs_at_it(movement_world):
+    for lane in range(40):
+        charge = em.Speed(115), em.Drive(-115, 0)
+        esper.create_entity(em.Position(200 + lane, 50 * lane), em.Body(7), Zombie(), *charge)
+        gun.fire((0, 50 * lane), 0, 1)
+    struck = []
+    for _ in range(15):
+        struck += gun.strike(Zombie, 1 / 30).tolist()
+        esper.process(1 / 30)
+    assert sorted(struck) == all_with(Zombie).tolist() and not len(all_with(gun.Bullet))

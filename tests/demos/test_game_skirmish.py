@@ -1,0 +1,101 @@
+"""The skirmish, played with the mouse and the keys."""
+
+import esper
+import pytest
+from pixels import arcade
+from player import RIGHT, playing
+
+import ecs_movement as em
+from ecs_movement_demos.games.game import all_with, where
+from ecs_movement_demos.games.skirmish import level, pieces
+from ecs_movement_demos.games.skirmish.pieces import Barracks, Blue, Building, Red, Soldier, Worker
+from ecs_movement_demos.games.skirmish.view import View
+
+SITE = (310, 270)
+
+
+@pytest.fixture
+def player():
+    with playing(View) as player:
+        yield player
+
+
+def select_workers(player):
+    player.drag((100, 220), (300, 320))
+    assert player.view.selected() == all_with(Blue, Worker).tolist()
+
+
+def train(player, at):
+    player.click(at)
+    player.press("T")
+
+
+def test_gathering_building_and_attacking_wins(player):
+    game = player.game
+    select_workers(player)
+    player.click(level.MINE, RIGHT)
+    player.press("B")
+    player.click(SITE)
+    assert game.player.gold == 30 and not em.reachable(SITE, level.MINE)[0]
+    for _ in range(4):
+        player.wait_until(lambda: game.player.gold >= 40, 15)
+        train(player, level.HALL)
+    player.click(SITE)
+    player.click((350, 170), RIGHT)
+    while len(all_with(Blue, Soldier)) < 14:
+        assert game.time < 150
+        train(player, SITE)
+        player.wait(1)
+    assert len(all_with(Red, Barracks)) == 1
+    player.view.on_draw()
+
+    for target in all_with(Red, Building).tolist()[::-1]:
+        if esper.entity_exists(target):
+            place = where(target)
+            player.drag((280, 0), (level.WIDTH, level.HEIGHT))
+            player.press("A")
+            player.click(place)
+            player.wait_until(lambda target=target: not esper.entity_exists(target), 60)
+    player.wait(0.5)
+    assert game.outcome == "won" and em.reachable(place, (640, 30))[0]
+
+
+def test_doing_nothing_loses_and_one_can_try_again(player):
+    player.wait_until(lambda: player.game.outcome, 150)
+    assert player.game.outcome == "lost" and not len(all_with(Blue, Building))
+    player.press("R")
+    assert player.game.outcome is None and len(all_with(Blue)) == 4
+
+
+@pytest.mark.parametrize("site", [level.HALL, (470, 300), (10, 10), (-500, 90)])
+def test_nothing_is_built_on_a_building_a_rock_or_the_edge(player, site):
+    select_workers(player)
+    player.press("B")
+    player.click(site)
+    assert player.game.player.gold == 150 and not len(all_with(Barracks))
+    assert "clear ground" in player.view.status()
+
+
+def test_shift_adds_to_the_selection_and_the_enemy_cannot_be_selected(player):
+    first, second, _ = all_with(Blue, Worker).tolist()
+    player.click(where(first))
+    player.click(where(second), modifiers=arcade.key.MOD_SHIFT)
+    assert player.view.selected() == [first, second]
+    player.drag((700, 0), (level.WIDTH, level.HEIGHT))
+    assert player.view.selected() == []
+
+
+@pytest.mark.parametrize("order", ["move", "attack-move", "attack"])
+def test_only_a_plain_move_passes_an_enemy_by(player, order):
+    soldier = pieces.create_unit(Soldier, player.game.player, (520, 200))
+    enemy = pieces.create_unit(Worker, player.game.computer, (700, 230))
+    esper.remove_component(enemy, Worker)  # So that the computer does not send it to work.
+    player.click(where(soldier))
+    if order == "attack-move":
+        player.press("A")
+        player.click((980, 160))
+    else:
+        player.click((980, 160) if order == "move" else where(enemy), RIGHT)
+    player.wait(9)
+    assert esper.entity_exists(enemy) == (order == "move")
+    assert (where(soldier) == pytest.approx((980, 160), abs=1)) == (order != "attack")

@@ -45,4 +45,4 @@ def strike(targets: type, dt: float) -> Ids:
     spent[firsts[struck != 0]] = True
     for bullet in bullets[spent].tolist():
         esper.delete_entity(bullet)
-    return struck[struck != 0]
+    return np.compress(struck != 0, struck)

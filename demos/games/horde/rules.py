@@ -13,7 +13,7 @@ from ..game import Game, Point, where
 from . import gun, level
 
 DAWN = 60.0  # Seconds to survive.
-WAVES = {0: 60, 9: 150, 20: 350, 32: 600, 47: 2000}  # The second it starts, and its size.
+WAVES = {0: 60, 9: 150, 20: 350, 34: 600, 50: 2000}  # The second it starts, and its size.
 SPAWNS_A_TICK = 12  # A whole wave at once would be a stall, and a crush at the gates.
 HERO_SPEED, HEALTH = 190.0, 100.0
 BITE = 25.0  # Health a second, for each zombie that touches the hero.

@@ -16,6 +16,7 @@ from ecs_movement._movers.steps import move_forward, turn_towards
 from ecs_movement._navigation.grid import GridMap
 from ecs_movement._navigation.navigator import get_map, set_map
 from ecs_movement._navigation.obstacle import Obstacle
+from ecs_movement._navigation.obstacle_queries import can_place, distances
 from ecs_movement._orders.commands import move, stop
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.events import (
@@ -38,7 +39,7 @@ from ecs_movement._poses.facing import Facing
 from ecs_movement._poses.reading import facings, headings, positions, velocities
 from ecs_movement._saves.files import load, save, state_hash
 from ecs_movement._spatial.pairs import neighbours
-from ecs_movement._spatial.queries import in_rect, nearest, within
+from ecs_movement._spatial.queries import in_rect, nearest, units, within
 from ecs_movement._steering.flee import Flee
 from ecs_movement._steering.flock import Flock
 from ecs_movement._steering.steer import steer
@@ -112,10 +113,12 @@ __all__ = [
     "Wander",
     "Wedge",
     "add_systems",
+    "can_place",
     "compile_all",
     "contacts",
     "create_formation",
     "disband",
+    "distances",
     "eta",
     "events",
     "facings",
@@ -143,6 +146,7 @@ __all__ = [
     "stop",
     "subscribe",
     "turn_towards",
+    "units",
     "velocities",
     "within",
 ]

@@ -1,5 +1,6 @@
 """Compiles every kernel for some targets, with a process for each core."""
 
+import gc
 import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
@@ -42,6 +43,7 @@ def compile_kernels(targets: list[Target]) -> list[CompiledKernel]:
 
 
 def _compile_group(names: list[str], targets: list[Target]) -> list[CompiledKernel]:
+    gc.set_threshold(200_000)  # numba makes millions of objects, and keeps most.
     return [compile_kernel(name, targets) for name in names]
 
 

@@ -2,7 +2,6 @@
 
 import heapq
 import itertools
-import math
 from collections.abc import Callable
 from typing import ClassVar, Literal
 
@@ -65,11 +64,6 @@ class Game(esper.Processor):
             self.after(seconds, repeat)
 
         self.after(seconds, repeat)
-
-
-def all_with(*kinds: type) -> Ids:
-    """The ids of the units that have all these components, as an array."""
-    return em.within((0, 0), math.inf, having=kinds)
 
 
 def where(entity: int) -> Point:

@@ -109,7 +109,11 @@ class Arena(Scene):
         """Look along each bullet's coming step, so that none can jump over anything."""
         starts = em.positions(self.bullets)
         hits = em.raycast(
-            starts, starts + em.velocities(self.bullets) / 60, radius=2, having=Target
+            starts,
+            starts + em.velocities(self.bullets) / 60,
+            radius=2,
+            having=Target,
+            from_inside=True,
         )
         for index in np.flatnonzero(hits.hit)[::-1]:
             esper.delete_entity(self.bullets.pop(index))

@@ -132,6 +132,9 @@ def enrol(
         agent.speed = unit.top_speed if in_slot else cruise_speed(unit)
         agent.prey_row = tables.preys[row].row if unit.order == FOLLOW else NOBODY
         agent.escorting = unit.order == FOLLOW and tables.chases[row].stay
+        agent.needs_range = agent.escorting and (
+            tables.chases[row].radius > 0.0 or tables.chases[row].outlined
+        )
         agent.detouring = aims and detour.length > 0.0
         agent.marching = in_slot and unit.order == MARCH and not agent.detouring
         agent.formation = 0

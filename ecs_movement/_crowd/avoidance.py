@@ -66,7 +66,7 @@ from ecs_movement._store.columns import (
     keeps_station,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.prefetch import AHEAD, prefetch
+from ecs_movement._store.prefetch import AHEAD, FAR_AHEAD, prefetch
 from ecs_movement._store.records import Ints, Rows
 
 PLANES_PER_THREAD = 2 * (NEIGHBOURS + 2) + 8  # With room for the fallback, and a cache line.
@@ -89,6 +89,9 @@ def avoid(
         prefetch(tables.units, soon)
         prefetch(tables.velocities, soon)
         prefetch(tables.states, soon)
+        prefetch(agents, place + FAR_AHEAD)
+        if len(maps.clearances):
+            prefetch(tables.walls, soon)
         agent = agents[place]
         if not agent.due:
             continue

@@ -243,7 +243,8 @@ def _is_obstacle(agent: Agent, unit: Unit, other: Agent) -> bool:
     if other.team != agent.team and other.stalled > BYPASS_DELAY:
         return not share_a_goal(agent, other)
     if agent.escorting:
-        return False
+        in_range = other.role == RESTING and not other.packed
+        return agent.needs_range and in_range and other.prey_row == agent.prey_row
     if other.packed and share_a_goal(agent, other):  # They may be pushed, but not out of range.
         return 0.0 < unit.goal_radius < agent.pack_rim
     if unit.goal_radius > 0.0 and other.stalled > BYPASS_DELAY and share_a_goal(agent, other):

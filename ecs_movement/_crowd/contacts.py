@@ -190,7 +190,13 @@ def _share_of_blame(agent: Agent, other: Agent, disc: Disc, others: Disc) -> flo
         return 1.0
     if own == 0.0 and other.role == ACTIVE != agent.role:
         return 0.0
-    return own / (own + theirs) if own + theirs > 0.0 else share_of(agent, other)
+    if own + theirs > 0.0:
+        return own / (own + theirs)
+    # Neither took any. A player, or prey, would otherwise be edged along by the crowd round it.
+    if agent.avoids != other.avoids:
+        return 1.0 if agent.avoids else 0.0
+    chases, is_chased = agent.prey_row == other.row, other.prey_row == agent.row
+    return share_of(agent, other) if chases == is_chased else 1.0 if chases else 0.0
 
 
 @helper

@@ -15,6 +15,7 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._spatial.index import Grid, cell_of
 from ecs_movement._store.columns import ContactFilter, meet
 from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import Floats, IntGrid, Ints, Rows
 
 _MOST_PER_CELL = 48  # Only a heap of overlapping bodies has more. Each then looks at a sample.
@@ -72,6 +73,8 @@ def find_neighbours(
     """Merge one grid's bodies into the seekers' neighbours."""
     found = scratch[start // BODIES_PER_THREAD]
     for place in range(first_seeker + start, first_seeker + stop):
+        prefetch(agents, place + 4 * AHEAD)
+        prefetch(guesses, agents[min(place + AHEAD, first_seeker + stop - 1)].row)
         agent, keys = agents[place], neighbours[place]
         if len(among.filters):
             own = among.filters[agent.row]

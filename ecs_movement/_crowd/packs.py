@@ -48,7 +48,10 @@ def finds_place(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
     agent, keys = tables.agents[place], tables.neighbours[place]
     unit = tables.units[agent.row]
     if unit.order == FOLLOW:
-        return agent.escorting and agent.stalled > JAM_MEMORY and _is_screened(tables, place)
+        # With a radius, it first tries for a place in range.
+        hopes = agent.needs_range and not tables.bypasses[agent.row].no_way
+        waited = agent.stalled > (PRESSING_IN if hopes else JAM_MEMORY)
+        return agent.escorting and waited and _is_screened(tables, place)
     if agent.pack_rim == agent.stalled == 0.0 and can_pivot(unit):
         return False
     overtime = max(max(agent.still_for, 0.05 * agent.stalled) - PRESSING_IN - turn_time(unit), 0.0)

@@ -13,7 +13,7 @@ from ecs_movement._navigation.obstacle_geometry import owner_hit
 from ecs_movement._navigation.queries import cast_ray
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._spatial.tree import Branch, Tree, Trees, first_child, push_children
-from ecs_movement._store.checks import non_negative, point_pairs
+from ecs_movement._store.checks import flag, non_negative, point_pairs
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.component import KIND_BITS
 from ecs_movement._store.pose import Position
@@ -35,21 +35,29 @@ class Hits(NamedTuple):
 
 
 def raycast(
-    starts: ArrayLike, ends: ArrayLike, *, radius: float = 0.0, having: Kinds = None
+    starts: ArrayLike,
+    ends: ArrayLike,
+    *,
+    radius: float = 0.0,
+    having: Kinds = None,
+    from_inside: bool = False,
 ) -> Hits:
     """The first thing that a disc of `radius` meets on each segment. Either end may be one point.
 
     Walls always count. With `having`, so do bodies with those components, except any that the ray
-    starts in. A ray that starts in a wall, or off the map, hits there.
+    starts in: with `from_inside`, it hits those where it starts. So does a ray that starts in a
+    wall, or off the map.
     """
     origins, points = point_pairs("raycast", ("starts", "ends"), starts, ends)
     store, radius, count = synced_store(), non_negative("raycast radius", radius), len(points)
+    from_inside = flag("raycast from_inside", from_inside)
     hits = Hits(np.zeros(count, np.bool_), points, np.zeros((count, 2)), np.zeros(count, np.int64))
     wanted = having_of("raycast", store, having, KIND_BITS[Position] | KIND_BITS[Body])
     if atlas := atlas_of(store):
         _cast_at_walls(atlas.terrain(0), atlas.obstacles.owners, origins, radius, hits)
     if having is not None and store.has_any(Body):
-        _cast_at_bodies(store.feature(Trees).of(wanted, bodies=True), origins, radius, hits)
+        tree = store.feature(Trees).of(wanted, bodies=True)
+        _cast_at_bodies(tree, origins, radius, from_inside, hits)
     return hits
 
 
@@ -75,15 +83,18 @@ def _cast_at_walls(
 
 
 @kernel
-def _cast_at_bodies(tree: Tree, starts: Points, radius: float, hits: Hits) -> None:
+def _cast_at_bodies(
+    tree: Tree, starts: Points, radius: float, from_inside: bool, hits: Hits
+) -> None:
     """Each ray already ends at any wall."""
     for ray in range(len(starts)):
         x, y = starts[ray, 0], starts[ray, 1]
         dx, dy = hits.points[ray, 0] - x, hits.points[ray, 1] - y
         run, first = length(dx, dy), 0
-        if run == 0.0:
+        if run == 0.0 and (hits.hit[ray] or not from_inside):
             continue
-        dx, dy, depth, tree.stack[0] = dx / run, dy / run, 1, 1
+        dx, dy = (dx / run, dy / run) if run > 0.0 else (1.0, 0.0)
+        depth, tree.stack[0] = 1, 1
         while depth:
             depth -= 1
             node = tree.nodes[tree.stack[depth]]
@@ -97,14 +108,16 @@ def _cast_at_bodies(tree: Tree, starts: Points, radius: float, hits: Hits) -> No
                 item = tree.items[place]
                 ahead, left = in_frame(item.x - x, item.y - y, dx, dy)
                 reach = tree.colliders[item.row].radius + radius
-                if ahead <= 0.0 or abs(left) > reach:
+                inside = from_inside and ahead * ahead + left * left < reach * reach
+                if (ahead <= 0.0 or abs(left) > reach) and not inside:
                     continue
-                entry = ahead - math.sqrt(reach * reach - left * left)
+                entry = 0.0 if inside else ahead - math.sqrt(reach * reach - left * left)
                 if 0.0 <= entry <= run and (entry < run or first == 0 or item.entity < first):
                     run, first, at_x, at_y = entry, item.entity, x + entry * dx, y + entry * dy
-                    _note_hit(
-                        hits, ray, at_x, at_y, (at_x - item.x) / reach, (at_y - item.y) / reach
-                    )
+                    normal_x, normal_y = (at_x - item.x) / reach, (at_y - item.y) / reach
+                    if inside:
+                        normal_x, normal_y = -dx, -dy
+                    _note_hit(hits, ray, at_x, at_y, normal_x, normal_y)
                     hits.entities[ray] = first
 
 

@@ -12,7 +12,7 @@ from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._store.columns import MARCH, ROUTE, goal_moves, has_goal
 from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.prefetch import AHEAD, prefetch
+from ecs_movement._store.prefetch import AHEAD, FAR_AHEAD, prefetch
 
 
 @kernel
@@ -21,6 +21,9 @@ def report(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) ->
         soon = tables.agents[min(place + AHEAD, stop - 1)].row
         prefetch(tables.units, soon)
         prefetch(tables.states, soon)
+        prefetch(tables.holdups, soon)
+        prefetch(tables.signals, soon)
+        prefetch(tables.agents, place + FAR_AHEAD)
         agent = tables.agents[place]
         row = agent.row
         unit, state, holdup = tables.units[row], tables.states[row], tables.holdups[row]

@@ -115,7 +115,7 @@ def blocks_prey(chaser: Agent, prey: Agent) -> bool:
 @inlined
 def share_of(agent: Agent, other: Agent) -> float:
     """The part of a dodge or a push that falls to `agent`: the heavier yields less."""
-    return other.weight / (agent.weight + other.weight)
+    return 0.5 if other.weight == agent.weight else other.weight / (agent.weight + other.weight)
 
 
 @helper

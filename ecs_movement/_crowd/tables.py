@@ -121,6 +121,7 @@ class Agent(Record):
     detouring: bool  # Its way is not straight.
     marching: bool  # It keeps up with a slot that moves.
     escorting: bool
+    needs_range: bool  # It is an escort with a radius, or of a building.
     due: bool  # It moves in this wave.
     hindered: bool  # Written by avoidance and contacts.
     count: Int8  # Of its neighbours.

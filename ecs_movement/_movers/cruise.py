@@ -5,12 +5,17 @@ all the cases of `advance.py`, which gets the rest and would give the same resul
 """
 
 import math
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ecs_movement._geometry.paths import tangent_squared
-from ecs_movement._geometry.plane import turned_towards
+from ecs_movement._geometry.plane import length, turned_towards
 from ecs_movement._movers.motion import go_straight, goal_offset, keep_in_bounds
 from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.turning import go_round, rounding_slack
+from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import (
     LINEAR,
     ON_TARGET,
@@ -21,8 +26,25 @@ from ecs_movement._store.columns import (
     Unit,
     has_command,
 )
-from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.records import Ints, Rows
+from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.prefetch import prefetch
+from ecs_movement._store.records import Ints, Record, Rows
+
+_BATCH = 64
+_AHEAD = 16  # Rows.
+_Lanes = Annotated[NDArray[np.float64], (np.float64, _BATCH)]
+
+
+class Seekers(Record):
+    """A batch of them in columns, so that vector instructions turn several at once."""
+
+    rows: Annotated[NDArray[np.int64], (np.int64, _BATCH)]
+    dx: _Lanes  # To the goal.
+    dy: _Lanes
+    x: _Lanes  # The heading.
+    y: _Lanes
+    sine: _Lanes  # Of the most that it can turn.
+    versine: _Lanes
 
 
 @kernel
@@ -34,11 +56,13 @@ def cruise_units(
     units: Rows[Unit],
     commands: Rows[Command],
     rest: Ints,
+    batches: Rows[Seekers],
 ) -> int:
     """Move a mover's plain cases. The rest are listed in `rest`, from `start` to the result."""
-    end = start
-    rate = sine = versine = 0.0  # Neighbours mostly share a turn rate.
+    end, batch, batched = start, batches[0], 0
+    rate = pace = braking = sine = versine = run_in = 0.0  # Neighbours mostly share their limits.
     for row in range(max(start, 0), stop):
+        prefetch(units, row + _AHEAD)
         unit = units[row]
         if unit.mover != mover or unit.wave or _is_at_rest(unit):
             continue
@@ -54,15 +78,27 @@ def cruise_units(
         elif mover == TURNING:
             done = _cruise_turning(unit, speed, dt)
         else:
-            if unit.turn != rate:
-                rate = unit.turn
+            if (unit.turn != rate) | (speed != pace) | (unit.braking != braking):
+                rate, pace, braking = unit.turn, speed, unit.braking
                 sine, versine = turn_limit(rate, dt)
-            done = _cruise_seek(unit, speed, dt, sine, versine)
+                run_in = max(2.0 * speed / max(rate, 1e-100), 0.5 * speed * speed / braking)
+            dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
+            done = dx * dx + dy * dy > squared(_margin(unit, speed, dt) + run_in)  # Or it may slow.
+            if done:
+                lane = batched & (_BATCH - 1)
+                batch.rows[lane], batch.dx[lane], batch.dy[lane] = row, dx, dy
+                batch.x[lane], batch.y[lane] = unit.heading_x, unit.heading_y
+                batch.sine[lane], batch.versine[lane], batched = sine, versine, batched + 1
+                if batched == _BATCH:
+                    _cruise_seekers(batch, batched, dt, units)
+                    batched = 0
+                continue
         if done:
             unit.vx, unit.vy = unit.speed * unit.heading_x, unit.speed * unit.heading_y
         else:
             rest[end] = row
             end += 1
+    _cruise_seekers(batch, batched, dt, units)
     return end
 
 
@@ -109,18 +145,17 @@ def _cruise_linear(unit: Unit, speed: float, dt: float) -> bool:
     return True
 
 
-@inlined
-def _cruise_seek(unit: Unit, speed: float, dt: float, sine: float, versine: float) -> bool:
-    dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
-    distance = math.sqrt(dx * dx + dy * dy)
-    room = distance - _margin(unit, speed, dt)
-    if room * unit.turn <= 2.0 * speed or not _can_stop_in(unit, speed, room):
-        return False  # It may have to slow.
-    unit.heading_x, unit.heading_y, _ = turned_towards(
-        unit.heading_x, unit.heading_y, dx, dy, distance, sine, versine
-    )
-    go_straight(unit, speed * dt)
-    return True
+@helper
+def _cruise_seekers(batch: Seekers, count: int, dt: float, units: Rows[Unit]) -> None:
+    for lane in range(count):
+        dx, dy, x, y = batch.dx[lane], batch.dy[lane], batch.x[lane], batch.y[lane]
+        batch.x[lane], batch.y[lane], _ = turned_towards(
+            x, y, dx, dy, length(dx, dy), batch.sine[lane], batch.versine[lane]
+        )
+    for lane in range(count):
+        unit, x, y = units[max(batch.rows[lane], 0)], batch.x[lane], batch.y[lane]
+        unit.heading_x, unit.heading_y, unit.vx, unit.vy = x, y, unit.speed * x, unit.speed * y
+        go_straight(unit, unit.speed * dt)
 
 
 @inlined

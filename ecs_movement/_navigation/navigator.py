@@ -11,7 +11,12 @@ from ecs_movement._navigation.edits import Box
 from ecs_movement._navigation.grid import GridMap
 from ecs_movement._navigation.grounds import Footing, Grounds, set_speeds
 from ecs_movement._navigation.obstacle import Obstacles
-from ecs_movement._navigation.path_following import begin_paths, update_paths, write_detours
+from ecs_movement._navigation.path_following import (
+    begin_paths,
+    list_waiting,
+    update_paths,
+    write_detours,
+)
 from ecs_movement._navigation.planner import Planner
 from ecs_movement._navigation.preview import Previews
 from ecs_movement._navigation.queries import NO_MAPS
@@ -39,8 +44,10 @@ from ecs_movement._store.columns import Collider, Detour, NearWalls, Origin, Uni
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.store import Store
+from ecs_movement._store.threads import spread_rows
 from ecs_movement._store.world import current_world, synced_store
 
+_UNITS_PER_THREAD = 1500
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -155,21 +162,20 @@ class Navigator(Feature, saved_as="map"):
         if self._planner is None or not len(rows):
             return
         maps, tables = maps_of(store), self._tables()
-        count = update_paths(maps, tables, rows, dt, store.scratch_rows)
-        if count:
+        spread_rows(update_paths, rows, _UNITS_PER_THREAD, maps, tables, dt)
+        if count := list_waiting(rows, tables.paths, store.scratch_rows):
             waiting = self._in_turn(store.scratch_rows[:count])
             self._planner.work(waiting)
-            tables, answered = (
-                self._tables(),
-                waiting[self._paths.array["request"][waiting] == NO_REQUEST],
-            )
-            update_paths(maps, tables, answered, dt, store.scratch_rows)  # Set off in this tick.
-        write_detours(maps, tables, rows, dt)
+            tables = self._tables()
+            answered = waiting[self._paths.array["request"][waiting] == NO_REQUEST]
+            update_paths(answered, maps, tables, dt)  # They set off in this tick.
+        spread_rows(write_detours, rows, 2 * _UNITS_PER_THREAD, maps, tables, dt)
 
     def stop_at_walls(self, dt: float) -> None:
         if len(self.rows):
             store, origins = self.store, self.store.table(Origin).rows
-            stop_at_walls(maps_of(store), self._tables(), origins, self.rows, store.wave, dt)
+            inputs = maps_of(store), self._tables(), origins, store.wave, dt
+            spread_rows(stop_at_walls, self.rows, 2 * _UNITS_PER_THREAD, *inputs)
             store.moved = True
 
     def shorten(self, rows: Ints, offsets: Points) -> None:

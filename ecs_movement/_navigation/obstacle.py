@@ -165,20 +165,12 @@ class Obstacles(Feature):
         store, outline, obstacle = self.store, self.outlines.cells, self.store.held[row][Obstacle]
         footprint, outline.count[row] = None, 0
         if Position in store.held[row]:
-            shape, cosine, sine = (
-                np.array(obstacle.points or [(0.0, 0.0)]),
-                outline.cosine[row],
-                outline.sine[row],
-            )
-            points = (
-                shape * cosine + shape[:, ::-1] * (-sine, sine) + (outline.x[row], outline.y[row])
-            )
+            pose = outline.x[row], outline.y[row], outline.cosine[row], outline.sine[row]
+            points, radius = outline_at(obstacle, *pose), obstacle._radius
             self._pool.add(self.outlines, np.array([row]), np.array([len(points)]), points)
-            outline.radius[row] = obstacle._radius
-            outline.extent[row] = float(lengths(shape).max()) + obstacle._radius
-            footprint = (
-                None if self.grid is None else _footprint(self.grid, points, obstacle._radius)
-            )
+            outline.radius[row] = radius
+            outline.extent[row] = radius or float(lengths(np.array(obstacle.points)).max())
+            footprint = None if self.grid is None else footprint_of(self.grid, points, radius)
         self._set_footprint(store.entity_at(row), footprint)
 
     def _set_footprint(self, entity: int, new: Footprint | None) -> None:
@@ -218,12 +210,16 @@ def _blocks_under(box: Box) -> list[tuple[int, int]]:
     return [(row, column) for row in rows for column in columns]
 
 
-def _footprint(grid: GridMap, points: Points, radius: float) -> Footprint | None:
-    points, radius, size = (
-        (points - grid.origin) / grid.cell_size,
-        radius / grid.cell_size,
-        grid.blocked.shape[::-1],
-    )
+def outline_at(obstacle: Obstacle, x: float, y: float, cosine: float, sine: float) -> Points:
+    """Its corners in the world, or a circle's centre."""
+    shape = np.array(obstacle.points or [(0.0, 0.0)])
+    points: Points = shape * cosine + shape[:, ::-1] * (-sine, sine) + (x, y)
+    return points
+
+
+def footprint_of(grid: GridMap, points: Points, radius: float) -> Footprint | None:
+    points, radius = (points - grid.origin) / grid.cell_size, radius / grid.cell_size
+    size = grid.blocked.shape[::-1]
     left, bottom = np.clip(np.floor(points.min(axis=0) - radius), 0, size).astype(int).tolist()
     right, top = np.clip(np.ceil(points.max(axis=0) + radius), 0, size).astype(int).tolist()
     cells = np.zeros((top - bottom, right - left), np.bool_)

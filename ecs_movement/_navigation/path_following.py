@@ -68,23 +68,19 @@ from ecs_movement._store.columns import (
     keeps_station,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints
+from ecs_movement._store.records import Ints, Rows
 
 
 @kernel
-def update_paths(maps: Maps, tables: NavigationTables, rows: Ints, dt: float, waiting: Ints) -> int:
-    """Bring each unit's PathState up to date. Lists those with a request, and returns how many."""
-    count = 0
+def update_paths(rows: Ints, maps: Maps, tables: NavigationTables, dt: float) -> None:
+    """Bring each unit's PathState up to date."""
     for row in rows:
         unit, path, collider = tables.units[row], tables.paths[row], tables.colliders[row]
         terrain, solid = terrain_for(maps, collider.ground), solid_radius(collider)
         path.ground = collider.ground
-        if path.ground_digest != maps.grounds[collider.ground].digest:
-            path.ground_digest, path.must_look, path.stale = (
-                maps.grounds[collider.ground].digest,
-                True,
-                True,
-            )
+        digest = maps.grounds[collider.ground].digest
+        if path.ground_digest != digest:
+            path.ground_digest, path.must_look, path.stale = digest, True, True
         clear = _sense_walls(terrain, unit, tables.near_walls[row], solid)
         if not clear and (collider.radius > 0.0 or unit.order != IDLE):
             _plan_exit(terrain, unit, path, solid)
@@ -100,8 +96,14 @@ def update_paths(maps: Maps, tables: NavigationTables, rows: Ints, dt: float, wa
             forget(path)
         if path.request != NO_REQUEST:
             path.girth = girth_of(grid_radius(terrain, path.radius))
-            waiting[count] = row
-            count += 1
+
+
+@kernel
+def list_waiting(rows: Ints, paths: Rows[PathState], waiting: Ints) -> int:
+    count = 0
+    for row in rows:
+        waiting[count] = row
+        count += paths[row].request != NO_REQUEST
     return count
 
 
@@ -275,7 +277,7 @@ def _keep_path_fresh(terrain: Terrain, unit: Unit, path: PathState) -> None:
 
 
 @kernel
-def write_detours(maps: Maps, tables: NavigationTables, rows: Ints, dt: float) -> None:
+def write_detours(rows: Ints, maps: Maps, tables: NavigationTables, dt: float) -> None:
     """Fill in the Detour, which starts the tick empty, and report how the unit is getting on."""
     for row in rows:
         unit, path, course = tables.units[row], tables.paths[row], tables.courses[row]

@@ -12,7 +12,7 @@ from ecs_movement._movers.tables import Course, FullSpeed
 from ecs_movement._movers.throttle import cruise_speed, travel
 from ecs_movement._navigation.atlas import Atlas
 from ecs_movement._navigation.grounds import Grounds, mean_slowness, share_at
-from ecs_movement._navigation.path_following import update_paths
+from ecs_movement._navigation.path_following import list_waiting, update_paths
 from ecs_movement._navigation.planner import Planner
 from ecs_movement._navigation.search import MOST_STEPS
 from ecs_movement._navigation.tables import (
@@ -77,7 +77,8 @@ class Previews:
             tables = NavigationTables._make(
                 [*(each.rows for each in copies.values()), pool.vertices.rows]
             )
-            return bool(update_paths(maps, tables, _ONLY_ROW, 1e-9, _ONLY_ROW.copy()))
+            update_paths(_ONLY_ROW, maps, tables, 1e-9)
+            return bool(list_waiting(_ONLY_ROW, tables.paths, _ONLY_ROW.copy()))
 
         exits = np.empty((0, 2))
         for _ in range(2):  # Out of a wall, then on to the goal.

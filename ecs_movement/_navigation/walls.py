@@ -19,10 +19,10 @@ from ecs_movement._store.records import Ints, Points, Rows
 
 @kernel
 def stop_at_walls(
+    rows: Ints,
     maps: Maps,
     tables: NavigationTables,
     origins: Rows[Origin],
-    rows: Ints,
     wave: int,
     dt: float,
 ) -> None:

@@ -185,7 +185,7 @@ def aim(unit: Unit, chase: Chase, course: Course, flight: Flight, prey: Unit, dt
     unit.braking_room = 0.0 if prey_speed == 0.0 else math.inf
     in_passing = _cannot_wait(unit) and not chase.stay
     if prey_speed > 0.0 and unit.braking < math.inf and not in_passing:
-        receding = prey_speed
+        receding, gap = prey_speed, gap + prey_speed * dt * (not chase.stay)  # Or it never touches.
         if chase.stay:
             receding = max(dx * prey.vx + dy * prey.vy, 0.0) / max(length(dx, dy), ON_TARGET)
         allowed = receding + math.sqrt(2.0 * unit.braking * max(gap, 0.0))

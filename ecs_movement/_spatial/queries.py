@@ -21,11 +21,12 @@ from ecs_movement._spatial.tree import (
 )
 from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.checks import any_points, number_in, pair
+from ecs_movement._store.columns import Tags
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.component import KIND_BITS
 from ecs_movement._store.pose import Position
 from ecs_movement._store.records import Ints, Points
-from ecs_movement._store.selection import Having, Kinds, having_of
+from ecs_movement._store.selection import Having, Kinds, having_of, rows_named
 from ecs_movement._store.world import synced_store
 
 _SCANS_BEFORE_A_TREE = 6  # Planting one, and its first splits, cost about as much as these.
@@ -34,6 +35,19 @@ _extent = number_in(-math.inf, math.inf, "a number")
 any_reach = number_in(0.0, math.inf, "0 or more")
 
 Area = tuple[float, float, float, float, float, float, float]  # Left, bottom, right, top; a circle.
+_EVERYWHERE = -math.inf, -math.inf, math.inf, math.inf, 0.0, 0.0, math.inf
+
+
+def units(*, having: Kinds = None, without: Kinds = None) -> Ints:
+    """The ids of all the units that have these components, and none of `without`, ascending."""
+    store = synced_store()
+    lacking = having_of("units", store, without, 0, "without")
+    found = _search("units", _EVERYWHERE, having)
+    if not any(lacking):
+        return found
+    rows = rows_named("units", store, found, Position)
+    kinds, tags = store.identities.array["kinds"][rows], store.table(Tags).array["bits"][rows]
+    return np.compress((kinds & lacking.kinds | tags & lacking.tags) == 0, found)
 
 
 def within(point: ArrayLike | Position, radius: float, *, having: Kinds = None) -> Ints:

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from ecs_movement._store.records import Rows
+from ecs_movement._store.records import Floats, Rows
 
-AHEAD = 4  # How many places ahead to ask for a row.
+AHEAD = 4  # How many places ahead to ask for a row,
+FAR_AHEAD = 300  # and for an agent, which a neighbour in the next row of cells reads first.
 
 
-def prefetch(rows: Rows[Any], row: int) -> None:
+def prefetch(rows: Rows[Any] | Floats, row: int) -> None:
     """Start to bring a row into the cache. Only a hint: it changes no result, and cannot fault.
 
     Plain Python has nothing to do. `jit/intrinsics.py` has the instructions for kernels.

@@ -111,11 +111,11 @@ class Having(NamedTuple):
 Kinds = type | tuple[type, ...] | None
 
 
-def having_of(label: str, store: Store, having: Kinds, kinds: int) -> Having:
+def having_of(label: str, store: Store, having: Kinds, kinds: int, name: str = "having") -> Having:
     """Check a query's `having`, and add it to these bits. The store is left in step."""
     listed = () if having is None else having if isinstance(having, tuple) else (having,)
     if not all(isinstance(kind, type) for kind in listed):
-        raise TypeError(refusal(f"{label} having", "a component type, or a tuple of them", having))
+        raise TypeError(refusal(f"{label} {name}", "a component type, or a tuple of them", having))
     tags = 0
     for kind in listed:
         if kind in KIND_BITS:

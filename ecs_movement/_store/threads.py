@@ -15,6 +15,7 @@ from itertools import pairwise
 from typing import Any
 
 from ecs_movement._store.checks import MovementWarning, refusal
+from ecs_movement._store.records import Ints
 
 
 def thread_count() -> int:
@@ -65,6 +66,14 @@ def spread(kernel: Callable[..., None], count: int, grain: int, *arguments: Any)
         unclaimed.clear()
         wait(jobs)  # Ctrl-C must not leave a thread writing to the columns.
         raise
+
+
+def spread_rows(kernel: Callable[..., None], rows: Ints, grain: int, *arguments: Any) -> None:
+    """`spread`, for a `kernel(rows, *arguments)` that treats each row by itself."""
+    if len(rows) < 2 * grain:
+        kernel(rows, *arguments)
+    else:
+        spread(lambda start, stop: kernel(rows[start:stop], *arguments), len(rows), grain)
 
 
 def _work_through(

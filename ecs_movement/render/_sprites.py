@@ -18,7 +18,7 @@ from ecs_movement._store.checks import flag, refusal, wrapped_angle
 from ecs_movement._store.component import KIND_BITS, Component, Setting
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Heading, Position
-from ecs_movement._store.records import Flags, Points, Record
+from ecs_movement._store.records import Flags, Points
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import sharing_refusal
 from ecs_movement.render._gl import current_context
@@ -94,10 +94,6 @@ def bury_sprites(store: Store) -> None:
         _bereaved.clear()
 
 
-class _Art(Record):
-    degrees: float  # Where it faces; NaN for a sprite that is not turned.
-
-
 class Sprites(Feature):
     def __init__(self, store: Store) -> None:
         import arcade
@@ -106,26 +102,28 @@ class Sprites(Feature):
         self._turning_sprite = arcade.Sprite  # A BasicSprite has no angle.
         self.linked: dict[arcade.BasicSprite, int] = {}  # How many rows have each.
         self._sprite_at: dict[int, arcade.BasicSprite] = {}
+        self._art_at: dict[int, float] = {}  # In degrees; NaN for a sprite that is not turned.
         self._poses = store.feature(Poses)
         self._unlisted: arcade.SpriteList[Any] = arcade.SpriteList(lazy=True)
         self._context: arcade.ArcadeContext | None = None
         self._blended: list[arcade.BasicSprite] = []  # Their lists draw them between two ticks.
 
-        # For each unit that has a place, in step: its row, its sprite, and the pose last given.
+        # Side by side, for each unit with a Position: its row, sprite and art, and its last pose.
         self._rows = np.empty(0, np.int64)
         self._sprites = np.empty(0, object)
+        self._art = np.empty(0)
         self._placed = np.empty((0, 3))
         self._relinked = False
 
     def link(self, row: int, link: SpriteLink) -> None:
         sprite = link.sprite
         turns = link.rotate and isinstance(sprite, self._turning_sprite)
-        degrees = math.degrees(link.art_angle) if turns else math.nan
-        self.store.table(_Art).cells.degrees[row] = degrees
+        self._art_at[row] = math.degrees(link.art_angle) if turns else math.nan
+        self._relinked = True
         if self._sprite_at.get(row) is not sprite:
             if row in self._sprite_at:
                 self.unlink(row)
-            self._sprite_at[row], self._relinked = sprite, True
+            self._sprite_at[row] = sprite
             self.linked[sprite] = self.linked.get(sprite, 0) + 1
 
     def unlink(self, row: int) -> None:
@@ -186,10 +184,11 @@ class Sprites(Feature):
         if rows is not self._rows or self._relinked:
             self._rows, self._relinked = rows, False
             self._sprites = np.fromiter(map(self._sprite_at.get, rows.tolist()), object, len(rows))
-            self._placed = np.zeros((len(rows), 3))
+            self._art = np.fromiter(map(self._art_at.get, rows.tolist()), float, len(rows))
+            self._placed = _poses_of(self._sprites.tolist())
         poses = self._poses.at(rows, alpha, facing=True)
         faces = store.identities.array["kinds"][rows] & (KIND_BITS[Heading] | KIND_BITS[Facing])
-        art = np.where(faces, store.table(_Art).array["degrees"][rows], np.nan)
+        art = np.where(faces, self._art, np.nan)
         poses[:, 2] = art - np.degrees(np.arctan2(poses[:, 3], poses[:, 2]))
         return poses[:, :3]
 
@@ -199,8 +198,9 @@ class Sprites(Feature):
 
 
 def _differ(poses: Points, others: Points) -> Flags:
-    moved: Flags = (poses[:, 0] != others[:, 0]) | (poses[:, 1] != others[:, 1])
-    return moved | ((poses[:, 2] != others[:, 2]) & ~np.isnan(poses[:, 2]))
+    turned = (poses[:, 2] != others[:, 2]) & ~np.isnan(poses[:, 2])
+    differ: Flags = turned | (poses[:, 0] != others[:, 0]) | (poses[:, 1] != others[:, 1])
+    return differ
 
 
 def _poses_of(sprites: list[Any]) -> Points:

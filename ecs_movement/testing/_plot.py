@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from ecs_movement._navigation.grid import GridMap
-from ecs_movement._navigation.navigator import get_map
+from ecs_movement._navigation.atlas import Atlas
+from ecs_movement._navigation.edits import Box
+from ecs_movement._navigation.navigator import atlas_of
 from ecs_movement._store.records import Floats
+from ecs_movement._store.world import synced_store
 
 _OVERSAMPLING = 2  # Pillow does not smooth lines, so draw large and shrink.
 _MARGIN = 0.06
@@ -25,9 +27,8 @@ def plot_paths(
     low, high = (known.min(axis=0), known.max(axis=0)) if len(known) else (np.zeros(2),) * 2
     span = max(float((high - low).max()), 1e-6) / (1 - 2 * _MARGIN)
     left, bottom = (low + high - span) / 2
-    grid = get_map()
-    if grid is not None:
-        image.paste("lightgray", mask=_walls(grid, left, bottom, span, side))
+    if atlas := atlas_of(synced_store()):
+        image.paste("lightgray", mask=_walls(atlas, left, bottom, span, side))
     pixels = (positions - (left, bottom + span)) * (side / span, -side / span)
 
     on_second = np.diff(np.floor(times + 1e-9), prepend=0.0) > 0
@@ -48,14 +49,17 @@ def plot_paths(
     return image
 
 
-def _walls(grid: GridMap, left: float, bottom: float, span: float, side: int) -> Image.Image:
-    across = (np.arange(side) + 0.5) * span / side
+def _walls(atlas: Atlas, left: float, bottom: float, span: float, side: int) -> Image.Image:
+    grid, across = atlas.grid, (np.arange(side) + 0.5) * span / side
     cells = []
     for start, count in zip(
         np.subtract((left, bottom), grid.origin), grid.blocked.T.shape, strict=True
     ):
         cells.append(np.floor((start + across) / grid.cell_size).clip(-1, count).astype(int) + 1)
-    walled = np.pad(grid.blocked, 1, constant_values=True)  # Outside is blocked.
+    rows, columns = grid.blocked.shape
+    walled = np.pad(
+        atlas.walls(Box(0, rows, 0, columns)), 1, constant_values=True
+    )
     return Image.fromarray(walled[np.ix_(cells[1][::-1], cells[0])])
 
 

@@ -6,7 +6,7 @@ import pytest
 from player import playing
 
 import ecs_movement as em
-from ecs_movement_demos.games.game import all_with, where
+from ecs_movement_demos.games.game import where
 from ecs_movement_demos.games.horde import gun, level
 from ecs_movement_demos.games.horde.rules import DAWN, HEALTH, MOST_BARRELS, Gem, Zombie
 from ecs_movement_demos.games.horde.view import View
@@ -31,7 +31,7 @@ def test_a_hero_who_gathers_gems_and_keeps_clear_lives_until_dawn(player):
         most = max(most, game.zombies)
     assert (game.outcome, game.barrels) == ("won", MOST_BARRELS)
     assert game.time == pytest.approx(DAWN, abs=0.1) and most > 1500 and game.kills > 500
-    places = em.positions(all_with(Zombie))
+    places = em.positions(em.units(having=Zombie))
     assert len(places) == game.zombies and em.reachable(places, level.CENTRE).all()
 
 
@@ -43,7 +43,7 @@ def test_a_hero_who_fires_at_a_wall_is_eaten_and_can_try_again(player):
     player.wait_until(lambda: player.game.outcome, 30)
     assert (player.game.outcome, player.game.health) == ("lost", 0)
     assert em.facings(player.game.hero)[0] == pytest.approx(np.arctan2(2, 3), abs=0.02)
-    assert em.reachable(em.positions(all_with(gun.Bullet)), level.CENTRE).all()
+    assert em.reachable(em.positions(em.units(having=gun.Bullet)), level.CENTRE).all()
     player.press("R")
     player.wait(0.1)
     player.view.camera.zoom = 1  # The test's window is tiny.
@@ -59,4 +59,6 @@ def test_no_bullet_passes_through_a_zombie_that_runs_at_it(movement_world):
     for _ in range(15):
         struck += gun.strike(Zombie, 1 / 30).tolist()
         esper.process(1 / 30)
-    assert sorted(struck) == all_with(Zombie).tolist() and not len(all_with(gun.Bullet))
+    assert sorted(struck) == em.units(having=Zombie).tolist() and not len(
+        em.units(having=gun.Bullet)
+    )

@@ -6,7 +6,7 @@ from pixels import arcade
 from player import RIGHT, playing
 
 import ecs_movement as em
-from ecs_movement_demos.games.game import all_with, where
+from ecs_movement_demos.games.game import where
 from ecs_movement_demos.games.skirmish import level, pieces
 from ecs_movement_demos.games.skirmish.pieces import Barracks, Blue, Building, Red, Soldier, Worker
 from ecs_movement_demos.games.skirmish.view import View
@@ -22,7 +22,7 @@ def player():
 
 def select_workers(player):
     player.drag((100, 220), (300, 320))
-    assert player.view.selected() == all_with(Blue, Worker).tolist()
+    assert player.view.selected() == em.units(having=(Blue, Worker)).tolist()
 
 
 def train(player, at):
@@ -42,14 +42,14 @@ def test_gathering_building_and_attacking_wins(player):
         train(player, level.HALL)
     player.click(SITE)
     player.click((350, 170), RIGHT)
-    while len(all_with(Blue, Soldier)) < 14:
+    while len(em.units(having=(Blue, Soldier))) < 14:
         assert game.time < 150
         train(player, SITE)
         player.wait(1)
-    assert len(all_with(Red, Barracks)) == 1
+    assert len(em.units(having=(Red, Barracks))) == 1
     player.view.on_draw()
 
-    for target in all_with(Red, Building).tolist()[::-1]:
+    for target in em.units(having=(Red, Building)).tolist()[::-1]:
         if esper.entity_exists(target):
             place = where(target)
             player.drag((280, 0), (level.WIDTH, level.HEIGHT))
@@ -62,9 +62,9 @@ def test_gathering_building_and_attacking_wins(player):
 
 def test_doing_nothing_loses_and_one_can_try_again(player):
     player.wait_until(lambda: player.game.outcome, 150)
-    assert player.game.outcome == "lost" and not len(all_with(Blue, Building))
+    assert player.game.outcome == "lost" and not len(em.units(having=(Blue, Building)))
     player.press("R")
-    assert player.game.outcome is None and len(all_with(Blue)) == 4
+    assert player.game.outcome is None and len(em.units(having=Blue)) == 4
 
 
 @pytest.mark.parametrize("site", [level.HALL, (470, 300), (10, 10), (-500, 90)])
@@ -72,12 +72,12 @@ def test_nothing_is_built_on_a_building_a_rock_or_the_edge(player, site):
     select_workers(player)
     player.press("B")
     player.click(site)
-    assert player.game.player.gold == 150 and not len(all_with(Barracks))
+    assert player.game.player.gold == 150 and not len(em.units(having=Barracks))
     assert "clear ground" in player.view.status()
 
 
 def test_shift_adds_to_the_selection_and_the_enemy_cannot_be_selected(player):
-    first, second, _ = all_with(Blue, Worker).tolist()
+    first, second, _ = em.units(having=(Blue, Worker)).tolist()
     player.click(where(first))
     player.click(where(second), modifiers=arcade.key.MOD_SHIFT)
     assert player.view.selected() == [first, second]

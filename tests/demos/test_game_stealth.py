@@ -8,7 +8,7 @@ import pytest
 from player import playing
 
 import ecs_movement as em
-from ecs_movement_demos.games.game import all_with, where
+from ecs_movement_demos.games.game import where
 from ecs_movement_demos.games.stealth import vision
 from ecs_movement_demos.games.stealth.guards import Guard
 from ecs_movement_demos.games.stealth.view import View
@@ -52,7 +52,7 @@ def put(entity, x, y):
 
 
 def corridor_guard():
-    entity = int(all_with(Guard)[0])
+    entity = int(em.units(having=Guard)[0])
     return entity, esper.component_for_entity(entity, Guard)
 
 

@@ -56,7 +56,7 @@ def test_the_fast_loop_moves_units_as_the_general_one_would(mover, dt, monkeypat
         shares_left.append((kind, (end - start) / (stop - start)))
         return end
 
-    def takes_none(start, stop, kind, dt, units, commands, rest):
+    def takes_none(start, stop, kind, dt, units, commands, rest, batches):
         rows = np.flatnonzero(units["mover"][start:stop] == kind) + start
         rest[start : start + len(rows)] = rows
         return start + len(rows)

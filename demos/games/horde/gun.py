@@ -9,13 +9,10 @@ import ecs_movement as em
 from ecs_movement.render import Appearance
 
 from ...palette import WHITE
-from ..game import Ids, Point, all_with
+from ..game import Ids, Point
 
 SPEED = 800.0
 SPREAD = 0.11  # Radians between the bullets of one shot.
-# A ray ignores a body that it starts in, such as one that has just walked onto the bullet. So
-# rays start this share of a step behind, which is further than a zombie walks in a tick.
-OVERLAP = 0.2
 
 _LOOK = Appearance("diamond", 10, WHITE, layer=1)
 
@@ -35,10 +32,10 @@ def fire(muzzle: Point, angle: float, count: int) -> None:
 
 def strike(targets: type, dt: float) -> Ids:
     """Delete the bullets that hit a wall or a target in this tick, and return those targets."""
-    bullets = all_with(Bullet)
+    bullets = em.units(having=Bullet)
     places, headings = em.positions(bullets), em.headings(bullets)
     steps = SPEED * dt * np.column_stack([np.cos(headings), np.sin(headings)])
-    hits = em.raycast(places - OVERLAP * steps, places + steps, radius=2, having=targets)
+    hits = em.raycast(places, places + steps, radius=2, having=targets, from_inside=True)
     # A target stops only the first bullet that hits it, and a wall stops them all.
     struck, firsts = np.unique(hits.entities, return_index=True)
     spent = hits.hit & (hits.entities == 0)

@@ -8,8 +8,8 @@ import numpy as np
 import ecs_movement as em
 from ecs_movement.render import Appearance
 
-from ..game import Game, Point, all_with, discard, where
-from .pieces import Health, Side, Soldier, distance, side_of
+from ..game import Game, Point, discard, where
+from .pieces import Health, Side, Soldier, side_of
 
 SIGHT, RANGE = 170.0, 70.0
 DAMAGE, RELOAD = 10, 0.7
@@ -72,7 +72,7 @@ class Combat:
             _wound(victim)
 
     def _pick_targets(self, side: Side) -> None:
-        soldiers = all_with(Alert, side.tag)
+        soldiers = em.units(having=(Alert, side.tag))
         places = em.positions(soldiers)
         threats = em.nearest(places, SIGHT, having=(side.enemy_tag, Soldier))
         targets = np.where(threats, threats, em.nearest(places, SIGHT, having=side.enemy_tag))
@@ -86,7 +86,7 @@ class Combat:
             _carry_on(soldier)
             return False
         here, there = where(soldier), where(target)
-        if esper.has_component(soldier, Reloading) or distance(here, target) > RANGE:
+        if esper.has_component(soldier, Reloading) or em.distances(here, target)[0] > RANGE:
             return False
         line = em.raycast(here, there)
         if line.hit[0] and line.entities[0] != target:

@@ -42,7 +42,7 @@ class Economy:
     def build(self, worker: int, point: Point) -> bool:
         """Lay out barracks for the worker to finish, if there is the gold and the room."""
         side, site = side_of(worker), level.snap(point)
-        if not (level.has_room(site) and _pay(side, Barracks)):
+        if not (em.can_place(pieces.OUTLINE, site) and _pay(side, Barracks)):
             return False
         self.employ(worker, pieces.create_building(Barracks, side, site, finished=False))
         return True

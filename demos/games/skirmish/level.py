@@ -5,7 +5,6 @@ import numpy as np
 import ecs_movement as em
 
 from ..game import Point
-from .pieces import BUILDING_SIZE
 
 CELL = 20.0
 ROWS, COLUMNS = 33, 64
@@ -27,9 +26,3 @@ def opposite(point: Point) -> Point:
 def snap(point: Point) -> Point:
     """The centre of the cell, where a building covers whole cells and no more."""
     return (point[0] // CELL + 0.5) * CELL, (point[1] // CELL + 0.5) * CELL
-
-
-def has_room(site: Point) -> bool:
-    """Whether a building fits, clear of rocks, other buildings and the map's edge."""
-    round_it = em.Body(0.75 * BUILDING_SIZE)  # A disc that holds the square.
-    return bool(em.reachable(site, site, body=round_it)[0])

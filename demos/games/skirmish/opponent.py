@@ -4,7 +4,7 @@ import esper
 
 import ecs_movement as em
 
-from ..game import Game, all_with, where
+from ..game import Game, where
 from . import combat, level
 from .economy import Economy, Job
 from .pieces import Barracks, Building, Hall, Mine, Side, Soldier, Worker
@@ -36,7 +36,7 @@ class Opponent:
         for entity in wanted:
             if not esper.component_for_entity(entity, Building).queue:
                 self._economy.train(entity)
-        for idle in sorted(set(workers) - set(self._own(Job))):
+        for idle in self._own(Worker, without=Job):
             self._economy.employ(idle, int(em.nearest(where(idle), having=Mine)[0]))
 
     def _build(self, builder: int, barracks: list[int]) -> None:
@@ -53,13 +53,12 @@ class Opponent:
             esper.add_component(soldier, Raider())
 
     def _direct_raiders(self) -> None:
-        ordered = {*self._own(Raider, em.MoveTarget), *self._own(Raider, combat.Attack)}
-        for raider in sorted(set(self._own(Raider)) - ordered):
+        for raider in self._own(Raider, without=(em.MoveTarget, combat.Attack)):
             if goal := int(em.nearest(where(raider), having=(Building, self._side.enemy_tag))[0]):
                 combat.attack_move(raider, where(goal))
 
     def _recruits(self) -> list[int]:
-        return sorted(set(self._own(Soldier)) - set(self._own(Raider)))
+        return self._own(Soldier, without=Raider)
 
-    def _own(self, *kinds: type) -> list[int]:
-        return list(all_with(self._side.tag, *kinds).tolist())
+    def _own(self, kind: type, without: type | tuple[type, ...] = ()) -> list[int]:
+        return list(em.units(having=(self._side.tag, kind), without=without).tolist())

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 import esper
-import numpy as np
 
 import ecs_movement as em
 from ecs_movement.render import Appearance
 
 from ...palette import GOLD, GREY, Color
-from ..game import Point, where
+from ..game import Point
 
 UNIT_RADIUS = 8.0
 BUILDING_SIZE = 60.0  # Mines too.
+OUTLINE = em.Obstacle.rectangle(BUILDING_SIZE, BUILDING_SIZE)
 
 
 class Blue:
@@ -91,7 +91,7 @@ def create_building(kind: type, side: Side, at: Point, *, finished: bool) -> int
     shape, trains = ("ring", Worker) if kind is Hall else ("cross", Soldier)
     return esper.create_entity(
         em.Position(*at),
-        em.Obstacle.rectangle(BUILDING_SIZE, BUILDING_SIZE),
+        OUTLINE,
         Appearance(shape, 44, side.color if finished else GREY),
         Building(trains, finished),
         Health(500, 500),
@@ -102,19 +102,11 @@ def create_building(kind: type, side: Side, at: Point, *, finished: bool) -> int
 
 
 def create_mine(at: Point) -> int:
-    outline = em.Obstacle.rectangle(BUILDING_SIZE, BUILDING_SIZE)
-    return esper.create_entity(em.Position(*at), outline, Mine(), Appearance("diamond", 48, GOLD))
+    return esper.create_entity(em.Position(*at), OUTLINE, Mine(), Appearance("diamond", 48, GOLD))
 
 
 def side_of(entity: int) -> Side:
     return esper.component_for_entity(entity, Side)
-
-
-def distance(point: Point, target: int) -> float:
-    """To a unit's centre or a building's outline, which is how `following` measures."""
-    half = BUILDING_SIZE / 2 if esper.has_component(target, em.Obstacle) else 0
-    gaps = np.abs(np.subtract(point, where(target))) - half
-    return float(np.linalg.norm(gaps.clip(min=0)))
 
 
 def piece_at(point: Point) -> int:
@@ -122,4 +114,4 @@ def piece_at(point: Point) -> int:
     if unit := int(em.nearest(point, 1.5 * UNIT_RADIUS, having=em.Body)[0]):
         return unit
     building = int(em.nearest(point, having=em.Obstacle)[0])
-    return building if building and distance(point, building) == 0 else 0
+    return building if building and em.distances(point, building)[0] == 0 else 0

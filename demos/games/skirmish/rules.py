@@ -5,7 +5,7 @@ import esper
 import ecs_movement as em
 
 from ...palette import BLUE, ROSE
-from ..game import Game, Point, all_with, discard
+from ..game import Game, Point, discard
 from . import combat, level, pieces
 from .combat import Alert, Attack, Combat
 from .economy import Economy, Job
@@ -54,9 +54,9 @@ class Skirmish(Game):
             pieces.create_unit(Worker, side, (hall[0] + offset, (hall[1] + mine[1]) / 2))
 
     def _judge(self) -> None:
-        if not len(all_with(Building, self.player.tag)):
+        if not len(em.units(having=(Building, self.player.tag))):
             self.end("lost")
-        elif not len(all_with(Building, self.computer.tag)):
+        elif not len(em.units(having=(Building, self.computer.tag))):
             self.end("won")
 
 

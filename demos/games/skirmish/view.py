@@ -11,7 +11,7 @@ import ecs_movement as em
 from ecs_movement.render import draw_map
 
 from ...palette import GOLD, GREEN, GRID, ROSE, WALL, WHITE
-from ..game import Point, all_with, where
+from ..game import Point, where
 from ..view import GameView
 from . import level, pieces
 from .pieces import BUILDING_SIZE, COST, Barracks, Building, Health, Worker
@@ -96,7 +96,9 @@ class View(GameView[Skirmish]):
         pointer = self.in_world(*self.pointer)
         if self._next_click == "build":
             site = level.snap(pointer)
-            arcade.draw_rect_outline(_square(site), GREEN if level.has_room(site) else ROSE, 2)
+            arcade.draw_rect_outline(
+                _square(site), GREEN if em.can_place(pieces.OUTLINE, site) else ROSE, 2
+            )
         if self._drag_start:
             (left, right), (bottom, top) = map(sorted, zip(self._drag_start, pointer, strict=True))
             arcade.draw_lrbt_rectangle_outline(left, right, bottom, top, WHITE)
@@ -112,7 +114,7 @@ class View(GameView[Skirmish]):
 
     def status(self) -> str:
         player = self.game.player
-        parts = [f"Gold {player.gold}", f"units {len(all_with(player.tag, em.Body))}"]
+        parts = [f"Gold {player.gold}", f"units {len(em.units(having=(player.tag, em.Body)))}"]
         for entity in self.selected(Building)[:1]:
             building = esper.component_for_entity(entity, Building)
             name, cost = building.trains.__name__.lower(), COST[building.trains]

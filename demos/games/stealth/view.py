@@ -10,7 +10,6 @@ import ecs_movement as em
 from ecs_movement.render import SpriteLink
 
 from ...palette import GOLD, ORANGE, ROSE
-from ..game import all_with
 from ..view import GameView
 from . import level, vision
 from .guards import Guard
@@ -35,7 +34,7 @@ class View(GameView[Stealth]):
         self.sprites: arcade.SpriteList[arcade.Sprite] = arcade.SpriteList()
         for name, entity in game.things.items():
             self._dress(entity, name)
-        for entity in all_with(Guard).tolist():
+        for entity in em.units(having=Guard).tolist():
             self._dress(entity, "guard")
         self._dress(game.thief, "thief")
         return game
@@ -57,7 +56,7 @@ class View(GameView[Stealth]):
         self.sprites.draw()
 
     def _draw_cones(self, alpha: float) -> None:
-        guards = all_with(Guard)
+        guards = em.units(having=Guard)
         eyes, fans = em.positions(guards, alpha=alpha), vision.cones(guards, alpha)
         shapes: ShapeElementList[Shape] = ShapeElementList()
         for guard, eye, fan in zip(guards.tolist(), eyes, fans, strict=True):

@@ -13,7 +13,8 @@ _CACHE_LINE = 64
 
 def _prefetch_instructions(_: Any, rows: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        byte, word, size = ir.IntType(8).as_pointer(), ir.IntType(32), rows.dtype.size
+        byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        size = context.get_abi_sizeof(context.get_data_type(rows.dtype))
         data = context.make_array(rows)(context, builder, arguments[0]).data
         first = builder.bitcast(builder.gep(data, [arguments[1]]), byte)
         kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])

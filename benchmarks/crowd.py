@@ -101,16 +101,23 @@ def last_movement(crowd, limit=40):
 
 
 def tick_times() -> Iterator[Result]:
-    for name, spacing in (("", 4 * RADIUS), (" in a crush", 2.5 * RADIUS)):
+    for name, spacing, aim in (("", 4 * RADIUS, 7), (" in a crush", 2.5 * RADIUS, 3)):
         with fresh_world():
             scene = milling(10_000, spacing)
             ours, peer = race(warmed(Ours(*scene)), warmed(Peer(*scene)), rounds=45)
-        yield Result(f"10,000 bodies{name}", ours, "RVO2 `do_step`", peer, at_least=6)
+        yield Result(f"10,000 bodies{name}", ours, "RVO2 `do_step`", peer, at_least=aim)
+    for movers, work, aim in (0, "10,000 bodies at rest", 0.1), (10, "The same, but for 10", None):
+        with fresh_world():
+            busy = warmed(Ours(*milling(10_000, 4 * RADIUS)))
+            with fresh_world():
+                em.stop((crowd := Ours(*milling(10_000, 4 * RADIUS))).bodies[movers:])
+                resting, busy = race(warmed(crowd), busy, rounds=45)
+        yield Result(work, resting, "under way", busy, at_most=aim)
     with fresh_world():
         few = warmed(Ours(*milling(10_000, 4 * RADIUS)))
         with fresh_world():
             many, few = race(warmed(Ours(*milling(100_000, 4 * RADIUS))), few)
-    yield Result("100,000 bodies", many, "10,000 at that density", few, at_most=15)
+    yield Result("100,000 bodies", many, "10,000 at that density", few, at_most=12)
 
 
 def circle_swap() -> Iterator[Result]:

@@ -66,7 +66,9 @@ def measure() -> Iterator[Result]:
         for unit, sprite in zip(units, sprites, strict=True):
             esper.add_component(unit, SpriteLink(sprite))
         ours, peer = race(linked, by_hand)
-        yield Result(f"{COUNT:,} SpriteLink {work}", ours, "updating sprites", peer)
+        yield Result(f"{COUNT:,} SpriteLink {work}", ours, "updating sprites", peer, at_most=1)
+        em.stop(units)
+        yield Result("The same, at rest", race(linked)[0], "under way", ours)
     window.close()
 
 

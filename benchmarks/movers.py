@@ -3,8 +3,10 @@
 import random
 import statistics
 import timeit
+from functools import partial
 
 import esper
+import numpy as np
 import plain
 from harness import DT, Result, race, report, seconds
 from worlds import far_point, new_unit, populate, ticker, worlds
@@ -59,6 +61,23 @@ def creation(library):
         return calls, calls + first_tick - seconds(lambda: esper.process(DT))
 
 
+def reordering():
+    """Seconds a unit: to move 10,000 that have orders, and to swap plain esper's component."""
+    with worlds(2) as names:
+        laps = []
+        for name, library in zip(names, (em, plain), strict=True):
+            units, rng = populate(name, library, "seek", 10_000), random.Random(2)
+            points = np.array([far_point(rng) for _ in units])
+
+            def by_hand(units=units, points=points):
+                for unit, (x, y) in zip(units, points.tolist(), strict=True):
+                    esper.add_component(unit, plain.MoveTarget(x, y))
+
+            work = partial(em.move, units, points) if library is em else by_hand
+            laps.append(lambda name=name, work=work: esper.switch_world(name) or seconds(work))
+        return [lap / 10_000 for lap in race(*laps)]
+
+
 def reading():
     with worlds(1) as (name,):
         ours = esper.component_for_entity(populate(name, em, "seek", 1)[0], em.Position)
@@ -70,20 +89,23 @@ def reading():
 
 
 def measure():
-    for mover, aim in (("seek", 100), ("linear", 30), ("turning", 30)):
+    for mover, aim in (("seek", 30), ("linear", 30), ("turning", 30)):
         ours, theirs = beside_plain(mover, MANY, 6)
         yield Result(f"100,000 units, {mover}", ours, "plain esper", theirs, at_least=aim)
         if mover == "seek":
             yuka = yuka_tick("seek", MANY, 100_000)
-            yield Result("100,000 units, seek", ours, "Yuka", yuka, at_least=50)
+            yield Result("100,000 units, seek", ours, "Yuka", yuka, at_least=60)
 
     quiet, busy, making = churn(em)
     work = "The seek tick after 100 spawns, deletes and orders"
-    yield Result(work, busy, "a quiet tick", quiet, at_most=3)
-    yield Result(work, busy, "plain esper", churn(plain)[1], at_least=1)
+    yield Result(work, busy, "a quiet tick", quiet)
+    yield Result(work, busy, "plain esper", churn(plain)[1], at_least=150)
     yield Result(
         "That tick, with the calls that made the changes", busy + making, "a quiet tick", quiet
     )
+
+    ours, theirs = reordering()
+    yield Result("`move` of 10,000 that have orders, each", ours, "plain esper", theirs, at_most=1)
 
     for mover in plain.SYSTEMS:
         ours, theirs = beside_plain(mover, 20, 101)

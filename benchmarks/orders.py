@@ -42,7 +42,7 @@ def measure():
         ours, tenfold = race(ticker(small, 3), ticker(large, 3), rounds=8)
     yuka = yuka_tick("flock", 10_000, math.sqrt(10_000 * AREA_EACH), FLOCK_RADIUS)
     yield Result("10,000 flocking units", ours, "Yuka", yuka, at_least=10)
-    yield Result("100,000 flocking, at that density", tenfold, "10,000", ours, at_most=15)
+    yield Result("100,000 flocking, at that density", tenfold, "10,000", ours, at_most=12)
 
     with worlds(3) as (even, outlier, pile):
         for name in (even, outlier):

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import HEADER
 
 PARTS = (
-    *("movers", "scale", "orders", "queries", "formations", "crowd"),
+    *("movers", "scale", "orders", "queries", "formations", "crowd", "horde"),
     *("maps", "paths", "rts", "drawing", "saves", "soak", "shipping"),
 )
 

@@ -85,8 +85,8 @@ def find_neighbours(
             limit = min(limit, _clearance(agent, keys[NEIGHBOURS - 1]))
         reach = min(max(guesses[agent.row], agent.radius), limit)
         while True:
-            for slot in range(agent.count):
-                found[slot] = keys[slot]
+            for slot in range(NEIGHBOURS):
+                found[slot] = keys[slot] if slot < agent.count else _OUT_OF_SIGHT
             _search(place, agents, among, reach + among.largest, found)
             last = found[NEIGHBOURS - 1]
             enough = _clearance(agent, last) if last < _OUT_OF_SIGHT else 1.4 * reach
@@ -136,7 +136,9 @@ def _search(
             if count > _KEPT:
                 _keep_nearest(place, agents, among, found, keyed, count)
                 keyed = count = NEIGHBOURS
-    _keep_nearest(place, agents, among, found, keyed, count)
+    found[place_of(count)] = _OUT_OF_SIGHT
+    if count > keyed:
+        _keep_nearest(place, agents, among, found, keyed, count)
 
 
 @helper

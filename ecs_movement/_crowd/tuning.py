@@ -28,7 +28,7 @@ NEWS_DEPTH = 30  # Bodies through which such news passes, at most.
 # When right of way applies: seconds without progress,
 WALL_JAM_TIME = 0.05  # by a wall,
 JAM_TIME = 0.25  # among idle bodies,
-OPEN_JAM_TIME = 2.0  # and in the open, where veering does better.
+OPEN_JAM_TIME = 6.0  # and in the open, where veering does better.
 JAM_MEMORY = 1.0  # Seconds for which it still applies after the last hindrance.
 QUEUE_PAUSE = 10.0  # Seconds for which traffic may stand, and still count as a queue that moves.
 

@@ -1,6 +1,7 @@
 """Classes of body, by their table of terrain, and the speed that the ground gives each unit."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from types import MappingProxyType
 from typing import Any
 
@@ -51,6 +52,11 @@ def as_array(shares: Shares | None) -> Floats:
 
 def from_array(array: Floats) -> Shares | None:
     return None if (array == 1.0).all() else shares_of(dict(enumerate(array.tolist())))
+
+
+@lru_cache(256)
+def _common_to(*tables: Shares | None) -> Shares | None:
+    return from_array(np.min([as_array(each) for each in tables or [None]], axis=0))
 
 
 class Footing(Record):
@@ -106,9 +112,8 @@ class Grounds(Feature):
         grounds = self._colliders.array["ground"]
         grounds[self._anchors] = self._footings.array["ground"][self._anchors]
         self._anchors = anchors
-        for bits in np.unique(classes).tolist():
-            arrays = [as_array(each) for n, each in enumerate(self.tables) if bits >> n & 1]
-            shared = from_array(np.min([as_array(None)] * (not arrays) + arrays, axis=0))
+        for bits in sorted(set(classes.tolist())):
+            shared = _common_to(*(each for n, each in enumerate(self.tables) if bits >> n & 1))
             grounds[anchors[classes == bits]] = self.number_of(shared)
 
 

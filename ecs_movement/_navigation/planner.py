@@ -11,11 +11,13 @@ from ecs_movement._movers.polylines import Pool
 from ecs_movement._navigation.atlas import Atlas
 from ecs_movement._navigation.edits import Box
 from ecs_movement._navigation.requests import (
+    KEY_BASE,
     Budget,
     Requests,
     answer,
     answer_coarsely,
     can_use_field,
+    choose_searches,
     entry_node,
     open_requests,
 )
@@ -24,8 +26,6 @@ from ecs_movement._navigation.tables import LONG, SHORT, PathState
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._navigation.tuning import (
     COARSE_STEPS,
-    EXACT_STEPS,
-    FIELD_PATIENCE,
     MOST_FIELD_BYTES,
     MOST_FIELDS,
     STEPS_PER_TICK,
@@ -35,7 +35,6 @@ from ecs_movement._store.records import Ints, Table
 
 _WIPES_PER_STEP = 32  # How many labels can be cleared in the time of one step.
 _CALL_STEPS = 400  # The Python overhead of one search, in steps.
-_KEY_BASE = 1 << 15  # Above any girth, column or row.
 
 
 def fields_allowed(cells: int) -> int:
@@ -74,18 +73,15 @@ class Planner:
         paths, left = self.paths.array, self._left
         left.steps[0] = max(left.steps[0], STEPS_PER_TICK // 3)  # Anchors ask first.
         self.drop_fields([])
-        keys = paths["ground"][rows] * _KEY_BASE + paths["girth"][rows]
+        keys = paths["ground"][rows] * KEY_BASE + paths["girth"][rows]
         for key in dict.fromkeys(keys.tolist()):
             if left.steps[0] > 0:
-                self._serve(rows[keys == key], *divmod(key, _KEY_BASE))
+                self._serve(rows[keys == key], *divmod(key, KEY_BASE))
 
     def _serve(self, rows: Ints, ground: int, girth: int) -> None:
-        terrain, graph, left = (
-            self.atlas.terrain(ground),
-            self.atlas.graph(ground, girth),
-            self._left,
-        )
-        requests, budget = self.paths.array["request"], left.steps[0]
+        terrain, graph = self.atlas.terrain(ground), self.atlas.graph(ground, girth)
+        left, requests = self._left, self.paths.array["request"]
+        budget = left.steps[0]
         left.steps[0] -= budget // 2  # Kept for the searches.
         open_requests(terrain, graph, self._requests(), rows)
         left.steps[0] = max(left.steps[0], 0) + budget // 2
@@ -116,24 +112,15 @@ class Planner:
         """Hand the rest to the hierarchy. Also gives each one's sharers, and the steps allowed."""
         if not len(rows):
             return rows, rows, rows
-        paths, units = self.paths.array, self._units.array
-        columns, node_rows = paths["target_column"][rows], paths["target_row"][rows]
-        targets, places, counts = np.unique(
-            columns * _KEY_BASE + node_rows, return_inverse=True, return_counts=True
-        )
-        allowances = counts[places] * COARSE_STEPS + EXACT_STEPS // len(targets)
-        across = (units["x"][rows] - terrain.left) / terrain.cell - columns
-        up = (units["y"][rows] - terrain.bottom) / terrain.cell - node_rows
-        likely = 0.5 * np.minimum(np.square(across) + np.square(up), terrain.clearance.size)
-        kept = [
-            each.inputs[1] * _KEY_BASE + each.inputs[2]
-            for each in self.searches
-            if each.ground == ground
-        ]
-        worth = (likely <= allowances) | np.isin(targets, kept)[places]
-        worth &= (paths["waited"][rows] <= FIELD_PATIENCE) | (paths["count"][rows] > 0)
-        paths["request"][rows[~worth]] = LONG
-        return rows[worth], counts[places][worth], allowances[worth]
+        paths = self.paths.array
+        targets = paths["target_column"][rows] * KEY_BASE + paths["target_row"][rows]
+        searches = (each.inputs for each in self.searches if each.ground == ground)
+        kept = np.array([inputs[1] * KEY_BASE + inputs[2] for inputs in searches], np.int64)
+        sharers, allowances = np.empty((2, len(rows)), np.int64)
+        order = np.argsort(targets, kind="stable")
+        choose_searches(terrain, self._requests(), rows, targets, order, kept, sharers, allowances)
+        worth = allowances > 0
+        return rows[worth], sharers[worth], allowances[worth]
 
     def _make_room_for_a_path(self) -> None:
         if self.pool.spare() < 1024:
@@ -148,14 +135,8 @@ class Planner:
         column, node_row, reach = entry_node(terrain, self._requests(), row)
         if not column:
             return
-        inputs = (
-            paths.girth[row],
-            paths.target_column[row],
-            paths.target_row[row],
-            column,
-            node_row,
-            reach,
-        )
+        target = paths.target_column[row], paths.target_row[row]
+        inputs = paths.girth[row], *target, column, node_row, reach
         search = self._shared_by(terrain, ground, row, inputs)
         if search is None and sharers == 1:  # It runs to its end, as nothing of it is kept.
             left, self._left.steps[0] = self._left.steps[0], allowance + 1

@@ -35,11 +35,19 @@ from ecs_movement._navigation.tables import (
     PathState,
 )
 from ecs_movement._navigation.terrain import Terrain, grid_radius, to_grid, to_world
-from ecs_movement._navigation.tuning import GOAL_DRIFT, MOST_SHARERS
+from ecs_movement._navigation.tuning import (
+    COARSE_STEPS,
+    EXACT_STEPS,
+    FIELD_PATIENCE,
+    GOAL_DRIFT,
+    MOST_SHARERS,
+)
+from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import Unit, goal_moves
 from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.records import Ints, Record, Rows
 
+KEY_BASE = 1 << 15  # Above any girth, column or row.
 _OPENING_STEPS, _FIRST_LOOK_STEPS = 25, 50
 _EXIT_RANGE = 32.0  # In cells.
 _PINPOINT = 1e-3  # In cells. A body partly in a wall leaves by a line that so small a disc fits.
@@ -75,10 +83,8 @@ def open_requests(terrain: Terrain, graph: Graph, requests: Requests, rows: Ints
         elif path.request == TARGET:
             path.request, path.asked_x, path.asked_y = SHORT, path.goal_x, path.goal_y
             column, node_row, steps = joining_node(terrain, unit.x, unit.y, path.radius)
-            component, budget.steps = (
-                component_at(graph, column, node_row),
-                budget.steps - steps - _OPENING_STEPS,
-            )
+            component = component_at(graph, column, node_row)
+            budget.steps -= steps + _OPENING_STEPS
             same_goal = path.goal_x == last.goal_x and path.goal_y == last.goal_y
             if last_steps > 100 and same_goal and component == last_component:
                 path.target_column, path.target_row = last.target_column, last.target_row
@@ -90,16 +96,52 @@ def open_requests(terrain: Terrain, graph: Graph, requests: Requests, rows: Ints
                 )
             if component_at(graph, column, node_row) != component:
                 # Of two nodes equally near, take the one on the unit's side.
-                (x, y), (goal_x, goal_y) = (
-                    to_grid(terrain, unit.x, unit.y),
-                    to_grid(terrain, path.goal_x, path.goal_y),
-                )
+                x, y = to_grid(terrain, unit.x, unit.y)
+                goal_x, goal_y = to_grid(terrain, path.goal_x, path.goal_y)
                 lean = 1e-6 / max(length(x - goal_x, y - goal_y), 1.0)
                 x, y = goal_x + lean * (x - goal_x), goal_y + lean * (y - goal_y)
                 column, node_row, steps = nearest_in_component(terrain, graph, component, x, y)
             path.target_column, path.target_row, path.girth = column, node_row, girth
             budget.steps -= steps
             last, last_steps, last_component = path, steps, component
+
+
+@kernel
+def choose_searches(
+    terrain: Terrain,
+    requests: Requests,
+    rows: Ints,
+    targets: Ints,
+    order: Ints,
+    kept: Ints,
+    sharers: Ints,
+    allowances: Ints,
+) -> None:
+    """Allow each request its steps of a search cell by cell, or hand it to the hierarchy with 0.
+
+    `order` sorts the keys of their `targets`. `kept` are those that have a search already.
+    """
+    distinct = 1
+    for index in range(1, len(rows)):
+        distinct += targets[order[index]] != targets[order[index - 1]]
+    start = 0
+    while start < len(rows):
+        target, stop, begun = targets[order[start]], start, False
+        while stop < len(rows) and targets[order[stop]] == target:
+            stop += 1
+        for key in kept:
+            begun |= key == target
+        allowance = (stop - start) * COARSE_STEPS + EXACT_STEPS // distinct
+        for index in range(start, stop):
+            place = order[index]
+            unit, path = requests.units[rows[place]], requests.paths[rows[place]]
+            x, y = to_grid(terrain, unit.x, unit.y)
+            area = squared(x - path.target_column) + squared(y - path.target_row)
+            worth = begun or 0.5 * min(area, terrain.clearance.size) <= allowance
+            if not worth or (path.waited > FIELD_PATIENCE and path.count == 0):
+                path.request = LONG
+            sharers[place], allowances[place] = stop - start, allowance * (path.request != LONG)
+        start = stop
 
 
 @helper
@@ -223,15 +265,12 @@ def answer_coarsely(
         column, node_row, reach = entry_node(terrain, requests, row)
         if column == 0:
             continue
-        if component_at(graph, column, node_row) != component_at(
-            graph, path.target_column, path.target_row
-        ):
+        own = component_at(graph, column, node_row)
+        if own != component_at(graph, path.target_column, path.target_row):
             path.request = TARGET  # The map has changed while it waited.
             continue
-        leg, rough = (
-            (column, node_row, path.target_column, path.target_row),
-            hurry and path.count == 0,
-        )
+        leg = column, node_row, path.target_column, path.target_row
+        rough = hurry and path.count == 0
         count, steps = coarse_path(
             terrain, graph, leg, reach, rough, requests.vertices, requests.pool[0].end
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import weakref
 from collections.abc import Collection, Iterator
-from itertools import chain
+from itertools import chain, compress
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +29,9 @@ if TYPE_CHECKING:
 # Sprites whose entities are gone. They leave their lists only after the next sync, by which time a
 # game that reuses its sprites has linked them again, perhaps in a world that it has cleared.
 _bereaved: weakref.WeakSet[arcade.BasicSprite] = weakref.WeakSet()
+
+# A game may move the sprite of an idle unit, which is then put back. This many are checked a frame.
+_MOST_CHECKED = 256
 
 
 def _arcade_sprite(label: str, value: Any) -> arcade.BasicSprite:
@@ -110,10 +113,11 @@ class Sprites(Feature):
 
         # Side by side, for each unit with a Position: its row, sprite and art, and its last pose.
         self._rows = np.empty(0, np.int64)
-        self._sprites = np.empty(0, object)
+        self._sprites: list[Any] = []
         self._art = np.empty(0)
         self._placed = np.empty((0, 3))
         self._relinked = False
+        self._checked = 0  # Where the last check of idle sprites began.
 
     def link(self, row: int, link: SpriteLink) -> None:
         sprite = link.sprite
@@ -140,7 +144,11 @@ class Sprites(Feature):
         poses = self._poses_at(1.0)
         stale = _differ(poses, self._placed)
         idle = np.flatnonzero(~stale)
-        stale[idle] = _differ(poses[idle], _poses_of(self._sprites[idle].tolist()))
+        if len(idle) > _MOST_CHECKED:
+            self._checked = (self._checked + _MOST_CHECKED) % len(idle)
+            idle = np.roll(idle, -self._checked)[:_MOST_CHECKED]
+        sprites = list(map(self._sprites.__getitem__, idle.tolist()))
+        stale[idle] = _differ(poses[idle], _poses_of(sprites))
         for sprite, position, angle in self._each(poses, stale):
             sprite.position = position
             if angle == angle:  # Not NaN.
@@ -155,7 +163,7 @@ class Sprites(Feature):
         if alpha < 1.0:
             poses = self._poses_at(alpha)
             moving = _differ(poses, self._placed)
-            self._blended = self._sprites[moving].tolist()
+            self._blended = list(compress(self._sprites, moving.tolist()))
             for sprite, position, angle in self._each(poses, moving):
                 _show_at(sprite, position, angle)
 
@@ -183,9 +191,9 @@ class Sprites(Feature):
         rows = store.rows_with(Position, SpriteLink)
         if rows is not self._rows or self._relinked:
             self._rows, self._relinked = rows, False
-            self._sprites = np.fromiter(map(self._sprite_at.get, rows.tolist()), object, len(rows))
+            self._sprites = list(map(self._sprite_at.get, rows.tolist()))
             self._art = np.fromiter(map(self._art_at.get, rows.tolist()), float, len(rows))
-            self._placed = _poses_of(self._sprites.tolist())
+            self._placed = _poses_of(self._sprites)
         poses = self._poses.at(rows, alpha, facing=True)
         faces = store.identities.array["kinds"][rows] & (KIND_BITS[Heading] | KIND_BITS[Facing])
         art = np.where(faces, self._art, np.nan)
@@ -194,7 +202,8 @@ class Sprites(Feature):
 
     def _each(self, poses: Points, chosen: Flags) -> Iterator[tuple[Any, Any, float]]:
         xs, ys, angles = poses[chosen].T.tolist()
-        return zip(self._sprites[chosen].tolist(), zip(xs, ys, strict=True), angles, strict=True)
+        sprites = compress(self._sprites, chosen.tolist()) if xs else ()
+        return zip(sprites, zip(xs, ys, strict=True), angles, strict=True)
 
 
 def _differ(poses: Points, others: Points) -> Flags:
@@ -204,7 +213,7 @@ def _differ(poses: Points, others: Points) -> Flags:
 
 
 def _poses_of(sprites: list[Any]) -> Points:
-    """The game may have moved the sprite of an idle unit. This finds out with no Python call."""
+    """Where they are, with no Python call for each."""
     poses, count = np.empty((len(sprites), 3)), len(sprites)
     positions = chain.from_iterable(map(attrgetter("_position"), sprites))
     poses[:, :2] = np.fromiter(positions, float, 2 * count).reshape(count, 2)

@@ -57,9 +57,7 @@ def _walls(atlas: Atlas, left: float, bottom: float, span: float, side: int) -> 
     ):
         cells.append(np.floor((start + across) / grid.cell_size).clip(-1, count).astype(int) + 1)
     rows, columns = grid.blocked.shape
-    walled = np.pad(
-        atlas.walls(Box(0, rows, 0, columns)), 1, constant_values=True
-    )
+    walled = np.pad(atlas.walls(Box(0, rows, 0, columns)), 1, constant_values=True)
     return Image.fromarray(walled[np.ix_(cells[1][::-1], cells[0])])
 
 

@@ -13,7 +13,7 @@ CLOSING_TIME = 0.1  # Seconds in which a body may close the gap to a wall, or to
 FOLLOWING = 0.8  # The share of a leader's speed that a follower counts on: it may stop dead.
 
 # Veering: a body that is held up bears to one side. Its veer runs from 0 to 1.
-LEAST_BEARING = 0.015  # The tangent of half the angle, as soon as it must avoid anything,
+LEAST_BEARING = 0.02  # The tangent of half the angle, as soon as it must avoid anything,
 MOST_BEARING = 1.3  # and at a veer of 1.
 VEER_TIME = 0.3  # Seconds for it to build up or die down.
 COMMITTED_VEER = 0.1  # From here on it keeps to its side.

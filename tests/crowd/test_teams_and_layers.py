@@ -112,3 +112,12 @@ def test_a_player_with_an_order_still_finds_its_way_round_walls(mover):
 def test_bad_values(bad):
     with pytest.raises((TypeError, ValueError), match=f"Body.{next(iter(bad))}"):
         em.Body(5, **bad)
+
+
+@pytest.mark.parametrize("avoid", [False, True])
+def test_a_horde_comes_to_rest_round_a_hero_and_does_not_shift_it(avoid):
+    hero = spawn(em.Body(12, avoid=avoid, team=1), em.Drive(0, 0))
+    chase = em.MoveTarget.following(hero, stay=True)
+    horde = [spawn(em.Body(8), chase, at=at, speed=65) for at in block(100, 40, (250, 30))]
+    run(14, dt=1 / 30)
+    assert where(hero) == (0, 0) and not record(1, horde, dt=1 / 30).speeds.any()

@@ -158,3 +158,42 @@ def test_it_is_copied_printed_and_checked():
     ):
         with pytest.raises(ValueError, match="Obstacle"):
             make()
+
+
+@pytest.mark.parametrize("count", [12, 24])
+def test_escorts_of_a_building_all_find_a_place_in_range(count):
+    fort = build(em.Obstacle.rectangle(60, 60), 410, 310)
+    siege = em.MoveTarget.following(fort, radius=60, stay=True)
+    army = [spawn(em.Body(8), siege, at=at, speed=90) for at in block(count, 20, (100, 300))]
+    run(12, dt=1 / 30)
+    assert em.distances(em.positions(army), fort).max() < 60.01
+
+
+def test_distances_are_to_outlines_and_centres():
+    box = build(em.Obstacle.rectangle(100, 20), 300, 300, em.Heading(math.pi / 2))
+    disc, unit = build(em.Obstacle.circle(30), 100, 300), spawn(at=(103, 4))
+    assert em.distances((100, 0), [disc, unit]) == pytest.approx([270, 5])
+    assert em.distances([(313, 354), (305, 340), (0, 300)], box) == pytest.approx([5, 0, 290])
+    assert em.distances([(100, 0), (100, 310)], [unit, disc]).tolist() == [5, 0]
+    assert em.distances((0, 0), []).shape == (0,)
+    with pytest.raises(ValueError, match="2 points, but 3 entities"):
+        em.distances([(0, 0), (1, 1)], [box, disc, unit])
+    with pytest.raises(ValueError, match="entity 99 does not exist"):
+        em.distances((0, 0), 99)
+
+
+@pytest.mark.parametrize("shape", [em.Obstacle.rectangle(70, 30), em.Obstacle.circle(25)], ids=repr)
+def test_can_place_says_whether_a_building_would_cover_anything(grid, shape):
+    sites, footprints = np.random.default_rng(0).uniform(50, 550, (30, 3)), []
+    for x, y, angle in sites:
+        building = build(shape, x, y, em.Heading(angle))
+        footprints.append(covered())
+        esper.delete_entity(building, immediate=True)
+    grid.set_blocked(slice(8, 14), slice(5, 25), True)
+    build(em.Obstacle.circle(70), 300, 450)
+    answers = [em.can_place(shape, (x, y), angle=angle) for x, y, angle in sites]
+    assert answers == [cells.isdisjoint(covered()) for cells in footprints]
+    assert 5 < sum(answers) < 25
+    assert em.can_place(shape, (35, 25)) and not em.can_place(shape, (24, 25))
+    with pytest.raises(TypeError, match="an Obstacle"):
+        em.can_place(em.Body(3), (0, 0))

@@ -239,3 +239,13 @@ def test_prey_does_not_run_into_a_corner(mover):
     paths = record(40)
     assert np.hypot(*(paths.path(prey) - paths.path(hunter)).T).min() > 40
     assert length_of(paths.path(prey)) > 1500
+
+
+def test_a_stranded_aircraft_loads_as_it_was_saved():
+    use(np.zeros((9, 9), bool))
+    spawn(em.Body(3, terrain={1: 1}), at=(50, 50), minimum=50)
+    run(0.1)
+    file, expected = saved(), em.state_hash()
+    esper.clear_database()
+    load(file)
+    assert em.state_hash() == expected

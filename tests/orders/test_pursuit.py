@@ -115,3 +115,14 @@ def test_a_unit_cannot_follow_itself():
     with pytest.raises(ValueError, match="follow itself"):
         esper.component_for_entity(unit, em.MoveTarget).entity = unit
     assert run_until(em.ARRIVED) < 0.5
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("radius", [None, 10])
+@pytest.mark.parametrize("braking", [60, 500])
+@pytest.mark.parametrize("mover", MOVERS)
+def test_a_chaser_that_brakes_still_catches_prey_that_runs_straight_away(mover, braking, radius):
+    body = [em.Body(radius)] if radius else []
+    prey = spawn(em.Drive(60, 0), *body, at=(100, 0))
+    chaser = spawn(em.MoveTarget.following(prey), *body, mover=mover, speed=135, braking=braking)
+    assert run_until(em.ARRIVED, chaser) < 2.5

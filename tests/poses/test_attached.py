@@ -105,3 +105,11 @@ def test_a_save_keeps_the_chain():
         run(1)
         resumed = em.state_hash()
     assert resumed == em.state_hash()
+
+
+def test_a_rider_follows_at_once_when_its_parent_loses_its_heading():
+    parent = spawn(heading=math.pi / 2)
+    rider = spawn(em.Attached(parent, (10, 0)))
+    assert em.positions(rider)[0] == pytest.approx((0, 10))
+    esper.remove_component(parent, em.Heading)
+    assert em.positions(rider)[0] == pytest.approx((10, 0))

@@ -221,6 +221,43 @@ def test_sprites_that_cannot_turn_only_move(render):
     assert (upright.position, upright.angle, basic.position) == ((0, 5), 30, (0, 7))
 
 
+def test_a_sprite_shows_the_facing_unless_it_is_not_to_rotate(render):
+    aiming, upright = block(), block()
+    spawn(SpriteLink(aiming), em.Facing(math.pi / 2), em.Drive(-50, 0))
+    spawn(link := SpriteLink(upright, rotate=False), em.Drive(0, 50))
+    run(1)
+    assert (aiming.angle, upright.angle, upright.center_y) == pytest.approx((-90, 0, 50))
+    link.rotate = True
+    render.process()
+    assert upright.angle == pytest.approx(-90)
+
+
+def test_a_shape_is_drawn_along_its_facing(render):
+    spawn(Appearance("triangle", 80, RED), em.Facing(math.pi / 2), at=(100, 100))
+    esper.process(DT)
+    image = picture(render.draw)
+    assert lit(image, 100, 130) and not lit(image, 130, 100)
+
+
+def test_the_sprites_of_idle_units_are_not_written_unless_the_game_moved_them(render):
+    writes = []
+
+    class Watched(arcade.SpriteSolidColor):
+        def update_spatial_hash(self):
+            writes.append(self)
+
+    sprites = [Watched(4, 4) for _ in range(600)]
+    for n, sprite in enumerate(sprites):
+        spawn(SpriteLink(sprite), at=(n, 1))
+    esper.process(DT)
+    writes.clear()
+    run(0.1)
+    assert not writes
+    sprites[5].position, sprites[590].angle = (9, 9), 45
+    run(0.1)
+    assert (sprites[5].position, sprites[590].angle) == ((5, 1), 0)
+
+
 def test_blending_is_for_drawing_alone(render):
     window()
     sprite = block()

@@ -189,3 +189,17 @@ def test_dearer_ground_is_drawn_stronger():
     assert image[25::50, 25] == pytest.approx(np.array([BLACK, (0, 128, 0), GREEN, RED]), abs=1)
     with pytest.raises(TypeError, match="a GridMap"):
         draw_map([[0, 1]])
+
+
+def test_terrain_and_obstacles_are_drawn_for_as_long_as_they_are_there():
+    em.set_map(grid := em.GridMap([[0, 0, 0, 0]], 50, terrain=[[0, 7, 0, 0]]))
+    hut = esper.create_entity(em.Position(125, 25), em.Obstacle.rectangle(50, 50))
+
+    def cells():
+        image = picture(lambda: draw_map(terrain_colors={7: GREEN}, obstacle_color=RED))
+        return image[25::50, 25]
+
+    assert cells() == pytest.approx(np.array([BLACK, GREEN, RED, BLACK]), abs=1)
+    esper.delete_entity(hut)
+    grid.set_terrain(0, 3, 7)
+    assert cells() == pytest.approx(np.array([BLACK, GREEN, BLACK, GREEN]), abs=1)

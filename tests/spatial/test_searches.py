@@ -215,3 +215,24 @@ def test_alpha_blends_the_last_two_ticks():
         assert abs(read(unit) - old).max() > 0.04
     esper.component_for_entity(unit, em.Position).x = 900
     assert em.positions(unit, alpha=0)[0, 0] == 900
+
+
+def test_units_lists_those_with_and_without_components():
+    plain, foe, boss = spawn(), spawn(Enemy(), em.Body(3)), spawn(Enemy(), Elite())
+    esper.create_entity(Enemy())  # It has no Position, so it is no unit.
+    assert em.units().tolist() == [plain, foe, boss]
+    assert em.units(having=Enemy, without=Elite).tolist() == [foe]
+    assert em.units(without=(em.Body, Elite)).tolist() == [plain]
+    assert em.units(having=em.Flock, without=Elite).tolist() == []
+    with pytest.raises(TypeError, match="units without must be a component type"):
+        em.units(without=Elite())
+
+
+def test_a_ray_from_inside_a_body_hits_it_only_if_asked():
+    near, far = spawn(em.Body(8), at=(-2, 0)), spawn(em.Body(8), at=(50, 0))
+    assert em.raycast((0, 0), (90, 0), having=()).entities.tolist() == [far]
+    hits = em.raycast(
+        [(0, 0), (0, 0), (9, 0)], [(90, 0), (0, 0), (90, 0)], having=(), from_inside=True
+    )
+    assert hits.entities.tolist() == [near, near, far]
+    assert hits.points[:, 0].tolist() == [0, 0, 42] and hits.normals[0].tolist() == [-1, 0]

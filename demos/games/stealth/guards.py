@@ -33,7 +33,7 @@ class Guards:
         self._chasers: set[int] = set()
         for route in routes:
             pose = em.Position(*route.points[0]), em.Heading(0)
-            speed = em.Speed(SPEEDS["patrol"], acceleration=500, braking=500)
+            speed = em.Speed(SPEEDS["patrol"], acceleration=500)
             self._patrol(esper.create_entity(*pose, speed, em.Body(11), Guard(route)))
         em.subscribe(em.ARRIVED, self._on_end_of_order)
         em.subscribe(em.FAILED, self._on_end_of_order)

@@ -119,10 +119,8 @@ class SceneView(arcade.View):
     def _draw_ripples(self) -> None:
         for ripple in self.scene.ripples:
             age = min((self.scene.time - ripple.born) / RIPPLE_SECONDS, 1.0)
-            radius, color = (
-                ripple.radius * (0.2 + age) ** 0.5,
-                (*ripple.color, int(255 * (1 - age))),
-            )
+            radius = ripple.radius * (0.2 + age) ** 0.5
+            color = (*ripple.color, int(255 * (1 - age)))
             arcade.draw_circle_outline(*ripple.centre, radius, color, 2 / self.camera.zoom, 0, 32)
 
     def _draw_gesture(self) -> None:

@@ -126,10 +126,8 @@ class Rts(Scene):
 
     def _patrol(self, anchor: int, troop: Troop) -> None:
         """Join the nearest road."""
-        roads, here = (
-            [SKYWAY] if troop.flying else [RIVER] if troop.floats else ROADS,
-            where(anchor),
-        )
+        roads = [SKYWAY] if troop.flying else [RIVER] if troop.floats else ROADS
+        here = where(anchor)
         road = min(roads, key=lambda each: nearest_leg(each, here)[0])
         route = em.Route(road, repeat="loop", radius=120 if troop.flying else 30)
         route.index = nearest_leg(road, here)[1]

@@ -141,10 +141,8 @@ def follow_bypasses(
         unit, bypass, detour = tables.units[row], tables.bypasses[row], tables.detours[row]
         if bypass.age == 0.0:
             continue
-        bypass.age, terrain = (
-            min(bypass.age + dt, 1e9),
-            terrain_for(maps, tables.colliders[row].ground),
-        )
+        bypass.age = min(bypass.age + dt, 1e9)
+        terrain = terrain_for(maps, tables.colliders[row].ground)
         radius, walled = tables.colliders[row].radius, _is_walled(terrain, tables, row)
         if not walled:
             detour.active, detour.length, detour.to_aim = False, 0.0, 0.0
@@ -286,10 +284,8 @@ def plan_bypass(
         if agent.way_left - unit.goal_radius > 0.7 * SIDE * pitch and pitch == agent.radius:
             continue
         middle = min(0.5, 0.35 * SIDE * pitch / max(goal_distance(unit), ON_TARGET))
-        x, y = (
-            agent.x + middle * (unit.goal_x - agent.x),
-            agent.y + middle * (unit.goal_y - agent.y),
-        )
+        x = agent.x + middle * (unit.goal_x - agent.x)
+        y = agent.y + middle * (unit.goal_y - agent.y)
         begin_search(lattice, x, y, pitch, agent.radius, _is_walled(terrain, tables, agent.row))
         window.aim_x, window.aim_y, window.greed = agent.x, agent.y, 1.0
         exact, lasting = _set_out(terrain, tables, lattice, place, first, end, outlined)
@@ -328,12 +324,10 @@ def _set_out(
     agent, window = tables.agents[place], lattice.window[0]
     unit = tables.units[agent.row]
     x, y, radius = unit.goal_x, unit.goal_y, unit.goal_radius
-    lasting = True
+    lasting, own_filter = True, tables.filters[agent.row]
     for other_place in range(first, end):
         other = tables.agents[other_place]
-        if _is_obstacle(agent, unit, other) and meet(
-            tables.filters[agent.row], tables.filters[other.row]
-        ):
+        if _is_obstacle(agent, unit, other) and meet(own_filter, tables.filters[other.row]):
             add_obstacle(lattice, other_place)
             lasting &= other.role != ACTIVE or other.prey_row == agent.row
             if stays_put(other, agent) and not other.packed and covers_goal(agent, unit, other):

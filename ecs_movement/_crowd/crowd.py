@@ -34,7 +34,7 @@ from ecs_movement._crowd.tables import (
     Summary,
     crowd_tables,
 )
-from ecs_movement._crowd.tuning import EARLY_PASSES, MOST_PASSES, PASSES
+from ecs_movement._crowd.tuning import EARLY_PASSES, EARLY_RATE, MOST_PASSES, PASSES
 from ecs_movement._movers.wanted_velocity import write_wanted
 from ecs_movement._navigation.atlas import Atlas
 from ecs_movement._navigation.grounds import Grounds, shares_of, terrain_table
@@ -225,12 +225,13 @@ class Crowd(Feature):
         if self._summary.cells.sliders[0]:
             slide_along_bodies(count, agents, tables.neighbours, units, before)
         shared = dt, agents, tables.neighbours, units, origins, tables.walls
-        for done in range(1, MOST_PASSES + 1):
+        extra = min(max(round(dt * EARLY_RATE) - EARLY_PASSES, 0), MOST_PASSES)
+        for done in range(1 - extra, MOST_PASSES + 1):
             spread(ease_apart, count, _LIGHT_WORK, done <= EARLY_PASSES, *shared, before, after)
             before, after = after, before
-            if done == 1 and not count_pushed(count, before)[0]:
+            if done == 1 - extra and not count_pushed(count, before)[0]:
                 return
-            if done % PASSES == 0 and not count_pushed(count, before)[1]:
+            if done > 0 and done % PASSES == 0 and not count_pushed(count, before)[1]:
                 break
         lower_discs(count, agents, units, before)
         self.store.moved = True

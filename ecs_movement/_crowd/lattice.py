@@ -179,10 +179,8 @@ def _misses_bodies(
         if place != NOBODY:
             body = lattice.agents[place]
             nearest = nearest_approach(x - body.x, y - body.y, to_x - body.x, to_y - body.y)
-            if nearest < min(
-                _GRAZE * (body.radius + lattice.window[0].radius),
-                0.999 * length(x - body.x, y - body.y),
-            ):
+            graze = _GRAZE * (body.radius + lattice.window[0].radius)
+            if nearest < min(graze, 0.999 * length(x - body.x, y - body.y)):
                 return False
     return True
 

@@ -170,9 +170,8 @@ def _keep_nearest(
         key = int(steps) << _PLACE_BITS | other_place
         found[slot] = _OUT_OF_SIGHT if other_place == place or steps >= edge else key
     for slot in range(keyed, count if len(among.filters) else 0):
-        if found[slot] < _OUT_OF_SIGHT and not meet(
-            among.filters[agent.row], among.filters[agents[place_of(found[slot])].row]
-        ):
+        other_row = among.discs[place_of(found[slot])].row  # Out of sight is place 0.
+        if not meet(among.filters[agent.row], among.filters[other_row]):
             found[slot] = _OUT_OF_SIGHT
     for slot in range(_BATCH):
         found[place_of(count) + slot] = found[_SORTED + slot] = _OUT_OF_SIGHT

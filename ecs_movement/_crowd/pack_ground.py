@@ -127,13 +127,8 @@ def _rim_among_walls(
     radius = _rounded(radius, terrain.cell, squared(_GROWTH))
     x, y, area = pack.x, pack.y, _rounded(pack.area, squared(radius), _GROWTH)
     kept = rims[_hash(x + radius, y, len(rims))]
-    if (kept.x, kept.y, kept.area, kept.radius, kept.start) != (
-        x,
-        y,
-        area,
-        radius,
-        start,
-    ) or kept.ground != ground:
+    same = (kept.x, kept.y, kept.area, kept.radius, kept.start) == (x, y, area, radius, start)
+    if not (same and kept.ground == ground):
         kept.x, kept.y, kept.area, kept.radius, kept.start = x, y, area, radius, start
         kept.keeps_doors, kept.ground = True, ground
         kept.rim = _flood(terrain, lattice, kept)

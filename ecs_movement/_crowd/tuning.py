@@ -55,6 +55,7 @@ PASSES = 4  # A push travels one body in each.
 MOST_PASSES = 12  # While some pair is still within
 DEEP = 0.93  # this many reaches.
 EARLY_PASSES = 2  # These heed rank, and spread packs. The rest only remove overlap.
+EARLY_RATE = 60.0  # At least this many a second, or a pack would spread slowly in long ticks.
 RANK_WEIGHT = 8.0  # The body with right of way counts as this many times as heavy.
 
 # Packs.

@@ -130,10 +130,8 @@ class Formation(Component):
 
     def _write(self, store: Store, row: int) -> None:
         anchors = store.table(Anchor).cells
-        roster, unset = (
-            store.feature(Membership).roster_at(row),
-            self._elastic_range is _USUAL_RANGE,
-        )
+        roster = store.feature(Membership).roster_at(row)
+        unset = self._elastic_range is _USUAL_RANGE
         roster.shape, roster.given_range = self.shape, None if unset else self._elastic_range
         roster.fit_range()
         anchors.waits[row] = self.wait

@@ -111,10 +111,8 @@ def _nearest_place(
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
     home_x, home_y = _home(unit, anchor, tables.places[member])
     distance = length(home_x - unit.x, home_y - unit.y)
-    bearing, pitch = (
-        trig.atan2(unit.y - home_y, unit.x - home_x),
-        max(radius, 2.0 * distance / _MOST_RINGS),
-    )
+    bearing = trig.atan2(unit.y - home_y, unit.x - home_x)
+    pitch = max(radius, 2.0 * distance / _MOST_RINGS)
     for ring in range(1, _MOST_RINGS):
         count = _BEARINGS + 4 * ring
         for step in range(count):  # From the anchor's side first.

@@ -149,9 +149,8 @@ class Marching(Feature):
     def _leave_walls(self) -> None:
         """The map has gone."""
         rows, anchors = self._membership.leading.rows, self._anchors.array
-        for row in rows[
-            anchors["files"][rows] + anchors["next_files"][rows] + anchors["cramped"][rows] > 0
-        ].tolist():
+        narrowed = anchors["files"][rows] + anchors["next_files"][rows] + anchors["cramped"][rows]
+        for row in rows[narrowed > 0].tolist():
             anchors["next_files"][row], anchors["cramped"][row] = 0, False
             self._membership.arrange(self._membership.roster_at(row))
         self._among_walls = False

@@ -56,22 +56,18 @@ def _no_manoeuvre() -> Manoeuvre:
 @helper
 def _time_for_run(gearing: Gearing, run: float, speed: float) -> float:
     """From `speed` to rest, in one gear."""
-    top, rise, fall = (
-        gearing.forwards if run > 0.0 else gearing.backwards,
-        gearing.rise,
-        gearing.fall,
-    )
+    top = gearing.forwards if run > 0.0 else gearing.backwards
+    rise = gearing.rise
+    fall = gearing.fall
     speed, run = speed if run > 0.0 else -speed, abs(run)
     seconds = _GEAR_CHANGE / gearing.forwards if speed <= 0.0 else 0.0
     if rise + fall == 0.0:
         return seconds + run / top
     stopping = 0.5 * speed * speed * fall
     if speed < 0.0 or stopping > run * (1.0 + 1e-6):  # It must stop first, and make that up.
-        seconds, run, speed = (
-            seconds + abs(speed) * fall,
-            stopping + (run if speed < 0.0 else -run),
-            0.0,
-        )
+        seconds = seconds + abs(speed) * fall
+        run = stopping + (run if speed < 0.0 else -run)
+        speed = 0.0
     peak = max(
         min(top, math.sqrt((2.0 * run + speed * speed * rise) / (rise + fall))), speed, 1e-150
     )
@@ -190,10 +186,8 @@ def _three_arcs(
         for sense in (1.0, -1.0):
             middle = 2.0 * sense * trig.asin(0.25 * apart)
             course = bearing - 0.5 * middle - (math.pi if side * sense > 0.0 else 0.0)
-            turn_in, turn_out = (
-                _arc(gearing, side, course),
-                _arc(gearing, side, facing - course - middle),
-            )
+            turn_in = _arc(gearing, side, course)
+            turn_out = _arc(gearing, side, facing - course - middle)
             runs = turn_in, _arc(gearing, -side, middle), turn_out, 0.0, 0.0
             best = _quicker(best, gearing, (side, -side, side, 0.0, 0.0), runs, slack)
     return best
@@ -223,10 +217,8 @@ def _four_arcs(
             course = bearing - trig.atan2(
                 side * (cosine - 1.0 - end_cosine), side * (end_sine - sine)
             )
-            turn_in, turn_out = (
-                _arc(gearing, side, course),
-                _arc(gearing, -side, facing - course - turns * turn),
-            )
+            turn_in = _arc(gearing, side, course)
+            turn_out = _arc(gearing, -side, facing - course - turns * turn)
             runs = turn_in, -side * turn, side * (turns - 1.0) * turn, turn_out, 0.0
             best = _quicker(best, gearing, (side, -side, side, -side, 0.0), runs, slack)
     return best

@@ -101,6 +101,16 @@ def tightest_circle(unit: Unit) -> float:
 
 
 @inlined
+def circle_when_steered(unit: Unit) -> float:
+    """The radius of its turn towards a velocity. Only an aircraft does not slow down for that."""
+    if can_stop(unit):
+        return tightest_circle(unit)
+    if has_inertia(unit):  # Turning gets most of its thrust.
+        return 1.5 * unit.top_speed * unit.top_speed / min(unit.acceleration, unit.braking)
+    return turn_width(unit)
+
+
+@inlined
 def turn_width(unit: Unit) -> float:
     """The radius of its circle at top speed; 0 if it turns at once, or never."""
     if unit.mover == SEEK and unit.turn > 0.0:

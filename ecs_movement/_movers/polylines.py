@@ -83,10 +83,8 @@ class Pool:
             for name in ("start", "count")
         )
         starts, firsts = np.unique(starts, return_index=True)
-        kept, moved = (
-            self._numbers().take(_places(starts, counts[firsts]), axis=0),
-            _starts(counts[firsts]),
-        )
+        kept = self._numbers().take(_places(starts, counts[firsts]), axis=0)
+        moved = _starts(counts[firsts])
         for array, rows in held:
             array["start"][rows] = moved[np.searchsorted(starts, array["start"][rows])]
         moved_to = dict(zip(starts.tolist(), moved.tolist(), strict=True))

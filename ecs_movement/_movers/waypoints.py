@@ -67,10 +67,8 @@ def _room_past(unit: Unit, course: Course, waypoints: Rows[Vertex]) -> float:
         if waits or run >= room or (course.ending == ONCE and index == course.count - 1):
             break
         index, backwards = _after(course, index, backwards)
-        dx, dy = (
-            waypoints[course.start + index].x - here.x,
-            waypoints[course.start + index].y - here.y,
-        )
+        dx = waypoints[course.start + index].x - here.x
+        dy = waypoints[course.start + index].y - here.y
         if has_inertia(unit):
             room = min(room, run + _room_at_corner(unit, course, here.x - x, here.y - y, dx, dy))
         x, y, run = here.x, here.y, run + length(dx, dy)

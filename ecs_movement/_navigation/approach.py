@@ -63,10 +63,8 @@ def _manoeuvre_is_clear(
         side, run = float(course.sides[index]), course.runs[index]
         sense = math.copysign(1.0, run)
         path = one_piece(sense * side / turn, abs(run))
-        if (
-            drive_from(terrain, x, y, sense * way_x, sense * way_y, radius, path, abs(run))[0]
-            < math.inf
-        ):
+        stop, _ = drive_from(terrain, x, y, sense * way_x, sense * way_y, radius, path, abs(run))
+        if stop < math.inf:
             return False
         sine, versine = sine_and_versine(side * run / turn)
         ahead, left = side * turn * sine if side else run, side * turn * versine

@@ -142,10 +142,8 @@ class Atlas:
             grid.cell_size,
             grid._slack,
         )
-        self._tables, self._terrains = (
-            tables,
-            [terrain_for(self.maps, each) for each in range(len(tables))],
-        )
+        self._tables = tables
+        self._terrains = [terrain_for(self.maps, each) for each in range(len(tables))]
         self._graphs = {key: graph for key, graph in self._graphs.items() if key[0] in tables}
         for ground, (table, terrain) in enumerate(zip(tables, self._terrains, strict=True)):
             if table in old:

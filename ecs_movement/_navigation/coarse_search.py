@@ -73,13 +73,11 @@ def _offer(
         portal.closed or cost >= portal.cost or queued + len(graph.portals) >= len(graph.heap)
     ):
         return queued
-    portal.visit, portal.closed, portal.cost, portal.parent, portal.block = (
-        visit,
-        False,
-        cost,
-        parent,
-        index,
-    )
+    portal.visit = visit
+    portal.closed = False
+    portal.cost = cost
+    portal.parent = parent
+    portal.block = index
     key = cost + greed * octile(int(portal.column) - leg[0], int(portal.row) - leg[1])
     push_on_heap(graph.heap, queued, int(key * _KEYS_PER_CELL), number)
     return queued + 1
@@ -91,13 +89,10 @@ def _search(terrain: Terrain, graph: Graph, leg: Leg, reach: int, greed: float) 
     state, (column, row, to_column, to_row) = graph.state[0], leg
     state.visit += 1
     home, best, first, queued, steps = block_at(state, column, row), math.inf, NOBODY, 0, 0
-    for block_row in range(
-        max(to_row - reach, 0) // BLOCK, min((to_row + reach) // BLOCK + 1, state.rows - 1)
-    ):
-        for block_column in range(
-            max(to_column - reach, 0) // BLOCK,
-            min((to_column + reach) // BLOCK + 1, state.columns - 1),
-        ):
+    top = min((to_row + reach) // BLOCK + 1, state.rows - 1)
+    right = min((to_column + reach) // BLOCK + 1, state.columns - 1)
+    for block_row in range(max(to_row - reach, 0) // BLOCK, top):
+        for block_column in range(max(to_column - reach, 0) // BLOCK, right):
             index = block_row * state.columns + block_column
             steps += _flood_range(terrain, graph, index, to_column, to_row, reach)
             if index == home:
@@ -167,22 +162,19 @@ def coarse_path(
             number = int(portal.parent)
             continue
         if rough and legs > ROUGH_LEGS:
-            return _add_corner(
-                terrain, state.girth, to_column, to_row, vertices, end
-            ) - start, steps
+            end = _add_corner(terrain, state.girth, to_column, to_row, vertices, end)
+            return end - start, steps
         if number == NOBODY:
             end, taken = _cross(
                 terrain, graph, index, (column, row, to_column, to_row), reach, vertices, end
             )
             return end - start, steps + taken
         end, taken = _cross(terrain, graph, index, next_leg, 0, vertices, end)
-        column, row, index, number, steps = (
-            next_leg[2],
-            next_leg[3],
-            int(portal.block),
-            int(portal.parent),
-            steps + taken,
-        )
+        column = next_leg[2]
+        row = next_leg[3]
+        index = int(portal.block)
+        number = int(portal.parent)
+        steps = steps + taken
     return 0, steps
 
 
@@ -214,9 +206,8 @@ def _cross(
         and block.even
         and (block.plain or grid_sees(terrain, x, y, to_x, to_y, 0.5 * girth))
     ):
-        return _add_corner(
-            terrain, girth, to_column, to_row, vertices, end
-        ), 1 if block.plain else _LEG_STEPS
+        end = _add_corner(terrain, girth, to_column, to_row, vertices, end)
+        return end, 1 if block.plain else _LEG_STEPS
     steps = _LEG_STEPS + _flood_range(terrain, graph, index, to_column, to_row, reach)
     left, bottom = corner_of(graph.state[0], index)
     spot, last = spot_of(column - left, row - bottom), 0

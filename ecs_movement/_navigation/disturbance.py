@@ -23,6 +23,9 @@ from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import IntGrid, Rows
 
 _SHORTCUT = 0.92  # Of the way left: ground that has opened must promise less, to be looked into.
+_WEIGHTED_SHORTCUT = 1.2  # With costs, a longer way may be the cheaper.
+
+Rectangle = tuple[float, float, float, float]  # Left, bottom, right, top.
 
 
 @kernel
@@ -31,11 +34,9 @@ def disturb_paths(
 ) -> None:
     """`boxes` has a row for each Box, and `before` the walls as they were without them."""
     for row in range(count):
-        unit, path, radius = (
-            tables.units[row],
-            tables.paths[row],
-            solid_radius(tables.colliders[row]),
-        )
+        unit = tables.units[row]
+        path = tables.paths[row]
+        radius = solid_radius(tables.colliders[row])
         if radius == 0.0 or not is_self_propelled(unit):
             continue
         terrain = terrain_for(maps, tables.colliders[row].ground)
@@ -44,19 +45,11 @@ def disturb_paths(
             right, top = to_world(terrain, boxes[index, 3] + 1.0, boxes[index, 1] + 1.0)
             if boxes[index, 4] == RESCALED or path.mode == RESTING:
                 continue
-            gains = boxes[index, 4] > 0 and _may_gain(
-                terrain, unit, path, tables.vertices, left, bottom, right, top
-            )
             margin = max(radius, path.radius) + terrain.cell
-            if gains or _crosses(
-                unit,
-                path,
-                tables.vertices,
-                left - margin,
-                bottom - margin,
-                right + margin,
-                top + margin,
-            ):
+            wider = left - margin, bottom - margin, right + margin, top + margin
+            area, vertices = (left, bottom, right, top), tables.vertices
+            gains = boxes[index, 4] > 0 and _may_gain(terrain, unit, path, vertices, area)
+            if gains or _crosses(unit, path, vertices, wider):
                 path.must_look = path.stale = True
         # Something has gone up on it. Its way out must not lead through an older wall.
         if room_at(terrain, unit.x, unit.y) < 0.0 <= room_at(before, unit.x, unit.y):
@@ -67,43 +60,29 @@ def disturb_paths(
 
 @inlined
 def _may_gain(
-    terrain: Terrain,
-    unit: Unit,
-    path: PathState,
-    vertices: Rows[Vertex],
-    left: float,
-    bottom: float,
-    right: float,
-    top: float,
+    terrain: Terrain, unit: Unit, path: PathState, vertices: Rows[Vertex], area: Rectangle
 ) -> bool:
     if path.cut_short or path.mode > LOST:
         return True
     way = way_left(path, vertices, unit.x, unit.y) if path.mode == ON_PATH else goal_distance(unit)
-    there = length(max(left - unit.x, unit.x - right, 0.0), max(bottom - unit.y, unit.y - top, 0.0))
-    on = length(
-        max(left - path.goal_x, path.goal_x - right, 0.0),
-        max(bottom - path.goal_y, path.goal_y - top, 0.0),
-    )
-    return there + on < (1.2 if len(terrain.weights) else _SHORTCUT) * way
+    by_area = _gap_to(area, unit.x, unit.y) + _gap_to(area, path.goal_x, path.goal_y)
+    return by_area < (_WEIGHTED_SHORTCUT if len(terrain.weights) else _SHORTCUT) * way
 
 
 @inlined
-def _crosses(
-    unit: Unit,
-    path: PathState,
-    vertices: Rows[Vertex],
-    left: float,
-    bottom: float,
-    right: float,
-    top: float,
-) -> bool:
+def _gap_to(area: Rectangle, x: float, y: float) -> float:
+    left, bottom, right, top = area
+    return length(max(left - x, x - right, 0.0), max(bottom - y, y - top, 0.0))
+
+
+@inlined
+def _crosses(unit: Unit, path: PathState, vertices: Rows[Vertex], area: Rectangle) -> bool:
     """Whether the rest of its way passes through a rectangle."""
+    left, bottom, right, top = area
     half_x, half_y = 0.5 * (right - left), 0.5 * (top - bottom)
     x, y, to_x, to_y = unit.x, unit.y, path.aim_x, path.aim_y
-    first, end = (
-        path.start + path.index,
-        path.start + (path.count if path.mode == ON_PATH else path.index),
-    )
+    first = path.start + path.index
+    end = path.start + (path.count if path.mode == ON_PATH else path.index)
     for index in range(first, end + 1):
         dx, dy = 0.5 * (to_x - x), 0.5 * (to_y - y)
         off_x, off_y = x + dx - left - half_x, y + dy - bottom - half_y

@@ -182,10 +182,8 @@ class GridMap:
     ) -> list[NDArray[Any]]:
         """The row, the column and the value of each cell."""
         height, width = self._blocked.shape
-        rows, columns = (
-            _indices(f"{label} row", row, height),
-            _indices(f"{label} column", column, width),
-        )
+        rows = _indices(f"{label} row", row, height)
+        columns = _indices(f"{label} column", column, width)
         if (isinstance(row, slice) and columns.ndim) or (isinstance(column, slice) and rows.ndim):
             rows, columns = rows.reshape(-1, 1), columns.reshape(1, -1)
         try:

@@ -148,10 +148,8 @@ def repair(terrain: Terrain, graph: Graph, bottom: int, top: int, left: int, rig
     state = graph.state[0]
     margin = state.girth // 2 + 2
     bottom, top = max(bottom - margin, 0) // BLOCK, min((top + margin) // BLOCK + 1, state.rows - 1)
-    left, right = (
-        max(left - margin, 0) // BLOCK,
-        min((right + margin) // BLOCK + 1, state.columns - 1),
-    )
+    left = max(left - margin, 0) // BLOCK
+    right = min((right + margin) // BLOCK + 1, state.columns - 1)
     before = _label_window(graph, bottom, top, left, right) if state.labelled else 0
     _build(terrain, graph, bottom, top, left, right)
     if state.labelled:
@@ -202,9 +200,8 @@ def _spread_component(
         depth -= 1
         number = stack[depth, 0]
         for index, slot in sides_of(state, graph.portals[number], number):
-            if not (
-                bottom <= index // state.columns < top and left <= index % state.columns < right
-            ):
+            block_row, block_column = divmod(index, state.columns)
+            if not (bottom <= block_row < top and left <= block_column < right):
                 continue
             block, costs = graph.blocks[index], graph.links[index].costs
             for other_slot in range(block.count):
@@ -276,11 +273,9 @@ def _place_portals(terrain: Terrain, graph: Graph, index: int, across: int, up: 
 def _link_portals(terrain: Terrain, graph: Graph, index: int) -> None:
     state, block, sweep = graph.state[0], graph.blocks[index], graph.sweep[0]
     (left, bottom), costs, block.count = corner_of(state, index), graph.links[index].costs, 0
-    own, east, north = (
-        index * PER_BLOCK,
-        (index + 1) * PER_BLOCK,
-        (index + state.columns) * PER_BLOCK,
-    )
+    own = index * PER_BLOCK
+    east = (index + 1) * PER_BLOCK
+    north = (index + state.columns) * PER_BLOCK
     for first in (own, own + _PER_SIDE, east, north + _PER_SIDE):
         for number in range(first, first + _PER_SIDE):
             portal = graph.portals[number]

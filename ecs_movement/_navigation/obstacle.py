@@ -50,10 +50,8 @@ class Obstacle(Component):
     @classmethod
     def rectangle(cls, width: float, height: float) -> Self:
         """Centred on the Position, with its width along the Heading."""
-        x, y = (
-            0.5 * positive("Obstacle.rectangle width", width),
-            0.5 * positive("Obstacle.rectangle height", height),
-        )
+        x = 0.5 * positive("Obstacle.rectangle width", width)
+        y = 0.5 * positive("Obstacle.rectangle height", height)
         return cls([(-x, -y), (x, -y), (x, y), (-x, y)])
 
     @classmethod
@@ -114,11 +112,9 @@ class Obstacles(Feature):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.members, self.outlines, self._pool = (
-            RowSet(),
-            store.table(PlacedShape),
-            store.feature(Polylines),
-        )
+        self.members = RowSet()
+        self.outlines = store.table(PlacedShape)
+        self._pool = store.feature(Polylines)
         self._pool.holders.append(self.outlines)
         self.adopt(None)
 
@@ -141,9 +137,8 @@ class Obstacles(Feature):
         store = self.store
         if self.members:
             tables = store.units.rows, store.identities.rows, self.outlines.rows, store.scratch_rows
-            for row in store.scratch_rows[
-                : _list_moved(self.members.rows, KIND_BITS[Heading], *tables)
-            ].tolist():
+            count = _list_moved(self.members.rows, KIND_BITS[Heading], *tables)
+            for row in store.scratch_rows[:count].tolist():
                 self._place(row)
 
     @property
@@ -196,17 +191,13 @@ class Obstacles(Feature):
     def _paint(self, entity: int) -> None:
         box, cells = self._footprints[entity]
         owners = self.owners[box.cells]
-        owners[
-            np.frombuffer(cells, np.bool_).reshape(owners.shape)
-            & ((owners == 0) | (owners > entity))
-        ] = entity
+        covered = np.frombuffer(cells, np.bool_).reshape(owners.shape)
+        owners[covered & ((owners == 0) | (owners > entity))] = entity
 
 
 def _blocks_under(box: Box) -> list[tuple[int, int]]:
-    rows, columns = (
-        range(box.bottom // BLOCK, box.top // BLOCK + 1),
-        range(box.left // BLOCK, box.right // BLOCK + 1),
-    )
+    rows = range(box.bottom // BLOCK, box.top // BLOCK + 1)
+    columns = range(box.left // BLOCK, box.right // BLOCK + 1)
     return [(row, column) for row in rows for column in columns]
 
 

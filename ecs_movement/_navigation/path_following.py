@@ -59,8 +59,10 @@ from ecs_movement._store.columns import (
     END_IN_SIGHT,
     FOLLOW,
     IDLE,
+    MARCH,
     ON_TARGET,
     SEARCHING,
+    STATION,
     NearWalls,
     Unit,
     goal_moves,
@@ -227,7 +229,7 @@ def look(terrain: Terrain, tables: NavigationTables, row: int) -> None:
         path.mode, path.aim_x, path.aim_y = DIRECT, path.goal_x, path.goal_y
         turn = radius_in_use(unit, flight)
         path.unaided = (
-            keeps_station(unit)
+            (keeps_station(unit) and (can_pivot(unit) or unit.order == MARCH))
             or flies_pattern(unit, flight)
             or needs_no_help(terrain, unit, path.radius, tables.courses[row], turn)
         )
@@ -250,9 +252,8 @@ def _aim_at_rim(terrain: Terrain, unit: Unit, path: PathState, reach: float) -> 
                 break
             sine, cosine = trig.sin_cos(bearing + side * trial)
             x, y = unit.goal_x + 0.995 * reach * cosine, unit.goal_y + 0.995 * reach * sine
-            if fits(terrain, x, y, path.radius) and sees(
-                terrain, unit.x, unit.y, x, y, path.radius
-            ):
+            has_room = fits(terrain, x, y, path.radius)
+            if has_room and sees(terrain, unit.x, unit.y, x, y, path.radius):
                 angle, found = trial, True
                 if angle < nearest:
                     nearest, path.aim_x, path.aim_y = angle, x, y
@@ -272,6 +273,8 @@ def _keep_path_fresh(terrain: Terrain, unit: Unit, path: PathState) -> None:
         allowed = max(terrain.cell, GOAL_DRIFT * goal_distance(unit))
     if path.mode == ON_PATH and aims_at_end(path) and not (path.cut_short and goal_moves(unit)):
         allowed = min(allowed, length(path.aim_x - unit.x, path.aim_y - unit.y))
+    if path.cut_short and unit.order == STATION:  # Its slot has come to rest, perhaps in the open.
+        allowed = 0.0
     if path.mode == LOST or path.stale or drift > allowed:
         path.request, path.stale = TARGET, False
 

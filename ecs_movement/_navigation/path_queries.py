@@ -54,11 +54,8 @@ class PathQueries(Feature):
         terrain, graph, radius = _tools(atlas, ground, radius)
         if self._search.field.labels.shape != atlas.shape:
             self._search = Search(atlas.shape, 8 * _EXACT_STEPS)
-        while not (
-            count := _find_path(
-                terrain, graph, self._search.field, ends, radius, self._vertices, self._points
-            )
-        ):
+        inputs = terrain, graph, self._search.field, ends, radius
+        while not (count := _find_path(*inputs, self._vertices, self._points)):
             size = 4 * len(self._points)
             self._vertices, self._points = new_rows(Vertex, size), np.empty((size, 2))
         return self._points[:count].copy() if count > 0 else None
@@ -115,10 +112,8 @@ def _find_path(
     if not (fits(terrain, x, y, size) and fits(terrain, to_x, to_y, size)):
         return -1
     points[0, 0], points[0, 1], points[1, 0], points[1, 1] = ends
-    leg, in_sight = (
-        _nodes_between(terrain, graph, x, y, to_x, to_y, size),
-        sees(terrain, x, y, to_x, to_y, size),
-    )
+    leg = _nodes_between(terrain, graph, x, y, to_x, to_y, size)
+    in_sight = sees(terrain, x, y, to_x, to_y, size)
     if in_sight and (leg[0] == 0 or len(terrain.weights) == 0):
         return 2
     if leg[0] == 0:
@@ -163,9 +158,7 @@ def move_to_nearest_free(terrain: Terrain, points: Points, radius: float) -> boo
                     from_x, from_y = to_world(terrain, node_x + across, node_y + up)
                     to_x, to_y = edge_towards(terrain, from_x, from_y, x, y, radius)
                     if length(to_x - x, to_y - y) < least:
-                        least, points[index, 0], points[index, 1] = (
-                            length(to_x - x, to_y - y),
-                            to_x,
-                            to_y,
-                        )
+                        least = length(to_x - x, to_y - y)
+                        points[index, 0] = to_x
+                        points[index, 1] = to_y
     return True

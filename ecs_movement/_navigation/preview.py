@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ecs_movement._geometry.plane import length
+from ecs_movement._movers.abilities import has_inertia, turns_at_once
 from ecs_movement._movers.forecast import cut_corners
 from ecs_movement._movers.polylines import Polylines, Pool, Vertex
 from ecs_movement._movers.tables import Course, FullSpeed
@@ -14,6 +15,7 @@ from ecs_movement._navigation.atlas import Atlas
 from ecs_movement._navigation.grounds import Grounds, mean_slowness, share_at
 from ecs_movement._navigation.path_following import list_waiting, update_paths
 from ecs_movement._navigation.planner import Planner
+from ecs_movement._navigation.queries import sees
 from ecs_movement._navigation.search import MOST_STEPS
 from ecs_movement._navigation.tables import (
     DIRECT,
@@ -30,7 +32,7 @@ from ecs_movement._navigation.terrain import MOST_CLEARANCE, Maps, terrain_for
 from ecs_movement._navigation.tightening import tighten
 from ecs_movement._store.checks import SMALLEST
 from ecs_movement._store.columns import MARCH, POINT, ROUTE, WAITING, Collider, Unit
-from ecs_movement._store.compiled import kernel
+from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.records import Points, Rows, Table, new_rows
 from ecs_movement._store.store import Store
 
@@ -39,11 +41,9 @@ _ONLY_ROW = np.zeros(1, np.int64)
 
 class Previews:
     def __init__(self, store: Store) -> None:
-        self._store, self._pool, self._paths = (
-            store,
-            store.feature(Polylines),
-            store.table(PathState),
-        )
+        self._store = store
+        self._pool = store.feature(Polylines)
+        self._paths = store.table(PathState)
         self._grounds = store.feature(Grounds)
         self._points, self._copy = np.empty((1024, 2)), new_rows(Unit, 1)
 
@@ -135,25 +135,29 @@ def _rest_of_path(
 ) -> int:
     """From the unit on. Returns how many points, or 0 if there is no room for them."""
     unit, path = units[row], paths[row]
-    terrain, first, end = (
-        terrain_for(maps, path.ground),
-        path.start + path.index,
-        path.start + path.count,
-    )
-    points[0, 0], points[0, 1] = unit.x, unit.y
-    count = tighten(
-        terrain,
-        unit.x,
-        unit.y,
-        path.aim_x,
-        path.aim_y,
-        vertices,
-        first,
-        end,
-        path.radius,
-        points[1:],
-    )
+    terrain = terrain_for(maps, path.ground)
+    first = path.start + path.index
+    end = path.start + path.count
+    x, y, aim_x, aim_y = unit.x, unit.y, path.aim_x, path.aim_y
+    points[0, 0], points[0, 1], points[1, 0], points[1, 1] = x, y, aim_x, aim_y
+    if path.mode == DIRECT:
+        return 2
+    count = tighten(terrain, x, y, aim_x, aim_y, vertices, first, end, path.radius, points[1:])
     return count and count + 1
+
+
+@inlined
+def _knows_its_way(maps: Maps, unit: Unit, path: PathState) -> bool:
+    if path.stale or path.request != NO_REQUEST:
+        return False
+    if path.mode == DIRECT:  # Only a unit that turns at once goes just as the line does.
+        straight = turns_at_once(unit) and not (has_inertia(unit) or unit.sidestepping)
+        straight &= path.aim_x == unit.goal_x and path.aim_y == unit.goal_y
+        terrain = terrain_for(maps, path.ground)
+        return straight and sees(terrain, unit.x, unit.y, path.aim_x, path.aim_y, path.radius)
+    same_goal = path.planned_x == unit.goal_x and path.planned_y == unit.goal_y
+    moved = length(unit.x - path.looked_x, unit.y - path.looked_y)
+    return path.mode == ON_PATH and same_goal and moved <= MOST_CLEARANCE * maps.cell
 
 
 @kernel
@@ -168,21 +172,9 @@ def _seconds_on_path(
 ) -> float:
     """0 unless it has nothing to do but follow its path to the very goal."""
     unit, path = units[row], paths[row]
-    same_goal = path.planned_x == unit.goal_x and path.planned_y == unit.goal_y
-    same_goal &= path.request == NO_REQUEST
-    if (
-        unit.order != POINT
-        or unit.patterned
-        or unit.goal_radius > 0.0
-        or cruise_speed(unit) < SMALLEST
-    ):
+    if unit.order != POINT or unit.patterned or unit.goal_radius > 0.0:
         return 0.0
-    if (
-        path.mode != ON_PATH
-        or path.stale
-        or not same_goal
-        or length(unit.x - path.looked_x, unit.y - path.looked_y) > MOST_CLEARANCE * maps.cell
-    ):
+    if cruise_speed(unit) < SMALLEST or not _knows_its_way(maps, unit, path):
         return 0.0
     way = 0.0
     for index in range(1, _rest_of_path(maps, units, paths, vertices, row, points)):

@@ -59,10 +59,8 @@ def _look(
             hidden = (x != 0.0 or y != 0.0) and owner != preys[row].entity
         if hidden != chase.hidden:
             chase.hidden, paths[row].must_look = hidden, is_map(terrain)
-        chase.outlined, paths[row].goal_extent = (
-            prey_row != NOBODY and outlines[prey_row].count > 0,
-            0.0,
-        )
+        chase.outlined = prey_row != NOBODY and outlines[prey_row].count > 0
+        paths[row].goal_extent = 0.0
         if chase.outlined:
             outline, radius, any_outlined = outlines[prey_row], solid_radius(colliders[row]), True
             gap = gap_to_outline(outline, vertices, unit.x, unit.y)

@@ -159,12 +159,9 @@ def _fall_back(
     step = AIM_STEP * terrain.cell
     for _ in range(MOST_SIGHT_LINES // 2):
         path.aim_x, path.aim_y = _point_at(path, vertices, path.index, path.short_of)
-        squeezes = (
-            off_line and length(path.aim_x - x, path.aim_y - y) < SQUEEZE_RANGE * terrain.cell
-        )
-        if sees(
-            terrain, x, y, path.aim_x, path.aim_y, path.radius * (SQUEEZE if squeezes else 1.0)
-        ):
+        close = length(path.aim_x - x, path.aim_y - y) < SQUEEZE_RANGE * terrain.cell
+        sight = path.radius * (SQUEEZE if off_line and close else 1.0)
+        if sees(terrain, x, y, path.aim_x, path.aim_y, sight):
             return True
         if path.index == 0:
             break

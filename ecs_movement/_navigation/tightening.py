@@ -55,9 +55,10 @@ def tighten(
                 break
             else:
                 stride = 1
-        while index < end and length(to_x - aim_x, to_y - aim_y) > max(
-            least, _BEARING * length(aim_x - x, aim_y - y)
-        ):
+        while index < end:  # Then along the next leg, by bisection.
+            close_enough = max(least, _BEARING * length(aim_x - x, aim_y - y))
+            if length(to_x - aim_x, to_y - aim_y) <= close_enough:
+                break
             half_x, half_y = 0.5 * (aim_x + to_x), 0.5 * (aim_y + to_y)
             by_path = cost + line_cost(terrain, aim_x, aim_y, half_x, half_y) if weighted else 0.0
             if _is_shortcut(terrain, x, y, half_x, half_y, radius, by_path):
@@ -71,14 +72,11 @@ def tighten(
             run = length(aim_x - x, aim_y - y)
         if run > 0.0:
             dx, dy = (aim_x - x) / run, (aim_y - y) / run
-            count -= (
-                count > 0 and abs(dx * way_y - dy * way_x) < 1e-9 and dx * way_x + dy * way_y > 0.0
-            )
+            straight_on = abs(dx * way_y - dy * way_x) < 1e-9 and dx * way_x + dy * way_y > 0.0
+            count -= count > 0 and straight_on  # The last point was no corner.
             # It goes as far as the corner that hides the rest.
-            step = (
-                cast(terrain, x, y, to_x - x, to_y - y, radius)[0] * length(to_x - x, to_y - y)
-                + _PAST_CORNER * terrain.cell
-            )
+            share = cast(terrain, x, y, to_x - x, to_y - y, radius)[0]
+            step = share * length(to_x - x, to_y - y) + _PAST_CORNER * terrain.cell
             x, y = (aim_x, aim_y) if index == end or step >= run else (x + step * dx, y + step * dy)
             points[count, 0], points[count, 1], way_x, way_y, count = x, y, dx, dy, count + 1
         if index == end:

@@ -216,6 +216,7 @@ def _verdict_on_slot(unit: Unit, holdup: Holdup, progress: Progress) -> int:
         return 0
     if holdup.packed:
         return REACHED
-    if holdup.path == AT_THE_END or progress.patience_spent >= 1.0:
+    dead_end = holdup.path == AT_THE_END and progress.stalled > _BY_A_DEAD_END  # Slots move.
+    if dead_end or progress.patience_spent >= 1.0:
         return UNREACHABLE if holdup.path >= CUT_SHORT else BLOCKED
     return 0

@@ -103,12 +103,10 @@ def _plant(tree: Tree, everyone: Population, having: Having) -> None:
     for row in range(everyone.count):
         if is_listed(everyone, row, having):
             item, unit, count = tree.items[count], everyone.units[row], count + 1
-            item.x, item.y, item.entity, item.row = (
-                unit.x,
-                unit.y,
-                everyone.identities[row].entity,
-                row,
-            )
+            item.x = unit.x
+            item.y = unit.y
+            item.entity = everyone.identities[row].entity
+            item.row = row
     tree.nodes[0].child = 2
     _enclose(tree, tree.nodes[1], 0, count)
 

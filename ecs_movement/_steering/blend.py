@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ecs_movement._geometry.plane import capped, length
-from ecs_movement._movers.abilities import is_self_propelled, tightest_circle
+from ecs_movement._movers.abilities import circle_when_steered, is_self_propelled
 from ecs_movement._movers.limits import lack_for_moving
 from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.patterns import flies_pattern
@@ -208,5 +208,5 @@ def _freedom(unit: Unit, flight: Flight) -> float:
     # A wide radius is hit without aiming, so a flock need not funnel down to enter it.
     exact = unit.has_goal_heading or keeps_station(unit)
     gap = goal_distance(unit) + (-unit.goal_radius if exact else unit.goal_radius)
-    gap -= (4.0 if unit.has_goal_heading else 2.0) * tightest_circle(unit)
+    gap -= (4.0 if unit.has_goal_heading else 2.0) * circle_when_steered(unit)
     return min(max(gap / max(cruise_speed(unit), ON_TARGET) - 0.25, 0.0), 1.0)

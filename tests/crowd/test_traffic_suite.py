@@ -12,6 +12,8 @@ GAMES = [
     *[("through_idle", seed) for seed in (2, 3, 7)],
     *[("scattered", seed) for seed in (1, 5, 6)],
     *[("formation", seed) for seed in (0, 7, 11)],
+    ("formation", 70004),  # A member ends with its nose to a wall.
+    ("formation", 70045),  # A slot comes to rest just round a corner.
     ("one_point", 0),
 ]
 

@@ -45,10 +45,8 @@ def test_paths_are_clear_and_near_the_optimum(level, weighted):
     cost = np.kron(random.choice([1, 1, 2, 5], (30, 30)), np.ones((5, 5)))[
         : len(blocked), : len(blocked[0])
     ]
-    grid, free = (
-        use(blocked, origin=(7, -900), cost=cost if weighted else None),
-        np.argwhere(~blocked),
-    )
+    grid = use(blocked, origin=(7, -900), cost=cost if weighted else None)
+    free = np.argwhere(~blocked)
     start, ratios = free[len(free) // 3], []
     distances = grid_distances(grid, *start)
     for goal in random.choice(free, 40):
@@ -149,15 +147,13 @@ def test_many_far_orders_set_off_soon_and_all_arrive():
     joined = em.reachable(starts, goals, body=body)
     units = [spawn(body, at=at, speed=400) for at in starts[joined]]
     em.move(units, goals[joined])
-    best, travelled = (
-        np.array(
-            [
-                length_of(em.find_path(*ends, body=body))
-                for ends in zip(starts[joined], goals[joined], strict=True)
-            ]
-        ),
-        0,
+    best = np.array(
+        [
+            length_of(em.find_path(*ends, body=body))
+            for ends in zip(starts[joined], goals[joined], strict=True)
+        ]
     )
+    travelled = 0
     for tick in range(700):
         before = em.positions(units)
         esper.process(DT)

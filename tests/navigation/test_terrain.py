@@ -131,10 +131,8 @@ def test_a_group_uses_a_road_without_brawling():
             cost = np.ones((40, 64))
             cost[20] = road_cost
             use(np.zeros((40, 64)), 16, cost=cost)
-            units, arrived = (
-                [spawn(em.Body(6), at=at, speed=90) for at in block(42, 16, (100, 328))],
-                listen(em.ARRIVED),
-            )
+            units = [spawn(em.Body(6), at=at, speed=90) for at in block(42, 16, (100, 328))]
+            arrived = listen(em.ARRIVED)
             em.move(units, (900, 328))
             ticks = 0
             while len(arrived) < 42:

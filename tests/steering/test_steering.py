@@ -163,3 +163,12 @@ def test_a_threat_whose_position_comes_back_is_fled_from_again(keeps_a_component
     esper.add_component(threat, em.Position(-30, 0))
     run(1)
     assert where(unit) == approx((70, 0))
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("limits", [{"inertia": True, "braking": 20}, {"mover": "seek"}], ids=str)
+@pytest.mark.parametrize("goal", [(200, 60), (-40, 90), (30, -300)])
+def test_a_wandering_aircraft_that_turns_wide_still_hits_its_target(limits, goal):
+    slow_turn = [em.TurnRate(0.15)] if "mover" in limits else []
+    plane = spawn(em.Wander(), em.MoveTarget(*goal, radius=3), *slow_turn, minimum=50, **limits)
+    assert run_until(em.ARRIVED, plane, timeout=200, dt=0.1) < 120

@@ -34,10 +34,8 @@ class Skirmish(Game):
                 building.rally = point
                 continue
             discard(entity, Job, Alert, Attack)
-            soldier, enemy_tag = (
-                esper.has_component(entity, Soldier),
-                pieces.side_of(entity).enemy_tag,
-            )
+            soldier = esper.has_component(entity, Soldier)
+            enemy_tag = pieces.side_of(entity).enemy_tag
             if soldier and fighting:
                 combat.attack_move(entity, point)
             elif soldier and target and esper.has_component(target, enemy_tag):

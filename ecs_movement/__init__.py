@@ -4,6 +4,8 @@ Distances are world units, time is seconds, and y points up. Angles are radians,
 from +x. Everything acts on the current esper world.
 """
 
+from sys import modules as _modules
+
 from ecs_movement._crowd.crowd import Body, contacts
 from ecs_movement._crowd.map_queries import find_path, nearest_free, reachable
 from ecs_movement._crowd.rays import Hits, raycast
@@ -62,6 +64,10 @@ from ecs_movement._systems import (
     add_systems,
     remove_systems,
 )
+
+# Pickles that an earlier release wrote name the modules that some components were then in.
+for _moved in ("_store.body", "_steering.components"):
+    _modules[f"{__name__}.{_moved}"] = _modules[__name__]
 
 __all__ = [
     "ARRIVED",

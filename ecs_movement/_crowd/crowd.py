@@ -16,7 +16,7 @@ from ecs_movement._crowd.contacts import (
     lower_discs,
     slide_along_bodies,
 )
-from ecs_movement._crowd.neighbours import SCRATCH_WIDTH, Among, find_neighbours
+from ecs_movement._crowd.neighbours import SCRATCH_WIDTH, Among, aim_at_chains, find_neighbours
 from ecs_movement._crowd.orca import Encounters
 from ecs_movement._crowd.pack_ground import KEPT_RIMS, Pack, Rim, measure_packs
 from ecs_movement._crowd.reports import report
@@ -283,6 +283,8 @@ class Crowd(Feature):
                 )
             if used:
                 self._altitudes.append((first, self._count))
+        if store.has_riders:
+            aim_at_chains(self._count, self._tables)
         self._surveyed = True
 
     def _layers_in_use(self, rows: Ints) -> list[int]:

@@ -9,11 +9,12 @@ That guess changes the time taken and never the result, so it is not saved.
 
 from typing import NamedTuple
 
-from ecs_movement._crowd.tables import BODIES_PER_THREAD, NEIGHBOURS, Agent, Disc
+from ecs_movement._crowd.agents import is_within
+from ecs_movement._crowd.tables import BODIES_PER_THREAD, NEIGHBOURS, Agent, CrowdTables, Disc
 from ecs_movement._crowd.tuning import FARTHEST_SIGHT
 from ecs_movement._geometry.plane import length
 from ecs_movement._spatial.index import Grid, cell_of
-from ecs_movement._store.columns import ContactFilter, meet
+from ecs_movement._store.columns import CONTACT_RANGE, NOBODY, ContactFilter, meet
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import Floats, IntGrid, Ints, Rows
@@ -184,3 +185,17 @@ def _keep_nearest(
         found[_SORTED + place_of(rank)] = key
     for slot in range(NEIGHBOURS):
         found[slot] = found[_SORTED + slot]
+
+
+@kernel
+def aim_at_chains(count: int, tables: CrowdTables) -> None:
+    """To a chaser, the nearest body of its prey's chain of attachments is the prey."""
+    for place in range(count):
+        agent = tables.agents[place]
+        family = tables.filters[agent.prey_row].family if agent.prey_row != NOBODY else 0
+        for slot in range(agent.count if family else 0):
+            other = tables.agents[place_of(tables.neighbours[place, slot])]
+            if tables.filters[other.row].family == family:
+                agent.prey_row = other.row
+                tables.chases[agent.row].touches_chain = is_within(agent, other, CONTACT_RANGE)
+                break

@@ -28,7 +28,7 @@ def report(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) ->
         row = agent.row
         unit, state, holdup = tables.units[row], tables.states[row], tables.holdups[row]
         state.spreading = spreading(tables, place, dt) if agent.packed else 0.0
-        if not has_goal(unit):
+        if not (has_goal(unit) or tables.filters[row].family):  # A chain can part with no move.
             note_rest(agent, unit, state, tables.rests[row])
         if not has_goal(unit) or agent.speed == 0.0:
             continue

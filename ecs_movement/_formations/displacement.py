@@ -12,6 +12,8 @@ from ecs_movement._store.columns import NOBODY, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints
 
+_PARTING_RINGS = 8
+_NEARBY_SLOTS = 48  # In files, a slot is checked against this many before it.
 _MOST_RINGS = 24  # Round a slot, that are searched for a place.
 _BEARINGS = 12
 
@@ -141,3 +143,40 @@ def _is_vacant(tables: FormationTables, row: int, x: float, y: float) -> bool:
             return False
         at = tables.slots[at].next
     return collider.radius == 0.0 or length(unit.x - x, unit.y - y) >= room
+
+
+@helper
+def part_slots(terrain: Terrain, tables: FormationTables, row: int) -> None:
+    """Files bunch up at bends and doors. At rest, two members cannot have slots that overlap."""
+    unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
+    cos, sin, first, at, listed = anchor.facing_x, anchor.facing_y, anchor.first, anchor.first, 0
+    while at != NOBODY:
+        slot = tables.slots[at]
+        home_x, home_y = slot_point(unit.x, unit.y, cos, sin, slot)
+        tries = _PARTING_RINGS * _BEARINGS if _overlaps(tables, first, at, 0.0, 0.0, radius) else 0
+        for attempt in range(tries):
+            ring, step = divmod(attempt, _BEARINGS)
+            left, ahead = trig.sin_cos(TAU * (step + 0.5 * ring) / _BEARINGS)
+            ahead, left = 0.7 * radius * (ring + 1) * ahead, 0.7 * radius * (ring + 1) * left
+            x, y = home_x + ahead * cos - left * sin, home_y + ahead * sin + left * cos
+            if _overlaps(tables, first, at, ahead, left, 1.1 * radius):
+                continue
+            if fits(terrain, x, y, radius) and sees(terrain, home_x, home_y, x, y, 0.1 * radius):
+                slot.ahead, slot.left = slot.ahead + ahead, slot.left + left
+                break
+        at, listed = slot.next, listed + 1
+        first = tables.slots[first].next if listed > _NEARBY_SLOTS else first
+
+
+@inlined
+def _overlaps(
+    tables: FormationTables, first: int, member: int, ahead: float, left: float, radius: float
+) -> bool:
+    """Whether a member's slot, so shifted, is too near to one of those listed from `first` on."""
+    own, at = tables.slots[member], first
+    while at != member:
+        other = tables.slots[at]
+        if length(own.ahead + ahead - other.ahead, own.left + left - other.left) < 2.05 * radius:
+            return True
+        at = other.next
+    return False

@@ -10,7 +10,7 @@
 
 import math
 
-from ecs_movement._formations.displacement import mostly_fits
+from ecs_movement._formations.displacement import mostly_fits, part_slots
 from ecs_movement._formations.group_limits import can_march, is_on_duty
 from ecs_movement._formations.station_keeping import follow_slot
 from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables
@@ -199,6 +199,8 @@ def trail_behind(maps: Maps, rows: Ints, dt: float, tables: FormationTables) -> 
                 if anchor.step > 0.0 and dt <= LONG_TICK and is_on_duty(member):
                     follow_slot(tables, at, anchor, slot_x, slot_y, vx, vy, dt)
                 edge, at = edge - gap, slot.next
+        if anchor.step == 0.0 and radius > 0.0:
+            part_slots(terrain, tables, row)
 
 
 @inlined

@@ -155,6 +155,7 @@ def _note_goal(terrain: Terrain, unit: Unit, path: PathState, radius: float) -> 
         path.must_look, path.retries = True, 0
     path.goal_x, path.goal_y, path.radius = unit.goal_x, unit.goal_y, radius
     path.goal_extent *= unit.order == FOLLOW
+    path.sight_range *= unit.order == FOLLOW
     path.goal_drift = min(path.goal_drift + moved, 1e20)
 
 
@@ -219,7 +220,7 @@ def look(terrain: Terrain, tables: NavigationTables, row: int) -> None:
         path.cut_short = path.stale = False
     elif path.count and take_aim(terrain, path, tables.vertices, x, y, off_line, crowding):
         path.mode, direct = ON_PATH, in_sight and aims_at_end(path)
-        if path.cut_short and aims_at_end(path) and goal_moves(unit):
+        if path.cut_short and aims_at_end(path) and goal_moves(unit) and not path.sight_range:
             shadow_goal(terrain, path, x, y)
     else:
         path.mode, path.count, path.cut_short = LOST, 0, False

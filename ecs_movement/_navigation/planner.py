@@ -83,7 +83,7 @@ class Planner:
         left, requests = self._left, self.paths.array["request"]
         budget = left.steps[0]
         left.steps[0] -= budget // 2  # Kept for the searches.
-        open_requests(terrain, graph, self._requests(), rows)
+        open_requests(terrain, self.atlas.terrain(0), graph, self._requests(), rows)
         left.steps[0] = max(left.steps[0], 0) + budget // 2
         short, sharers, allowances = self._worth_exact_search(
             terrain, ground, rows[requests[rows] == SHORT]

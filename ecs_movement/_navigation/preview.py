@@ -13,9 +13,15 @@ from ecs_movement._movers.tables import Course, FullSpeed
 from ecs_movement._movers.throttle import cruise_speed, travel
 from ecs_movement._navigation.atlas import Atlas
 from ecs_movement._navigation.grounds import Grounds, mean_slowness, share_at
+from ecs_movement._navigation.obstacle_geometry import (
+    PlacedShape,
+    gap_to_cells,
+    gap_to_outline,
+    is_hidden,
+)
 from ecs_movement._navigation.path_following import list_waiting, update_paths
 from ecs_movement._navigation.planner import Planner
-from ecs_movement._navigation.queries import sees
+from ecs_movement._navigation.queries import cast, sees
 from ecs_movement._navigation.search import MOST_STEPS
 from ecs_movement._navigation.tables import (
     DIRECT,
@@ -28,12 +34,14 @@ from ecs_movement._navigation.tables import (
     PathState,
     solid_radius,
 )
-from ecs_movement._navigation.terrain import MOST_CLEARANCE, Maps, terrain_for
+from ecs_movement._navigation.terrain import MOST_CLEARANCE, Maps, Terrain, terrain_for
 from ecs_movement._navigation.tightening import tighten
+from ecs_movement._orders.chase import Chase
 from ecs_movement._store.checks import SMALLEST
-from ecs_movement._store.columns import MARCH, POINT, ROUTE, WAITING, Collider, Unit
+from ecs_movement._store.columns import FOLLOW, MARCH, NOBODY, POINT, ROUTE, WAITING, Collider, Unit
 from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.records import Points, Rows, Table, new_rows
+from ecs_movement._store.records import IntGrid, Points, Rows, Table, new_rows
+from ecs_movement._store.references import PREY
 from ecs_movement._store.store import Store
 
 _ONLY_ROW = np.zeros(1, np.int64)
@@ -100,7 +108,19 @@ class Previews:
         inputs = maps, copies[Unit].rows, copies[PathState].rows, pool.vertices.rows, 0
         while not (count := _rest_of_path(*inputs, self._points)):
             self._points = np.empty((4 * len(self._points), 2))
+        if unit.order == FOLLOW:
+            count = self._until_in_range(planner.atlas, row, count)
         return np.concatenate([exits, self._points[1:count]])
+
+    def _until_in_range(self, atlas: Atlas, row: int, count: int) -> int:
+        store = self._store
+        chase, prey = store.table(Chase).rows[row], store.references(PREY).table.rows[row]
+        if prey.row == NOBODY or not (chase.outlined or chase.needs_sight):
+            return count
+        units, colliders, chases, shapes = store.rows_of((Unit, Collider, Chase, PlacedShape))
+        walls = atlas.terrain(0), atlas.obstacles.owners, self._pool.vertices.rows
+        which = row, int(prey.row), int(prey.entity)
+        return _cut_in_range(*walls, units, colliders, chases, shapes, *which, self._points, count)
 
     def seconds_on_path(self, atlas: Atlas, row: int) -> float | None:
         store = self._store
@@ -189,3 +209,50 @@ def _seconds_on_path(
         + unit.top_speed / unit.braking
     )
     return enough - travel(copy[0], math.inf, way, way, enough)[1] if way > 0.0 else 0.0
+
+
+@kernel
+def _cut_in_range(
+    terrain: Terrain,
+    owners: IntGrid,
+    vertices: Rows[Vertex],
+    units: Rows[Unit],
+    colliders: Rows[Collider],
+    chases: Rows[Chase],
+    outlines: Rows[PlacedShape],
+    row: int,
+    prey_row: int,
+    prey: int,
+    points: Points,
+    count: int,
+) -> int:
+    """End a chaser's way where it first has its prey in range. Returns how many points are left."""
+    chase, to_x, to_y = chases[row], units[prey_row].x, units[prey_row].y
+    index, may_turn_in, radius = 0, chase.outlined, colliders[row].radius
+    while index < count - 1:
+        index += 1
+        from_x, from_y = points[index - 1, 0], points[index - 1, 1]
+        dx, dy = points[index, 0] - from_x, points[index, 1] - from_y
+        samples = int(8.0 * length(dx, dy) / terrain.cell) + 1
+        for sample in range(1, samples + 1):
+            x, y = from_x + dx * sample / samples, from_y + dy * sample / samples
+            gap, touches = length(to_x - x, to_y - y), False
+            if chase.outlined:
+                gap = gap_to_outline(outlines[prey_row], vertices, x, y)
+                touches = gap_to_cells(terrain, owners, prey, x, y, radius, gap) <= 0.0
+            in_range = gap <= chase.radius
+            if in_range and chase.needs_sight:
+                in_range = not is_hidden(terrain, owners, x, y, to_x, to_y, prey)
+            if touches or in_range:
+                points[index, 0], points[index, 1] = x, y
+                return index + 1
+            if may_turn_in and index + 1 < len(points):  # It heads for a building that it can see.
+                share = cast(terrain, x, y, to_x - x, to_y - y, radius)[0]
+                at_x, at_y = x + share * (to_x - x), y + share * (to_y - y)
+                gap = gap_to_outline(outlines[prey_row], vertices, at_x, at_y)
+                if gap_to_cells(terrain, owners, prey, at_x, at_y, radius, gap) <= 0.0:
+                    points[index, 0], points[index, 1] = x, y
+                    points[index + 1, 0], points[index + 1, 1] = at_x, at_y
+                    count, may_turn_in = index + 2, False
+                    break
+    return count

@@ -1,8 +1,9 @@
 """Answering the units that wait for a path, or for the way out of a wall."""
 
+import math
 from typing import NamedTuple
 
-from ecs_movement._geometry.plane import length
+from ecs_movement._geometry.plane import TAU, length
 from ecs_movement._movers.motion import arrival_radius
 from ecs_movement._movers.polylines import PoolState, Vertex, measure_polyline
 from ecs_movement._navigation.coarse_search import coarse_path
@@ -16,7 +17,7 @@ from ecs_movement._navigation.nodes import (
     node_in_world,
     node_point,
 )
-from ecs_movement._navigation.queries import edge_towards, fits, room_at, sees
+from ecs_movement._navigation.queries import cast_ray, edge_towards, fits, room_at, sees
 from ecs_movement._navigation.search import (
     MOST_REACH,
     Field,
@@ -42,6 +43,7 @@ from ecs_movement._navigation.tuning import (
     GOAL_DRIFT,
     MOST_SHARERS,
 )
+from ecs_movement._store import trig
 from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import Unit, goal_moves
 from ecs_movement._store.compiled import helper, kernel
@@ -49,6 +51,7 @@ from ecs_movement._store.records import Ints, Record, Rows
 
 KEY_BASE = 1 << 15  # Above any girth, column or row.
 _OPENING_STEPS, _FIRST_LOOK_STEPS = 25, 50
+_VIEW_BEARINGS, _VIEW_RANGE = 128, 64.0  # The range is in cells.
 _EXIT_RANGE = 32.0  # In cells.
 _PINPOINT = 1e-3  # In cells. A body partly in a wall leaves by a line that so small a disc fits.
 
@@ -68,8 +71,13 @@ class Requests(NamedTuple):
 
 
 @kernel
-def open_requests(terrain: Terrain, graph: Graph, requests: Requests, rows: Ints) -> None:
-    """Find each new request the node to search from, which the unit is sure to be able to reach."""
+def open_requests(
+    terrain: Terrain, walls: Terrain, graph: Graph, requests: Requests, rows: Ints
+) -> None:
+    """Find each new request the node to search from, which the unit is sure to be able to reach.
+
+    `walls` are what stops a line of sight.
+    """
     budget, girth = requests.budget[0], graph.state[0].girth
     last, last_steps, last_component = requests.paths[rows[0]], 0, 0
     for row in rows:
@@ -86,6 +94,7 @@ def open_requests(terrain: Terrain, graph: Graph, requests: Requests, rows: Ints
             component = component_at(graph, column, node_row)
             budget.steps -= steps + _OPENING_STEPS
             same_goal = path.goal_x == last.goal_x and path.goal_y == last.goal_y
+            same_goal &= path.sight_range == last.sight_range
             if last_steps > 100 and same_goal and component == last_component:
                 path.target_column, path.target_row = last.target_column, last.target_row
                 continue
@@ -94,6 +103,8 @@ def open_requests(terrain: Terrain, graph: Graph, requests: Requests, rows: Ints
                 column, node_row, steps = joining_node(
                     terrain, path.goal_x, path.goal_y, path.radius
                 )
+            if component_at(graph, column, node_row) != component and path.sight_range > 0.0:
+                column, node_row, steps = _viewpoint(terrain, walls, graph, component, unit, path)
             if component_at(graph, column, node_row) != component:
                 # Of two nodes equally near, take the one on the unit's side.
                 x, y = to_grid(terrain, unit.x, unit.y)
@@ -104,6 +115,31 @@ def open_requests(terrain: Terrain, graph: Graph, requests: Requests, rows: Ints
             path.target_column, path.target_row, path.girth = column, node_row, girth
             budget.steps -= steps
             last, last_steps, last_component = path, steps, component
+
+
+@helper
+def _viewpoint(
+    terrain: Terrain, walls: Terrain, graph: Graph, component: int, unit: Unit, path: PathState
+) -> tuple[int, int, int]:
+    """For prey out of reach: the nearest node in range that sees it, or zeros, and the steps."""
+    least, best_column, best_row, steps = math.inf, 0, 0, 0
+    goal_x, goal_y = path.goal_x, path.goal_y
+    reach = min(path.sight_range, _VIEW_RANGE * terrain.cell)
+    for bearing in range(_VIEW_BEARINGS):
+        sine, cosine = trig.sin_cos(TAU * bearing / _VIEW_BEARINGS)
+        run = reach * cast_ray(walls, goal_x, goal_y, reach * cosine, reach * sine, 0.0)[0]
+        while run > 0.0:
+            x, y = goal_x + run * cosine, goal_y + run * sine
+            run, steps = run - 0.5 * terrain.cell, steps + 1
+            if length(x - unit.x, y - unit.y) >= least or not fits(terrain, x, y, path.radius):
+                continue
+            column, row, _ = joining_node(terrain, x, y, path.radius)
+            x, y = node_in_world(terrain, graph.state[0].girth, column, row)
+            near = component_at(graph, column, row) == component
+            near &= length(goal_x - x, goal_y - y) <= path.sight_range
+            if near and cast_ray(walls, x, y, goal_x - x, goal_y - y, 0.0)[0] == 1.0:
+                least, best_column, best_row = length(x - unit.x, y - unit.y), column, row
+    return best_column, best_row, steps
 
 
 @kernel

@@ -33,6 +33,7 @@ class PathState(Record, saved_as="path"):
     ground: Int32
     ground_digest: float = cached()
     goal_extent: float  # How far from its goal the range of an Obstacle there may reach.
+    sight_range: float  # While walls hide prey that it must see: from how far off.
     goal_x: float = cached()  # As of the last tick.
     goal_y: float = cached()
     aim_x: float = cached()  # The point that it is heading for.

@@ -57,6 +57,7 @@ class Chase(Record, saved_as="chase"):
     start_dx: float  # From the prey to the unit, as the tick began.
     start_dy: float
     intercepting: bool  # The goal is where the prey will be just as the unit gets there.
+    touches_chain: bool  # It touches a body that carries its prey, or rides with it.
     closes_gap: bool  # The unit ends the tick by stepping onto its prey.
 
 
@@ -129,6 +130,7 @@ def _aim_all(
             unit.order = WAITING
             continue
         unit.order, chase.reach = FOLLOW, 0.0 if chase.hidden else chase.radius
+        chase.touches_chain = False
         own, other = colliders[row], colliders[prey_row]
         if (
             own.radius > 0.0
@@ -255,7 +257,7 @@ def _report_all(
             chase.closes_gap, caught = False, chase.outline_gap <= 0.0
         else:
             caught = has_caught(unit, chase, prey, spare)
-        signal.prey = REACHED if ends and caught else 0
+        signal.prey = REACHED if ends and (caught or chase.touches_chain) else 0
     # Apart from the loop above, so that no report depends on which row came first.
     stepped = NOBODY
     for row in rows:

@@ -155,6 +155,5 @@ def _corners(
     goal_x, goal_y = ahead[0] if ahead else (unit.goal_x, unit.goal_y)
     if trig.hypot(way[-1, 0] - goal_x, way[-1, 1] - goal_y) > ON_TARGET:
         unit.goal_radius, ahead, waits = 0.0, (), []  # The way ends short, and so will the unit.
-    return tuple((x, y) for x, y in way.tolist()) + ahead[1:], [0.0] * (len(way) - 1) + (
-        waits or [0.0]
-    )
+    corners = tuple((x, y) for x, y in way.tolist()) + ahead[1:]
+    return corners, [0.0] * (len(way) - 1) + (waits or [0.0])

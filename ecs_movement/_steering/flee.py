@@ -31,6 +31,7 @@ class Fleeing(Record):
     distance: float
     weight: float
     lead: bool
+    threat_speed: float  # Within a tick.
 
 
 class Fleers(Behaviour):
@@ -124,6 +125,7 @@ def _flee(
         unit, own, fleeing = units[row], sums[row], flees[row]
         if not (can_be_steered(unit) and fleeing.weight > 0.0):
             continue
+        fleeing.threat_speed = 0.0
         if threats[row].entity:
             threat_row = placed_row(threats[row], units)
             if threat_row == NOBODY:
@@ -146,6 +148,7 @@ def _locate(unit: Unit, fleeing: Fleeing, threat: Unit, dt: float) -> None:
     closing = max(unit.top_speed + length(threat.vx, threat.vy), ON_TARGET)
     meeting = length(threat.x - unit.x, threat.y - unit.y) / closing
     ahead = meeting if fleeing.lead else min(dt, meeting)
+    fleeing.threat_speed = length(threat.vx, threat.vy)
     fleeing.x, fleeing.y = threat.x + threat.vx * ahead, threat.y + threat.vy * ahead
 
 

@@ -6,7 +6,14 @@ So a unit leaves a wall well before it gets there, and breaks out of a corner al
 
 import math
 
-from ecs_movement._geometry.plane import TAU, length, rotated, sine_and_versine, turned_towards
+from ecs_movement._geometry.plane import (
+    TAU,
+    in_frame,
+    length,
+    rotated,
+    sine_and_versine,
+    turned_towards,
+)
 from ecs_movement._movers.abilities import turn_width, turns_at_once
 from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.throttle import cruise_speed
@@ -15,6 +22,7 @@ from ecs_movement._navigation.queries import cast, room_at
 from ecs_movement._navigation.tables import solid_radius
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._steering.blend import Steering
+from ecs_movement._steering.flee import Fleeing
 from ecs_movement._steering.wander import Wandering
 from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import (
@@ -41,12 +49,8 @@ _SWERVE = 6.0  # Radians a second, for a unit that could turn at once.
 def turn_from_walls(steering: Steering, dt: float) -> None:
     store = steering.store
     if store.walls is not None and len(rows := store.due(steering.members.rows)):
-        _turn(
-            maps_of(store),
-            rows,
-            dt,
-            *store.rows_of((Unit, Velocities, Collider, NearWalls, Holdup, Wandering)),
-        )
+        tables = store.rows_of((Unit, Velocities, Collider, NearWalls, Holdup, Wandering, Fleeing))
+        _turn(maps_of(store), rows, dt, *tables)
 
 
 @kernel
@@ -60,6 +64,7 @@ def _turn(
     walls: Rows[NearWalls],
     holdups: Rows[Holdup],
     wanders: Rows[Wandering],
+    flees: Rows[Fleeing],
 ) -> None:
     sine, versine = turn_limit(_SWERVE, dt)
     for row in rows:
@@ -77,9 +82,8 @@ def _turn(
             margin = min(near.first_gap, radius)
         lean = 0.5 * (1.0 - margin / radius)  # Off a wall that it is brushing.
         x, y = wish_x + lean * near.first_x, wish_y + lean * near.first_y
-        x, y = _best_way(
-            terrain, unit, x / length(x, y), y / length(x, y), reach, radius + 0.9 * margin
-        )
+        x, y, width = x / length(x, y), y / length(x, y), radius + 0.9 * margin
+        x, y = _best_way(terrain, unit, flees[row], holdups[row].threat, x, y, reach, width)
         turned = abs(x - wish_x) + abs(y - wish_y) > 1e-9
         if turns_at_once(unit) and unit.speed > 0.5 * speed and (turned or holdups[row].threat):
             x, y, _ = turned_towards(unit.heading_x, unit.heading_y, x, y, 1.0, sine, versine)
@@ -89,12 +93,20 @@ def _turn(
 
 @helper
 def _best_way(
-    terrain: Terrain, unit: Unit, x: float, y: float, reach: float, radius: float
+    terrain: Terrain,
+    unit: Unit,
+    fleeing: Fleeing,
+    flees: bool,
+    x: float,
+    y: float,
+    reach: float,
+    radius: float,
 ) -> tuple[float, float]:
     best, best_x, best_y, way_x, way_y = -math.inf, x, y, x, y
     sine, versine = sine_and_versine(TAU / _FEELERS)
     for feeler in range(_FEELERS):
-        clear = cast(terrain, unit.x, unit.y, reach * way_x, reach * way_y, radius)[0]
+        run = min(reach, _run_to_safety(unit, fleeing, way_x, way_y) + radius) if flees else reach
+        clear = cast(terrain, unit.x, unit.y, run * way_x, run * way_y, radius)[0]
         if feeler == 0 and clear == 1.0:
             break
         agrees = (
@@ -105,3 +117,11 @@ def _best_way(
             best, best_x, best_y = score, way_x, way_y
         way_x, way_y = rotated(way_x, way_y, sine, versine)
     return best_x, best_y
+
+
+@helper
+def _run_to_safety(unit: Unit, fleeing: Fleeing, way_x: float, way_y: float) -> float:
+    """A wall beyond that is no concern. A threat that moves may follow, so it adds to the run."""
+    ahead, left = in_frame(fleeing.x - unit.x, fleeing.y - unit.y, way_x, way_y)
+    out = ahead + math.sqrt(max(squared(fleeing.distance) - left * left, 0.0))
+    return max(out, 0.0) + 2.0 * _FLIGHT_FORESIGHT * fleeing.threat_speed

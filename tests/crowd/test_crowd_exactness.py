@@ -73,6 +73,8 @@ def test_any_thread_count_gives_the_same_bits(monkeypatch):
         monkeypatch.setattr(threads, "_THREADS", count)
         threads._pool.cache_clear()
         with fresh_world():
+            walls = np.random.default_rng(0).random((60, 60)) < 0.02
+            em.set_map(em.GridMap(walls, 40, origin=(-1200, -1200)))
             melee(9000)
             run(10 * DT)
             hashes.add(em.state_hash())

@@ -14,6 +14,7 @@ GAMES = [
     *[("formation", seed) for seed in (0, 7, 11)],
     ("formation", 70004),  # A member ends with its nose to a wall.
     ("formation", 70045),  # A slot comes to rest just round a corner.
+    ("formation", 80029),  # It stops in files that have bunched up in a door.
     ("one_point", 0),
 ]
 

@@ -10,7 +10,7 @@ from save_support import load, saved
 from support import DT, MOVERS, listen, spawn, where
 
 import ecs_movement as em
-from ecs_movement.testing import fresh_world, record, run
+from ecs_movement.testing import fresh_world, record, run, run_until
 
 pytestmark = [pytest.mark.usefixtures("movement_world"), pytest.mark.heavy]
 
@@ -197,3 +197,25 @@ def test_can_place_says_whether_a_building_would_cover_anything(grid, shape):
     assert em.can_place(shape, (35, 25)) and not em.can_place(shape, (24, 25))
     with pytest.raises(TypeError, match="an Obstacle"):
         em.can_place(em.Body(3), (0, 0))
+
+
+@pytest.mark.parametrize("prey", ["building", "in sight"])
+def test_the_preview_of_a_chase_round_a_wall_ends_where_the_unit_does(grid, prey):
+    grid.set_blocked(slice(0, 22), 12)
+    if prey == "building":
+        chase = em.MoveTarget.following(build(em.Obstacle.rectangle(100, 60), 450, 200))
+    else:
+        chase = em.MoveTarget.following(spawn(at=(330, 100)), radius=400, sight=True)
+    unit = spawn(em.Body(8), chase, at=(150, 100))
+    run(0.1)
+    seconds, end = em.eta(unit), em.planned_path(unit)[-1]
+    assert run_until(em.ARRIVED, unit) == pytest.approx(seconds, abs=0.15)
+    assert math.dist(end, where(unit)) < 15
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+def test_a_unit_in_a_small_room_flees_to_its_distance_and_rests(mover):
+    use(np.zeros((14, 14)), 32)
+    unit = spawn(em.Body(10), em.Flee((150, 150), distance=250), mover=mover, at=(100, 100))
+    run(10, dt=1 / 30)
+    assert math.dist(where(unit), (150, 150)) >= 249.9 and not record(1, unit).speeds.any()

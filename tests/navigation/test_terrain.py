@@ -247,3 +247,16 @@ def test_a_stranded_aircraft_loads_as_it_was_saved():
     esper.clear_database()
     load(file)
     assert em.state_hash() == expected
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+def test_an_archer_walks_along_the_shore_until_it_can_see_a_boat(mover):
+    blocked, kinds = np.zeros((20, 30), bool), np.zeros((20, 30), int)
+    blocked[6:14, 14], kinds[:, 15:] = True, 1
+    use(blocked, 32, terrain=kinds)
+    boat = esper.create_entity(em.Position(640, 320))
+    chase = em.MoveTarget.following(boat, radius=300, sight=True)
+    archer = spawn(em.Body(10, terrain={0: 1}), chase, mover=mover, at=(300, 320))
+    assert run_until(em.ARRIVED, archer) < 4
+    assert em.distances(where(archer), boat) <= 300.01
+    assert not em.raycast(where(archer), where(boat)).hit[0]

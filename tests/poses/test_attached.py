@@ -113,3 +113,26 @@ def test_a_rider_follows_at_once_when_its_parent_loses_its_heading():
     assert em.positions(rider)[0] == pytest.approx((0, 10))
     esper.remove_component(parent, em.Heading)
     assert em.positions(rider)[0] == pytest.approx((10, 0))
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("hull", ["parent", "rider"])
+def test_a_chaser_catches_its_prey_on_touching_any_body_of_its_chain(hull, mover):
+    ship = spawn(em.Body(30 if hull == "parent" else 5), at=(300, 0))
+    rider = spawn(em.Attached(ship), em.Body(30 if hull == "rider" else 5))
+    chase = em.MoveTarget.following(rider if hull == "parent" else ship)
+    chaser = spawn(em.Body(10), chase, mover=mover)
+    assert run_until(em.ARRIVED, chaser) == pytest.approx(2.6, abs=0.1)
+    assert where(ship) == (300, 0)
+
+
+@pytest.mark.heavy
+def test_bodies_at_rest_are_eased_apart_when_their_chain_parts():
+    carrier = spawn(em.Body(12))
+    mount = spawn(em.Attached(carrier))
+    rider = spawn(em.Body(12), em.Attached(mount, (5, 0)))
+    run(0.5)
+    esper.remove_component(mount, em.Attached)
+    run(0.5)
+    assert math.dist(where(carrier), where(rider)) == pytest.approx(24, abs=0.1)

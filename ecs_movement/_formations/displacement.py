@@ -12,7 +12,7 @@ from ecs_movement._store.columns import NOBODY, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints
 
-_PARTING_RINGS = 8
+_PARTING_RINGS = 24
 _NEARBY_SLOTS = 48  # In files, a slot is checked against this many before it.
 _MOST_RINGS = 24  # Round a slot, that are searched for a place.
 _BEARINGS = 12
@@ -147,14 +147,15 @@ def _is_vacant(tables: FormationTables, row: int, x: float, y: float) -> bool:
 
 @helper
 def part_slots(terrain: Terrain, tables: FormationTables, row: int) -> None:
-    """Files bunch up at bends and doors. At rest, two members cannot have slots that overlap."""
+    """Files bunch up at bends and doors. At rest, no slot may overlap another, or a wall."""
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
     cos, sin, first, at, listed = anchor.facing_x, anchor.facing_y, anchor.first, anchor.first, 0
     while at != NOBODY:
         slot = tables.slots[at]
         home_x, home_y = slot_point(unit.x, unit.y, cos, sin, slot)
-        tries = _PARTING_RINGS * _BEARINGS if _overlaps(tables, first, at, 0.0, 0.0, radius) else 0
-        for attempt in range(tries):
+        clear = fits(terrain, home_x, home_y, tables.colliders[at].radius)
+        clear = clear and not _overlaps(tables, first, at, 0.0, 0.0, radius)
+        for attempt in range(0 if clear else _PARTING_RINGS * _BEARINGS):
             ring, step = divmod(attempt, _BEARINGS)
             left, ahead = trig.sin_cos(TAU * (step + 0.5 * ring) / _BEARINGS)
             ahead, left = 0.7 * radius * (ring + 1) * ahead, 0.7 * radius * (ring + 1) * left

@@ -125,7 +125,7 @@ def go_to_slot(
     state = slot.state
     if state == MARCHING:
         state = PARKING if pivots_slowly(member) and gap <= 0.5 * tolerance else WALKING
-    elif state == SETTLED and gap > tolerance:
+    elif gap > tolerance and (state == SETTLED or (state == PARKING and progress.stalled > 0.5)):
         state = WALKING
     if state == WALKING and not can_pivot(member) and can_stop(member):
         aside = abs(dy * member.heading_x - dx * member.heading_y)

@@ -82,6 +82,9 @@ class Planner:
         terrain, graph = self.atlas.terrain(ground), self.atlas.graph(ground, girth)
         left, requests = self._left, self.paths.array["request"]
         budget = left.steps[0]
+        standing = rows[self.paths.array["count"][rows] == 0]
+        if hurry := len(standing) * COARSE_STEPS > budget:
+            rows = standing  # Those that have some path can wait for a better.
         left.steps[0] -= budget // 2  # Kept for the searches.
         open_requests(terrain, self.atlas.terrain(0), graph, self._requests(), rows)
         left.steps[0] = max(left.steps[0], 0) + budget // 2
@@ -98,7 +101,6 @@ class Planner:
                 )
         long = rows[requests[rows] == LONG]
         left.steps[0] = max(left.steps[0], keep, 1)
-        hurry = bool(np.count_nonzero(self.paths.array["count"][rows] == 0) * COARSE_STEPS > budget)
         while len(long):
             self._make_room_for_a_path()
             place = answer_coarsely(terrain, graph, self._requests(), long, hurry)

@@ -32,7 +32,7 @@ _GOLDEN_ANGLE = math.pi * (3.0 - math.sqrt(5.0))
 def lift_discs(
     count: int, largest: float, dt: float, tables: CrowdTables, discs: Rows[Disc]
 ) -> None:
-    """A body that has just reached its goal stays there, so that its ARRIVED is true."""
+    """A body that has just reached its goal stays there, so that its first ARRIVED is true."""
     furthest = 0.0
     for place in range(count):
         prefetch(tables.units, discs[min(place + 2 * AHEAD, count - 1)].row)
@@ -41,7 +41,7 @@ def lift_discs(
         moved = abs(unit.x - disc.x) + abs(unit.y - disc.y)
         furthest = max(furthest, moved, unit.top_speed * dt * (3.0 if unit.wave else 1.0))
         disc.x, disc.y, disc.pushed = unit.x, unit.y, False
-        disc.crowded &= not tables.signals[disc.row].reached
+        disc.crowded &= not tables.signals[disc.row].reached or tables.states[disc.row].packed
     spread = BOW_WAVE if tables.summary[0].packs else MARGIN
     for place in range(count):
         disc, near = discs[place], 0
@@ -148,6 +148,8 @@ def ease_apart(
                 push_y += depth * agent.lane_y
             load += share
         eased.crowded = crowded
+        if early and agent.in_door:
+            push_x, push_y = _inwards_only(agent, push_x, push_y)
         if load > 0.0:
             scale = 1.0 / max(load, 1.0)  # Many pushes at full strength would overshoot.
             eased.x, eased.y = disc.x + scale * push_x, disc.y + scale * push_y
@@ -158,6 +160,14 @@ def ease_apart(
                 eased.x, eased.y = disc.x, disc.y
             else:
                 eased.pushed = True
+
+
+@helper
+def _inwards_only(agent: Agent, x: float, y: float) -> tuple[float, float]:
+    """A push, less any part that leads away from the goal."""
+    dx, dy = agent.x - agent.goal_x, agent.y - agent.goal_y
+    outwards = max(x * dx + y * dy, 0.0) / max(dx * dx + dy * dy, ON_TARGET)
+    return x - outwards * dx, y - outwards * dy
 
 
 @inlined

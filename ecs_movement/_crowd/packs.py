@@ -51,6 +51,8 @@ def finds_place(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
         # With a radius, it first tries for a place in range.
         hopes = agent.needs_range and not tables.bypasses[agent.row].no_way
         waited = agent.stalled > (PRESSING_IN if hopes else JAM_MEMORY)
+        # Shoving its way through those that have settled is progress, but not worth having.
+        waited = waited or (agent.jammed and not hopes and _is_hemmed_in(tables, place))
         return agent.escorting and waited and _is_screened(tables, place)
     if agent.pack_rim == agent.stalled == 0.0 and can_pivot(unit):
         return False
@@ -79,6 +81,16 @@ def finds_place(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
         if touches and joins and is_in_sight(terrain, agent, other):
             return True
     return False
+
+
+@inlined
+def _is_hemmed_in(tables: CrowdTables, place: int) -> bool:
+    """Whether it touches more than one body that has its place."""
+    agent, keys, touched = tables.agents[place], tables.neighbours[place], 0
+    for slot in range(agent.count):
+        other = tables.agents[place_of(keys[slot])]
+        touched += other.packed and is_within(agent, other, TOUCHING)
+    return touched > 1
 
 
 @inlined
@@ -146,6 +158,7 @@ def _is_screened(tables: CrowdTables, place: int) -> bool:
         ):
             return True
         central = other.packed and agent.way_left < BESIDE * (agent.radius + other.radius)
+        central |= agent.packed and agent.way_left < agent.radius
         if share_a_goal(agent, other) and (central or other.way_left < agent.way_left):
             return True
     return False
@@ -164,3 +177,14 @@ def spreading(tables: CrowdTables, place: int, dt: float) -> float:
         if news > seconds and is_within(agent, other, BOW_WAVE) and share_a_goal(agent, other):
             seconds = news
     return seconds
+
+
+@helper
+def stands_in_door(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
+    """For a member. Newcomers beside it know whether the pack has room to leave doors clear."""
+    agent, keys = tables.agents[place], tables.neighbours[place]
+    for slot in range(agent.count):
+        other = tables.agents[place_of(keys[slot])]
+        if agent.in_door or (other.pack_rim > 0.0 and other.keeps_doors):
+            return is_narrow(terrain, agent.x, agent.y, DOOR_WIDTH * agent.radius)
+    return False

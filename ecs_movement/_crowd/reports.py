@@ -2,7 +2,13 @@
 
 from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.packs import finds_place, may_find_place, passes_by, spreading
+from ecs_movement._crowd.packs import (
+    finds_place,
+    may_find_place,
+    passes_by,
+    spreading,
+    stands_in_door,
+)
 from ecs_movement._crowd.sleep import note_rest
 from ecs_movement._crowd.tables import NO_GOAL, CrowdTables
 from ecs_movement._crowd.tuning import CONTESTED, OPEN_JAM_TIME, QUEUE_PAUSE
@@ -28,6 +34,10 @@ def report(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) ->
         row = agent.row
         unit, state, holdup = tables.units[row], tables.states[row], tables.holdups[row]
         state.spreading = spreading(tables, place, dt) if agent.packed else 0.0
+        state.in_door = False
+        if state.spreading > 0.0:  # Moving up for a newcomer is not leaving the pack.
+            state.packed_at = max(state.packed_at, agent.way_left)
+            state.in_door = stands_in_door(terrain_for(maps, agent.ground), tables, place)
         if not (has_goal(unit) or tables.filters[row].family):  # A chain can part with no move.
             note_rest(agent, unit, state, tables.rests[row])
         if not has_goal(unit) or agent.speed == 0.0:

@@ -48,6 +48,8 @@ from ecs_movement._store.records import Ints
 
 _TOUCHING = 0.02  # In radii: with less run than this, a vehicle changes gear.
 _JUST_TURNING = 1e-6  # A speed that goes nowhere, but gives the mover a way to face.
+_WAITING = 0.1  # Of the speed that it wants. Any slower, and it only waits.
+_BEHIND = -0.1  # The cosine past which a way out is taken backwards.
 
 
 @inlined
@@ -98,14 +100,21 @@ def drive_among_bodies(
         return
     speed = length(vx, vy)
     backwards = goes_backwards(unit, own, tables.courses[agent.row], vx, vy)
-    allowed, run = _bumper(tables, place, -1.0 if backwards else 1.0, dt)
+    # Even one that can pivot backs out of a lane, or it would have to turn round twice.
+    retreats = can_pivot(unit) and agent.role == ACTIVE and tables.states[agent.row].yielding
+    retreats &= vx * unit.heading_x + vy * unit.heading_y < _BEHIND * speed
+    allowed, run = _bumper(tables, place, -1.0 if backwards or retreats else 1.0, dt)
+    if retreats and speed > _WAITING * agent.wanted_speed:
+        agent.hindered, scale = True, max(min(allowed, speed), _JUST_TURNING) / speed
+        set_safe(unit, own, -vx * scale, -vy * scale, REVERSE)
+        return
     if not can_pivot(unit):
         if agent.jammed or tables.states[agent.row].yielding or _would_loop(tables, place):
             _shunt_in_traffic(terrain, tables, place, vx, vy, dt)
             return
         if agent.role == ACTIVE and run > 0.0:
             allowed = max(allowed, min(CREEP * agent.speed, agent.wanted_speed))
-    if can_pivot(unit) and agent.jammed and speed < 0.1 * agent.wanted_speed:
+    if can_pivot(unit) and agent.jammed and speed < _WAITING * agent.wanted_speed:
         scale = max(speed, _JUST_TURNING) / agent.wanted_speed  # It waits facing the right way.
         vx, vy = agent.wanted_x * scale, agent.wanted_y * scale
         set_safe(unit, own, vx, vy, FORWARD)
@@ -166,7 +175,7 @@ def _shunt_in_traffic(
     allowed_back, backwards = _bumper(tables, place, -1.0, dt)
     pushed_back = vx * agent.wanted_x + vy * agent.wanted_y < 0.0 or agent.role != ACTIVE
     close_behind = to_aim < 2.0 * tightest_circle(unit) and ahead < -IN_LINE
-    if (ahead < -0.1 and (state.yielding or pushed_back)) or close_behind:
+    if (ahead < _BEHIND and (state.yielding or pushed_back)) or close_behind:
         gear, limit = REVERSE, min(speed, allowed_back)
         vx, vy, state.reversing = -vx, -vy, False
         if allowed_back < 0.2 * speed and ahead > -IN_LINE:

@@ -54,11 +54,12 @@ class CrowdState(Record, saved_as="crowd"):
     reversing: bool = cached()
     renewed: bool = cached()  # Its loan was, in the last tick.
     retreating: bool = cached()
+    in_door: bool = cached()  # It has its place there, and newcomers want it clear.
     hops: Int32 = cached(0, 2**30)
     still_for: float = cached(0.0)  # Seconds since it, or the traffic round it, made progress.
     spreading: float = cached(0.0, 1e3)  # Seconds for which its pack still makes room.
     keeping_right: float = cached(0.0, 1e3)  # Seconds for which it still does.
-    packed_at: float = cached(0.0)  # Its distance from the goal when it took that place.
+    packed_at: float = cached(0.0)  # How far that place is from the goal.
 
     lent_ticket: float = cached()
     lent_way_left: float = cached(0.0)
@@ -153,6 +154,7 @@ class Agent(Record):
 
     pack_rim: float  # Of the pack at its goal, along the way; 0 if there is none.
     keeps_doors: bool  # That pack has room enough to leave doors clear.
+    in_door: bool
 
 
 class Disc(Record):

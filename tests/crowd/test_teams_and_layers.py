@@ -119,5 +119,5 @@ def test_a_horde_comes_to_rest_round_a_hero_and_does_not_shift_it(avoid):
     hero = spawn(em.Body(12, avoid=avoid, team=1), em.Drive(0, 0))
     chase = em.MoveTarget.following(hero, stay=True)
     horde = [spawn(em.Body(8), chase, at=at, speed=65) for at in block(100, 40, (250, 30))]
-    run(14, dt=1 / 30)
+    run(11, dt=1 / 30)
     assert where(hero) == (0, 0) and not record(1, horde, dt=1 / 30).speeds.any()

@@ -83,7 +83,7 @@ def test_a_pack_behind_a_door_lets_everyone_in(troop, mover):
     assert places[:, 0].min() > 800
     assert np.hypot(*(places - (896, 640)).T).max() < 230
     run(2)
-    assert is_still() and em.positions(units)[:, 0].min() > 800 - 6  # The last may lean into it.
+    assert is_still() and em.positions(units)[:, 0].min() > 800
 
 
 @pytest.mark.parametrize(
@@ -281,7 +281,6 @@ def test_headings_are_steady_round_a_standing_hero(troop):
 
 
 def test_an_order_given_every_tick_is_as_one_given_once(troop):
-    """Up to the first ARRIVED they are the same. After it, only those with room move up."""
     starts, ways = block(30, 30) + np.random.default_rng(0).uniform(-2, 2, (30, 2)), []
     for repeats in (False, True):
         with fresh_world():
@@ -295,7 +294,7 @@ def test_an_order_given_every_tick_is_as_one_given_once(troop):
             assert np.hypot(*(way[-1] - (500, 0)).T).max() < 24 + 18 * math.sqrt(30)
             assert np.array_equal(way[-1], way[-5 * 60])
             ways.append(way)
-    assert np.array_equal(ways[0][:150], ways[1][:150])
+    assert np.array_equal(*ways)
 
 
 def test_a_queue_overlaps_little_at_ten_ticks_a_second(troop):

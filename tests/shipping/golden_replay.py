@@ -171,6 +171,8 @@ class Game:
         self.note(*em.raycast(points, (300, 0), radius=1, having=em.Body)[:3])
         places = em.nearest_free(points, body=em.Body(12))
         self.note(places, em.reachable(places, (300, 0)), em.find_path((-390, -390), (390, 390)))
+        self.note(em.distances(points, self.scout), em.units(having=em.Body) - self.scout)
+        self.note(em.can_place(em.Obstacle.circle(30), points[0]))
         for unit in self.travellers[:5] + self.travellers[-5:]:
             self.note(em.eta(unit) or 0, em.planned_path(unit))
 

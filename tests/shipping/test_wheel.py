@@ -82,7 +82,8 @@ def test_the_readmes_game_freezes_with_no_flags_and_plays(tmp_path, display):
     subprocess.run(freeze, cwd=tmp_path, env=env, check=True)
     frozen = tmp_path / "dist" / "game"
     assert not [*frozen.rglob("*numba*"), *frozen.rglob("*llvm*")]
-    assert size_of(frozen) < 130e6
+    # pytiled_parser takes in zstd where it finds it, and only these tests install that.
+    assert size_of(frozen) - sum(each.stat().st_size for each in frozen.rglob("zstd.*")) < 130e6
 
     ours, its = os.openpty()  # With a terminal, it prints each line at once.
     said, deadline = b"", time.monotonic() + 120

@@ -1,10 +1,11 @@
-"""Saves from another release. The first release wrote the files in `data`: never rewrite them."""
+"""Saves from another release. Earlier code wrote the files in `data`: never rewrite them."""
 
 import json
 from pathlib import Path
 
 import esper
 import pytest
+import version_2_view
 from busy_world import build_busy_world
 from pytest import approx
 from save_support import load, opened, saved, sealed
@@ -102,3 +103,19 @@ def test_nothing_that_a_game_can_see_is_in_the_cache():
         with fresh_world():
             views.append((seen(load(each).values()), em.get_map().cost.tolist()))
     assert views[0] == views[1]
+
+
+@pytest.mark.parametrize("cache", ["as written", "dropped"])
+def test_a_version_2_save_opens_with_all_that_a_game_could_see(cache):
+    data = (DATA / "version_2.sav").read_bytes()
+    entities = list(load(data if cache == "as written" else from_another_release(data)).values())
+    noted = json.loads((DATA / "version_2.json").read_text())
+    assert json.loads(json.dumps(version_2_view.seen(entities))) == noted["seen"]
+
+
+@pytest.mark.heavy
+def test_the_orders_in_a_version_2_save_carry_on_to_their_ends():
+    entities = list(load(from_another_release((DATA / "version_2.sav").read_bytes())).values())
+    noted = json.loads((DATA / "version_2.json").read_text())
+    endings = play(entities, 60)
+    assert {endings[place] for place in noted["arrive"]} == {"arrived"}

@@ -121,7 +121,7 @@ def enrol(
             tables.summary[0].sliders = True
         agent.entity, agent.stalled = tables.identities[row].entity, tables.progresses[row].stalled
         agent.spreading, agent.keeping_right = state.spreading, state.keeping_right
-        agent.in_door = state.in_door
+        agent.in_door, agent.door_width = state.in_door, 0.0
         agent.still_for = min(state.still_for, agent.stalled)
         agent.wanted_x, agent.wanted_y = unit.vx, unit.vy
         if agent.due:

@@ -29,6 +29,7 @@ from ecs_movement._store.records import Ints, Record, Rows
 KEPT_RIMS = 64
 _GROWTH = 1.08  # Areas and radii are rounded to steps of this, so that an answer can be kept.
 _PITCH = 1.5  # Of the lattice, in radii.
+_WIDEST_RIM = 1.2  # Keeping out of doors may make a pack reach this many times as far.
 
 
 class Pack(Record):
@@ -37,6 +38,7 @@ class Pack(Record):
     x: float
     y: float
     area: float  # That its members need; 0 in a free slot.
+    largest: float  # Of their radii.
 
 
 class Rim(Record):
@@ -47,9 +49,10 @@ class Rim(Record):
     area: float
     radius: float
     start: float  # The goal's own radius.
+    largest: float
+    ground: int
     rim: float
     keeps_doors: bool
-    ground: int
 
 
 @inlined
@@ -82,19 +85,20 @@ def measure_packs(
     for place in range(start, stop):
         size += 2 * agents[place].packed
     for slot in range(size):
-        packs[slot].area = 0.0
+        packs[slot].area = packs[slot].largest = 0.0
     for place in range(start, stop):
         agent = agents[place]
         if agent.packed:
             pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
             pack.x, pack.y = agent.goal_x, agent.goal_y
             pack.area += math.pi * squared(agent.radius) / PACK_DENSITY
+            pack.largest = max(pack.largest, agent.radius)
     for place in range(start, stop):
         agent = agents[place]
         if agent.role != ACTIVE or agent.airborne or agent.way_left == NO_GOAL:
             continue
         pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
-        agent.pack_rim, agent.keeps_doors = math.sqrt(pack.area / math.pi), False
+        agent.pack_rim = math.sqrt(pack.area / math.pi)
         terrain = terrain_for(maps, agent.ground)
         walled = obeys_map(terrain, agent) and pack.area > 0.0
         if walled and meets_pack(agent, agents, tables.neighbours[place], BESIDE):
@@ -102,7 +106,8 @@ def measure_packs(
             kept = _rim_among_walls(
                 terrain, lattice, rims, pack, agent.radius, start_radius, agent.ground
             )
-            agent.pack_rim, agent.keeps_doors = max(kept.rim, agent.pack_rim), kept.keeps_doors
+            agent.pack_rim = max(kept.rim, agent.pack_rim)
+            agent.door_width = DOOR_WIDTH * kept.largest * kept.keeps_doors
 
 
 @helper
@@ -128,13 +133,13 @@ def _rim_among_walls(
     x, y, area = pack.x, pack.y, _rounded(pack.area, squared(radius), _GROWTH)
     kept = rims[_hash(x + radius, y, len(rims))]
     same = (kept.x, kept.y, kept.area, kept.radius, kept.start) == (x, y, area, radius, start)
-    if not (same and kept.ground == ground):
+    if not (same and kept.ground == ground and kept.largest == pack.largest):
         kept.x, kept.y, kept.area, kept.radius, kept.start = x, y, area, radius, start
-        kept.keeps_doors, kept.ground = True, ground
-        kept.rim = _flood(terrain, lattice, kept)
-        if kept.rim == math.inf:
-            kept.keeps_doors = False
-            kept.rim = _flood(terrain, lattice, kept)
+        kept.largest, kept.ground = pack.largest, ground
+        inside = _flood(terrain, lattice, kept, DOOR_WIDTH * pack.largest)
+        nearest = _flood(terrain, lattice, kept, 0.0)
+        kept.keeps_doors = inside < math.inf
+        kept.rim = min(inside, _WIDEST_RIM * nearest) if kept.keeps_doors else nearest
     return kept
 
 
@@ -149,7 +154,7 @@ def _rounded(value: float, base: float, step: float) -> float:
 
 
 @helper
-def _flood(terrain: Terrain, lattice: Lattice, kept: Rim) -> float:
+def _flood(terrain: Terrain, lattice: Lattice, kept: Rim, door_width: float) -> float:
     """How far along the way from the goal the area is made up; inf if it is not."""
     x, y, in_the_open = kept.x, kept.y, math.sqrt(kept.area / math.pi)
     pitch = max(_PITCH * kept.radius, 8.0 * in_the_open / SIDE)
@@ -167,13 +172,9 @@ def _flood(terrain: Terrain, lattice: Lattice, kept: Rim) -> float:
         if index == NOBODY:
             return math.inf
         node = lattice.nodes[index]
-        if kept.keeps_doors and node.cost > buried + 2.2 * in_the_open + pitch:  # As in a corner.
+        if door_width and node.cost > buried + 2.2 * in_the_open + pitch:  # As in a corner.
             return math.inf
-        if (
-            kept.keeps_doors
-            and not node.roomy
-            and is_narrow(terrain, node.x, node.y, DOOR_WIDTH * kept.radius)
-        ):
+        if door_width and not node.roomy and is_narrow(terrain, node.x, node.y, door_width):
             continue
         covered += pitch * pitch
         if covered >= kept.area:

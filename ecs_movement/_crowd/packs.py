@@ -13,7 +13,6 @@ from ecs_movement._crowd.tuning import (
     BOW_WAVE,
     COMMITTED_VEER,
     CONTESTED,
-    DOOR_WIDTH,
     JAM_MEMORY,
     JAM_TIME,
     NEWS_DEPTH,
@@ -95,7 +94,7 @@ def _is_hemmed_in(tables: CrowdTables, place: int) -> bool:
 
 @inlined
 def _blocks_door(terrain: Terrain, agent: Agent) -> bool:
-    return agent.keeps_doors and is_narrow(terrain, agent.x, agent.y, DOOR_WIDTH * agent.radius)
+    return agent.door_width > 0.0 and is_narrow(terrain, agent.x, agent.y, agent.door_width)
 
 
 @helper
@@ -185,6 +184,6 @@ def stands_in_door(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
     agent, keys = tables.agents[place], tables.neighbours[place]
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
-        if agent.in_door or (other.pack_rim > 0.0 and other.keeps_doors):
-            return is_narrow(terrain, agent.x, agent.y, DOOR_WIDTH * agent.radius)
-    return False
+        if other.pack_rim > 0.0 and other.door_width > 0.0:
+            return is_narrow(terrain, agent.x, agent.y, other.door_width)
+    return agent.in_door

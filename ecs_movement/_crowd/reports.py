@@ -1,5 +1,6 @@
 """After the move: what holds each body up, for the progress tracker to judge."""
 
+from ecs_movement._crowd.agents import share_a_goal
 from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import (
@@ -82,9 +83,11 @@ def _look_for_place(terrain: Terrain, tables: CrowdTables, place: int) -> None:
 def _still_for(tables: CrowdTables, place: int) -> float:
     """News of progress passes from body to body, to the back of a queue."""
     agent, keys = tables.agents[place], tables.neighbours[place]
-    least = agent.still_for
+    least, by_pack = agent.still_for, agent.way_left < 2.0 * agent.pack_rim
     for slot in range(agent.count if agent.stalled > CONTESTED else 0):
         other = tables.agents[place_of(keys[slot])]
-        if other.prey_row < 0 or other.prey_row == agent.prey_row:
+        # Those at the back may still be milling about while the front is wedged.
+        behind = not by_pack and other.way_left > agent.way_left and share_a_goal(agent, other)
+        if not behind and (other.prey_row < 0 or other.prey_row == agent.prey_row):
             least = min(least, other.queue_still_for)
     return least

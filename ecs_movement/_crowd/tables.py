@@ -123,6 +123,7 @@ class Agent(Record):
     marching: bool  # It keeps up with a slot that moves.
     escorting: bool
     needs_range: bool  # It is an escort with a radius, or of a building.
+    in_door: bool
     due: bool  # It moves in this wave.
     hindered: bool  # Written by avoidance and contacts.
     count: Int8  # Of its neighbours.
@@ -153,8 +154,7 @@ class Agent(Record):
     entity: int
 
     pack_rim: float  # Of the pack at its goal, along the way; 0 if there is none.
-    keeps_doors: bool  # That pack has room enough to leave doors clear.
-    in_door: bool
+    door_width: float  # That pack has the room to keep out of passages narrower than this; or 0.
 
 
 class Disc(Record):

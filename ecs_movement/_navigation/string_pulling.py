@@ -34,6 +34,7 @@ from ecs_movement._navigation.tuning import (
     WORTH_QUEUEING,
 )
 from ecs_movement._store import trig
+from ecs_movement._store.columns import ON_TARGET
 from ecs_movement._store.compiled import helper, inlined
 from ecs_movement._store.records import Rows
 
@@ -165,11 +166,22 @@ def _fall_back(
             return True
         if path.index == 0:
             break
-        path.short_of += step
+        # On a long leg, a stride could otherwise pass the unit itself, and turn it back.
+        just_ahead = _foot_on_leg(path, vertices, x, y) - terrain.cell
+        passes = path.short_of < just_ahead < path.short_of + step
+        path.short_of = just_ahead if passes else path.short_of + step
         if path.short_of >= _leg(path, vertices, path.index):
             path.index, path.short_of = path.index - 1, 0.0
         step *= 2.0
     return False
+
+
+@inlined
+def _foot_on_leg(path: PathState, vertices: Rows[Vertex], x: float, y: float) -> float:
+    """How far short of the leg's end a point is, measured along the leg."""
+    corner, before = vertices[path.start + path.index], vertices[path.start + path.index - 1]
+    dx, dy = before.x - corner.x, before.y - corner.y
+    return ((x - corner.x) * dx + (y - corner.y) * dy) / max(length(dx, dy), ON_TARGET)
 
 
 @inlined

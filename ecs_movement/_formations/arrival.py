@@ -4,7 +4,13 @@ import math
 
 from ecs_movement._formations.facing import wanted_facing
 from ecs_movement._formations.group_limits import can_march, is_on_duty, wanted_turn
-from ecs_movement._formations.tables import DISPLACED, Anchor, FormationTables, slot_point
+from ecs_movement._formations.tables import (
+    DISPLACED,
+    Anchor,
+    FormationTables,
+    prefetch_anchor,
+    slot_point,
+)
 from ecs_movement._formations.tuning import ABOUT_TURN, SLOT_ROUNDING
 from ecs_movement._geometry.plane import length
 from ecs_movement._movers.abilities import (
@@ -34,25 +40,32 @@ from ecs_movement._store.columns import (
     has_own_goal,
 )
 from ecs_movement._store.compiled import inlined, kernel
+from ecs_movement._store.prefetch import prefetch
 from ecs_movement._store.records import Ints, Rows
 from ecs_movement._store.references import placed_row
 
 
 @kernel
 def review(
+    start: int,
+    stop: int,
     rows: Ints,
     heading_bit: int,
     identities: Rows[Identity],
     tables: FormationTables,
     signals: Rows[Signal],
     busy: Ints,
-) -> int:
-    """`rows` are anchors, reviewed after any among their members. Lists those with work for Python.
+) -> None:
+    """`rows` are anchors, reviewed after any among their members. `busy` marks work for Python.
 
     It reads what `set_pace` found in this tick, which no save holds, so it never runs without it.
     """
-    count = 0
-    for row in rows:
+    for place in range(start, stop):
+        row, soon, busy[place] = rows[place], prefetch_anchor(tables, rows, place), False
+        prefetch(identities, soon)
+        prefetch(signals, soon)
+        prefetch(tables.holdups, soon)
+        prefetch(tables.parents, soon)
         unit, anchor = tables.units[row], tables.anchors[row]
         anchor.turns_about = anchor.needs_fitting = anchor.has_failures = False
         unit.awaits_members = False
@@ -79,10 +92,7 @@ def review(
             sent_back = aligned < ABOUT_TURN or _must_come_round(unit, anchor, tables.flights[row])
             anchor.turns_about = sent_back and not anchor.always_wheels
             anchor.needs_fitting = unit.hidden and anchor.slowest > 0.0 and _is_unfit(unit, anchor)
-        if anchor.turns_about or anchor.needs_fitting or anchor.has_failures:
-            busy[count] = row
-            count += 1
-    return count
+        busy[place] = anchor.turns_about or anchor.needs_fitting or anchor.has_failures
 
 
 @inlined

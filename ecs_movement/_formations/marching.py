@@ -35,7 +35,8 @@ from ecs_movement._store.store import Store
 from ecs_movement._store.threads import spread
 from ecs_movement._store.world import current_world
 
-_MEMBERS_PER_THREAD = 10_000
+_MEMBERS_PER_THREAD = 25_000
+_ANCHORS_PER_THREAD = 4_000
 
 
 class Marching(Feature):
@@ -96,16 +97,15 @@ class Marching(Feature):
         if not membership.leading:
             return
         membership.relink()
-        tables, found = formation_tables(store), store.scratch_rows
+        tables, busy = formation_tables(store), store.scratch_rows
         if store.has_any(Body):
             choices = store.table(SlotChoice).rows
             swap_slots(membership.leading.rows, dt, tables, choices, self._candidates)
         pending: list[Roster] = []
         for rows in reversed(membership.by_level()):
-            count = review(
-                rows, KIND_BITS[Heading], store.identities.rows, tables, store.signals.rows, found
-            )
-            pending += [membership.roster_at(row) for row in found[:count]]
+            inputs = KIND_BITS[Heading], store.identities.rows, tables, store.signals.rows
+            spread(review, len(rows), _ANCHORS_PER_THREAD, rows, *inputs, busy)
+            pending += [membership.roster_at(rows[at]) for at in busy[: len(rows)].nonzero()[0]]
         if pending:
             pending.sort(key=lambda roster: roster.entity)
             turning = [roster for roster in pending if anchors.turns_about[roster.row]]

@@ -12,13 +12,14 @@ from ecs_movement._formations.group_limits import (
     widen_turns,
 )
 from ecs_movement._formations.station_keeping import stall
-from ecs_movement._formations.tables import Anchor, FormationTables, slot_point
+from ecs_movement._formations.tables import Anchor, FormationTables, prefetch_anchor, slot_point
 from ecs_movement._formations.tuning import CATCH_UP_TIME, LEAST_PACE, SLOT_ROUNDING, SPARE_PACE
 from ecs_movement._geometry.plane import length
 from ecs_movement._movers.abilities import can_pivot, is_self_propelled
 from ecs_movement._movers.tables import Flight
 from ecs_movement._store.columns import NOBODY, ON_TARGET, Unit
 from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.prefetch import prefetch
 from ecs_movement._store.records import Ints
 from ecs_movement._store.references import placed_row
 
@@ -34,7 +35,9 @@ def set_pace(
     tables: FormationTables,
 ) -> None:
     """`rows` are anchors that are about to move. None is a member of another."""
-    for row in rows[start:stop]:
+    for place in range(start, stop):
+        row = rows[place]
+        prefetch(tables.parents, prefetch_anchor(tables, rows, place))
         unit, anchor, flight = tables.units[row], tables.anchors[row], tables.flights[row]
         if not can_march(unit, anchor):
             continue

@@ -11,6 +11,7 @@ from ecs_movement._formations.tables import (
     Anchor,
     FormationTables,
     Slot,
+    prefetch_anchor,
     slot_point,
 )
 from ecs_movement._formations.tuning import LONG_TICK, SLOT_ROUNDING
@@ -19,6 +20,7 @@ from ecs_movement._movers.abilities import has_inertia, is_moved_by, is_placed, 
 from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import IDLE, NOBODY, ON_TARGET, Unit, has_own_goal, keeps_station
 from ecs_movement._store.compiled import inlined, kernel
+from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import Ints, Rows
 
 
@@ -26,7 +28,9 @@ from ecs_movement._store.records import Ints, Rows
 def place_slots(
     start: int, stop: int, rows: Ints, dt: float, has_bodies: bool, tables: FormationTables
 ) -> None:
-    for row in rows[start:stop]:
+    for place in range(start, stop):
+        row = rows[place]
+        prefetch(tables.origins, prefetch_anchor(tables, rows, place))
         unit, anchor, origin = tables.units[row], tables.anchors[row], tables.origins[row]
         anchor.in_step = False
         if not can_march(unit, anchor):
@@ -58,6 +62,7 @@ def _march(
     steady = unit.wave > 0 and anchor.step > 0.0 and not has_momentum
     all_in_step, rate, at = True, 1.0 / dt, anchor.first
     while at != NOBODY:
+        prefetch(tables.units, at + 4 * AHEAD)  # Members are mostly made one after another.
         member, slot, command = tables.units[at], tables.slots[at], tables.commands[at]
         was_x, was_y = slot_point(from_x, from_y, anchor.was_facing_x, anchor.was_facing_y, slot)
         x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)

@@ -6,7 +6,8 @@ from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._orders.progress import Progress
 from ecs_movement._store.columns import Collider, Command, Detour, Holdup, Origin, Unit
 from ecs_movement._store.compiled import inlined
-from ecs_movement._store.records import Int8, Int32, Record, Rows, cached, saved
+from ecs_movement._store.prefetch import AHEAD, prefetch
+from ecs_movement._store.records import Int8, Int32, Ints, Record, Rows, cached, saved
 from ecs_movement._store.references import ANCHOR, Reference
 from ecs_movement._store.store import Store
 
@@ -136,3 +137,12 @@ def formation_tables(store: Store) -> FormationTables:
 @inlined
 def slot_point(x: float, y: float, cos: float, sin: float, slot: Slot) -> tuple[float, float]:
     return x + slot.ahead * cos - slot.left * sin, y + slot.ahead * sin + slot.left * cos
+
+
+@inlined
+def prefetch_anchor(tables: FormationTables, rows: Ints, place: int) -> int:
+    """Anchors' rows lie far apart, among their members'. Returns the one that is asked for."""
+    row: int = rows[min(place + AHEAD, len(rows) - 1)]
+    prefetch(tables.units, row)
+    prefetch(tables.anchors, row)
+    return row

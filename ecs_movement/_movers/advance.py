@@ -59,6 +59,7 @@ from ecs_movement._store.columns import (
     has_own_goal,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import Ints, Rows
 
 _MOST_EXTRA_WAYPOINTS = 10_000  # In one tick, beyond one lap. The rest of that tick is dropped.
@@ -79,7 +80,8 @@ def advance_units(
     waypoints: Rows[Vertex],
 ) -> None:
     """Move these rows, each by its own mover. `dt` must be positive."""
-    for row in rows:
+    for place, row in enumerate(rows):
+        prefetch(units, rows[min(place + AHEAD, len(rows) - 1)])
         unit, flight, signal, course = units[row], flights[row], signals[row], courses[row]
         from_x, from_y, facing_x, facing_y = unit.x, unit.y, unit.heading_x, unit.heading_y
         dodges = unit.follows >= SAFE or unit.sidestepping

@@ -104,7 +104,7 @@ def enrol(
 ) -> None:
     """Fill in the agents of one grid, from place `first` on."""
     for member in range(start, stop):  # By row, which reads every table in order.
-        prefetch(tables.agents, first + places[min(member + AHEAD, stop - 1)])
+        prefetch(tables.agents, first + places[min(member + 2 * AHEAD, stop - 1)])
         row, place = rows[member], first + places[member]
         agent, unit, state = tables.agents[place], tables.units[row], tables.states[row]
         collider, detour = tables.colliders[row], tables.detours[row]

@@ -10,7 +10,7 @@ from ecs_movement._crowd.agents import ignores, share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.orca import Encounters, find_ways_out
 from ecs_movement._crowd.packs import keeps_place
-from ecs_movement._crowd.right_of_way import pressing_speed, share_of
+from ecs_movement._crowd.right_of_way import pressing_speed
 from ecs_movement._crowd.shunting import (
     closing_speed,
     drive_among_bodies,
@@ -211,9 +211,9 @@ def _size_up(agent: Agent, agents: Rows[Agent], keys: Ints, dt: float, met: Enco
         met.dx[slot], met.dy[slot] = other.x - agent.x, other.y - agent.y
         met.vx[slot], met.vy[slot] = agent.vx - other.vx, agent.vy - other.vy
         met.reach[slot] = MARGIN * (agent.radius + other.radius)
-        horizon = max(own, other.stops_in)
+        met.weight[slot], horizon = other.weight, max(own, other.stops_in)
         met.horizon[slot] = min(horizon, 2.0 * shortest) if other.packed else horizon
-    find_ways_out(met, agent.count, shortest)
+    find_ways_out(met, agent.count, agent.weight, shortest)
 
 
 @inlined
@@ -244,7 +244,7 @@ def _heed_bodies(
         elif (agent.role == RESTING) & (other.role == RESTING) & (not agent.yielding):
             continue
         else:
-            offset = _share_dodge(agent, other, x, y, met.depth[slot], dt)
+            offset = _share_dodge(agent, other, x, y, met.depth[slot], met.share[slot], dt)
         plane.normal_x, plane.normal_y, plane.offset, plane.place = x, y, offset, place
         plane.give = max(met.gap[slot], 0.0) + 0.05 * met.reach[slot]
         end += offset > -agent.speed
@@ -265,7 +265,9 @@ def _keep_gap(
 
 
 @inlined
-def _share_dodge(agent: Agent, other: Agent, x: float, y: float, depth: float, dt: float) -> float:
+def _share_dodge(
+    agent: Agent, other: Agent, x: float, y: float, depth: float, share: float, dt: float
+) -> float:
     """The least speed that `agent` must have along (x, y), for the pair to gain `depth` on it.
 
     Plain ORCA halves the change. That makes the body in front keep going for the sake of the one
@@ -278,7 +280,6 @@ def _share_dodge(agent: Agent, other: Agent, x: float, y: float, depth: float, d
     if other.role == RESTING:
         return min(own + depth, 0.0) - pressing_speed(agent, other, dt)
     # Any room to spare goes mostly to the heavier.
-    share = share_of(agent, other)
     change = share * max(depth, 0.0) + (1.0 - share) * min(depth, 0.0)
     least = own + change
     if agent.airborne | other.airborne:

@@ -114,9 +114,11 @@ def _search(
     agent, grid, first, size = agents[place], among.grid, among.first, among.grid.cell_size
     x, y, count = agent.x, agent.y, int(agent.count)
     left, right = cell_of(x - reach, size), cell_of(x + reach, size)
-    bottom, top, row_bits = cell_of(y - reach, size), cell_of(y + reach, size), -1
+    bottom, top = cell_of(y - reach, size), cell_of(y + reach, size)
+    # Only then can two of its rows share a bucket, and a body be found twice.
+    wraps = right - left >= grid.stride or (top - bottom + 1.0) * grid.stride > grid.mask
     if max(top - bottom, right - left) >= grid.count:  # Quicker to go through the whole table.
-        left, right, bottom, top, row_bits = 0, grid.mask, 0, 0, 0
+        left, right, bottom, top, wraps = 0, grid.mask, 0, 0, False
     keyed = count
     for cell_y in range(bottom, top + 1):
         cell_x = left
@@ -127,13 +129,12 @@ def _search(
             if end - begin > _MOST_PER_CELL:
                 run, begin, end = _shorter_run(grid, bucket, place - first)
             cell_x += run
-            member = place_of(begin)
-            while member < end:
-                entry = grid.entries[member]
+            for member in range(begin, end):
+                entry = grid.entries[place_of(member)]
                 dx, dy = entry.x - x, entry.y - y
                 found[place_of(count)] = first + member  # Written anyway: a branch costs more.
-                count += (dx * dx + dy * dy <= reach * reach) & (entry.cell_y & row_bits == cell_y)
-                member += 1
+                near = dx * dx + dy * dy <= reach * reach
+                count += near & (entry.cell_y == cell_y) if wraps else near
             if count > _KEPT:
                 _keep_nearest(place, agents, among, found, keyed, count)
                 keyed = count = NEIGHBOURS
@@ -163,13 +164,13 @@ def _keep_nearest(
     agent = agents[place]
     x, y, scale = agent.x, agent.y, _STEPS_PER_RADIUS / agent.radius
     edge = (agent.radius + agent.sight) * scale
-    for slot in range(place_of(keyed), count):
-        other_place = place_of(found[slot])
+    for slot in range(keyed, count):
+        other_place = place_of(found[place_of(slot)])
         other = among.discs[other_place]
         # Bodies that cover this one's centre are all as near as each other.
         steps = min(max(length(other.x - x, other.y - y) - other.radius, 0.0) * scale, _GAP_STEPS)
         key = int(steps) << _PLACE_BITS | other_place
-        found[slot] = _OUT_OF_SIGHT if other_place == place or steps >= edge else key
+        found[place_of(slot)] = _OUT_OF_SIGHT if other_place == place or steps >= edge else key
     for slot in range(keyed, count if len(among.filters) else 0):
         other_row = among.discs[place_of(found[slot])].row  # Out of sight is place 0.
         if not meet(among.filters[agent.row], among.filters[other_row]):

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from . import palette
 from .playback import Playback
 from .window import SceneView
+
+_GROUND_COLORS = 16  # The first frame's commonest, which are the map's.
 
 
 def capture(
@@ -34,7 +37,7 @@ def _frame(view: SceneView) -> Image.Image:
 
 def _record(view: SceneView, seconds: float, fps: float, file: Path) -> None:
     delay = round(100 / fps) / 100  # A GIF counts in hundredths of a second.
-    colors, frames = _gif_palette(), []
+    colors, frames = _gif_palette(_frame(view)), []
     for _ in range(max(round(seconds / delay), 1)):
         for _ in range(10):  # Each part is short enough for FixedStep to catch up on.
             view.playback.advance(min(delay, seconds) / 10)
@@ -44,9 +47,10 @@ def _record(view: SceneView, seconds: float, fps: float, file: Path) -> None:
     )
 
 
-def _gif_palette() -> Image.Image:
+def _gif_palette(first: Image.Image) -> Image.Image:
     """One small palette for all frames: nothing flickers, and what stays still costs nothing."""
-    colors = [palette.NIGHT, palette.PANEL, palette.WALL, palette.MUD]
+    pixels, counts = np.unique(np.asarray(first).reshape(-1, 3), axis=0, return_counts=True)
+    colors = [palette.WALL, *pixels[np.argsort(-counts)[:_GROUND_COLORS]].tolist()]
     for color in (*palette.RAINBOW, palette.WHITE, palette.GREY):
         colors += palette.gradient(4, (palette.NIGHT, color))[1:]
     image = Image.new("P", (1, 1))

@@ -234,7 +234,10 @@ def is_within_minutes(entity):
     """Whether it, and any members that it waits for, can cross to any goal in the time allowed."""
     far = held(entity, em.Position) and abs(em.positions(entity)).max() > 1000
     members = getattr(held(entity, em.Formation), "members", ())
-    return not (far or 0 < top_speed(entity) < 10) and all(map(is_within_minutes, members))
+    speed = held(entity, em.Speed)
+    drifts = speed and speed.inertia and speed.minimum > 20 * speed.acceleration
+    slow = drifts or 0 < top_speed(entity) < 10
+    return not (far or slow) and all(map(is_within_minutes, members))
 
 
 class Game(RuleBasedStateMachine):

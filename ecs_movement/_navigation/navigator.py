@@ -1,5 +1,8 @@
 """A world's map, and all that is under way on it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from ecs_movement._movers.movers import note_origins
@@ -19,6 +22,7 @@ from ecs_movement._navigation.path_following import (
 )
 from ecs_movement._navigation.planner import Planner
 from ecs_movement._navigation.preview import Previews
+from ecs_movement._navigation.prey_on_maps import note_prey
 from ecs_movement._navigation.queries import NO_MAPS
 from ecs_movement._navigation.saving import (
     SavedMap,
@@ -38,6 +42,7 @@ from ecs_movement._navigation.tables import (
 from ecs_movement._navigation.terrain import Maps
 from ecs_movement._navigation.tuning import STEPS_PER_TICK, STEPS_PER_UNIT
 from ecs_movement._navigation.walls import shorten_pushes, stop_at_walls
+from ecs_movement._orders.chase import Chase, Chases
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._store.checks import refusal
 from ecs_movement._store.columns import Collider, Detour, NearWalls, Origin, Unit
@@ -84,6 +89,14 @@ def atlas_of(store: Store) -> Atlas | None:
     if atlas is not None:
         atlas.catch_up()
     return atlas
+
+
+def look_at_prey(chases: Chases, dt: float) -> None:
+    obstacles: Obstacles | None = chases.store.features.get(Obstacles)
+    if chases.chasers and (
+        chases.any_need_sight or chases.any_outlined or (obstacles and obstacles.members)
+    ):
+        chases.any_outlined = note_prey(chases, maps_of(chases.store), chases.chasers.rows)
 
 
 class Navigator(Feature, saved_as="map"):
@@ -187,6 +200,20 @@ class Navigator(Feature, saved_as="map"):
         atlas = atlas_of(self.store)
         assert atlas is not None and self._planner is not None
         return self._previews.way_ahead(self._planner, row, self._is_edited(atlas))
+
+    @contextmanager
+    def aimed_at_prey(self, row: int) -> Iterator[None]:
+        atlas, chases, rows = atlas_of(self.store), self.store.feature(Chases), np.array([row])
+        assert atlas is not None
+        arrays = [self.store.table(each).array for each in (Unit, Chase, Course, PathState)]
+        before = [array[rows] for array in arrays]
+        try:
+            note_prey(chases, atlas.maps, rows)
+            chases.aim_rows(rows, 1e-9)
+            yield
+        finally:
+            for array, kept in zip(arrays, before, strict=True):
+                array[rows] = kept
 
     def seconds_on_path(self, row: int) -> float | None:
         atlas = atlas_of(self.store)

@@ -1,7 +1,6 @@
 """What walls mean for a chase: whether the prey is in sight, and how far off an Obstacle is."""
 
 from ecs_movement._movers.polylines import Polylines, Vertex
-from ecs_movement._navigation.navigator import maps_of
 from ecs_movement._navigation.obstacle import Obstacles
 from ecs_movement._navigation.obstacle_geometry import (
     PlacedShape,
@@ -11,7 +10,7 @@ from ecs_movement._navigation.obstacle_geometry import (
 )
 from ecs_movement._navigation.queries import is_map
 from ecs_movement._navigation.tables import PathState, solid_radius
-from ecs_movement._navigation.terrain import Terrain, terrain_for
+from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._orders.chase import Chase, Chases
 from ecs_movement._store.columns import CONTACT_RANGE, NOBODY, Collider, Unit
 from ecs_movement._store.compiled import kernel
@@ -19,21 +18,14 @@ from ecs_movement._store.records import IntGrid, Ints, Rows
 from ecs_movement._store.references import Reference, placed_row
 
 
-def look_at_prey(chases: Chases, dt: float) -> None:
+def note_prey(chases: Chases, maps: Maps, rows: Ints) -> bool:
+    """For these chasers. Returns whether any prey is an Obstacle."""
     store = chases.store
-    obstacles: Obstacles | None = store.features.get(Obstacles)
-    if chases.chasers and (
-        chases.any_need_sight or chases.any_outlined or (obstacles and obstacles.members)
-    ):
-        obstacles = store.feature(Obstacles)
-        obstacles.catch_up()
-        tables = store.rows_of((Unit, Collider, Chase, PathState, PlacedShape))
-        inputs = (
-            terrain_for(maps_of(store), 0),
-            obstacles.owners,
-            store.feature(Polylines).vertices.rows,
-        )
-        chases.any_outlined = _look(*inputs, chases.chasers.rows, chases.prey.table.rows, *tables)
+    obstacles = store.feature(Obstacles)
+    obstacles.catch_up()
+    tables = store.rows_of((Unit, Collider, Chase, PathState, PlacedShape))
+    inputs = terrain_for(maps, 0), obstacles.owners, store.feature(Polylines).vertices.rows
+    return _look(*inputs, rows, chases.prey.table.rows, *tables)
 
 
 @kernel
@@ -49,7 +41,6 @@ def _look(
     paths: Rows[PathState],
     outlines: Rows[PlacedShape],
 ) -> bool:
-    """Returns whether any prey is an Obstacle."""
     any_outlined = False
     for row in rows:
         unit, chase, prey_row = units[row], chases[row], placed_row(preys[row], units)

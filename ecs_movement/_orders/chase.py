@@ -92,12 +92,10 @@ class Chases(Feature):
 
     def aim(self, dt: float) -> None:
         if self.chasers:
-            _aim_all(
-                self.chasers.rows,
-                dt,
-                *self._tables(),
-                *self.store.rows_of((Course, Collider, ContactFilter)),
-            )
+            self.aim_rows(self.chasers.rows, dt)
+
+    def aim_rows(self, rows: Ints, dt: float) -> None:
+        _aim_all(rows, dt, *self._tables(), *self.store.rows_of((Course, Collider, ContactFilter)))
 
     def report(self, dt: float) -> None:
         """Say, after all movement, who has caught their prey and who has lost it."""

@@ -26,6 +26,7 @@ from ecs_movement._store.columns import (
     ON_TARGET,
     ROUTE,
     STATION,
+    WAITING,
     Command,
     Signal,
     Unit,
@@ -68,6 +69,14 @@ def _find(label: str, entity: int) -> tuple[Store, int]:
 
 
 def _forecast(store: Store, row: int) -> tuple[Points, float]:
+    unaimed = store.cells.order[row] == WAITING and isinstance(order_at(store, row), MoveTarget)
+    if unaimed and store.walls is not None:
+        with store.walls.aimed_at_prey(row):
+            return _rehearse(store, row)
+    return _rehearse(store, row)
+
+
+def _rehearse(store: Store, row: int) -> tuple[Points, float]:
     here = np.array([[store.xs[row], store.ys[row]]])
     order = order_at(store, row)
     if order is None and store.cells.order[row] not in (MARCH, STATION):
@@ -103,7 +112,8 @@ def _forecast(store: Store, row: int) -> tuple[Points, float]:
     tick = min(max(current_world().dt or 1 / 60, _SHORTEST_TICK), _LONGEST_TICK)
     standing = copy.courses[0].pause + total(np.array(waits[:-1])) if can_stop(unit) else 0.0
     count, seconds = trace(copy, tick, points)
-    if store.walls is not None and (slowness := store.walls.slowness(row, points[:count])) != 1.0:
+    slowness = store.walls.slowness(row, points[:count]) if store.walls and ends else 1.0
+    if slowness != 1.0:
         seconds = standing + (seconds - standing) * slowness
     return points[:count].copy(), float(seconds) if ends else math.inf
 

@@ -200,15 +200,18 @@ def test_can_place_says_whether_a_building_would_cover_anything(grid, shape):
 
 
 @pytest.mark.parametrize("prey", ["building", "in sight"])
-def test_the_preview_of_a_chase_round_a_wall_ends_where_the_unit_does(grid, prey):
+@pytest.mark.parametrize("head_start", [0, 0.1])
+def test_the_preview_of_a_chase_round_a_wall_ends_where_the_unit_does(grid, prey, head_start):
     grid.set_blocked(slice(0, 22), 12)
     if prey == "building":
         chase = em.MoveTarget.following(build(em.Obstacle.rectangle(100, 60), 450, 200))
     else:
         chase = em.MoveTarget.following(spawn(at=(330, 100)), radius=400, sight=True)
     unit = spawn(em.Body(8), chase, at=(150, 100))
-    run(0.1)
+    run(head_start)
+    before = em.state_hash()
     seconds, end = em.eta(unit), em.planned_path(unit)[-1]
+    assert em.state_hash() == before
     assert run_until(em.ARRIVED, unit) == pytest.approx(seconds, abs=0.15)
     assert math.dist(end, where(unit)) < 15
 

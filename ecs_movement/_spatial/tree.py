@@ -16,7 +16,7 @@ from ecs_movement._store.records import Ints, Record, Rows, new_rows
 from ecs_movement._store.selection import Having, has_all
 from ecs_movement._store.store import Store
 
-_LEAF = 24  # A node with no more items than this is never split.
+_LEAF = 64  # A node with no more items than this is never split.
 
 
 class Item(Record):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wheelbuild.targets import Target
 
 # numba optimises for no processor in particular, and leaves vector code to `machine_code.py`.
-_NUMBA_SETTINGS = {"NUMBA_CPU_NAME": "generic", "NUMBA_LOOP_VECTORIZE": "0", "NUMBA_OPT": "2"}
+_NUMBA_SETTINGS = {"NUMBA_CPU_NAME": "generic", "NUMBA_LOOP_VECTORIZE": "0", "NUMBA_OPT": "1"}
 
 
 class CompiledKernel(NamedTuple):
@@ -37,6 +37,8 @@ def compile_kernels(targets: list[Target]) -> list[CompiledKernel]:
     groups = [list(names) for _, names in groupby(all_kernels(), lambda name: name.split(".")[1])]
     groups.sort(key=len, reverse=True)
     processes = min(thread_count(), len(groups))
+    # The rest go one at a time, so that all the processes finish together.
+    groups[processes:] = [[name] for group in sorted(groups[processes:]) for name in group]
     with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
         compiled = pool.map(_compile_group, groups, repeat(targets))
         return [kernel for group in compiled for kernel in group]

@@ -26,7 +26,7 @@ def object_file(ir: str, entry: str, symbol: str, target: Target, processor: Pro
     Raises ValueError if it calls anything that a wheel cannot rely on.
     """
     machine = llvm.Target.from_triple(target.llvm_triple).create_target_machine(
-        processor.cpu, processor.features, opt=3, reloc="pic", codemodel="default"
+        processor.cpu, processor.features, opt=processor.effort, reloc="pic", codemodel="default"
     )
     # All targets lay out numbers and pointers alike, so the IR serves any of them.
     context = llvm.create_context()
@@ -39,7 +39,7 @@ def object_file(ir: str, entry: str, symbol: str, target: Target, processor: Pro
         elif not value.is_declaration:
             value.linkage = "internal"
 
-    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning = llvm.create_pipeline_tuning_options(speed_level=processor.effort)
     tuning.loop_vectorization = tuning.slp_vectorization = True  # Neither reorders arithmetic.
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)

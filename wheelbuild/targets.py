@@ -19,6 +19,7 @@ class Processor(NamedTuple):
     variant: str
     cpu: str
     features: str = ""
+    effort: int = 3  # LLVM's level of optimisation.
 
 
 class Target(NamedTuple):
@@ -30,7 +31,8 @@ class Target(NamedTuple):
 
 
 # No variant has fused multiply-add, which rounds differently.
-_X86 = Processor("plain", "x86-64"), Processor("wide", "x86-64", "+avx2,+bmi,+bmi2")
+# Few machines still need the plain one, so it is not worth a longer install for everyone.
+_X86 = Processor("plain", "x86-64", effort=1), Processor("wide", "x86-64", "+avx2,+bmi,+bmi2")
 _ARM = (Processor("plain", "generic", "+neon"),)
 
 TARGETS = {

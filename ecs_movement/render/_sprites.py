@@ -201,7 +201,7 @@ class Sprites(Feature):
         return poses[:, :3]
 
     def _each(self, poses: Points, chosen: Flags) -> Iterator[tuple[Any, Any, float]]:
-        # A view makes each float as it is needed, in place of three long lists to allocate and free.
+        # A view makes each float as it is needed, which is quicker than filling three long lists.
         xs, ys, angles = (np.compress(chosen, column).data for column in poses.T)
         sprites = compress(self._sprites, chosen.data) if len(xs) else ()
         return zip(sprites, zip(xs, ys, strict=True), angles, strict=True)

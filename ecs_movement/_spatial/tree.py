@@ -113,13 +113,13 @@ def _plant(tree: Tree, everyone: Population, having: Having) -> None:
 
 @inlined
 def _enclose(tree: Tree, node: Branch, start: int, stop: int) -> None:
-    left = bottom = math.inf
-    right = top = -math.inf
+    # All four are maxima: with minima among them, LLVM makes vector code that is twice as slow.
+    west = south = east = north = -math.inf
     for place in range(max(start, 0), stop):
         x, y = tree.items[place].x, tree.items[place].y
-        left, right = x if x < left else left, x if x > right else right
-        bottom, top = y if y < bottom else bottom, y if y > top else top
-    node.left, node.bottom, node.right, node.top = left, bottom, right, top
+        west, east = -x if -x > west else west, x if x > east else east
+        south, north = -y if -y > south else south, y if y > north else north
+    node.left, node.bottom, node.right, node.top = -west, -south, east, north
     node.start, node.stop, node.child, node.reach = start, stop, 0, 0.0
     for place in range(start, stop if len(tree.colliders) else 0):
         node.reach = max(node.reach, tree.colliders[tree.items[place].row].radius)

@@ -198,7 +198,9 @@ def _way_out(
         if out:
             cost = run / reach + _JOSTLING * (clear < run)
         else:
-            cost = _STAYING_IN_LANE + _GOING_NOWHERE * (run < 0.5 * reach)
+            # A short step is worth having if it reaches the lane's edge, once others make room.
+            futile = run < 0.5 * reach and abs(left + aside * run) < 0.99 * lane
+            cost = _STAYING_IN_LANE + _GOING_NOWHERE * futile
             cost -= (min(abs(left + aside * run), lane) + along * run) / reach
         cost += _AGAINST_THE_STREAM * max(-along - 0.3, 0.0) * lender.jammed
         cost -= _saving(tables, agent, x, y, aside, vx, vy)

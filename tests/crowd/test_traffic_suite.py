@@ -11,6 +11,7 @@ GAMES = [
     *[("opposing", seed) for seed in (0, 4, 8, 9)],
     *[("through_idle", seed) for seed in (2, 3, 7)],
     *[("scattered", seed) for seed in (1, 5, 6)],
+    ("scattered", 120127),  # Two that go the same way wedge in the bend of a lane.
     *[("formation", seed) for seed in (0, 7, 11)],
     ("formation", 70004),  # A member ends with its nose to a wall.
     ("formation", 70045),  # A slot comes to rest just round a corner.

@@ -35,8 +35,10 @@ PYTHON Object *PyExc_RuntimeError;
 PYTHON Object *PyExc_TypeError;
 PYTHON Object PyTuple_Type;
 PYTHON Object *PyBool_FromLong(long);
+PYTHON Object *PyCFunction_GetSelf(Object *);
 PYTHON Object *PyCMethod_New(Method *, Object *, Object *, Object *);
 PYTHON Object *PyErr_Format(Object *, const char *, ...);
+PYTHON Object *PyErr_NoMemory(void);
 PYTHON Object *PyErr_Occurred(void);
 PYTHON void PyErr_Clear(void);
 PYTHON void PyEval_RestoreThread(void *);
@@ -45,11 +47,15 @@ PYTHON double PyFloat_AsDouble(Object *);
 PYTHON Object *PyFloat_FromDouble(double);
 PYTHON long long PyLong_AsLongLong(Object *);
 PYTHON Object *PyLong_FromLongLong(long long);
+PYTHON int PyModule_AddIntConstant(Object *, const char *, long);
 PYTHON int PyModule_AddStringConstant(Object *, const char *, const char *);
 PYTHON Object *PyModule_Create2(Module *, int);
 PYTHON Object *PyObject_CallObject(Object *, Object *);
 PYTHON int PyObject_IsTrue(Object *);
 PYTHON int PyObject_RichCompareBool(Object *, Object *, int);
+PYTHON int PyThread_acquire_lock(void *, int);
+PYTHON void *PyThread_allocate_lock(void);
+PYTHON void PyThread_release_lock(void *);
 PYTHON Object *PyTuple_GetItem(Object *, Size);
 PYTHON Object *PyTuple_New(Size);
 PYTHON int PyTuple_SetItem(Object *, Size, Object *);
@@ -163,25 +169,69 @@ static Object *unpack(Object *layout, Word **next) {
     return named;
 }
 
-static Object *call(Object *binding, Object *const *arguments, Size count) {
+/* Returns how many words they take; or -1, with a TypeError set. */
+static Size pack_all(Object *binding, Object *const *arguments, Size count, Word *words) {
     Object *layout = PyTuple_GetItem(binding, ARGUMENTS), *parts = PyTuple_GetItem(layout, PARTS);
-    Word words[MOST_WORDS], *results = words;
     Packing packing = {PyTuple_GetItem(layout, NAME), PyTuple_GetItem(binding, ARRAY_TYPE), words};
-    if (count != PyTuple_Size(parts))
-        return PyErr_Format(PyExc_TypeError, "kernel %S takes %lld arguments, not %lld",
-                            packing.name, PyTuple_Size(parts), count);
+    if (count != PyTuple_Size(parts)) {
+        PyErr_Format(PyExc_TypeError, "kernel %S takes %lld arguments, not %lld", packing.name,
+                     PyTuple_Size(parts), count);
+        return -1;
+    }
     for (Size place = 0; place < count; place++)
-        if (!pack(&packing, PyTuple_GetItem(parts, place), arguments[place])) return 0;
+        if (!pack(&packing, PyTuple_GetItem(parts, place), arguments[place])) return -1;
+    return packing.next - words;
+}
 
+static Entry *entry_of(Object *binding) {
     Kernel *kernel = &kernels[integer_at(binding, NUMBER)];
-    void *none, *exception, *thread = integer_at(binding, RELEASES_GIL) ? PyEval_SaveThread() : 0;
-    int status = (use_wide ? kernel->wide : kernel->plain)(&none, &exception, words, words, words);
+    return use_wide ? kernel->wide : kernel->plain;
+}
+
+/* Returns 0 if the kernel raised an exception. */
+static int run(Entry *entry, Word *words) {
+    void *none, *exception;
+    int status = entry(&none, &exception, words, words, words);
+    return status == RETURNED || status == RETURNED_NONE;
+}
+
+static Object *failure(Object *binding) {
+    return PyErr_Format(PyExc_RuntimeError,
+                        "kernel %S raised an exception: NUMBA_DISABLE_JIT=1 will show which",
+                        PyTuple_GetItem(PyTuple_GetItem(binding, ARGUMENTS), NAME));
+}
+
+static Object *call(Object *binding, Object *const *arguments, Size count) {
+    Word words[MOST_WORDS], *results = words;
+    if (pack_all(binding, arguments, count, words) < 0) return 0;
+    Entry *entry = entry_of(binding);
+    void *thread = integer_at(binding, RELEASES_GIL) ? PyEval_SaveThread() : 0;
+    int returned = run(entry, words);
     if (thread) PyEval_RestoreThread(thread);
-    if (status != RETURNED && status != RETURNED_NONE)
-        return PyErr_Format(PyExc_RuntimeError,
-                            "kernel %S raised an exception: NUMBA_DISABLE_JIT=1 will show which",
-                            packing.name);
-    return unpack(PyTuple_GetItem(binding, RESULT), &results);
+    return returned ? unpack(PyTuple_GetItem(binding, RESULT), &results) : failure(binding);
+}
+
+#include "workers.h"
+
+/* share(kernel, threads, piece, *arguments) makes that call `piece` items at a time, on several
+ * threads, and returns the greatest result. The arguments start with 0 and a count, or with rows. */
+static Object *share(Object *module, Object *const *given, Size count) {
+    Object *binding = PyCFunction_GetSelf(given[0]);
+    Word words[MOST_WORDS];
+    Job job = {.words = words};
+    if (!binding || !prepare(&signals[0])) return 0;
+    if ((job.word_count = pack_all(binding, given + 3, count - 3, words)) < 0) return 0;
+    job.entry = entry_of(binding);
+    job.threads = PyLong_AsLongLong(given[1]), job.piece = PyLong_AsLongLong(given[2]);
+    job.takes_rows = is_instance(given[3], PyTuple_GetItem(binding, ARRAY_TYPE));
+    job.returns = integer_at(PyTuple_GetItem(binding, RESULT), KIND) != NONE;
+    void *thread = PyEval_SaveThread();
+    run_job(&job);
+    PyEval_RestoreThread(thread);
+    Word greatest = {.integer = 0}, *result = &greatest;
+    for (int number = 0; number < MOST_THREADS; number++)
+        if (job.greatest[number] > greatest.integer) greatest.integer = job.greatest[number];
+    return job.failed ? failure(binding) : unpack(PyTuple_GetItem(binding, RESULT), &result);
 }
 
 /* bind(arguments, result, releases_gil, numpy.ndarray) gives the function that calls a kernel. */
@@ -223,13 +273,20 @@ static int can_use_wide(void) {
 static int can_use_wide(void) { return 0; }
 #endif
 
-static Method methods[] = {{"bind", bind, METH_VARARGS, 0}, {0}};
+static Method methods[] = {
+    {"bind", bind, METH_VARARGS, 0},
+    {"share", share, METH_FASTCALL, 0},
+    {"serve", serve, METH_VARARGS, 0},
+    {"forget_workers", forget_workers, METH_VARARGS, 0},
+    {0},
+};
 static Module definition = {.head = {1, 0}, .name = "_native", .size = -1, .methods = methods};
 
 EXPORT Object *PyInit__native(void) {
     Object *module = PyModule_Create2(&definition, STABLE_ABI);
     use_wide = can_use_wide();
-    if (module && PyModule_AddStringConstant(module, "VARIANT", use_wide ? "wide" : "plain")) {
+    if (module && (PyModule_AddStringConstant(module, "VARIANT", use_wide ? "wide" : "plain")
+                   || PyModule_AddIntConstant(module, "MOST_THREADS", MOST_THREADS))) {
         Py_DecRef(module);
         return 0;
     }

@@ -153,6 +153,7 @@ def enrol(
         )
         if not (summary.obstacles or (plain and unit.goal_radius == 0.0)):
             summary.obstacles = True
+        agent.shares_dodges = agent.role == ACTIVE and agent.avoids and not agent.jammed
         queues = agent.role == ACTIVE and agent.way_left < NO_GOAL
         agent.queue_still_for = agent.still_for if queues else math.inf
 
@@ -161,17 +162,20 @@ def enrol(
 def _follow_goal(agent: Agent, unit: Unit, state: CrowdState, aims: bool, detour: float) -> None:
     """Start afresh for a new goal, and forget an old one that the body has been moved from."""
     if aims:
-        shift = length(unit.goal_x - state.goal_x, unit.goal_y - state.goal_y)
+        shift_squared = squared(unit.goal_x - state.goal_x) + squared(unit.goal_y - state.goal_y)
         state.goal_x, state.goal_y = unit.goal_x, unit.goal_y
-        state.packed &= shift == 0.0
-        if shift > agent.radius and not goal_moves(unit):
-            state.ticket = 0.0
-    agent.goal_x, agent.goal_y, agent.way_left = state.goal_x, state.goal_y, NO_GOAL
-    if aims or state.packed:
-        distance = length(state.goal_x - agent.x, state.goal_y - agent.y)
-        strayed = distance > 1.5 * state.packed_at + _STRAYING * agent.radius
-        state.packed &= not (strayed or unit.order == DRIVE)
-        agent.way_left = distance if state.packed else max(distance, detour) if aims else NO_GOAL
+        if shift_squared > 0.0:
+            state.packed = False
+            if not goal_moves(unit) and math.sqrt(shift_squared) > agent.radius:
+                state.ticket = 0.0
+    agent.goal_x, agent.goal_y = state.goal_x, state.goal_y
+    distance = length(state.goal_x - agent.x, state.goal_y - agent.y)
+    agent.way_left = max(distance, detour) if aims else NO_GOAL
+    if state.packed:
+        if distance > 1.5 * state.packed_at + _STRAYING * agent.radius or unit.order == DRIVE:
+            state.packed = False
+        else:
+            agent.way_left = distance
     agent.packed = state.packed
 
 
@@ -208,11 +212,12 @@ def _take_rank(agent: Agent, unit: Unit, state: CrowdState, summary: Summary) ->
     ordered = unit.order >= DRIVE and not agent.packed
     if agent.due and not ordered:
         state.ticket = 0.0
-    elif agent.due and state.ticket == 0.0:
+    # Each is set only once: threads that write to one record slow each other down.
+    elif agent.due and state.ticket == 0.0 and not summary.tickets:
         summary.tickets = True
-    if agent.packed:
+    if agent.packed and not summary.packs:
         summary.packs = True
-    if state.jammed > 0.0:
+    if not summary.jams and state.jammed > 0.0:
         summary.jams = True
     agent.ticket = IDLE_TICKET if agent.role == RESTING else state.ticket or LAST_TICKET
     if not gives_way(agent):

@@ -21,6 +21,9 @@ from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import IntGrid, Ints, Rows
 
+PUSHED = 1  # Some body has been, in this pass or before,
+STILL_DEEP = 2  # and one of those overlapped another deeply, going into this pass.
+
 # Overlaps under this share of the two radii are let be. A push aims as far beyond touching, so
 # that easing apart comes to an end.
 _TOLERANCE = 0.002
@@ -29,21 +32,30 @@ _GOLDEN_ANGLE = math.pi * (3.0 - math.sqrt(5.0))
 
 
 @kernel
-def lift_discs(
-    count: int, largest: float, dt: float, tables: CrowdTables, discs: Rows[Disc]
-) -> None:
-    """A body that has just reached its goal stays there, so that its first ARRIVED is true."""
+def lift_discs(start: int, stop: int, dt: float, tables: CrowdTables, discs: Rows[Disc]) -> float:
+    """Take in the movers' steps. Returns how far any body can get in this tick.
+
+    A body that has just reached its goal stays there, so that its first ARRIVED is true.
+    """
     furthest = 0.0
-    for place in range(count):
-        prefetch(tables.units, discs[min(place + 2 * AHEAD, count - 1)].row)
+    for place in range(max(start, 0), stop):
+        prefetch(tables.units, discs[min(place + 2 * AHEAD, stop - 1)].row)
         disc = discs[place]
         unit = tables.units[disc.row]
         moved = abs(unit.x - disc.x) + abs(unit.y - disc.y)
         furthest = max(furthest, moved, unit.top_speed * dt * (3.0 if unit.wave else 1.0))
         disc.x, disc.y, disc.pushed = unit.x, unit.y, False
         disc.crowded &= not tables.signals[disc.row].reached or tables.states[disc.row].packed
-    spread = BOW_WAVE if tables.summary[0].packs else MARGIN
-    for place in range(count):
+    return furthest
+
+
+@kernel
+def count_near(
+    start: int, stop: int, furthest: float, tables: CrowdTables, discs: Rows[Disc]
+) -> None:
+    summary = tables.summary[0]
+    largest, spread = summary.largest, BOW_WAVE if summary.packs else MARGIN
+    for place in range(max(start, 0), stop):
         disc, near = discs[place], 0
         last = key_at(
             disc.radius, disc.radius + (spread - 1.0) * (disc.radius + largest) + 2.0 * furthest
@@ -111,11 +123,14 @@ def ease_apart(
     walls: Rows[NearWalls],
     before: Rows[Disc],
     after: Rows[Disc],
-) -> None:
-    for place in range(start, stop):
+) -> int:
+    """One pass. Returns 0, PUSHED or STILL_DEEP."""
+    outcome = 0
+    for place in range(max(start, 0), stop):
         disc, eased = before[place], after[place]
         eased.x, eased.y, eased.radius = disc.x, disc.y, disc.radius
-        eased.crowded, eased.pushed, eased.deep, crowded = False, disc.pushed, False, False
+        eased.crowded, eased.pushed, crowded, deep = False, disc.pushed, False, False
+        outcome = max(outcome, PUSHED * disc.pushed)
         eased.row, eased.near = disc.row, disc.near
         if not (disc.crowded and disc.near):
             continue
@@ -134,7 +149,7 @@ def ease_apart(
             if gap_squared >= squared((1.0 - _TOLERANCE) * reach):
                 continue
             distance = math.sqrt(gap_squared)
-            eased.deep |= distance < DEEP * (disc.radius + other.radius)
+            deep |= distance < DEEP * (disc.radius + other.radius)
             share = share or _share_of_push(agent, agents[other_place], disc, other, early)
             depth = share * ((1.0 + _TOLERANCE) * reach - distance)
             if distance <= 1e-9 * reach:
@@ -160,6 +175,9 @@ def ease_apart(
                 eased.x, eased.y = disc.x, disc.y
             else:
                 eased.pushed = True
+        if eased.pushed:
+            outcome = max(outcome, STILL_DEEP if deep else PUSHED)
+    return outcome
 
 
 @helper
@@ -237,16 +255,6 @@ def _keep_within_speed(agent: Agent, unit: Unit, origin: Origin, disc: Disc, dt:
     if length(disc.x - x, disc.y - y) > limit:
         dx, dy = capped(disc.x - x, disc.y - y, limit)
         disc.x, disc.y = x + dx, y + dy
-
-
-@kernel
-def count_pushed(count: int, discs: Rows[Disc]) -> tuple[int, int]:
-    """How many have been moved, and how many of those overlapped deeply in the last pass."""
-    pushed = deep = 0
-    for place in range(count):
-        pushed += discs[place].pushed
-        deep += discs[place].pushed & discs[place].deep
-    return pushed, deep
 
 
 @kernel

@@ -7,29 +7,27 @@ from typing import Any, Self
 import numpy as np
 
 from ecs_movement._crowd.agents import ANY_LAYER, ceiling_under, enrol, pick_class
-from ecs_movement._crowd.avoidance import PLANES_PER_THREAD, avoid
+from ecs_movement._crowd.avoidance import avoid
 from ecs_movement._crowd.bypass import Bypasses
 from ecs_movement._crowd.contacts import (
-    count_pushed,
+    STILL_DEEP,
+    count_near,
     ease_apart,
     lift_discs,
     lower_discs,
     slide_along_bodies,
 )
-from ecs_movement._crowd.neighbours import SCRATCH_WIDTH, Among, aim_at_chains, find_neighbours
-from ecs_movement._crowd.orca import Encounters
+from ecs_movement._crowd.neighbours import Among, aim_at_chains, find_neighbours
 from ecs_movement._crowd.pack_ground import KEPT_RIMS, Pack, Rim, measure_packs
 from ecs_movement._crowd.reports import report
 from ecs_movement._crowd.right_of_way import issue_tickets, new_streams
 from ecs_movement._crowd.shunting import shunt_anchors
 from ecs_movement._crowd.sleep import list_awake
 from ecs_movement._crowd.tables import (
-    BODIES_PER_THREAD,
     NEIGHBOURS,
     Agent,
     CrowdState,
     Disc,
-    HalfPlane,
     Rest,
     Summary,
     crowd_tables,
@@ -58,7 +56,8 @@ _MOST_LAYERS = 8  # That get grids of their own. More than this share them.
 _bit_set = integer_in(-(2**63), 2**64 - 1, "a set of 64 bits")
 _NO_FILTERS = new_rows(ContactFilter, 0)
 _CELL_SIZE = 5.0  # In radii of the class's largest body.
-_LIGHT_WORK = 4 * BODIES_PER_THREAD  # For kernels that do little for each body.
+_BODIES_PER_THREAD = 400
+_LIGHT_WORK = 1500  # The same, for kernels that do little for each.
 
 
 class Body(Component):
@@ -207,8 +206,7 @@ class Crowd(Feature):
             self._survey(dt)
             if self._summary.cells.tickets[0]:
                 issue_tickets(self._rows(), store.wave, self._tables, self._streams)
-            scratch = self._encounters, self._planes
-            spread(avoid, self._count, BODIES_PER_THREAD, dt, maps, self._tables, *scratch)
+            spread(avoid, self._count, _BODIES_PER_THREAD, dt, maps, self._tables)
         if store.wave and store.walls is not None:
             self._make_room(len(self._rows()))
             shunt_anchors(maps, self._tables, store.due(store.feature(Navigator).rows), dt)
@@ -221,17 +219,19 @@ class Crowd(Feature):
         self._surveyed = False  # The passes use up the discs.
         count, tables, (before, after) = self._count, self._tables, self._discs
         agents, units, origins = tables.agents, tables.units, self.store.table(Origin).rows
-        lift_discs(count, self._summary.cells.largest[0], dt, tables, before)
+        furthest = spread(lift_discs, count, _LIGHT_WORK, dt, tables, before)
+        spread(count_near, count, _LIGHT_WORK, furthest, tables, before)
         if self._summary.cells.sliders[0]:
             slide_along_bodies(count, agents, tables.neighbours, units, before)
         shared = dt, agents, tables.neighbours, units, origins, tables.walls
         extra = min(max(round(dt * EARLY_RATE) - EARLY_PASSES, 0), MOST_PASSES)
         for done in range(1 - extra, MOST_PASSES + 1):
-            spread(ease_apart, count, _LIGHT_WORK, done <= EARLY_PASSES, *shared, before, after)
+            early = done <= EARLY_PASSES
+            outcome = spread(ease_apart, count, _LIGHT_WORK, early, *shared, before, after)
             before, after = after, before
-            if done == 1 - extra and not count_pushed(count, before)[0]:
+            if done == 1 - extra and not outcome:
                 return
-            if done > 0 and done % PASSES == 0 and not count_pushed(count, before)[1]:
+            if done > 0 and done % PASSES == 0 and outcome < STILL_DEEP:
                 break
         lower_discs(count, agents, units, before)
         self.store.moved = True
@@ -271,11 +271,11 @@ class Crowd(Feature):
                 among = Among(
                     each.grid, each.first, each.largest, each.layers, self._discs[0], filters
                 )
-                outputs = each.guesses, self._tables.neighbours, self._candidates
+                outputs = each.guesses, self._tables.neighbours
                 spread(
                     find_neighbours,
                     self._count - first,
-                    BODIES_PER_THREAD,
+                    _BODIES_PER_THREAD,
                     first,
                     among,
                     self._tables.agents,
@@ -336,12 +336,8 @@ class Crowd(Feature):
             self._classes: tuple[list[_SizeClass], list[_SizeClass]] = [], []  # Ground, air.
         if count > self._room:
             room = self._room = count + count // 4 + 16
-            threads = room // BODIES_PER_THREAD + 1
             agents, neighbours = new_rows(Agent, room), np.zeros((room, NEIGHBOURS), np.int64)
             self._tables = crowd_tables(self.store, agents, neighbours, self._summary.rows)
             self._discs = new_rows(Disc, room), new_rows(Disc, room)
             self._awake, self._marks = np.zeros(room, np.int64), np.zeros(_marks_for(room), bool)
             self._packs = new_rows(Pack, 2 * room + 1)
-            self._candidates = np.zeros((threads, SCRATCH_WIDTH), np.int64)
-            self._encounters = new_rows(Encounters, threads)
-            self._planes = new_rows(HalfPlane, threads * PLANES_PER_THREAD)

@@ -1,46 +1,59 @@
 """Finds each body's nearest neighbours, by the gap between their edges.
 
-A neighbour is one integer, a key: the gap in the high bits and the place in the low ones. So keys
-sort nearest first, and no two tie.
+A neighbour is one whole number, a key: the gap in the high bits and the place in the low ones. So
+keys sort nearest first, and no two tie. They are small enough for a float to hold exactly.
 
-The search starts from the gap that was enough on the last tick, and widens if it finds too few.
-That guess changes the time taken and never the result, so it is not saved.
+Up to four bodies that stand together search at once. They start from the gaps that were enough on
+the last tick, and widen the search if it finds too few. That guess changes the time taken and never
+the result, so it is not saved.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ecs_movement._crowd.agents import is_within
-from ecs_movement._crowd.tables import BODIES_PER_THREAD, NEIGHBOURS, Agent, CrowdTables, Disc
+from ecs_movement._crowd.tables import NEIGHBOURS, Agent, CrowdTables, Disc
 from ecs_movement._crowd.tuning import FARTHEST_SIGHT
-from ecs_movement._geometry.plane import length
 from ecs_movement._spatial.index import Grid, cell_of
 from ecs_movement._store.columns import CONTACT_RANGE, NOBODY, ContactFilter, meet
 from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.lanes import (
+    Lanes,
+    RowLanes,
+    bits_of,
+    greater,
+    lane_numbers,
+    lanes,
+    least_of,
+    lesser,
+    load_four,
+    most_of,
+    put_four,
+    root,
+    where,
+    whole_part,
+)
 from ecs_movement._store.prefetch import AHEAD, prefetch
-from ecs_movement._store.records import Floats, IntGrid, Ints, Rows
+from ecs_movement._store.records import Floats, IntGrid, Record, Rows, scratch
 
 _MOST_PER_CELL = 48  # Only a heap of overlapping bodies has more. Each then looks at a sample.
-_BATCH = 16  # Keys are compared this many at a time.
-_KEPT = 2 * _BATCH  # Candidates are thinned out when there are more than this.
-_SORTED = _KEPT + _MOST_PER_CELL + _BATCH  # Where the scratch for sorting begins.
-SCRATCH_WIDTH = 2 * _SORTED
 
-_PLACE_BITS = 31
+_PLACE_BITS = 22
+MOST_BODIES = 1 << _PLACE_BITS
 _GAP_STEPS = 2.0**31  # To the edge of the farthest sight.
 _STEPS_PER_RADIUS = _GAP_STEPS / (FARTHEST_SIGHT + 1.0)
-_OUT_OF_SIGHT = 1 << 62
+_OUT_OF_SIGHT = 2.0**62
+
+_MOST_CANDIDATES = 4 * _MOST_PER_CELL + 64
+_FAR = 1e100  # In place of a squared distance.
 
 
 @inlined
 def place_of(key: int) -> int:
     """On a plain index it tells the compiler that it is not negative, which saves a test."""
-    return key & ((1 << _PLACE_BITS) - 1)
-
-
-@inlined
-def _clearance(agent: Agent, key: int) -> float:
-    """From the agent's centre to the neighbour's edge, rounded up."""
-    return ((key >> _PLACE_BITS) + 2) * agent.radius / _STEPS_PER_RADIUS
+    return key & (MOST_BODIES - 1)
 
 
 @inlined
@@ -60,6 +73,25 @@ class Among(NamedTuple):
     filters: Rows[ContactFilter]  # Empty if all bodies meet.
 
 
+class _Seekers(NamedTuple):
+    """If they are fewer than four, the last fills the other lanes."""
+
+    places: Lanes
+    rows: Lanes
+    x: Lanes
+    y: Lanes
+    scale: Lanes  # Steps of a key to a unit of length.
+    edge: Lanes  # Of their sight, in steps.
+
+
+class _Search(Record):
+    """Lengths and keys come in fours: one for each seeker."""
+
+    nearest: Annotated[NDArray[np.float64], (np.float64, 4 * NEIGHBOURS)]  # Keys, in order.
+    places: Annotated[NDArray[np.int64], (np.int64, _MOST_CANDIDATES)]
+    squares: Annotated[NDArray[np.float64], (np.float64, 4 * _MOST_CANDIDATES)]  # Of distances.
+
+
 @kernel
 def find_neighbours(
     start: int,
@@ -69,123 +101,174 @@ def find_neighbours(
     agents: Rows[Agent],
     guesses: Floats,
     neighbours: IntGrid,
-    scratch: IntGrid,
 ) -> None:
     """Merge one grid's bodies into the seekers' neighbours."""
-    found = scratch[start // BODIES_PER_THREAD]
-    for place in range(first_seeker + start, first_seeker + stop):
-        prefetch(agents, place + 4 * AHEAD)
-        prefetch(guesses, agents[min(place + AHEAD, first_seeker + stop - 1)].row)
-        agent, keys = agents[place], neighbours[place]
-        if len(among.filters):
-            own = among.filters[agent.row]
-            if own.mask & among.layers == 0 or own.layer == 0:
-                continue
-        limit = agent.radius + agent.sight
-        if agent.count == NEIGHBOURS:
-            limit = min(limit, _clearance(agent, keys[NEIGHBOURS - 1]))
-        reach = min(max(guesses[agent.row], agent.radius), limit)
-        while True:
-            for slot in range(NEIGHBOURS):
-                found[slot] = keys[slot] if slot < agent.count else _OUT_OF_SIGHT
-            _search(place, agents, among, reach + among.largest, found)
-            last = found[NEIGHBOURS - 1]
-            enough = _clearance(agent, last) if last < _OUT_OF_SIGHT else 1.4 * reach
-            if enough <= reach or reach >= limit:
-                break
-            reach = min(enough, limit)
-        guesses[agent.row] = 1.04 * enough
-        count = 0
-        for slot in range(NEIGHBOURS):
-            keys[slot] = found[slot]
-            count += found[slot] < _OUT_OF_SIGHT
-        agent.count = count
+    place, end = first_seeker + start, first_seeker + stop
+    while place < end:
+        prefetch(guesses, among.discs[min(place + 4 * AHEAD, end - 1)].row)
+        disc, last = among.discs[place], place
+        if _meets_any(disc, among):
+            near = guesses[disc.row] + among.grid.cell_size
+            while last < min(place + 3, end - 1):
+                other = among.discs[last + 1]
+                if max(0.5 * abs(other.x - disc.x), abs(other.y - disc.y)) > near:
+                    break
+                if not _meets_any(other, among):
+                    break
+                last += 1
+            _find_for_group(place, last, among, agents, guesses, neighbours)
+        place = last + 1
 
 
 @inlined
-def _search(
-    place: int,
-    agents: Rows[Agent],
-    among: Among,
-    reach: float,
-    found: Ints,
+def _meets_any(disc: Disc, among: Among) -> bool:
+    if not len(among.filters):
+        return True
+    own = among.filters[disc.row]
+    return own.mask & among.layers != 0 and own.layer != 0
+
+
+@inlined
+def _find_for_group(
+    first: int, last: int, among: Among, agents: Rows[Agent], guesses: Floats, neighbours: IntGrid
 ) -> None:
+    a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    discs, group = RowLanes(among.discs, (a, b, c, d)), RowLanes(agents, (a, b, c, d))
+    rows, radius, counts, search = discs.row, discs.radius, group.count, scratch(_Search)
+    limit, scale = radius + group.sight, _STEPS_PER_RADIUS / radius
+    seekers = _Seekers(lanes(a, b, c, d), rows, discs.x, discs.y, scale, limit * scale)
+    reach = lanes(guesses[rows[0]], guesses[rows[1]], guesses[rows[2]], guesses[rows[3]])
+    reach = lesser(greater(reach, radius), limit)
+    while True:
+        for slot in range(NEIGHBOURS):
+            put_four(search.nearest, slot, _OUT_OF_SIGHT)
+        for slot in range(NEIGHBOURS if bits_of(counts > 0) else 0):  # From other grids.
+            keys = neighbours[:, slot]
+            known = lanes(float(keys[a]), keys[b], keys[c], keys[d])
+            put_four(search.nearest, slot, where(counts > slot, known, _OUT_OF_SIGHT))
+        _search(seekers, among, reach + among.largest, search)
+        furthest = load_four(search.nearest, NEIGHBOURS - 1)
+        enough = lesser((furthest / MOST_BODIES + 2.0) / scale, limit)
+        if not bits_of(enough > reach):
+            break
+        reach = where(furthest < _OUT_OF_SIGHT, enough, lesser(1.4 * reach, limit))
+
+    for lane in range(last - first + 1):
+        place, count = place_of(first + lane), 0
+        for slot in range(NEIGHBOURS):
+            neighbours[place, slot] = key = int(search.nearest[4 * slot + lane])
+            count += key < int(_OUT_OF_SIGHT)
+        agents[place].count, guesses[rows[lane]] = count, 1.05 * enough[lane]
+
+
+@inlined
+def _search(seekers: _Seekers, among: Among, reach: Lanes, search: _Search) -> None:
     """Merge in the bodies whose centres are within reach, a row of cells at a time."""
-    agent, grid, first, size = agents[place], among.grid, among.first, among.grid.cell_size
-    x, y, count = agent.x, agent.y, int(agent.count)
-    left, right = cell_of(x - reach, size), cell_of(x + reach, size)
-    bottom, top = cell_of(y - reach, size), cell_of(y + reach, size)
+    grid, size, count = among.grid, among.grid.cell_size, 0
+    left, right = (
+        cell_of(least_of(seekers.x - reach), size),
+        cell_of(most_of(seekers.x + reach), size),
+    )
+    bottom, top = (
+        cell_of(least_of(seekers.y - reach), size),
+        cell_of(most_of(seekers.y + reach), size),
+    )
     # Only then can two of its rows share a bucket, and a body be found twice.
     wraps = right - left >= grid.stride or (top - bottom + 1.0) * grid.stride > grid.mask
     if max(top - bottom, right - left) >= grid.count:  # Quicker to go through the whole table.
         left, right, bottom, top, wraps = 0, grid.mask, 0, 0, False
-    keyed = count
     for cell_y in range(bottom, top + 1):
         cell_x = left
         while cell_x <= right:
-            bucket = place_of((cell_x + cell_y * grid.stride) & grid.mask)
+            bucket = (cell_x + cell_y * grid.stride) & grid.mask
             run = min(right - cell_x, grid.mask - bucket) + 1
-            begin, end = grid.starts[bucket], grid.starts[place_of(bucket + run)]
+            begin, end = grid.starts[bucket], grid.starts[bucket + run]
             if end - begin > _MOST_PER_CELL:
-                run, begin, end = _shorter_run(grid, bucket, place - first)
+                run = _shorter_run(grid, bucket)
+                end = grid.starts[bucket + run]
             cell_x += run
-            for member in range(begin, end):
-                entry = grid.entries[place_of(member)]
-                dx, dy = entry.x - x, entry.y - y
-                found[place_of(count)] = first + member  # Written anyway: a branch costs more.
-                near = dx * dx + dy * dy <= reach * reach
-                count += near & (entry.cell_y == cell_y) if wraps else near
-            if count > _KEPT:
-                _keep_nearest(place, agents, among, found, keyed, count)
-                keyed = count = NEIGHBOURS
-    found[place_of(count)] = _OUT_OF_SIGHT
-    if count > keyed:
-        _keep_nearest(place, agents, among, found, keyed, count)
-
-
-@helper
-def _shorter_run(grid: Grid, bucket: int, own: int) -> tuple[int, int, int]:
-    """As many buckets as fit in one go, or else a sample of one: how many, and their span."""
-    begin, run = grid.starts[bucket], 1
-    spare = grid.starts[bucket + 1] - begin - _MOST_PER_CELL
-    if spare > 0:
-        begin += (own - begin - _MOST_PER_CELL // 2) % (spare + 1)
-        return 1, begin, begin + _MOST_PER_CELL
-    while grid.starts[bucket + run + 1] - begin <= _MOST_PER_CELL:
-        run += 1
-    return run, begin, grid.starts[bucket + run]
+            if count + 4 * _MOST_PER_CELL >= _MOST_CANDIDATES:
+                _keep_nearest(seekers, among, count, search)
+                count = 0
+            if end - begin > _MOST_PER_CELL or wraps or len(among.filters):
+                count = _sift(seekers, among, begin, end, cell_y, wraps, reach, count, search)
+                continue
+            for place in range(among.first + begin, among.first + end):
+                squares = _squares_to(seekers, among.discs[place_of(place)])
+                count = _add_candidate(place, squares, reach, count, search)
+    _keep_nearest(seekers, among, count, search)
 
 
 @inlined
-def _keep_nearest(
-    place: int, agents: Rows[Agent], among: Among, found: Ints, keyed: int, count: int
-) -> None:
-    """Turn the places from `keyed` on into keys, and leave the smallest first, in order."""
-    agent = agents[place]
-    x, y, scale = agent.x, agent.y, _STEPS_PER_RADIUS / agent.radius
-    edge = (agent.radius + agent.sight) * scale
-    for slot in range(keyed, count):
-        other_place = place_of(found[place_of(slot)])
-        other = among.discs[other_place]
-        # Bodies that cover this one's centre are all as near as each other.
-        steps = min(max(length(other.x - x, other.y - y) - other.radius, 0.0) * scale, _GAP_STEPS)
-        key = int(steps) << _PLACE_BITS | other_place
-        found[place_of(slot)] = _OUT_OF_SIGHT if other_place == place or steps >= edge else key
-    for slot in range(keyed, count if len(among.filters) else 0):
-        other_row = among.discs[place_of(found[slot])].row  # Out of sight is place 0.
-        if not meet(among.filters[agent.row], among.filters[other_row]):
-            found[slot] = _OUT_OF_SIGHT
-    for slot in range(_BATCH):
-        found[place_of(count) + slot] = found[_SORTED + slot] = _OUT_OF_SIGHT
-    # Sort by counting the smaller keys, which has no branch to mispredict.
-    padded = (count + _BATCH - 1) & -_BATCH
-    for slot in range(count):
-        key, rank = found[slot], 0
-        for other_slot in range(padded):
-            rank += found[other_slot] < key
-        found[_SORTED + place_of(rank)] = key
-    for slot in range(NEIGHBOURS):
-        found[slot] = found[_SORTED + slot]
+def _squares_to(seekers: _Seekers, other: Disc) -> Lanes:
+    dx, dy = other.x - seekers.x, other.y - seekers.y
+    return dx * dx + dy * dy
+
+
+@inlined
+def _add_candidate(place: int, squares: Lanes, reach: Lanes, count: int, search: _Search) -> int:
+    search.places[place_of(count)] = place  # Written anyway: a branch costs more.
+    put_four(search.squares, count, squares)
+    return count + (bits_of(squares <= reach * reach) != 0)
+
+
+@helper
+def _shorter_run(grid: Grid, bucket: int) -> int:
+    """As many buckets as hold no more than one cell may; or else one."""
+    run = 1
+    while grid.starts[bucket + run + 1] - grid.starts[bucket] <= _MOST_PER_CELL:
+        run += 1
+    return run
+
+
+@helper
+def _sift(
+    seekers: _Seekers,
+    among: Among,
+    begin: int,
+    end: int,
+    cell_y: int,
+    wraps: bool,
+    reach: Lanes,
+    count: int,
+    search: _Search,
+) -> int:
+    """Add a span of the grid's bodies, where not every one counts for every seeker."""
+    spare, filters, rows = max(end - begin - _MOST_PER_CELL, 0), among.filters, seekers.rows
+    for lane in range(4 if spare else 1):
+        own, first = seekers.places[lane] - among.first, begin
+        if spare:
+            first += (own - begin - _MOST_PER_CELL // 2) % (spare + 1)
+        for member in range(first, first + end - begin - spare):
+            if wraps and among.grid.entries[member].cell_y != cell_y:
+                continue
+            other = among.discs[among.first + member]
+            counts = (lane_numbers(rows) == lane) | (spare == 0)
+            if len(filters):
+                own_filters = RowLanes(filters, (rows[0], rows[1], rows[2], rows[3]))
+                counts = counts & meet(own_filters, filters[other.row])
+            squares = where(counts, _squares_to(seekers, other), _FAR)
+            count = _add_candidate(among.first + member, squares, reach, count, search)
+    return count
+
+
+@helper
+def _keep_nearest(seekers: _Seekers, among: Among, count: int, search: _Search) -> None:
+    """Put each candidate among each seeker's nearest. Two short loops beat one long one."""
+    for index in range(count):
+        place = place_of(search.places[index])
+        # Bodies that cover a seeker's centre are all as near as each other.
+        gap = greater(root(load_four(search.squares, index)) - among.discs[place].radius, 0.0)
+        steps = gap * seekers.scale
+        keys = whole_part(lesser(steps, _GAP_STEPS - 1.0)) * MOST_BODIES + place
+        seen = (steps < seekers.edge) & (seekers.places != place)
+        put_four(search.squares, index, where(seen, keys, _OUT_OF_SIGHT))
+    for index in range(count):
+        keys = load_four(search.squares, index)
+        for slot in range(NEIGHBOURS):
+            kept = load_four(search.nearest, slot)
+            put_four(search.nearest, slot, lesser(kept, keys))
+            keys = greater(kept, keys)
 
 
 @kernel

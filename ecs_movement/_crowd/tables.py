@@ -21,7 +21,6 @@ from ecs_movement._store.references import ANCHOR, PREY, Reference
 from ecs_movement._store.store import Store
 
 NEIGHBOURS = 10  # The most that one body heeds.
-BODIES_PER_THREAD = 1000
 NO_GOAL = 1e30  # In place of the way left.
 
 # Tickets for bodies that have none of their own. The lowest goes first.
@@ -110,6 +109,7 @@ class Agent(Record):
     queue_still_for: float  # Its `still_for` if it is under way to a goal; otherwise inf.
     role: Int8
     avoids: bool
+    shares_dodges: bool  # It is under way, avoids, and is in no jam.
     footing: Int8
     packed: bool
     jammed: bool
@@ -167,7 +167,6 @@ class Disc(Record):
     near: Int8  # How many of its neighbours it may touch in this tick. They come first.
     crowded: bool  # Near enough to another to be worth the next pass.
     pushed: bool
-    deep: bool  # It overlapped another deeply, going into this pass.
 
 
 class Summary(Record):
@@ -181,16 +180,6 @@ class Summary(Record):
     searches: bool  # Some body may have looked for a bypass of late.
     sliders: bool  # Bodies that do not avoid.
     largest: float  # Of their radii.
-
-
-class HalfPlane(Record):
-    """The velocities v with v . normal >= offset."""
-
-    normal_x: float
-    normal_y: float
-    offset: float
-    give: float  # When no velocity suits them all, each retreats in proportion to this.
-    place: int  # Of the neighbour that it keeps clear of.
 
 
 class CrowdTables(NamedTuple):

@@ -1,5 +1,7 @@
 """A body that is held up bears to one side, which breaks symmetric meetings and forms lanes."""
 
+from typing import Any
+
 from ecs_movement._crowd.agents import share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import ACTIVE, RESTING, Agent, CrowdState, CrowdTables
@@ -19,10 +21,11 @@ from ecs_movement._navigation.queries import is_narrow
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.compiled import helper, inlined
+from ecs_movement._store.lanes import RowLanes
 
 
 @inlined
-def go_together(agent: Agent, other: Agent) -> bool:
+def go_together(agent: Agent, other: Agent | RowLanes[Agent]) -> Any:
     alike = agent.wanted_x * other.wanted_x + agent.wanted_y * other.wanted_y
     return alike > SAME_WAY * agent.wanted_speed * other.wanted_speed
 

@@ -35,8 +35,8 @@ from ecs_movement._store.store import Store
 from ecs_movement._store.threads import spread
 from ecs_movement._store.world import current_world
 
-_MEMBERS_PER_THREAD = 25_000
-_ANCHORS_PER_THREAD = 4_000
+_MEMBERS_PER_THREAD = 6_000
+_ANCHORS_PER_THREAD = 1_000
 
 
 class Marching(Feature):

@@ -1,17 +1,20 @@
 """Angles, segments and interception."""
 
 import math
+from typing import Any
 
 from ecs_movement._store import trig
 from ecs_movement._store.compiled import helper, inlined
+from ecs_movement._store.lanes import Number, lesser, root, where, with_sign
 
 TAU = 2 * math.pi
 
 
 @inlined
-def length(x: float, y: float) -> float:
+def length(x: Number, y: Number) -> Number:
     """Several times faster than `hypot`, whose care for overflow our limits make needless."""
-    return math.sqrt(x * x + y * y)
+    size: Number = root(x * x + y * y)
+    return size
 
 
 @inlined
@@ -40,7 +43,7 @@ def sine_and_versine(angle: float) -> tuple[float, float]:
 
 
 @inlined
-def rotated(x: float, y: float, sine: float, versine: float) -> tuple[float, float]:
+def rotated(x: Number, y: Number, sine: Number, versine: Number) -> tuple[Number, Number]:
     """A unit vector turned anticlockwise, and kept at length 1 against rounding."""
     new_x, new_y = x - (x * versine + y * sine), y + (x * sine - y * versine)
     correction = 1.5 - 0.5 * (new_x * new_x + new_y * new_y)
@@ -49,8 +52,8 @@ def rotated(x: float, y: float, sine: float, versine: float) -> tuple[float, flo
 
 @inlined
 def turned_towards(
-    x: float, y: float, dx: float, dy: float, distance: float, sine: float, versine: float
-) -> tuple[float, float, bool]:
+    x: Number, y: Number, dx: Number, dy: Number, distance: Number, sine: Number, versine: Number
+) -> tuple[Number, Number, Any]:
     """Turn a unit vector the short way towards an offset of length `distance`, by a limited angle.
 
     Also says whether it got there. It has no branches, which a mixed crowd would mispredict.
@@ -59,10 +62,9 @@ def turned_towards(
     cosine = 1.0 - versine
     facing = (abs(cross) * cosine <= dot * (sine + 1e-15)) & (dot >= (cosine - 1e-9) * distance)
     # Dead astern is a tie, which goes left however the scene is rotated.
-    new_x, new_y = rotated(x, y, math.copysign(sine, cross - 1e-12 * min(dot, 0.0)), versine)
-    facing |= versine == 2.0
-    to_x, to_y = dx / distance, dy / distance
-    return facing * to_x + (1 - facing) * new_x, facing * to_y + (1 - facing) * new_y, facing
+    new_x, new_y = rotated(x, y, with_sign(sine, cross - 1e-12 * lesser(dot, 0.0)), versine)
+    facing = facing | (versine == 2.0)
+    return where(facing, dx / distance, new_x), where(facing, dy / distance, new_y), facing
 
 
 @helper

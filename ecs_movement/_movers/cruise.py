@@ -5,7 +5,7 @@ all the cases of `advance.py`, which gets the rest and would give the same resul
 """
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,36 +15,32 @@ from ecs_movement._geometry.plane import length, turned_towards
 from ecs_movement._movers.motion import go_straight, goal_offset, keep_in_bounds
 from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.turning import go_round, rounding_slack
-from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import (
     LINEAR,
     ON_TARGET,
+    SEEK,
     STATION,
-    TURNING,
     WAITING,
     Command,
     Unit,
     has_command,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
+from ecs_movement._store.lanes import Number, RowLanes, bits_of, greater, load, put
 from ecs_movement._store.prefetch import prefetch
-from ecs_movement._store.records import Ints, Record, Rows
+from ecs_movement._store.records import Flags, Record, Rows, scratch
 
-_BATCH = 64
+BLOCK = 8  # Rows that are moved at once. A table's length is a multiple of it.
 _AHEAD = 16  # Rows.
-_Lanes = Annotated[NDArray[np.float64], (np.float64, _BATCH)]
+_PerRow = Annotated[NDArray[np.float64], (np.float64, BLOCK)]
 
 
-class Seekers(Record):
-    """A batch of them in columns, so that vector instructions turn several at once."""
+class _TurnLimits(Record):
+    """Of the last block of seekers. The next mostly has the same."""
 
-    rows: Annotated[NDArray[np.int64], (np.int64, _BATCH)]
-    dx: _Lanes  # To the goal.
-    dy: _Lanes
-    x: _Lanes  # The heading.
-    y: _Lanes
-    sine: _Lanes  # Of the most that it can turn.
-    versine: _Lanes
+    rate: _PerRow
+    sine: _PerRow
+    versine: _PerRow
 
 
 @kernel
@@ -55,19 +51,19 @@ def cruise_units(
     dt: float,
     units: Rows[Unit],
     commands: Rows[Command],
-    rest: Ints,
-    batches: Rows[Seekers],
-) -> int:
-    """Move a mover's plain cases. The rest are listed in `rest`, from `start` to the result."""
-    end, batch, batched = start, batches[0], 0
-    rate = pace = braking = sine = versine = run_in = 0.0  # Neighbours mostly share their limits.
-    for row in range(max(start, 0), stop):
+    remaining: Flags,
+) -> bool:
+    """Move the plain cases in these blocks. Marks the rest, and returns whether there are any."""
+    if mover == SEEK:
+        return _cruise_seekers(start, stop, dt, units, remaining)
+    any_remain = False
+    for row in range(BLOCK * max(start, 0), BLOCK * stop):
         prefetch(units, row + _AHEAD)
-        unit = units[row]
-        if unit.mover != mover or unit.wave or _is_at_rest(unit):
+        unit, remaining[row] = units[row], False
+        if not _must_move(unit, mover):
             continue
         speed = unit.speed
-        if unit.patterned | unit.follows | unit.sidestepping | unit.inertia | unit.has_reverse:
+        if _is_special(unit):
             done = False
         elif unit.order < STATION:
             done = mover == LINEAR and has_command(unit) and _obey(unit, commands[row], dt)
@@ -75,31 +71,19 @@ def cruise_units(
             done = False
         elif mover == LINEAR:
             done = _cruise_linear(unit, speed, dt)
-        elif mover == TURNING:
-            done = _cruise_turning(unit, speed, dt)
         else:
-            if (unit.turn != rate) | (speed != pace) | (unit.braking != braking):
-                rate, pace, braking = unit.turn, speed, unit.braking
-                sine, versine = turn_limit(rate, dt)
-                run_in = max(2.0 * speed / max(rate, 1e-100), 0.5 * speed * speed / braking)
-            dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
-            done = dx * dx + dy * dy > squared(_margin(unit, speed, dt) + run_in)  # Or it may slow.
-            if done:
-                lane = batched & (_BATCH - 1)
-                batch.rows[lane], batch.dx[lane], batch.dy[lane] = row, dx, dy
-                batch.x[lane], batch.y[lane] = unit.heading_x, unit.heading_y
-                batch.sine[lane], batch.versine[lane], batched = sine, versine, batched + 1
-                if batched == _BATCH:
-                    _cruise_seekers(batch, batched, dt, units)
-                    batched = 0
-                continue
+            done = _cruise_turning(unit, speed, dt)
         if done:
             unit.vx, unit.vy = unit.speed * unit.heading_x, unit.speed * unit.heading_y
         else:
-            rest[end] = row
-            end += 1
-    _cruise_seekers(batch, batched, dt, units)
-    return end
+            remaining[row] = any_remain = True
+    return any_remain
+
+
+@inlined
+def _is_special(unit: Unit | RowLanes[Unit]) -> Any:
+    flags = unit.patterned | unit.sidestepping | unit.inertia | unit.has_reverse
+    return flags | (unit.follows != 0)
 
 
 @inlined
@@ -118,27 +102,25 @@ def _obey(unit: Unit, command: Command, dt: float) -> bool:
 
 
 @inlined
-def _is_at_rest(unit: Unit) -> bool:
+def _must_move(unit: Unit, mover: int) -> bool:
+    if unit.mover != mover or unit.wave:
+        return False
     idle = unit.order <= WAITING and not (unit.follows or unit.patterned or unit.sidestepping)
-    return idle and unit.speed == unit.minimum == 0.0 and unit.vx == 0.0 and unit.vy == 0.0
+    return not (idle and unit.speed == unit.minimum == 0.0 and unit.vx == 0.0 and unit.vy == 0.0)
 
 
 @inlined
-def _margin(unit: Unit, speed: float, dt: float) -> float:
+def _margin(goal_radius: Number, speed: Number, dt: float) -> Number:
     """Nearer to its goal than this, a unit may land within the tick."""
-    return unit.goal_radius + ON_TARGET + 2.0 * speed * dt
-
-
-@inlined
-def _can_stop_in(unit: Unit, speed: float, room: float) -> bool:
-    return 2.0 * room * unit.braking > speed * speed
+    return goal_radius + ON_TARGET + 2.0 * speed * dt
 
 
 @inlined
 def _cruise_linear(unit: Unit, speed: float, dt: float) -> bool:
     dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
     distance = math.sqrt(dx * dx + dy * dy)
-    if not _can_stop_in(unit, speed, distance - _margin(unit, speed, dt)):
+    room = distance - _margin(unit.goal_radius, speed, dt)
+    if room <= 0.0 or 2.0 * room * unit.braking <= speed * speed:
         return False
     unit.heading_x, unit.heading_y = dx / distance, dy / distance
     go_straight(unit, speed * dt)
@@ -146,16 +128,58 @@ def _cruise_linear(unit: Unit, speed: float, dt: float) -> bool:
 
 
 @helper
-def _cruise_seekers(batch: Seekers, count: int, dt: float, units: Rows[Unit]) -> None:
-    for lane in range(count):
-        dx, dy, x, y = batch.dx[lane], batch.dy[lane], batch.x[lane], batch.y[lane]
-        batch.x[lane], batch.y[lane], _ = turned_towards(
-            x, y, dx, dy, length(dx, dy), batch.sine[lane], batch.versine[lane]
-        )
-    for lane in range(count):
-        unit, x, y = units[max(batch.rows[lane], 0)], batch.x[lane], batch.y[lane]
-        unit.heading_x, unit.heading_y, unit.vx, unit.vy = x, y, unit.speed * x, unit.speed * y
-        go_straight(unit, unit.speed * dt)
+def _cruise_seekers(start: int, stop: int, dt: float, units: Rows[Unit], remaining: Flags) -> bool:
+    any_remain, limits = False, scratch(_TurnLimits)
+    put(limits.rate, 0.0)
+    put(limits.sine, 0.0)
+    put(limits.versine, 0.0)
+    for block in range(max(start, 0), stop):
+        at = BLOCK * block
+        seekers = RowLanes(units, (at, at + 1, at + 2, at + 3, at + 4, at + 5, at + 6, at + 7))
+        for lane in range(BLOCK):
+            prefetch(units, at + lane + _AHEAD)
+            remaining[at + lane] = False
+        due = (seekers.mover == SEEK) & (seekers.wave == 0)
+        left = bits_of(due)
+        plain = bits_of(due & (seekers.order >= STATION) & ~_is_special(seekers))
+        if plain:
+            for lane in range(BLOCK if bits_of(seekers.turn != load(limits.rate)) & plain else 0):
+                limits.rate[lane] = rate = units[at + lane].turn
+                limits.sine[lane], limits.versine[lane] = turn_limit(rate, dt)
+            left ^= _step_seekers(seekers, plain, limits, dt, units, at)
+        for lane in range(BLOCK if left else 0):
+            if left >> lane & 1 and _must_move(units[at + lane], SEEK):
+                remaining[at + lane] = any_remain = True
+    return any_remain
+
+
+@inlined
+def _step_seekers(
+    seekers: RowLanes[Unit], plain: int, limits: _TurnLimits, dt: float, units: Rows[Unit], at: int
+) -> int:
+    """Move those of the plain ones that need not change speed, and return their bits."""
+    dx, dy, speed = seekers.goal_x - seekers.x, seekers.goal_y - seekers.y, seekers.speed
+    distance = greater(length(dx, dy), 1e-100)
+    x, y, _ = turned_towards(
+        seekers.heading_x,
+        seekers.heading_y,
+        dx,
+        dy,
+        distance,
+        load(limits.sine),
+        load(limits.versine),
+    )
+    steady = (speed == seekers.top_speed) & (speed > 0.0) & (speed <= seekers.speed_cap)
+    room = greater(distance - _margin(seekers.goal_radius, speed, dt), 1e-100)
+    far = (room * load(limits.rate) > 2.0 * speed) & (2.0 * room * seekers.braking > speed * speed)
+    moved = plain & bits_of(steady & far)
+    for lane in range(BLOCK):
+        if moved >> lane & 1:
+            unit, to_x, to_y = units[at + lane], x[lane], y[lane]
+            unit.heading_x, unit.heading_y = to_x, to_y
+            unit.vx, unit.vy = unit.speed * to_x, unit.speed * to_y
+            go_straight(unit, unit.speed * dt)
+    return moved
 
 
 @inlined
@@ -163,7 +187,7 @@ def _cruise_turning(unit: Unit, speed: float, dt: float) -> bool:
     """Take a step that lies wholly on the tangent, or wholly on the arc before it."""
     ahead, left = goal_offset(unit)
     aside, radius, step = abs(left), unit.turn, speed * dt
-    margin = _margin(unit, speed, dt) + 0.5 * speed * speed / unit.braking
+    margin = _margin(unit.goal_radius, speed, dt) + 0.5 * speed * speed / unit.braking
     if unit.has_goal_heading or tangent_squared(ahead, aside, radius) <= margin * margin:
         return False
     if ahead > 0.0 and aside <= 0.1 * rounding_slack(unit, radius):

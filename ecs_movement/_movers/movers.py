@@ -1,18 +1,19 @@
 """Runs the three movers. A unit's components choose exactly one of them."""
 
 from ecs_movement._movers.advance import advance_units
-from ecs_movement._movers.cruise import Seekers, cruise_units
+from ecs_movement._movers.cruise import BLOCK, cruise_units
 from ecs_movement._movers.polylines import Polylines
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._store.columns import LINEAR, SEEK, TURNING, Detour, Origin, Unit, Velocities
 from ecs_movement._store.compiled import kernel
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Ints, Rows, new_rows
+from ecs_movement._store.records import Ints, Rows
 from ecs_movement._store.store import Store
-from ecs_movement._store.threads import spread
+from ecs_movement._store.threads import spread, spread_rows
 
-_UNITS_PER_THREAD = 25_000
-_STEERED_PER_THREAD = 4_000  # Where many take the general loop.
+_BLOCKS_PER_THREAD = 1_000
+_OTHERS_PER_THREAD = 1_500
+_COPIES_PER_THREAD = 5_000
 
 
 class Movers(Feature):
@@ -21,8 +22,6 @@ class Movers(Feature):
         self._pool = store.feature(Polylines)
         self._velocities, self._detours = store.table(Velocities), store.table(Detour)
         self._courses, self._flights = store.table(Course), store.table(Flight)
-        self._grains = dict.fromkeys((LINEAR, SEEK, TURNING), _UNITS_PER_THREAD)
-        self._batch = new_rows(Seekers, 1)  # The first thread's.
 
     def move_linear(self, dt: float) -> None:
         if LINEAR in self.store.movers:
@@ -42,24 +41,22 @@ class Movers(Feature):
             count = _list_mover(store.wave_rows, mover, store.units.rows, store.scratch_rows)
             self._advance(store.scratch_rows[:count], dt)
         else:
-            spread(self._cruise, store.row_count, self._grains[mover], mover, dt)
+            self._cruise(mover, dt)
         store.moved = True
 
-    def _cruise(self, start: int, stop: int, mover: int, dt: float) -> None:
-        store, rest = self.store, self.store.scratch_rows
-        batch = new_rows(Seekers, 1) if start else self._batch
-        end = cruise_units(
-            start, stop, mover, dt, store.units.rows, store.commands.rows, rest, batch
-        )
-        if stop > _STEERED_PER_THREAD and not start:
-            self._grains[mover] = _STEERED_PER_THREAD if 4 * end > stop else _UNITS_PER_THREAD
-        if end > start:
-            self._advance(rest[start:end], dt)
+    def _cruise(self, mover: int, dt: float) -> None:
+        store, count = self.store, self.store.row_count
+        units, commands, remaining = store.units.rows, store.commands.rows, store.scratch_flags
+        blocks = -(-count // BLOCK)
+        if spread(cruise_units, blocks, _BLOCKS_PER_THREAD, mover, dt, units, commands, remaining):
+            self._advance(remaining[:count].nonzero()[0], dt)
 
     def _advance(self, rows: Ints, dt: float) -> None:
         store = self.store
-        advance_units(
+        spread_rows(
+            advance_units,
             rows,
+            _OTHERS_PER_THREAD,
             dt,
             store.units.rows,
             store.commands.rows,
@@ -83,7 +80,9 @@ def _list_mover(rows: Ints, mover: int, units: Rows[Unit], listed: Ints) -> int:
 
 def note_origins(store: Store, rows: Ints) -> None:
     if len(rows):
-        _note_origins(rows, store.units.rows, store.table(Origin).rows)
+        spread_rows(
+            _note_origins, rows, _COPIES_PER_THREAD, store.units.rows, store.table(Origin).rows
+        )
 
 
 @kernel

@@ -27,7 +27,7 @@ def face(unit: Unit, to_x: float, to_y: float, seconds: float) -> bool:
     unit.heading_x, unit.heading_y, facing = turned_towards(
         unit.heading_x, unit.heading_y, to_x, to_y, 1.0, sine, versine
     )
-    return facing
+    return bool(facing)
 
 
 @inlined

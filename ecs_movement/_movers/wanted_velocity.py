@@ -37,7 +37,9 @@ from ecs_movement._store.columns import (
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.records import Ints, Rows
 from ecs_movement._store.store import Store
+from ecs_movement._store.threads import spread_rows
 
+_UNITS_PER_THREAD = 3_000
 _LOOK_AHEAD = 0.5  # In turn radii, along a curved plan.
 
 
@@ -46,7 +48,9 @@ def write_wanted(store: Store, rows: Ints, dt: float) -> None:
     if len(rows):
         table = store.table
         inputs = store.commands.rows, table(Detour).rows, table(Course).rows, table(Flight).rows
-        _want(rows, dt, store.units.rows, *inputs, table(Velocities).rows)
+        spread_rows(
+            _want, rows, _UNITS_PER_THREAD, dt, store.units.rows, *inputs, table(Velocities).rows
+        )
 
 
 @inlined
@@ -88,7 +92,7 @@ def _want(
         velocities[row].wanted_gear = REVERSE if backwards else FORWARD
 
 
-@helper
+@inlined
 def _wanted_velocity(unit: Unit, course: Course, flight: Flight, dt: float) -> tuple[float, float]:
     if not has_goal(unit):
         return unit.minimum * unit.heading_x, unit.minimum * unit.heading_y

@@ -16,7 +16,6 @@ from ecs_movement._navigation.grounds import Footing, Grounds, set_speeds
 from ecs_movement._navigation.obstacle import Obstacles
 from ecs_movement._navigation.path_following import (
     begin_paths,
-    list_waiting,
     update_paths,
     write_detours,
 )
@@ -49,10 +48,12 @@ from ecs_movement._store.columns import Collider, Detour, NearWalls, Origin, Uni
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.store import Store
-from ecs_movement._store.threads import spread_rows
+from ecs_movement._store.threads import spread, spread_rows
 from ecs_movement._store.world import current_world, synced_store
 
-_UNITS_PER_THREAD = 1500
+_UNITS_PER_THREAD = 500
+_LOOKS_PER_THREAD = 30
+_LIGHT_WORK = 2_000  # The same, for kernels that do little for each.
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -163,9 +164,10 @@ class Navigator(Feature, saved_as="map"):
     def begin(self, dt: float) -> None:
         if self._planner is not None:
             store = self.store
-            count = begin_paths(self._tables(), store.row_count, store.scratch_rows)
-            self.rows = store.scratch_rows[:count].copy()
-            self._planner.begin_tick(max(STEPS_PER_TICK, STEPS_PER_UNIT * count))
+            grounded = store.scratch_flags[: store.row_count]
+            spread(begin_paths, len(grounded), _LIGHT_WORK, self._tables(), grounded)
+            self.rows = grounded.nonzero()[0]
+            self._planner.begin_tick(max(STEPS_PER_TICK, STEPS_PER_UNIT * len(self.rows)))
 
     def note_origins(self, dt: float) -> None:
         note_origins(self.store, self.store.due(self.rows))
@@ -174,21 +176,21 @@ class Navigator(Feature, saved_as="map"):
         store, rows = self.store, self.store.due(self.rows)
         if self._planner is None or not len(rows):
             return
-        maps, tables = maps_of(store), self._tables()
-        spread_rows(update_paths, rows, _UNITS_PER_THREAD, maps, tables, dt)
-        if count := list_waiting(rows, tables.paths, store.scratch_rows):
-            waiting = self._in_turn(store.scratch_rows[:count])
+        maps, tables, asks = maps_of(store), self._tables(), store.scratch_flags
+        if spread_rows(update_paths, rows, _UNITS_PER_THREAD, maps, tables, dt, asks):
+            waiting = self._in_turn(rows[asks[rows]])
             self._planner.work(waiting)
             tables = self._tables()
             answered = waiting[self._paths.array["request"][waiting] == NO_REQUEST]
-            update_paths(answered, maps, tables, dt)  # They set off in this tick.
-        spread_rows(write_detours, rows, 2 * _UNITS_PER_THREAD, maps, tables, dt)
+            # They set off in this tick.
+            spread_rows(update_paths, answered, _LOOKS_PER_THREAD, maps, tables, dt, asks)
+        spread_rows(write_detours, rows, _LIGHT_WORK, maps, tables, dt)
 
     def stop_at_walls(self, dt: float) -> None:
         if len(self.rows):
             store, origins = self.store, self.store.table(Origin).rows
             inputs = maps_of(store), self._tables(), origins, store.wave, dt
-            spread_rows(stop_at_walls, self.rows, 2 * _UNITS_PER_THREAD, *inputs)
+            spread_rows(stop_at_walls, self.rows, _LIGHT_WORK, *inputs)
             store.moved = True
 
     def shorten(self, rows: Ints, offsets: Points) -> None:

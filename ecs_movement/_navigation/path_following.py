@@ -70,13 +70,16 @@ from ecs_movement._store.columns import (
     keeps_station,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints, Rows
+from ecs_movement._store.prefetch import AHEAD, prefetch
+from ecs_movement._store.records import Flags, Ints
 
 
 @kernel
-def update_paths(rows: Ints, maps: Maps, tables: NavigationTables, dt: float) -> None:
-    """Bring each unit's PathState up to date."""
-    for row in rows:
+def update_paths(rows: Ints, maps: Maps, tables: NavigationTables, dt: float, asks: Flags) -> bool:
+    """Bring each unit's PathState up to date. Marks who asks for a search, and says if any does."""
+    any_asks = False
+    for place, row in enumerate(rows):
+        _prefetch_aim(rows, place, tables)
         unit, path, collider = tables.units[row], tables.paths[row], tables.colliders[row]
         terrain, solid = terrain_for(maps, collider.ground), solid_radius(collider)
         path.ground = collider.ground
@@ -96,17 +99,17 @@ def update_paths(rows: Ints, maps: Maps, tables: NavigationTables, dt: float) ->
             _keep_path_fresh(terrain, unit, path)
         elif path.mode != RESTING:
             forget(path)
-        if path.request != NO_REQUEST:
-            path.girth = girth_of(grid_radius(terrain, path.radius))
+        asks[row] = path.request != NO_REQUEST
+        if asks[row]:
+            path.girth, any_asks = girth_of(grid_radius(terrain, path.radius)), True
+    return any_asks
 
 
-@kernel
-def list_waiting(rows: Ints, paths: Rows[PathState], waiting: Ints) -> int:
-    count = 0
-    for row in rows:
-        waiting[count] = row
-        count += paths[row].request != NO_REQUEST
-    return count
+@inlined
+def _prefetch_aim(rows: Ints, place: int, tables: NavigationTables) -> None:
+    """Paths lie far apart in their pool."""
+    soon = tables.paths[rows[min(place + 2 * AHEAD, len(rows) - 1)]]
+    prefetch(tables.vertices, soon.start + soon.index)
 
 
 @inlined
@@ -283,7 +286,8 @@ def _keep_path_fresh(terrain: Terrain, unit: Unit, path: PathState) -> None:
 @kernel
 def write_detours(rows: Ints, maps: Maps, tables: NavigationTables, dt: float) -> None:
     """Fill in the Detour, which starts the tick empty, and report how the unit is getting on."""
-    for row in rows:
+    for place, row in enumerate(rows):
+        _prefetch_aim(rows, place, tables)
         unit, path, course = tables.units[row], tables.paths[row], tables.courses[row]
         detour, holdup = tables.detours[row], tables.holdups[row]
         if path.mode == RESTING:
@@ -340,10 +344,9 @@ def _nearness_to_end(
 
 
 @kernel
-def begin_paths(tables: NavigationTables, count: int, grounded: Ints) -> int:
-    """Clear the last tick's answers. Lists the units that obey the map, and returns how many."""
-    found = 0
-    for row in range(count):
+def begin_paths(start: int, stop: int, tables: NavigationTables, grounded: Flags) -> None:
+    """Clear the last tick's answers, and mark the units that obey the map."""
+    for row in range(max(start, 0), stop):
         path = tables.paths[row]
         obeys = solid_radius(tables.colliders[row]) > 0.0 and is_self_propelled(tables.units[row])
         if obeys or path.obeys_map:
@@ -352,12 +355,9 @@ def begin_paths(tables: NavigationTables, count: int, grounded: Ints) -> int:
             near.second_x = near.second_y = near.second_gap = 0.0
             detour.vx = detour.vy = detour.to_aim = detour.length = 0.0
             detour.active = detour.parks = detour.rests_at_waypoint = False
-        path.obeys_map = obeys
+        path.obeys_map = grounded[row] = obeys
         if obeys:
             if path.request != NO_REQUEST:
                 path.waited = min(path.waited + 1, 1 << 30)
-            grounded[found] = row
-            found += 1
         elif path.mode != RESTING:
             forget(path)
-    return found

@@ -19,7 +19,7 @@ from ecs_movement._navigation.obstacle_geometry import (
     gap_to_outline,
     is_hidden,
 )
-from ecs_movement._navigation.path_following import list_waiting, update_paths
+from ecs_movement._navigation.path_following import update_paths
 from ecs_movement._navigation.planner import Planner
 from ecs_movement._navigation.queries import cast, sees
 from ecs_movement._navigation.search import MOST_STEPS
@@ -85,8 +85,7 @@ class Previews:
             tables = NavigationTables._make(
                 [*(each.rows for each in copies.values()), pool.vertices.rows]
             )
-            update_paths(_ONLY_ROW, maps, tables, 1e-9)
-            return bool(list_waiting(_ONLY_ROW, tables.paths, _ONLY_ROW.copy()))
+            return update_paths(_ONLY_ROW, maps, tables, 1e-9, np.zeros(1, np.bool_))
 
         exits = np.empty((0, 2))
         for _ in range(2):  # Out of a wall, then on to the goal.

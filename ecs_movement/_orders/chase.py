@@ -37,6 +37,9 @@ from ecs_movement._store.feature import Feature
 from ecs_movement._store.records import Ints, Record, Rows, RowSet, cached, saved
 from ecs_movement._store.references import PREY, Reference, placed_row
 from ecs_movement._store.store import Store
+from ecs_movement._store.threads import spread_rows
+
+_CHASERS_PER_THREAD = 3_000
 
 
 class Chase(Record, saved_as="chase"):
@@ -95,15 +98,17 @@ class Chases(Feature):
             self.aim_rows(self.chasers.rows, dt)
 
     def aim_rows(self, rows: Ints, dt: float) -> None:
-        _aim_all(rows, dt, *self._tables(), *self.store.rows_of((Course, Collider, ContactFilter)))
+        tables = *self._tables(), *self.store.rows_of((Course, Collider, ContactFilter))
+        spread_rows(_aim_all, rows, _CHASERS_PER_THREAD, dt, *tables)
 
     def report(self, dt: float) -> None:
         """Say, after all movement, who has caught their prey and who has lost it."""
         if self.chasers:
-            courses, signals = self.store.table(Course).rows, self.store.signals.rows
-            stepped = _report_all(self.chasers.rows, *self._tables(), courses, signals)
-            if stepped != NOBODY:
-                self.store.note_displaced(stepped)
+            store, rows, signals = self.store, self.chasers.rows, self.store.signals.rows
+            tables = *self._tables(), store.table(Course).rows, signals
+            # Only afterwards, so that no report depends on which row came first.
+            if spread_rows(_report_all, rows, _CHASERS_PER_THREAD, *tables):
+                store.note_displaced(_close_gaps(rows, store.units.rows, self.table.rows, signals))
 
     def _tables(self) -> tuple[Rows[Unit], Rows[Reference], Rows[Chase], Rows[Flight]]:
         store = self.store
@@ -237,8 +242,9 @@ def _report_all(
     flights: Rows[Flight],
     courses: Rows[Course],
     signals: Rows[Signal],
-) -> int:
-    """Returns the row of one that stepped onto its prey, or NOBODY."""
+) -> bool:
+    """Returns whether any has yet to step onto its prey."""
+    steps = False
     for row in rows:
         unit, chase, signal = units[row], chases[row], signals[row]
         prey_row = placed_row(preys[row], units)
@@ -251,12 +257,18 @@ def _report_all(
         spare = courses[row].spare_time if reached else -1.0
         ends = unit.order == FOLLOW and not (chase.stay or flies_pattern(unit, flights[row]))
         ends &= not (chase.hidden or is_carried(unit))
-        if chase.outlined and can_stop(unit):
+        if not ends or (chase.outlined and can_stop(unit)):
             chase.closes_gap, caught = False, chase.outline_gap <= 0.0
         else:
             caught = has_caught(unit, chase, prey, spare)
         signal.prey = REACHED if ends and (caught or chase.touches_chain) else 0
-    # Apart from the loop above, so that no report depends on which row came first.
+        steps |= signal.prey == REACHED and chase.closes_gap
+    return steps
+
+
+@kernel
+def _close_gaps(rows: Ints, units: Rows[Unit], chases: Rows[Chase], signals: Rows[Signal]) -> int:
+    """Returns the row of one that stepped onto its prey."""
     stepped = NOBODY
     for row in rows:
         unit, chase = units[row], chases[row]

@@ -42,6 +42,7 @@ from ecs_movement._store.columns import (
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.records import Int8, Ints, Record, Rows, cached
+from ecs_movement._store.threads import spread
 
 # Seconds without progress before a unit gives up, by what holds it up. Those that take time to turn
 # or to get going have that time on top.
@@ -51,6 +52,7 @@ _IN_A_QUEUE = 900.0  # An army takes minutes to pass a door.
 _WITH_NO_WAY = 5.0  # Bodies that stay put have shut it in, but a game may yet move them.
 _BY_A_DEAD_END = 1.0  # Only one body can stand nearest to an unreachable goal.
 
+_UNITS_PER_THREAD = 3_000
 _STRIDE = 0.1  # Seconds of travel that count as progress, but never over half a body's radius.
 _SETBACK = 6.0  # In radii. After losing more ground than this, winning it back is progress.
 _CROWD_MEMORY = 1.0  # Seconds over which `crowding` is averaged.
@@ -94,14 +96,18 @@ class ProgressTracker(Feature):
             [*store.rows_of(records), store.feature(Polylines).vertices.rows]
         )
         words = store.table(Holdup).array[: store.row_count].view(np.int64)
-        self._tracking = _judge_all(words, self._tracking, tables, dt)
+        self._tracking = spread(
+            _judge_all, len(words), _UNITS_PER_THREAD, words, self._tracking, tables, dt
+        )
 
 
 @kernel
-def _judge_all(words: Ints, tracking: bool, tables: ProgressTables, dt: float) -> bool:
+def _judge_all(
+    start: int, stop: int, words: Ints, tracking: bool, tables: ProgressTables, dt: float
+) -> bool:
     """`words` are the holdups as plain integers, in which silence is quicker to skip."""
     busy = False
-    for row in range(len(words)):
+    for row in range(max(start, 0), stop):
         progress = tables.progresses[row]
         if words[row] or (tracking and progress.tracked):
             unit, holdup, busy = tables.units[row], tables.holdups[row], True

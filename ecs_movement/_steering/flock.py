@@ -25,6 +25,7 @@ from ecs_movement._store.columns import ON_TARGET, Unit
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.component import Setting
 from ecs_movement._store.pose import Position
+from ecs_movement._store.prefetch import AHEAD, prefetch
 from ecs_movement._store.records import Floats, Ints, Record, Rows, new_rows, saved
 from ecs_movement._store.store import Store
 from ecs_movement._store.threads import spread
@@ -32,7 +33,7 @@ from ecs_movement._store.threads import spread
 _PERSONAL_SPACE = 0.45  # Of the radius.
 _MOST_PER_CELL = 48  # From a fuller cell a unit takes an even sample, so a pile stays cheap.
 _GOLDEN_ANGLE = 2.399963229728653
-_FLOCKERS_PER_THREAD = 1000
+_FLOCKERS_PER_THREAD = 400
 
 
 class Flocking(Record, saved_as="flock"):
@@ -178,6 +179,9 @@ def _cruise(unit: Unit, flock: Flocking) -> tuple[float, float]:
 @kernel
 def _gather(grid: Grid, units: Rows[Unit], flocks: Rows[Flocking], boids: Rows[Boid]) -> None:
     for place in range(grid.count):
+        soon = grid.entries[min(place + 4 * AHEAD, grid.count - 1)].row
+        prefetch(units, soon)
+        prefetch(flocks, soon)
         row, boid = grid.entries[place].row, boids[place]
         boid.vx, boid.vy, boid.group = units[row].vx, units[row].vy, flocks[row].group
 
@@ -194,6 +198,9 @@ def _write_urges(
 ) -> None:
     """Write the urge of the units whose radius is over `above`, and fits the grid's cells."""
     for place in range(start, stop):
+        soon = grid.entries[min(place + AHEAD, stop - 1)].row
+        prefetch(units, soon)
+        prefetch(flocks, soon)
         row = grid.entries[place].row
         if above < flocks[row].radius <= grid.cell_size:
             _write_urge(place, grid, boids, flocks[row], max(units[row].top_speed, ON_TARGET))

@@ -4,8 +4,10 @@
 """
 
 import math
+from typing import Any
 
 from ecs_movement._store.compiled import inlined
+from ecs_movement._store.lanes import RowLanes
 from ecs_movement._store.records import Int8, Int32, Record, saved
 
 ON_TARGET = 1e-9  # A unit this near to its target is on it.
@@ -213,9 +215,9 @@ class ContactFilter(Record):
 
 
 @inlined
-def meet(one: ContactFilter, other: ContactFilter) -> bool:
-    related = one.family != 0 and one.family == other.family
-    return one.mask & other.layer != 0 and other.mask & one.layer != 0 and not related
+def meet(one: ContactFilter | RowLanes[ContactFilter], other: ContactFilter) -> Any:
+    unrelated = (one.family == 0) | (one.family != other.family)
+    return (one.mask & other.layer != 0) & (one.layer & other.mask != 0) & unrelated
 
 
 class Tags(Record):

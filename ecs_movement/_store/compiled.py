@@ -31,6 +31,8 @@ if _NATIVE:
 if _JIT:
     from ecs_movement._store import jit
 
+machine_code: Any = _native if _NATIVE else None
+
 
 def helper(function: F) -> F:
     """Mark a function that kernels call. It cannot allocate. Called from Python, it is Python."""

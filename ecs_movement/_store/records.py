@@ -44,7 +44,11 @@ def cached(low: float = -1e30, high: float = 1e30) -> Any:
     return Saved(low, high, durable=False)
 
 
-class Record:
+class RecordType(type):
+    """Lets the compiler tell a Record class from any other, for `scratch`."""
+
+
+class Record(metaclass=RecordType):
     """Declares a table's layout by annotations. A new or freed row is all zeros.
 
     Kernels pass records by reference, which costs a pointer where a tuple of columns would cost
@@ -90,6 +94,11 @@ class Rows(Generic[R]):
 def new_rows(record: type[R], count: int) -> Rows[R]:
     """Make `count` zeroed records."""
     return cast(Rows[R], np.zeros(count, record.dtype))
+
+
+def scratch(record: type[R]) -> R:
+    """A record on a kernel's stack. It starts with any values, and must not be returned."""
+    return new_rows(record, 1)[0]
 
 
 class Table(Generic[R]):

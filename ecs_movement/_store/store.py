@@ -36,7 +36,7 @@ class Store:
         self.held: list[dict[Any, Any]] = []  # By row: our components, by type.
         self.row_count = 0  # No row from here on is in use.
         self.capacity = _FIRST_CAPACITY
-        self.scratch_rows = np.empty(self.capacity, np.int64)  # For use within one call.
+        self._make_scratch()
         self.tables: dict[object, Table[Any]] = {}
         self.identities = self.table(Identity)
         self.units = self.table(Unit)
@@ -78,6 +78,11 @@ class Store:
         self._changed_kinds = 0
         self._rows_with: dict[int, Ints] = {}
         self._syncing = False
+
+    def _make_scratch(self) -> None:
+        """For use within one call."""
+        self.scratch_rows = np.empty(self.capacity, np.int64)
+        self.scratch_flags = np.zeros(self.capacity, np.bool_)
 
     def table(self, record: type[R]) -> Table[R]:
         """The table of these records, made on first use."""
@@ -304,7 +309,7 @@ class Store:
                 for table in self.tables.values():
                     table.grow(self.capacity)
                 self.xs, self.ys = self.cells.x, self.cells.y
-                self.scratch_rows = np.empty(self.capacity, np.int64)
+                self._make_scratch()
         self.row_of[entity] = row
         self.identities.cells.entity[row] = entity
         for references in self._references.values():

@@ -1,7 +1,8 @@
 """Spreads a kernel over the cores.
 
 Kernels release the GIL, so plain threads do. numba's `prange` would need numba at run time, and
-its default thread pools are unsafe after a fork or beside a game's own threads.
+its default thread pools are unsafe after a fork or beside a game's own threads. A wheel hands out
+the work in machine code (`wheelbuild/workers.h`), and a checkout through Python.
 """
 
 import os
@@ -12,10 +13,16 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from threading import Thread
+from typing import Any, TypeVar
 
 from ecs_movement._store.checks import MovementWarning, refusal
+from ecs_movement._store.compiled import machine_code
 from ecs_movement._store.records import Ints
+
+Result = TypeVar("Result", None, bool, int, float)
+
+_LEAST_GRAINS = 2 if machine_code else 8  # A hand-over through Python takes far longer.
 
 
 def thread_count() -> int:
@@ -38,27 +45,74 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_THREADS - 1, thread_name_prefix="ecs_movement")
 
 
+@cache
+def _start_worker(number: int) -> None:
+    with suppress(RuntimeError):  # None can start once Python has begun to shut down.
+        Thread(target=machine_code.serve, args=(number,), name="ecs_movement", daemon=True).start()
+
+
+def _forget_threads() -> None:
+    _pool.cache_clear()
+    _start_worker.cache_clear()
+    if machine_code:
+        machine_code.forget_workers()
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_forget_threads)
 
 
-def spread(kernel: Callable[..., None], count: int, grain: int, *arguments: Any) -> None:
-    """Call `kernel(start, stop, *arguments)` over `range(count)`, `grain` or more to a thread.
+def spread(kernel: Callable[..., Result], count: int, grain: int, *arguments: Any) -> Result:
+    """Call `kernel(start, stop, *arguments)` over `range(count)`, and return the greatest result.
 
-    No item may read what another writes: then the result is the same for any thread count.
+    `grain` is how many items are worth a thread: about 50 microseconds of work. No item may read
+    what another writes, so that the thread count changes nothing. No result may be negative.
     """
-    if count < 2 * grain or _THREADS == 1:
-        kernel(0, count, *arguments)
-        return
-    parts = min(_THREADS, count // grain)
+    if count < _LEAST_GRAINS * grain or _THREADS == 1:
+        return kernel(0, count, *arguments)
+    if machine_code:
+        return _share_natively(kernel, count, grain, 0, count, *arguments)
+    result: Result = _share(lambda start, stop: kernel(start, stop, *arguments), count, grain)
+    return result
+
+
+def spread_rows(kernel: Callable[..., Result], rows: Ints, grain: int, *arguments: Any) -> Result:
+    """`spread`, for a `kernel(rows, *arguments)` that treats each row by itself."""
+    if len(rows) < _LEAST_GRAINS * grain or _THREADS == 1:
+        return kernel(rows, *arguments)
+    if machine_code:
+        return _share_natively(kernel, len(rows), grain, rows, *arguments)
+    result: Result = _share(
+        lambda start, stop: kernel(rows[start:stop], *arguments), len(rows), grain
+    )
+    return result
+
+
+def _share_natively(
+    kernel: Callable[..., Result], count: int, grain: int, *arguments: Any
+) -> Result:
+    threads = min(_THREADS, count // grain, machine_code.MOST_THREADS)
+    for number in range(1, threads):
+        _start_worker(number)
+    result: Result = machine_code.share(kernel, threads, grain // 4 + 1, *arguments)
+    return result
+
+
+def _share(work: Callable[[int, int], Any], count: int, grain: int) -> Any:
+    parts = min(_THREADS, 2 * count // (_LEAST_GRAINS * grain))
     own, *others = pairwise(count * part // parts for part in range(parts + 1))
-    unclaimed, jobs = deque(others), []
+    unclaimed, jobs, results = deque(others), [], []
+
+    def work_through() -> None:
+        while span := _claim(unclaimed):
+            results.append(work(*span))
+
     try:
         with suppress(RuntimeError):  # The pool closes when the main thread returns.
             for _ in others:
-                jobs.append(_pool().submit(_work_through, unclaimed, kernel, arguments))
-        kernel(*own, *arguments)
-        _work_through(unclaimed, kernel, arguments)  # The other cores may be busy.
+                jobs.append(_pool().submit(work_through))
+        results.append(work(*own))
+        work_through()  # The other cores may be busy.
         for job in jobs:
             if not job.cancel():
                 job.result()
@@ -66,22 +120,11 @@ def spread(kernel: Callable[..., None], count: int, grain: int, *arguments: Any)
         unclaimed.clear()
         wait(jobs)  # Ctrl-C must not leave a thread writing to the columns.
         raise
+    return None if results[0] is None else max(results)
 
 
-def spread_rows(kernel: Callable[..., None], rows: Ints, grain: int, *arguments: Any) -> None:
-    """`spread`, for a `kernel(rows, *arguments)` that treats each row by itself."""
-    if len(rows) < 2 * grain:
-        kernel(rows, *arguments)
-    else:
-        spread(lambda start, stop: kernel(rows[start:stop], *arguments), len(rows), grain)
-
-
-def _work_through(
-    spans: deque[tuple[int, int]], kernel: Callable[..., None], arguments: tuple[Any, ...]
-) -> None:
-    while True:
-        try:
-            span = spans.popleft()
-        except IndexError:
-            return
-        kernel(*span, *arguments)
+def _claim(spans: deque[tuple[int, int]]) -> tuple[int, int] | None:
+    try:
+        return spans.popleft()
+    except IndexError:
+        return None

@@ -11,7 +11,7 @@ from typing import Any
 
 import numba
 
-from ecs_movement._store.jit import intrinsics
+from ecs_movement._store.jit import intrinsics, vectors  # noqa: F401
 from ecs_movement._store.jit.disk_cache import CacheFile, source_digest
 from ecs_movement._store.layouts import ARRAY, BOOL, FLOAT, INT, Layout, has_array, signature_of
 
@@ -23,8 +23,6 @@ HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
 
 _SCALARS = {FLOAT: numba.float64, INT: numba.int64, BOOL: numba.boolean}
 _compiling = threading.Lock()
-
-intrinsics.register()
 
 
 class Kernel:

@@ -1,33 +1,88 @@
 """Processor instructions that Python has no way to ask for."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, overload
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global, signature
+from numba.extending import lower_builtin, typeof_impl
 
 from ecs_movement._store.prefetch import prefetch
+from ecs_movement._store.records import RecordType, scratch
 
 _CACHE_LINE = 64
 
 
-def _prefetch_instructions(_: Any, rows: Any, row: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
-        size = context.get_abi_sizeof(context.get_data_type(rows.dtype))
-        data = context.make_array(rows)(context, builder, arguments[0]).data
-        first = builder.bitcast(builder.gep(data, [arguments[1]]), byte)
-        kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
-        hint = builder.module.declare_intrinsic("llvm.prefetch", [byte], kind)
-        for offset in (*range(0, size, _CACHE_LINE), size - 1):
-            builder.call(hint, [builder.gep(first, [word(offset)]), word(0), word(3), word(1)])
-        return context.get_dummy_value()
+class Call(NamedTuple):
+    """A call that numba is compiling, with its arguments' types and values."""
 
-    return types.none(rows, types.int64), generate
+    context: Any
+    builder: Any
+    kinds: Sequence[Any]
+    values: Sequence[Any]
 
 
-def register() -> None:
-    hint = intrinsic(_prefetch_instructions)
-    overload(prefetch, strict=False, jit_options={"_nrt": False, "forceinline": True})(
-        lambda rows, row: lambda rows, row: hint(rows, row)
-    )
+Generator = Callable[[Call], Any]  # It emits code, and returns the result's value if there is one.
+
+
+def instruction(
+    function: Any, result_type: Callable[..., Any], *shapes: tuple[Any, ...]
+) -> Callable[[Generator], Generator]:
+    """In a kernel, replace each call of `function` by the code that the decorated one generates.
+
+    `shapes` are the types of argument that it is for; by default any.
+    """
+
+    class Template(AbstractTemplate):  # type: ignore[misc]
+        key = function
+
+        def generic(self, kinds: tuple[Any, ...], _: Any) -> Any:
+            result = result_type(*kinds)
+            return result and signature(result, *kinds)
+
+    def register(generate: Generator) -> Generator:
+        def lower(context: Any, builder: Any, typed: Any, values: Any) -> Any:
+            result = generate(Call(context, builder, typed.args, values))
+            return context.get_dummy_value() if result is None else result
+
+        infer_global(function, types.Function(Template))
+        for shape in shapes or [(types.VarArg(types.Any),)]:
+            lower_builtin(function, *shape)(lower)
+        return generate
+
+    return register
+
+
+def address_of(call: Call, place: int, index: Any, checked: bool = True) -> Any:
+    """Of an item of the array that is one of the arguments. A negative index is out of bounds."""
+    context, builder, kind = call.context, call.builder, call.kinds[place]
+    array = context.make_array(kind)(context, builder, call.values[place])
+    checked = checked and context.enable_boundscheck
+    return cgutils.get_item_pointer(context, builder, kind, array, [index], boundscheck=checked)
+
+
+@instruction(prefetch, lambda *_: types.none)
+def _prefetch(call: Call) -> None:
+    builder, byte, word = call.builder, ir.IntType(8).as_pointer(), ir.IntType(32)
+    size = call.context.get_abi_sizeof(call.context.get_data_type(call.kinds[0].dtype))
+    row = call.context.cast(builder, call.values[1], call.kinds[1], types.int64)
+    first = builder.bitcast(address_of(call, 0, row, checked=False), byte)
+    kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
+    hint = builder.module.declare_intrinsic("llvm.prefetch", [byte], kind)
+    for offset in {*range(0, size, _CACHE_LINE), size - 8 if size > 8 else 0}:
+        builder.call(hint, [builder.gep(first, [word(offset)]), word(0), word(3), word(1)])
+
+
+@typeof_impl.register(RecordType)  # type: ignore[untyped-decorator]
+def _type_of_record_class(record: Any, context: Any) -> Any:
+    return typeof_impl(record.dtype, context)
+
+
+@instruction(scratch, lambda record: record.dtype)
+def _scratch(call: Call) -> Any:
+    with call.builder.goto_entry_block():
+        address = call.builder.alloca(call.context.get_data_type(call.kinds[0].dtype))
+    address.align = 32
+    return address

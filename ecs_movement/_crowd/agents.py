@@ -26,6 +26,7 @@ from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._navigation.queries import is_map, sees
 from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._spatial.index import Places
 from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import (
     DRIVE,
@@ -43,7 +44,7 @@ from ecs_movement._store.columns import (
     keeps_station,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.prefetch import AHEAD, prefetch
+from ecs_movement._store.prefetch import AHEAD, NEXT, prefetch
 from ecs_movement._store.records import Ints, Rows
 
 ANY_LAYER = -1
@@ -98,7 +99,7 @@ def enrol(
     wave: int,
     dt: float,
     rows: Ints,
-    places: Ints,
+    places: Places,
     discs: Rows[Disc],
     tables: CrowdTables,
 ) -> None:
@@ -106,6 +107,7 @@ def enrol(
     for member in range(start, stop):  # By row, which reads every table in order.
         prefetch(tables.agents, first + places[min(member + 2 * AHEAD, stop - 1)])
         row, place = rows[member], first + places[member]
+        _prefetch_rows(tables, row + NEXT)
         agent, unit, state = tables.agents[place], tables.units[row], tables.states[row]
         collider, detour = tables.colliders[row], tables.detours[row]
         agent.row, agent.count, agent.hindered, agent.pack_rim = row, 0, False, 0.0
@@ -153,9 +155,22 @@ def enrol(
         )
         if not (summary.obstacles or (plain and unit.goal_radius == 0.0)):
             summary.obstacles = True
-        agent.shares_dodges = agent.role == ACTIVE and agent.avoids and not agent.jammed
+        flows = not (agent.jammed or agent.packed or agent.airborne)
+        agent.is_usual = agent.role == ACTIVE and agent.avoids and flows
+        agent.shut_in = agent.jammed and tables.bypasses[row].no_way
         queues = agent.role == ACTIVE and agent.way_left < NO_GOAL
         agent.queue_still_for = agent.still_for if queues else math.inf
+
+
+@inlined
+def _prefetch_rows(tables: CrowdTables, row: int) -> None:
+    prefetch(tables.units, row)
+    prefetch(tables.states, row)
+    prefetch(tables.colliders, row)
+    prefetch(tables.detours, row)
+    prefetch(tables.identities, row)
+    prefetch(tables.progresses, row)
+    prefetch(tables.velocities, row)
 
 
 @inlined
@@ -256,6 +271,7 @@ def _look_ahead(agent: Agent, unit: Unit, state: CrowdState, aims: bool, dt: flo
     if agent.role == ACTIVE and agent.stops_in == horizon:
         onward = agent.vx * agent.wanted_x + agent.vy * agent.wanted_y
         agent.leeway = max(onward, 0.0) / agent.speed
+    agent.urgency = 1.0 / max(agent.stops_in, dt, 1e-3)
     agent.sight = sight_of(agent.speed, horizon, agent.radius)
 
 

@@ -5,7 +5,7 @@ meeting, so a body that is held up also veers to one side.
 """
 
 from ecs_movement._crowd.agents import share_a_goal
-from ecs_movement._crowd.half_planes import heed_bodies, heed_walls
+from ecs_movement._crowd.half_planes import heed_bodies, heed_walls, weigh_planes
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import keeps_place
 from ecs_movement._crowd.shunting import (
@@ -121,8 +121,7 @@ def _find_safe(
     in_way = excluding(planes, vx, vy, 1e-9 * agent.speed) >> WALL_PLANES
     obstacle = place_of(keys[lowest_bit(in_way)]) if in_way else NOBODY  # The nearest.
     agent.hindered |= obstacle != NOBODY
-    shut_in = agent.jammed and tables.bypasses[agent.row].no_way
-    veers = agent.role == ACTIVE and not (state.yielding or shut_in)
+    veers = agent.role == ACTIVE and not (state.yielding or agent.shut_in)
     if on_map and keep_right(terrain, tables, place, by_wall, dt) and veers:
         state.veer = min(state.veer, -KEEP_RIGHT)
 
@@ -132,6 +131,7 @@ def _find_safe(
         to_x, to_y = bear_aside(vx, vy, state.veer) if veers else (vx, vy)
         safe_x, safe_y, unmet = nearest_allowed(planes, agent.speed, to_x, to_y)
         if unmet < PLANES:
+            weigh_planes(agent, agents, keys, planes)
             safe_x, safe_y = least_unsafe(planes, unmet, agent.speed, safe_x, safe_y)
         if obstacle != NOBODY and veers:
             kept = (safe_x * to_x + safe_y * to_y) / max(vx * vx + vy * vy, 1e-300)

@@ -20,7 +20,7 @@ from ecs_movement._crowd.tuning import CLOSING_TIME, FOLLOWING, MARGIN
 from ecs_movement._crowd.veering import go_together
 from ecs_movement._geometry.plane import length
 from ecs_movement._store.columns import ON_TARGET, NearWalls
-from ecs_movement._store.compiled import inlined
+from ecs_movement._store.compiled import helper, inlined
 from ecs_movement._store.lanes import (
     Lanes,
     RowLanes,
@@ -38,8 +38,6 @@ from ecs_movement._store.records import Ints, Record, Rows, scratch
 class _Meetings(Record):
     place: Annotated[NDArray[np.int64], (np.int64, PLANES)]
     depth: PerPlane  # How far inside ORCA's cone the relative velocity is.
-    distance: PerPlane
-    shared: PerPlane  # The offset, if the two share the dodge.
 
 
 @inlined
@@ -51,7 +49,7 @@ def heed_walls(near: NearWalls, dt: float, planes: HalfPlanes) -> bool:
         (near.second_x, near.second_y, near.second_gap),
     ):
         if x != 0.0 or y != 0.0:
-            planes.normal_x[index], planes.normal_y[index], planes.give[index] = x, y, 0.0
+            planes.normal_x[index], planes.normal_y[index] = x, y
             planes.offset[index] = -max(gap, 0.0) / max(dt, CLOSING_TIME)
             index += 1
     return index > 0
@@ -63,42 +61,56 @@ def heed_bodies(
 ) -> None:
     """Fill in all the half-planes: first as for two that share a dodge, then the exceptions."""
     if not agent.count:
-        put_planes(planes, 0.0, 0.0, UNUSED, 0.0)
+        put_planes(planes, 0.0, 0.0, UNUSED)
         return
-    met, shortest = scratch(_Meetings), max(dt, CLOSING_TIME)
+    met, parting, exceptions = scratch(_Meetings), 1.0 / max(dt, CLOSING_TIME), 0
     for index in range(PLANES):
         met.place[index] = place_of(keys[max(index - WALL_PLANES, 0)])
+    for index in range(WALL_PLANES, PLANES):
+        other = agents[met.place[index]]
+        chase = (other.prey_row == agent.row) | (other.row == agent.prey_row)
+        exceptions |= (chase | (not other.is_usual)) << index
     others = RowLanes(agents, met.place)
-    dx, dy = others.x - agent.x, others.y - agent.y
-    reach, distance = MARGIN * (agent.radius + others.radius), length(dx, dy)
-    horizon = greater(max(agent.stops_in, dt, 1e-3), others.stops_in)
-    horizon = where(others.packed, lesser(horizon, 2.0 * shortest), horizon)
+    dx, dy, reach = others.x - agent.x, others.y - agent.y, MARGIN * (agent.radius + others.radius)
+    urgency = lesser(agent.urgency, others.urgency)
+    if exceptions:
+        urgency = where(others.packed, greater(urgency, 0.5 * parting), urgency)
     vx, vy = agent.vx - others.vx, agent.vy - others.vy
-    x, y, depth = ways_out(dx, dy, vx, vy, reach, horizon, shortest)
-    shared = _share_dodge(agent, others, x, y, depth)
+    x, y, depth = ways_out(dx, dy, vx, vy, reach, urgency, parting)
+    offset = _share_dodge(agent, others, x, y, depth, exceptions != 0 or agent.airborne)
 
     indices = lane_numbers(x)
-    heeded = (indices >= WALL_PLANES) & (indices < WALL_PLANES + agent.count)
-    # Prey, and bodies on one point, are left to the contacts.
-    heeded = heeded & (others.row != agent.prey_row) & (x * x + y * y >= 0.5)
-    usual = others.shares_dodges & (others.prey_row != agent.row) & (not agent.jammed)
+    # Bodies on one point are left to the contacts.
+    heeded = (
+        (indices >= WALL_PLANES) & (indices < WALL_PLANES + agent.count) & (x * x + y * y >= 0.5)
+    )
+    put_planes(planes, x, y, where(heeded & (offset > -agent.speed), offset, UNUSED))
     if agent.formation:
-        usual = usual & (others.formation != agent.formation)
-    offset = where(heeded & usual & (shared > -agent.speed), shared, UNUSED)
-    put_planes(planes, x, y, offset, greater(distance - reach, 0.0) + 0.05 * reach)
-    put(met.depth, depth)
-    put(met.distance, distance)
-    put(met.shared, shared)
-
-    exceptions = bits_of(heeded & ~usual)
+        exceptions |= bits_of(others.formation == agent.formation)
+    if exceptions or agent.jammed:
+        put(met.depth, depth)
+        exceptions = bits_of(heeded) & (-1 if agent.jammed else exceptions)
     while exceptions:
         index, exceptions = lowest_bit(exceptions), exceptions & (exceptions - 1)
         other = agents[place_of(keys[index - WALL_PLANES])]
-        _heed_exception(agent, braking, other, met, dt, planes, index)
+        _heed_exception(agent, braking, other, met.depth[index], dt, planes, index)
+
+
+@helper
+def weigh_planes(agent: Agent, agents: Rows[Agent], keys: Ints, planes: HalfPlanes) -> None:
+    """The further off a neighbour is, the more its half-plane may retreat. A wall's never does."""
+    put(planes.give, 0.0)
+    for slot in range(agent.count):
+        other = agents[place_of(keys[slot])]
+        reach = MARGIN * (agent.radius + other.radius)
+        gap = length(other.x - agent.x, other.y - agent.y) - reach
+        planes.give[WALL_PLANES + slot] = max(gap, 0.0) + 0.05 * reach
 
 
 @inlined
-def _share_dodge(agent: Agent, others: RowLanes[Agent], x: Lanes, y: Lanes, depth: Lanes) -> Lanes:
+def _share_dodge(
+    agent: Agent, others: RowLanes[Agent], x: Lanes, y: Lanes, depth: Lanes, any_unusual: bool
+) -> Lanes:
     """The least speed that `agent` must have along (x, y), for the pair to gain `depth` on it.
 
     Plain ORCA halves the change. That makes the body in front keep going for the sake of the one
@@ -108,13 +120,14 @@ def _share_dodge(agent: Agent, others: RowLanes[Agent], x: Lanes, y: Lanes, dept
     own, theirs = agent.vx * x + agent.vy * y, -(others.vx * x + others.vy * y)
     share = share_of(agent, others)
     # Any room to spare goes mostly to the heavier.
-    change = share * greater(depth, 0.0) + (1.0 - share) * lesser(depth, 0.0)
+    change = where(depth > 0.0, share, 1.0 - share) * depth
     together, least = go_together(agent, others), own + change
     pressed = greater(theirs, where(together, others.leeway, 0.0))
-    fair = where(share >= 0.5, least + greater(theirs + depth - change - pressed, 0.0), least)
+    fair: Lanes = least + where(share >= 0.5, greater(theirs + depth - change - pressed, 0.0), 0.0)
     fair = where(share <= 0.5, lesser(fair, where(together, agent.leeway, 0.0)), fair)
-    offset: Lanes = where(others.airborne | agent.airborne, least, fair)
-    return offset
+    if any_unusual:
+        fair = where(others.airborne | agent.airborne, least, fair)
+    return fair
 
 
 @inlined
@@ -122,32 +135,30 @@ def _heed_exception(
     agent: Agent,
     braking: float,
     other: Agent,
-    met: _Meetings,
+    depth: float,
     dt: float,
     planes: HalfPlanes,
     index: int,
 ) -> None:
-    x, y = planes.normal_x[index], planes.normal_y[index]
+    x, y, offset = planes.normal_x[index], planes.normal_y[index], planes.offset[index]
     jammed = (agent.jammed | other.jammed) & (not (agent.airborne | other.airborne))
-    if jammed | (other.prey_row == agent.row):
-        reach = MARGIN * (agent.radius + other.radius)
-        gap = met.distance[index] - reach
+    if other.row == agent.prey_row:
+        offset = UNUSED  # It is left to the contacts.
+    elif jammed | (other.prey_row == agent.row):
+        dx, dy, reach = other.x - agent.x, other.y - agent.y, MARGIN * (agent.radius + other.radius)
+        gap = length(dx, dy) - reach
         scale = -1.0 / max(gap + reach, ON_TARGET)
-        x, y = (other.x - agent.x) * scale, (other.y - agent.y) * scale
+        planes.normal_x[index], planes.normal_y[index] = x, y = dx * scale, dy * scale
         offset = _keep_gap(agent, other, x, y, gap, braking, dt)
     elif (agent.formation != 0) & (agent.formation == other.formation):
-        return  # Their slots keep them apart.
+        offset = UNUSED  # Their slots keep them apart.
     elif (agent.role == RESTING) & (other.role == RESTING) & (not agent.yielding):
-        return
+        offset = UNUSED
     elif ignores(other, agent):
-        offset = agent.vx * x + agent.vy * y + met.depth[index]
+        offset = agent.vx * x + agent.vy * y + depth
     elif other.role == RESTING:
-        offset = min(agent.vx * x + agent.vy * y + met.depth[index], 0.0)
-        offset -= pressing_speed(agent, other, dt)
-    else:
-        offset = met.shared[index]
-    if offset > -agent.speed:
-        planes.normal_x[index], planes.normal_y[index], planes.offset[index] = x, y, offset
+        offset = min(agent.vx * x + agent.vy * y + depth, 0.0) - pressing_speed(agent, other, dt)
+    planes.offset[index] = offset if offset > -agent.speed else UNUSED
 
 
 @inlined

@@ -105,7 +105,6 @@ def find_neighbours(
     """Merge one grid's bodies into the seekers' neighbours."""
     place, end = first_seeker + start, first_seeker + stop
     while place < end:
-        prefetch(guesses, among.discs[min(place + 4 * AHEAD, end - 1)].row)
         disc, last = among.discs[place], place
         if _meets_any(disc, among):
             near = guesses[disc.row] + among.grid.cell_size
@@ -158,6 +157,8 @@ def _find_for_group(
         for slot in range(NEIGHBOURS):
             neighbours[place, slot] = key = int(search.nearest[4 * slot + lane])
             count += key < int(_OUT_OF_SIGHT)
+        prefetch(agents, place + 4 * AHEAD)
+        prefetch(guesses, among.discs[min(place + 4 * AHEAD, len(agents) - 1)].row)
         agents[place].count, guesses[rows[lane]] = count, 1.05 * enough[lane]
 
 
@@ -182,10 +183,10 @@ def _search(seekers: _Seekers, among: Among, reach: Lanes, search: _Search) -> N
         while cell_x <= right:
             bucket = (cell_x + cell_y * grid.stride) & grid.mask
             run = min(right - cell_x, grid.mask - bucket) + 1
-            begin, end = grid.starts[bucket], grid.starts[bucket + run]
+            begin, end = int(grid.starts[bucket]), int(grid.starts[bucket + run])
             if end - begin > _MOST_PER_CELL:
                 run = _shorter_run(grid, bucket)
-                end = grid.starts[bucket + run]
+                end = int(grid.starts[bucket + run])
             cell_x += run
             if count + 4 * _MOST_PER_CELL >= _MOST_CANDIDATES:
                 _keep_nearest(seekers, among, count, search)
@@ -240,9 +241,9 @@ def _sift(
         if spare:
             first += (own - begin - _MOST_PER_CELL // 2) % (spare + 1)
         for member in range(first, first + end - begin - spare):
-            if wraps and among.grid.entries[member].cell_y != cell_y:
-                continue
             other = among.discs[among.first + member]
+            if wraps and cell_of(other.y, among.grid.cell_size) != cell_y:
+                continue
             counts = (lane_numbers(rows) == lane) | (spare == 0)
             if len(filters):
                 own_filters = RowLanes(filters, (rows[0], rows[1], rows[2], rows[3]))

@@ -21,14 +21,15 @@ _TINY = 1e-150
 
 @inlined
 def ways_out(
-    dx: Lanes, dy: Lanes, vx: Lanes, vy: Lanes, reach: Lanes, horizon: Lanes, parting_time: float
+    dx: Lanes, dy: Lanes, vx: Lanes, vy: Lanes, reach: Lanes, urgency: Lanes, parting: float
 ) -> tuple[Lanes, Lanes, Lanes]:
     """The cone's outward normal nearest to the relative velocity, and how far inside that lies.
 
-    Discs that are already within `reach` have no cone. They are to part within `parting_time`.
+    Discs that are already within `reach` have no cone. `urgency` is one over the horizon, and
+    `parting` one over the time in which those are to part.
     """
     apart = dx * dx + dy * dy > reach * reach
-    rate = 1.0 / greater(where(apart, horizon, parting_time), _TINY)
+    rate = where(apart, urgency, parting)
     # Two points at rest have the normal that overlapping discs need: straight apart.
     x, y, size, on_leg = _nearest_side(
         dx, dy, where(apart, vx, 0.0), where(apart, vy, 0.0), where(apart, reach, 0.0), rate

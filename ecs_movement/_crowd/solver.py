@@ -47,11 +47,10 @@ class HalfPlanes(Record):
 
 
 @inlined
-def put_planes(planes: HalfPlanes, x: Number, y: Number, offset: Number, give: Number) -> None:
+def put_planes(planes: HalfPlanes, x: Number, y: Number, offset: Number) -> None:
     put(planes.normal_x, x)
     put(planes.normal_y, y)
     put(planes.offset, offset)
-    put(planes.give, give)
 
 
 @inlined
@@ -119,7 +118,7 @@ def least_unsafe(
         size = greater(length(x, y), _PARALLEL)
         counts = (size > _PARALLEL) & (lane_numbers(size) < index)
         bound = where(counts, (load(planes.offset) - ratio * offset) / size, UNUSED)
-        put_planes(bounds, x / size, y / size, bound, ratio)
+        put_planes(bounds, x / size, y / size, bound)
         far = _FAR * speed
         best_x, best_y, met = nearest_allowed(bounds, speed, far * worst_x, far * worst_y)
         if met == PLANES:  # Only rounding can make it otherwise.

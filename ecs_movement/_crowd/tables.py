@@ -101,15 +101,17 @@ class Agent(Record):
     vy: float
     radius: float
     weight: float
-    stops_in: float  # Seconds that it looks ahead, or until it stands still if that is sooner.
+    urgency: float  # One over `stops_in`, but never infinite.
+    wanted_x: float  # For a body that yields, the way that it does so.
+    wanted_y: float
+    wanted_speed: float
+    leeway: float  # The most speed that a fellow traveller can press on it.
     row: Int32
     prey_row: Int32  # Whom it means to touch, or NOBODY.
-    formation: int  # The anchor, while it keeps close to its slot. Otherwise 0.
-    team: int
-    queue_still_for: float  # Its `still_for` if it is under way to a goal; otherwise inf.
+    is_usual: bool  # It is under way and avoids, and is not jammed, packed or airborne.
+
     role: Int8
     avoids: bool
-    shares_dodges: bool  # It is under way, avoids, and is in no jam.
     footing: Int8
     packed: bool
     jammed: bool
@@ -124,19 +126,20 @@ class Agent(Record):
     escorting: bool
     needs_range: bool  # It is an escort with a radius, or of a building.
     in_door: bool
+    shut_in: bool  # It is jammed, and has found no way round.
     due: bool  # It moves in this wave.
     hindered: bool  # Written by avoidance and contacts.
     count: Int8  # Of its neighbours.
     ground: Int8
     hops: Int32  # How often its rank has been lent on; 0 for its own.
 
-    wanted_x: float  # For a body that yields, the way that it does so.
-    wanted_y: float
-    wanted_speed: float
+    formation: int  # The anchor, while it keeps close to its slot. Otherwise 0.
+    team: int
+    stops_in: float  # Seconds that it looks ahead, or until it stands still if that is sooner.
+    queue_still_for: float  # Its `still_for` if it is under way to a goal; otherwise inf.
     lane_x: float  # The direction in which others must clear its way.
     lane_y: float
     claim: float  # The speed at which it would go that way, given the room.
-    leeway: float  # The most speed that a fellow traveller can press on it.
     goal_x: float
     goal_y: float
     way_left: float

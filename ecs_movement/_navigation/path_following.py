@@ -70,7 +70,7 @@ from ecs_movement._store.columns import (
     keeps_station,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.prefetch import AHEAD, prefetch
+from ecs_movement._store.prefetch import AHEAD, NEXT, prefetch
 from ecs_movement._store.records import Flags, Ints
 
 
@@ -79,7 +79,7 @@ def update_paths(rows: Ints, maps: Maps, tables: NavigationTables, dt: float, as
     """Bring each unit's PathState up to date. Marks who asks for a search, and says if any does."""
     any_asks = False
     for place, row in enumerate(rows):
-        _prefetch_aim(rows, place, tables)
+        _prefetch_next(rows, place, tables)
         unit, path, collider = tables.units[row], tables.paths[row], tables.colliders[row]
         terrain, solid = terrain_for(maps, collider.ground), solid_radius(collider)
         path.ground = collider.ground
@@ -106,8 +106,9 @@ def update_paths(rows: Ints, maps: Maps, tables: NavigationTables, dt: float, as
 
 
 @inlined
-def _prefetch_aim(rows: Ints, place: int, tables: NavigationTables) -> None:
-    """Paths lie far apart in their pool."""
+def _prefetch_next(rows: Ints, place: int, tables: NavigationTables) -> None:
+    prefetch(tables.units, rows[place] + NEXT)
+    prefetch(tables.paths, rows[place] + 2 * NEXT)
     soon = tables.paths[rows[min(place + 2 * AHEAD, len(rows) - 1)]]
     prefetch(tables.vertices, soon.start + soon.index)
 
@@ -287,7 +288,7 @@ def _keep_path_fresh(terrain: Terrain, unit: Unit, path: PathState) -> None:
 def write_detours(rows: Ints, maps: Maps, tables: NavigationTables, dt: float) -> None:
     """Fill in the Detour, which starts the tick empty, and report how the unit is getting on."""
     for place, row in enumerate(rows):
-        _prefetch_aim(rows, place, tables)
+        _prefetch_next(rows, place, tables)
         unit, path, course = tables.units[row], tables.paths[row], tables.courses[row]
         detour, holdup = tables.detours[row], tables.holdups[row]
         if path.mode == RESTING:
@@ -347,6 +348,8 @@ def _nearness_to_end(
 def begin_paths(start: int, stop: int, tables: NavigationTables, grounded: Flags) -> None:
     """Clear the last tick's answers, and mark the units that obey the map."""
     for row in range(max(start, 0), stop):
+        prefetch(tables.paths, row + NEXT)
+        prefetch(tables.units, row + NEXT)
         path = tables.paths[row]
         obeys = solid_radius(tables.colliders[row]) > 0.0 and is_self_propelled(tables.units[row])
         if obeys or path.obeys_map:

@@ -14,6 +14,7 @@ from ecs_movement._navigation.tables import (
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._store.columns import Collider, Origin, Unit, has_goal
 from ecs_movement._store.compiled import inlined, kernel
+from ecs_movement._store.prefetch import NEXT, prefetch
 from ecs_movement._store.records import Ints, Points, Rows
 
 
@@ -28,6 +29,8 @@ def stop_at_walls(
 ) -> None:
     """Take each unit from its origin towards where it was put, as far as walls allow."""
     for row in rows:
+        prefetch(tables.units, row + NEXT)
+        prefetch(tables.paths, row + NEXT)
         unit, path, origin = tables.units[row], tables.paths[row], origins[row]
         collider = tables.colliders[row]
         # Contacts come after the last wave, and may have shifted an anchor's body again.

@@ -41,6 +41,7 @@ from ecs_movement._store.columns import (
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.feature import Feature
+from ecs_movement._store.prefetch import NEXT, prefetch
 from ecs_movement._store.records import Int8, Ints, Record, Rows, cached
 from ecs_movement._store.threads import spread
 
@@ -110,6 +111,10 @@ def _judge_all(
     for row in range(max(start, 0), stop):
         progress = tables.progresses[row]
         if words[row] or (tracking and progress.tracked):
+            prefetch(tables.units, row + NEXT)
+            prefetch(tables.progresses, row + NEXT)
+            prefetch(tables.colliders, row + NEXT)
+            prefetch(tables.detours, row + NEXT)
             unit, holdup, busy = tables.units[row], tables.holdups[row], True
             in_slot = keeps_station(unit) and not holdup.lagging
             if in_slot or not has_goal(unit):

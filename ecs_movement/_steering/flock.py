@@ -8,7 +8,7 @@ from typing import Any
 
 from ecs_movement._geometry.plane import capped, in_frame
 from ecs_movement._movers.throttle import cruise_speed
-from ecs_movement._spatial.index import Grid, NeighbourIndex, is_in_cell, places_in
+from ecs_movement._spatial.index import Grid, NeighbourIndex, cell_of, places_in
 from ecs_movement._steering.blend import (
     MOST_URGE,
     REACTION_TIME,
@@ -34,6 +34,7 @@ _PERSONAL_SPACE = 0.45  # Of the radius.
 _MOST_PER_CELL = 48  # From a fuller cell a unit takes an even sample, so a pile stays cheap.
 _GOLDEN_ANGLE = 2.399963229728653
 _FLOCKERS_PER_THREAD = 400
+_COPIES_PER_THREAD = 4_000
 
 
 class Flocking(Record, saved_as="flock"):
@@ -53,9 +54,14 @@ class Flocking(Record, saved_as="flock"):
 class Boid(Record):
     """A copy of what a flock's rules read, in the index's order."""
 
+    x: float
+    y: float
+    cell_x: int
+    cell_y: int
     vx: float
     vy: float
     group: int
+    row: int
 
 
 class Flocks(Behaviour):
@@ -84,7 +90,9 @@ class Flocks(Behaviour):
         units, above = store.units.rows, 0.0
         for cell_size in self.cell_sizes:
             grid = self._index.build(units, rows, cell_size)
-            _gather(grid, units, flocks.rows, self._boids)
+            spread(
+                _gather, len(rows), _COPIES_PER_THREAD, rows, grid, units, flocks.rows, self._boids
+            )
             arguments = above, grid, self._boids, units, flocks.rows
             spread(_write_urges, len(rows), _FLOCKERS_PER_THREAD, *arguments)
             above = cell_size
@@ -177,13 +185,22 @@ def _cruise(unit: Unit, flock: Flocking) -> tuple[float, float]:
 
 
 @kernel
-def _gather(grid: Grid, units: Rows[Unit], flocks: Rows[Flocking], boids: Rows[Boid]) -> None:
-    for place in range(grid.count):
-        soon = grid.entries[min(place + 4 * AHEAD, grid.count - 1)].row
-        prefetch(units, soon)
-        prefetch(flocks, soon)
-        row, boid = grid.entries[place].row, boids[place]
-        boid.vx, boid.vy, boid.group = units[row].vx, units[row].vy, flocks[row].group
+def _gather(
+    start: int,
+    stop: int,
+    rows: Ints,
+    grid: Grid,
+    units: Rows[Unit],
+    flocks: Rows[Flocking],
+    boids: Rows[Boid],
+) -> None:
+    for member in range(start, stop):
+        prefetch(boids, grid.places[min(member + 4 * AHEAD, stop - 1)])
+        row, boid = rows[member], boids[grid.places[member]]
+        unit = units[row]
+        boid.x, boid.y, boid.vx, boid.vy = unit.x, unit.y, unit.vx, unit.vy
+        boid.cell_x, boid.cell_y = cell_of(unit.x, grid.cell_size), cell_of(unit.y, grid.cell_size)
+        boid.group, boid.row = flocks[row].group, row
 
 
 @kernel
@@ -198,10 +215,10 @@ def _write_urges(
 ) -> None:
     """Write the urge of the units whose radius is over `above`, and fits the grid's cells."""
     for place in range(start, stop):
-        soon = grid.entries[min(place + AHEAD, stop - 1)].row
+        soon = boids[min(place + AHEAD, stop - 1)].row
         prefetch(units, soon)
         prefetch(flocks, soon)
-        row = grid.entries[place].row
+        row = boids[place].row
         if above < flocks[row].radius <= grid.cell_size:
             _write_urge(place, grid, boids, flocks[row], max(units[row].top_speed, ON_TARGET))
 
@@ -210,7 +227,7 @@ def _write_urges(
 def _write_urge(
     place: int, grid: Grid, boids: Rows[Boid], flock: Flocking, top_speed: float
 ) -> None:
-    own, radius, group = grid.entries[place], flock.radius, flock.group
+    own, radius, group = boids[place], flock.radius, flock.group
     per_radius_squared, space = 1.0 / (radius * radius), _PERSONAL_SPACE * radius
     total = centre_x = centre_y = flow_x = flow_y = apart_x = apart_y = 0.0
     for cell_y in range(own.cell_y - 1, own.cell_y + 2):
@@ -222,11 +239,11 @@ def _write_urge(
                 other += place % stride
             other -= stride
             while (other := other + stride) < stop:
-                entry, boid = grid.entries[other], boids[other]
-                dx, dy = entry.x - own.x, entry.y - own.y
+                boid = boids[other]
+                dx, dy = boid.x - own.x, boid.y - own.y
                 squared = dx * dx + dy * dy
                 counts = (boid.group == group) & (other != place)
-                counts &= is_in_cell(entry, cell_x, cell_y)
+                counts &= (boid.cell_x == cell_x) & (boid.cell_y == cell_y)
                 weight = max(1.0 - squared * per_radius_squared, 0.0) * counts
                 total += weight
                 centre_x, centre_y = centre_x + weight * dx, centre_y + weight * dy
@@ -237,7 +254,7 @@ def _write_urge(
 
     share = 1.0 / max(total, 1.0)
     match, gather = 2.2 * flock.alignment * share / top_speed, 2.4 * flock.cohesion * share / radius
-    own_flow_x, own_flow_y = total * boids[place].vx, total * boids[place].vy
+    own_flow_x, own_flow_y = total * own.vx, total * own.vy
     part = 1.6 * flock.separation
     flock.urge_x = flock.weight * (
         part * apart_x + match * (flow_x - own_flow_x) + gather * centre_x

@@ -6,6 +6,7 @@ from ecs_movement._store.records import Floats, Rows
 
 AHEAD = 4  # How many places ahead to ask for a row,
 FAR_AHEAD = 300  # and for an agent, which a neighbour in the next row of cells reads first.
+NEXT = 12  # Rows ahead, in a pass that goes by row through more tables than a processor follows.
 
 
 def prefetch(rows: Rows[Any] | Floats, row: int) -> None:

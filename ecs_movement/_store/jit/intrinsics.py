@@ -1,5 +1,6 @@
 """Processor instructions that Python has no way to ask for."""
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin, typeof_impl
+from numba.np.arrayobj import getitem_arraynd_intp
 
 from ecs_movement._store.prefetch import prefetch
 from ecs_movement._store.records import RecordType, scratch
@@ -86,3 +88,13 @@ def _scratch(call: Call) -> Any:
         address = call.builder.alloca(call.context.get_data_type(call.kinds[0].dtype))
     address.align = 32
     return address
+
+
+@lower_builtin(operator.getitem, types.Array, types.Integer)  # type: ignore[untyped-decorator]
+def _row(context: Any, builder: Any, typed: Any, values: Any) -> Any:
+    """A kernel never counts a table's rows from the end, and allowing for it costs each lookup."""
+    kind = typed.args[0]
+    if context.enable_nrt or kind.ndim != 1 or not isinstance(kind.dtype, types.Record):
+        return getitem_arraynd_intp(context, builder, typed, values)
+    row = context.cast(builder, values[1], typed.args[1], types.int64)
+    return address_of(Call(context, builder, typed.args, values), 0, row)

@@ -8,7 +8,7 @@ import math
 
 from ecs_movement._crowd.agents import run_before, share_a_goal
 from ecs_movement._crowd.neighbours import key_at, place_of
-from ecs_movement._crowd.right_of_way import goes_first, share_of
+from ecs_movement._crowd.right_of_way import goes_first, share_by_weight, share_of
 from ecs_movement._crowd.tables import ACTIVE, NEIGHBOURS, ROOTED, Agent, CrowdTables, Disc
 from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, MARGIN, RANK_WEIGHT, SPREAD
 from ecs_movement._geometry.plane import capped, length
@@ -205,7 +205,7 @@ def _share_of_push(agent: Agent, other: Agent, disc: Disc, others: Disc, by_rank
     if not (by_rank and (agent.jammed or other.jammed)) or agent.crushed or other.crushed:
         return share_of(agent, other)
     weight = agent.weight * (RANK_WEIGHT if goes_first(agent, other) else 1.0 / RANK_WEIGHT)
-    return other.weight / (weight + other.weight)
+    return share_by_weight(weight, other.weight)
 
 
 @helper

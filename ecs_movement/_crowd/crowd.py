@@ -17,7 +17,7 @@ from ecs_movement._crowd.contacts import (
     lower_discs,
     slide_along_bodies,
 )
-from ecs_movement._crowd.neighbours import Among, aim_at_chains, find_neighbours
+from ecs_movement._crowd.neighbours import MOST_BODIES, Among, aim_at_chains, find_neighbours
 from ecs_movement._crowd.pack_ground import KEPT_RIMS, Pack, Rim, measure_packs
 from ecs_movement._crowd.reports import report
 from ecs_movement._crowd.right_of_way import issue_tickets, new_streams
@@ -186,7 +186,10 @@ class Crowd(Feature):
         self._streams = new_streams()
 
     def after_sync(self) -> None:
-        self._surveyed = False
+        self._surveyed, store = False, self.store
+        if store.row_count > MOST_BODIES and len(self._rows()) > MOST_BODIES:
+            newest = store.entity_at(self._rows()[-1])
+            store.faults[newest] = f"a world can have at most {MOST_BODIES:,} bodies"
 
     def _rows(self) -> Ints:
         return self.store.rows_with(Position, Body)

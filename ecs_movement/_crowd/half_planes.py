@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ecs_movement._crowd.agents import ignores
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.orca import ways_out
-from ecs_movement._crowd.right_of_way import pressing_speed, share_of
+from ecs_movement._crowd.right_of_way import pressing_speed, share_by_weight
 from ecs_movement._crowd.shunting import closing_speed
 from ecs_movement._crowd.solver import PLANES, UNUSED, WALL_PLANES, HalfPlanes, PerPlane, put_planes
 from ecs_movement._crowd.tables import RESTING, Agent
@@ -118,16 +118,16 @@ def _share_dodge(
     lighter, and the one behind counts on no more than what it is doing already.
     """
     own, theirs = agent.vx * x + agent.vy * y, -(others.vx * x + others.vy * y)
-    share = share_of(agent, others)
+    share = share_by_weight(agent.weight, others.weight)
     # Any room to spare goes mostly to the heavier.
     change = where(depth > 0.0, share, 1.0 - share) * depth
     together, least = go_together(agent, others), own + change
     pressed = greater(theirs, where(together, others.leeway, 0.0))
-    fair: Lanes = least + where(share >= 0.5, greater(theirs + depth - change - pressed, 0.0), 0.0)
-    fair = where(share <= 0.5, lesser(fair, where(together, agent.leeway, 0.0)), fair)
+    fair = least + where(share >= 0.5, greater(theirs + depth - change - pressed, 0.0), 0.0)
+    offset: Lanes = where(share <= 0.5, lesser(fair, where(together, agent.leeway, 0.0)), fair)
     if any_unusual:
-        fair = where(others.airborne | agent.airborne, least, fair)
-    return fair
+        offset = where(others.airborne | agent.airborne, least, offset)
+    return offset
 
 
 @inlined

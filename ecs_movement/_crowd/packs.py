@@ -184,6 +184,6 @@ def stands_in_door(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
     agent, keys = tables.agents[place], tables.neighbours[place]
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
-        if other.pack_rim > 0.0 and other.door_width > 0.0:
+        if other.door_width > 0.0:
             return is_narrow(terrain, agent.x, agent.y, other.door_width)
     return agent.in_door

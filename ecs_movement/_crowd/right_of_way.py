@@ -12,7 +12,6 @@ A body that has nowhere to retreat to takes the turn for itself, which is the ba
 """
 
 import math
-from typing import Any
 
 from ecs_movement._crowd.agents import is_within, share_a_goal
 from ecs_movement._crowd.neighbours import place_of
@@ -38,7 +37,7 @@ from ecs_movement._crowd.tuning import (
 from ecs_movement._geometry.plane import in_frame
 from ecs_movement._store.columns import DRIVE, NOBODY, has_goal, has_own_goal
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.lanes import RowLanes
+from ecs_movement._store.lanes import Number
 from ecs_movement._store.records import Ints, Record, Rows, new_rows
 
 _STREAMS_AT_ONCE = 16  # That a game may give their orders in turns within one tick.
@@ -115,9 +114,14 @@ def blocks_prey(chaser: Agent, prey: Agent) -> bool:
 
 
 @inlined
-def share_of(agent: Agent, other: Agent | RowLanes[Agent]) -> Any:
+def share_of(agent: Agent, other: Agent) -> float:
     """The part of a dodge or a push that falls to `agent`: the heavier yields less."""
-    return other.weight / (agent.weight + other.weight)
+    return share_by_weight(agent.weight, other.weight)
+
+
+@inlined
+def share_by_weight(own: float, others: Number) -> Number:
+    return others / (own + others)
 
 
 @helper

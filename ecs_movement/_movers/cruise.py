@@ -5,7 +5,7 @@ all the cases of `advance.py`, which gets the rest and would give the same resul
 """
 
 import math
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,7 +81,7 @@ def cruise_units(
 
 
 @inlined
-def _is_special(unit: Unit | RowLanes[Unit]) -> Any:
+def _is_special(unit: Unit) -> bool:
     flags = unit.patterned | unit.sidestepping | unit.inertia | unit.has_reverse
     return flags | (unit.follows != 0)
 
@@ -136,12 +136,14 @@ def _cruise_seekers(start: int, stop: int, dt: float, units: Rows[Unit], remaini
     for block in range(max(start, 0), stop):
         at = BLOCK * block
         seekers = RowLanes(units, (at, at + 1, at + 2, at + 3, at + 4, at + 5, at + 6, at + 7))
+        left = plain = 0
         for lane in range(BLOCK):
             prefetch(units, at + lane + _AHEAD)
-            remaining[at + lane] = False
-        due = (seekers.mover == SEEK) & (seekers.wave == 0)
-        left = bits_of(due)
-        plain = bits_of(due & (seekers.order >= STATION) & ~_is_special(seekers))
+            unit, remaining[at + lane] = units[at + lane], False
+            if unit.mover == SEEK:
+                left |= 1 << lane
+                if unit.order >= STATION and not (unit.wave or _is_special(unit)):
+                    plain |= 1 << lane
         if plain:
             for lane in range(BLOCK if bits_of(seekers.turn != load(limits.rate)) & plain else 0):
                 limits.rate[lane] = rate = units[at + lane].turn

@@ -110,7 +110,10 @@ class Speed(Component):
     def _attach(self, store: Store, row: int) -> None:
         if self._launch:
             _set_speed(store, row, self._current)
-        self._write(store, row)
+        if self._minimum:
+            self._write(store, row)
+        else:
+            self._write_limits(store, row)
 
     def _write(self, store: Store, row: int) -> None:
         if self._minimum and store.cells.speed[row] < self._minimum:
@@ -132,10 +135,13 @@ class Speed(Component):
             store.table(Course).cells.reverse_speed[row] = self._reverse
             store.has_inertia |= self._inertia
 
+    def _retire(self, store: Store, row: int) -> None:
+        self._current, self._launch = abs(store.cells.speed[row]), False
+
     def _detach(self, store: Store, row: int) -> None:
         # The row keeps its speed, so that a replacement inherits the momentum.
+        self._retire(store, row)
         cells = store.cells
-        self._current, self._launch = abs(cells.speed[row]), False
         cells.top_speed[row] = cells.minimum[row] = 0.0
         cells.acceleration[row] = cells.braking[row] = 0.0
         cells.inertia[row] = cells.has_reverse[row] = False
@@ -170,6 +176,8 @@ class TurnRate(Component):
         if TurnRadius not in store.held[row]:
             store.cells.turn[row] = 0.0
 
+    _retire = Component._retire
+
 
 class TurnRadius(Component):
     """A unit's tightest circle. With a Heading, TurningCircleSystem moves it."""
@@ -201,6 +209,8 @@ class TurnRadius(Component):
         rate = store.held[row].get(TurnRate)
         leaving = store.link.components(store.entity_at(row)).get(TurnRate) is not rate
         store.cells.turn[row] = 0.0 if rate is None or leaving else rate.value
+
+    _retire = Component._retire
 
 
 def lack_for_moving(kinds: Collection[type[Component]]) -> str | None:

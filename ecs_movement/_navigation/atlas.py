@@ -23,7 +23,6 @@ from ecs_movement._navigation.obstacle import Obstacles
 from ecs_movement._navigation.queries import NO_MAPS
 from ecs_movement._navigation.terrain import (
     MOST_CLEARANCE,
-    ByteGrid,
     Ground,
     Maps,
     Terrain,
@@ -33,7 +32,7 @@ from ecs_movement._navigation.terrain import (
 from ecs_movement._navigation.tuning import MOST_GRAPH_BYTES, MOST_GROUND_BYTES
 from ecs_movement._store.arithmetic import total
 from ecs_movement._store.checks import SMALLEST
-from ecs_movement._store.records import Rows, new_rows
+from ecs_movement._store.records import ByteGrid, Rows, new_rows
 
 _MOST_WEIGHT = 1e6  # Ground dearer than this many times the cheapest counts as this.
 _NO_KINDS = np.zeros((0, 0), np.uint8)

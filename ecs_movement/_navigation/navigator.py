@@ -13,7 +13,7 @@ from ecs_movement._navigation.disturbance import disturb_paths
 from ecs_movement._navigation.edits import Box
 from ecs_movement._navigation.grid import GridMap
 from ecs_movement._navigation.grounds import Footing, Grounds, set_speeds
-from ecs_movement._navigation.obstacle import Obstacles
+from ecs_movement._navigation.obstacle import Obstacle, Obstacles
 from ecs_movement._navigation.path_following import (
     begin_paths,
     update_paths,
@@ -98,6 +98,27 @@ def look_at_prey(chases: Chases, dt: float) -> None:
         chases.any_need_sight or chases.any_outlined or (obstacles and obstacles.members)
     ):
         chases.any_outlined = note_prey(chases, maps_of(chases.store), chases.chasers.rows)
+
+
+@contextmanager
+def _aimed_at_prey(chases: Chases, row: int) -> Iterator[None]:
+    store, rows = chases.store, np.array([row])
+    atlas = atlas_of(store)
+    if atlas is None and not store.has_any(Obstacle):
+        yield
+        return
+    arrays = [store.table(each).array for each in (Unit, Chase, Course, PathState)]
+    before = [array[rows] for array in arrays]
+    try:
+        note_prey(chases, NO_MAPS if atlas is None else atlas.maps, rows)
+        chases.aim_rows(rows, 1e-9)
+        yield
+    finally:
+        for array, kept in zip(arrays, before, strict=True):
+            array[rows] = kept
+
+
+Chases.aimed_at_prey = _aimed_at_prey
 
 
 class Navigator(Feature, saved_as="map"):
@@ -202,20 +223,6 @@ class Navigator(Feature, saved_as="map"):
         atlas = atlas_of(self.store)
         assert atlas is not None and self._planner is not None
         return self._previews.way_ahead(self._planner, row, self._is_edited(atlas))
-
-    @contextmanager
-    def aimed_at_prey(self, row: int) -> Iterator[None]:
-        atlas, chases, rows = atlas_of(self.store), self.store.feature(Chases), np.array([row])
-        assert atlas is not None
-        arrays = [self.store.table(each).array for each in (Unit, Chase, Course, PathState)]
-        before = [array[rows] for array in arrays]
-        try:
-            note_prey(chases, atlas.maps, rows)
-            chases.aim_rows(rows, 1e-9)
-            yield
-        finally:
-            for array, kept in zip(arrays, before, strict=True):
-                array[rows] = kept
 
     def seconds_on_path(self, row: int) -> float | None:
         atlas = atlas_of(self.store)

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from ecs_movement._geometry.plane import length
 from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Record, Rows
+from ecs_movement._store.records import ByteGrid, Record, Rows
 
-ByteGrid = Annotated[NDArray[np.uint8], np.uint8, 2]
 WeightGrid = Annotated[NDArray[np.float32], np.float32, 2]
 
 MOST_CLEARANCE = 24  # An edit changes the clearance no further away than this.

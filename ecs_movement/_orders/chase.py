@@ -1,6 +1,9 @@
 """Following an entity: where to aim each tick, and when the prey is caught."""
 
 import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import ClassVar
 
 from ecs_movement._geometry.plane import intercept_time, length, nearest_approach
 from ecs_movement._movers.abilities import (
@@ -65,6 +68,10 @@ class Chase(Record, saved_as="chase"):
 
 
 class Chases(Feature):
+    # Within this a chaser has its goal, as if a tick had begun. Then it is as it was. Walls and
+    # obstacles have a say in that, so `_navigation` provides it.
+    aimed_at_prey: ClassVar[Callable[["Chases", int], AbstractContextManager[None]]]
+
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.chasers = RowSet()

@@ -9,7 +9,7 @@ from ecs_movement._movers.forecast import cut_corners, flies_pattern_at
 from ecs_movement._movers.limits import Speed
 from ecs_movement._movers.polylines import Polyline, Vertex, measure_polyline
 from ecs_movement._movers.tables import ONCE, Course, Flight
-from ecs_movement._orders.chase import Chase
+from ecs_movement._orders.chase import Chase, Chases
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.order import Order, order_at
 from ecs_movement._orders.route import Route
@@ -70,8 +70,8 @@ def _find(label: str, entity: int) -> tuple[Store, int]:
 
 def _forecast(store: Store, row: int) -> tuple[Points, float]:
     unaimed = store.cells.order[row] == WAITING and isinstance(order_at(store, row), MoveTarget)
-    if unaimed and store.walls is not None:
-        with store.walls.aimed_at_prey(row):
+    if unaimed:
+        with store.feature(Chases).aimed_at_prey(row):
             return _rehearse(store, row)
     return _rehearse(store, row)
 

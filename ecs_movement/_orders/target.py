@@ -183,8 +183,12 @@ class MoveTarget(Order):
             if Chases in store.features:
                 store.features[Chases].end(row)
 
-    def _detach(self, store: Store, row: int) -> None:
+    def _retire(self, store: Store, row: int) -> None:
         if self._entity is not None:
             self._x, self._y = store.feature(Chases).last_sighting(row)
             store.feature(Chases).end(row)
+
+    def _detach(self, store: Store, row: int) -> None:
+        if self._entity is not None:
+            self._retire(store, row)
         Order._detach(self, store, row)

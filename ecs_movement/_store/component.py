@@ -44,6 +44,8 @@ class Component:
                     f"{base.__name__} cannot be subclassed: esper finds components by exact type, "
                     f"so no system would see a {cls.__name__}. Add a second component instead."
                 )
+        if "_detach" in vars(cls) and "_retire" not in vars(cls):
+            cls._retire = cls._detach  # type: ignore[method-assign]
         if "_fields" in vars(cls):
             KIND_BITS[cls] = 1 << len(KIND_BITS)
             if cls._precedence:
@@ -115,6 +117,9 @@ class Component:
 
     def _detach(self, store: "Store", row: int) -> None:
         """Keep the last values, and undo what `_attach` did. `store.held[row]` is still whole."""
+
+    def _retire(self, store: "Store", row: int) -> None:
+        """`_detach`, for a row that is about to be erased. By default it is just that."""
 
     def _check_change(self, name: str, value: Any) -> None:
         """Raise if a setting, good in itself, conflicts with another."""

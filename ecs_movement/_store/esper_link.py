@@ -14,15 +14,16 @@ from typing import Any
 import esper
 
 from ecs_movement._store.checks import MovementWarning
-from ecs_movement._store.component import KIND_BITS
+from ecs_movement._store.component import KIND_BITS, ORDER_KINDS
 
 Components = Mapping[Any, Any]
 NOTHING: Components = {}
+Note = Callable[[int], None]
 
 _private: dict[str, Any] = vars(esper)
 
 
-def _noting_set(entities: Iterable[int], note: Callable[[int], None]) -> set[int]:
+def _noting_set(entities: Iterable[int], note_added: Note, note_discarded: Note) -> set[int]:
     add, discard = set.add, set.discard
 
     class NotingSet(set[int]):
@@ -31,11 +32,11 @@ def _noting_set(entities: Iterable[int], note: Callable[[int], None]) -> set[int
 
         def add(self, entity: int) -> None:
             add(self, entity)
-            note(entity)
+            note_added(entity)
 
         def discard(self, entity: Any) -> None:
             discard(self, entity)
-            note(entity)
+            note_discarded(entity)
 
     return NotingSet(entities)
 
@@ -44,8 +45,9 @@ class Link:
     """The slow way, through public queries. It serves an esper whose insides are unknown."""
 
     def __init__(self) -> None:
-        # While these two are empty, nothing has changed. Here, something always may have.
+        # While these three are empty, nothing has changed. Here, something always may have.
         self.changed: set[int] = set()
+        self.ordered: set[int] = set()  # Given an order. One that is not `changed` got no more.
         self.doomed: set[int] = {0}
         self._registry = esper.event_registry
         self._id_counter = _private.get("_entity_count")
@@ -72,8 +74,8 @@ class Link:
         """Make empty entities with these free, ascending ids. Later ids are higher."""
         raise ValueError("ids cannot be kept with this esper, whose layout is unknown")
 
-    def take_changes(self) -> list[int]:
-        """The entities whose components may have changed, ascending."""
+    def take_changes(self) -> tuple[list[int], set[int]]:
+        """The entities that may have changed, ascending; and those that only got an order."""
         now: dict[int, dict[Any, Any]] = {}
         for kind in self._watched:
             for entity, component in esper.get_component(kind):
@@ -98,10 +100,12 @@ class Link:
         """Each entity's components, in which one can be swapped for another unnoticed."""
         return None
 
-    def _drain(self) -> list[int]:
-        entities = sorted(self.changed)
+    def _drain(self) -> tuple[list[int], set[int]]:
+        only_ordered = self.ordered - self.changed
+        entities = sorted([*self.changed, *only_ordered])
         self.changed.clear()
-        return entities
+        self.ordered.clear()
+        return entities, only_ordered
 
 
 class NotingLink(Link):
@@ -121,7 +125,8 @@ class NotingLink(Link):
     def watch(self, kind: type) -> None:
         entities = self._sets.get(kind, set())
         self.changed.update(entities)
-        self._sets[kind] = _noting_set(entities, self.changed.add)
+        added = self.ordered if kind in ORDER_KINDS else self.changed
+        self._sets[kind] = _noting_set(entities, added.add, self.changed.add)
         self._watched.add(kind)
 
     def create_with_ids(self, entities: list[int]) -> None:
@@ -131,7 +136,7 @@ class NotingLink(Link):
         self._id_counter = _private["_entity_count"] = itertools.count(first_free)
         self._entities.update({entity: {} for entity in entities})
 
-    def take_changes(self) -> list[int]:
+    def take_changes(self) -> tuple[list[int], set[int]]:
         if self.doomed:
             newly_doomed = self.doomed - self._known_doomed
             self._known_doomed |= newly_doomed
@@ -159,7 +164,7 @@ def _layout_is_known() -> bool:
     try:
         notes: list[int] = []
         counter = _private["_entity_count"]
-        noting = _private["_components"][str] = _noting_set((), notes.append)
+        noting = _private["_components"][str] = _noting_set((), notes.append, notes.append)
         entity = esper.create_entity("created")
         esper.remove_component(entity, str)
         esper.add_component(entity, "added")

@@ -1,7 +1,6 @@
 """The state that one feature keeps for one world. `_tick.py` says when its methods run."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from numpy.typing import NDArray
@@ -72,9 +71,6 @@ class Walls(Protocol):
 
     def way_ahead(self, row: int) -> Points | None:
         """The corners by which the unit will reach its goal, then where it will end up."""
-
-    def aimed_at_prey(self, row: int) -> AbstractContextManager[None]:
-        """Within this, a chaser has its goal, as if a tick had begun. Then it is as it was."""
 
     def seconds_on_path(self, row: int) -> float | None:
         """A quick `eta`, for a unit that is following a path to a fixed point."""

@@ -12,6 +12,7 @@ Floats = Annotated[NDArray[np.float64], np.float64, 1]
 Points = Annotated[NDArray[np.float64], np.float64, 2]
 Ints = Annotated[NDArray[np.int64], np.int64, 1]
 IntGrid = Annotated[NDArray[np.int64], np.int64, 2]
+ByteGrid = Annotated[NDArray[np.uint8], np.uint8, 2]
 Flags = Annotated[NDArray[np.bool_], np.bool_, 1]
 
 # Narrow record fields. Plain `float`, `int` and `bool` are float64, int64 and one byte.
@@ -120,12 +121,12 @@ class Table(Generic[R]):
         self._adopt(grown)
 
     def erase(self, rows: Ints) -> None:
-        self._bytes[rows] = 0
+        self.bytes[rows] = 0
 
     def _adopt(self, array: NDArray[Any]) -> None:
         self.array = array
         self.rows = cast(Rows[R], array)
-        self._bytes = array.view(np.uint8).reshape(len(array), array.itemsize)
+        self.bytes = array.view(np.uint8).reshape(len(array), array.itemsize)
         for name in array.dtype.names or ():
             setattr(self.cells, name, array[name].data)
 

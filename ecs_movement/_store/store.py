@@ -10,11 +10,11 @@ import numpy as np
 from ecs_movement._store.columns import GAME_MOVED, NOBODY, Command, Identity, Signal, Tags, Unit
 from ecs_movement._store.compiled import kernel
 from ecs_movement._store.component import KIND_BITS, ORDER_KINDS, Component
-from ecs_movement._store.esper_link import NOTHING, Components, Link
+from ecs_movement._store.esper_link import Components, Link
 from ecs_movement._store.feature import Feature, Walls
 from ecs_movement._store.game_moved import GameMoved
 from ecs_movement._store.profiles import Profile, profile_of
-from ecs_movement._store.records import Ints, R, Record, Rows, Table
+from ecs_movement._store.records import ByteGrid, Ints, R, Record, Rows, Table
 from ecs_movement._store.references import Reference, References
 
 FeatureType = TypeVar("FeatureType", bound=Feature)
@@ -158,16 +158,14 @@ class Store:
     def sync(self) -> None:
         """Catch up with esper. This must be the current world's store."""
         link = self.link
-        if self._syncing or not (link.changed or link.doomed or self.faults):
+        if self._syncing or not (link.changed or link.ordered or link.doomed or self.faults):
             return
         self._syncing = True
         try:
             link.changed.update(self.faults)
             self.faults.clear()
-            while entities := link.take_changes():
-                reconcile, components = self._reconcile, link.components
-                for entity in entities:
-                    reconcile(entity, components(entity))
+            while (changes := link.take_changes())[0]:
+                self._take_in(*changes)
                 self._summarise()
                 for feature in list(self.features.values()):
                     feature.after_sync()
@@ -181,20 +179,63 @@ class Store:
     def close(self) -> None:
         """Let go of every component: the world is cleared or deleted."""
         self._syncing = True
-        for entity in list(self.row_of):
-            self._reconcile(entity, NOTHING)
+        for entity, row in list(self.row_of.items()):
+            self._remove(entity, row)
 
     def disown(self, row: int, kind: type[Component]) -> None:
         """Let go of a component that has moved to another entity, ahead of the sync."""
         self._release(row, [self.held[row][kind]])
 
-    def _reconcile(self, entity: int, components: Components) -> None:
+    def _take_in(self, entities: list[int], only_ordered: set[int]) -> None:
         """This is the whole cost of a spawn, a deletion or an order, so it is kept flat."""
-        row = self.row_of.get(entity)
-        if row is None:
-            if KIND_BITS.keys().isdisjoint(components):
-                return
-            row = self._allocate(entity)
+        rows, components_of = list(map(self.row_of.get, entities)), self.link.components
+        for entity, row in zip(entities, rows, strict=True):
+            components = components_of(entity)
+            if row is None:
+                if not KIND_BITS.keys().isdisjoint(components):
+                    self._reconcile(entity, self._allocate(entity), components)
+            elif not components:
+                self._remove(entity, row)
+            elif not (entity in only_ordered and self._replace_order(entity, row, components)):
+                self._reconcile(entity, row, components)
+
+    def _replace_order(self, entity: int, row: int, components: Components) -> bool:
+        """The quick way, for an order in place of one of its kind. Returns whether that was all."""
+        held, kinds = self.held[row], ORDER_KINDS.intersection(components)
+        kind = kinds.pop() if len(kinds) == 1 else None
+        old = held.get(kind)
+        if old is None:
+            return False
+        new = components[kind]
+        if type(new) is not kind or new._store is not None or new._refusal(self, entity):
+            return False
+        old._detach(self, row)
+        if old._others is None:
+            old._store = None
+        else:
+            old._unshare(self, row)
+        held[kind], new._store, new._row = new, self, row
+        new._attach(self, row)
+        self.fresh_orders.add(row)
+        return True
+
+    def _remove(self, entity: int, row: int) -> None:
+        held = self.held[row]
+        for component in held.values():
+            component._retire(self, row)
+        for component in held.values():
+            if component._others is None:
+                component._store = None
+            else:
+                component._unshare(self, row)
+        held.clear()
+        self._reclassify(entity, row, 0)
+        del self.row_of[entity]
+        self._freed.append(row)
+        for references in self._references.values():
+            references.note_row(entity, NOBODY)
+
+    def _reconcile(self, entity: int, row: int, components: Components) -> None:
         held = self.held[row]
         if held:
             self._release(row, [c for kind, c in held.items() if components.get(kind) is not c])
@@ -208,7 +249,7 @@ class Store:
                 if kind._precedence:
                     if len(ORDER_KINDS.intersection(components)) > 1:
                         self._keep_one_order(entity, row, components)
-                        return self._reconcile(entity, components)
+                        return self._reconcile(entity, row, components)
                     self.fresh_orders.add(row)
                 if type(component) is not kind or component._store is not None or kind._references:
                     if not self._bind_with_care(entity, row, kind, component):
@@ -219,6 +260,8 @@ class Store:
                 held[kind] = component
                 component._attach(self, row)
             bits |= bit
+        if not bits:
+            return self._remove(entity, row)
         if bits != self.identities.cells.kinds[row]:
             self._reclassify(entity, row, bits)
         if self._tag_bits:
@@ -226,11 +269,6 @@ class Store:
             for kind, bit in self._tag_bits.items():
                 tags |= bit if kind in components else 0
             self.table(Tags).cells.bits[row] = tags
-        if not bits:
-            del self.row_of[entity]
-            self._freed.append(row)
-            for references in self._references.values():
-                references.note_row(entity, NOBODY)
 
     def _bind_with_care(self, entity: int, row: int, kind: type, component: Component) -> bool:
         if type(component) is not kind:
@@ -325,7 +363,7 @@ class Store:
         if self._freed:
             freed = np.array(self._freed)
             for table in self.tables.values():
-                table.erase(freed)
+                _erase(freed, table.bytes)
             for row in self._freed:
                 heapq.heappush(self._free, row)
             self._freed.clear()
@@ -352,3 +390,10 @@ def _list_wave(rows: Ints, wave: int, units: Rows[Unit], listed: Ints) -> int:
         listed[count] = row
         count += units[row].wave == wave
     return count
+
+
+@kernel
+def _erase(rows: Ints, table: ByteGrid) -> None:
+    for row in rows:
+        for byte in range(table.shape[1]):
+            table[row, byte] = 0

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
-from threading import Thread
+from threading import Thread, get_native_id
 from typing import Any, TypeVar
 
 from ecs_movement._store.checks import MovementWarning, refusal
@@ -22,7 +22,7 @@ from ecs_movement._store.records import Ints
 
 Result = TypeVar("Result", None, bool, int, float)
 
-_LEAST_GRAINS = 2 if machine_code else 8  # A hand-over through Python takes far longer.
+_LEAST_GRAINS = 2 if machine_code else 5  # A hand-over through Python takes far longer.
 
 
 def thread_count() -> int:
@@ -47,8 +47,14 @@ def _pool() -> ThreadPoolExecutor:
 
 @cache
 def _start_worker(number: int) -> None:
+    starter = get_native_id()
+
+    def serve() -> None:
+        if get_native_id() != starter:  # Under gevent it is no real thread, and must not block.
+            machine_code.serve(number)
+
     with suppress(RuntimeError):  # None can start once Python has begun to shut down.
-        Thread(target=machine_code.serve, args=(number,), name="ecs_movement", daemon=True).start()
+        Thread(target=serve, name="ecs_movement", daemon=True).start()
 
 
 def _forget_threads() -> None:

@@ -11,6 +11,7 @@ from scipy.optimize import minimize
 from support import DT, spawn
 
 import ecs_movement as em
+from ecs_movement._crowd import crowd
 from ecs_movement._store import threads
 from ecs_movement.testing import fresh_world, record, run
 
@@ -99,3 +100,15 @@ def test_a_saved_crowd_continues_bit_for_bit_in_other_rows(seconds):
         em.load(file)
         assert np.array_equal(record(2).positions, expected)
         assert em.state_hash() == expected_hash
+
+
+def test_too_many_bodies_stop_every_tick_until_some_go(monkeypatch):
+    monkeypatch.setattr(crowd, "MOST_BODIES", 3)
+    bodies = [body((50 * index, 0), (50 * index, 900)) for index in range(4)]
+    for _ in range(2):
+        with pytest.raises(ValueError, match="at most 3 bodies"):
+            esper.process(DT)
+    assert not em.positions(bodies)[:, 1].any()
+    esper.delete_entity(bodies.pop(0))
+    esper.process(DT)
+    assert em.positions(bodies)[:, 1].all()

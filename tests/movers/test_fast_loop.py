@@ -51,15 +51,14 @@ def play(mover, dt):
 def test_the_fast_loop_moves_units_as_the_general_one_would(mover, dt, monkeypatch):
     cruise, shares_left = movers.cruise_units, []
 
-    def counted(start, stop, kind, *rest):
-        end = cruise(start, stop, kind, *rest)
-        shares_left.append((kind, (end - start) / (stop - start)))
-        return end
+    def counted(start, stop, kind, dt, units, commands, remaining):
+        any_remain = cruise(start, stop, kind, dt, units, commands, remaining)
+        shares_left.append((kind, remaining[units["mover"] == kind].mean()))
+        return any_remain
 
-    def takes_none(start, stop, kind, dt, units, commands, rest, batches):
-        rows = np.flatnonzero(units["mover"][start:stop] == kind) + start
-        rest[start : start + len(rows)] = rows
-        return start + len(rows)
+    def takes_none(start, stop, kind, dt, units, commands, remaining):
+        remaining[:] = units["mover"] == kind
+        return True
 
     monkeypatch.setattr(movers, "cruise_units", counted)
     fast, fast_events = play(mover, dt)
@@ -70,3 +69,25 @@ def test_the_fast_loop_moves_units_as_the_general_one_would(mover, dt, monkeypat
     general, general_events = play(mover, dt)
     assert fast_events == general_events
     assert np.abs(fast - general).max() == approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("count", [1, 7, 8, 9, 70])
+def test_seekers_side_by_side_each_keep_to_their_own_limits(count):
+    """Against the rule itself: turn by at most the rate, then step. Other movers lie between."""
+    rng = np.random.default_rng(count)
+    rates, speeds = rng.choice([0.5, 2, 30, 500], count), rng.uniform(10, 200, count)
+    goals, angles = rng.uniform(5e3, 9e3, (count, 2)), rng.uniform(-3, 3, count)
+    with fresh_world():
+        seekers = []
+        for rate, speed, goal, angle in zip(rates, speeds, goals, angles, strict=True):
+            parts = em.Heading(angle), em.Speed(speed), em.TurnRate(rate), em.MoveTarget(*goal)
+            seekers.append(esper.create_entity(em.Position(0, 0), *parts))
+            if rng.random() < 0.3:
+                spawn(em.MoveTarget(-900, 0))
+        expected = np.zeros((count, 2))
+        for _ in range(20):
+            esper.process(DT)
+            turns = np.angle(((goals - expected) @ [1, 1j]) * np.exp(-1j * angles))
+            angles += turns.clip(-rates * DT, rates * DT)
+            expected += DT * speeds[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+        assert em.positions(seekers) == approx(expected, abs=1e-9)

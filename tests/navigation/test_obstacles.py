@@ -222,3 +222,15 @@ def test_a_unit_in_a_small_room_flees_to_its_distance_and_rests(mover):
     unit = spawn(em.Body(10), em.Flee((150, 150), distance=250), mover=mover, at=(100, 100))
     run(10, dt=1 / 30)
     assert math.dist(where(unit), (150, 150)) >= 249.9 and not record(1, unit).speeds.any()
+
+
+@pytest.mark.parametrize("on_map", [True, False])
+def test_the_eta_of_a_chase_counts_to_the_outline_from_the_first(on_map):
+    if not on_map:
+        em.set_map(None)
+    building = build(em.Obstacle.rectangle(200, 200), 400, 300)
+    order = em.MoveTarget.following(building, radius=40)
+    unit = esper.create_entity(em.Position(60, 300), em.Speed(100), order)
+    before = em.state_hash()
+    assert em.eta(unit) == pytest.approx((300 - 40 - 60) / 100, abs=0.02)
+    assert em.state_hash() == before

@@ -56,3 +56,31 @@ def test_each_unit_gets_a_new_order_and_the_old_one_is_let_go():
     old[units[3]].x, new[units[4]].x = 999, 40
     run(1)
     assert np.round(em.positions(units)[3:6, 0] / 40).tolist() == [0, 1, 0]
+
+
+def test_adding_an_order_over_the_last_is_as_removing_that_one_first():
+    def play(remove_first):
+        random, hashes = np.random.default_rng(3), []
+        with fresh_world():
+            shared, prey = em.MoveTarget(300, 0), spawn(em.Drive(0, 9))
+            units = [spawn(shared, mover=mover) for mover in MOVERS for _ in range(8)]
+            orders = [
+                lambda: em.MoveTarget(*random.uniform(-200, 200, 2)),
+                lambda: em.MoveTarget(*random.uniform(-200, 200, 2), heading=1),
+                lambda: em.MoveTarget.following(prey, stay=True),
+                lambda: em.Route(random.uniform(-200, 200, (3, 2))),
+                lambda: em.Drive(*random.uniform(-50, 50, 2)),
+            ]
+            for _ in range(40):
+                for unit in random.choice(units, 12).tolist():
+                    order = orders[random.integers(len(orders))]()
+                    if remove_first and esper.has_component(unit, type(order)):
+                        esper.remove_component(unit, type(order))
+                    esper.add_component(unit, order)
+                    if random.random() < 0.2:
+                        esper.add_component(unit, em.Speed(random.uniform(50, 150)))
+                run(0.1)
+                hashes.append(em.state_hash())
+        return hashes
+
+    assert play(True) == play(False)

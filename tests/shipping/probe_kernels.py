@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ecs_movement._store.compiled import kernel
-from ecs_movement._store.records import Floats, Int8, Points, Record, Rows
+from ecs_movement._store.records import Floats, Int8, Ints, Points, Record, Rows
 
 
 class Item(Record):
@@ -43,6 +43,17 @@ def sell(shop: Shop, takings: Points) -> Bill:
 def complain(values: Floats) -> None:
     if len(values):
         raise ValueError("not empty")
+
+
+@kernel
+def visit(start: int, stop: int, visits: Ints, prices: Floats) -> float:
+    dearest = 0.0
+    for item in range(start, stop):
+        if prices[item] < 0.0:
+            raise ValueError("negative")
+        visits[item] += 1
+        dearest = max(dearest, prices[item])
+    return dearest
 
 
 @kernel

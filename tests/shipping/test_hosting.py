@@ -78,6 +78,24 @@ def test_the_variable_sets_how_many_threads_work(count):
     assert python("-c", program, NUMBA_NUM_THREADS=count).split() == ["{20.0}", count]
 
 
+@pytest.mark.heavy
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork here")
+def test_the_child_of_a_fork_starts_threads_of_its_own():
+    fork = """
+import os, warnings
+warnings.simplefilter("ignore", DeprecationWarning)
+play()
+print(end="", flush=True)
+if os.fork():
+    os.wait()
+else:
+    play()
+    print(threading.active_count())
+"""
+    said = python("-c", BIG_WORLD + fork, NUMBA_NUM_THREADS="2")
+    assert said.split() == ["{20.0}", "{20.0}", "2"]
+
+
 def test_a_bad_thread_count_is_named_in_a_warning():
     program = """
 import warnings

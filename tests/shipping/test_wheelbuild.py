@@ -2,11 +2,13 @@
 
 import importlib.util
 import os
+import threading
+import time
 from importlib import metadata
 
 import numpy as np
 import pytest
-from probe_kernels import Bill, Item, Shelf, Shop, complain, sell, wave
+from probe_kernels import Bill, Item, Shelf, Shop, complain, sell, visit, wave
 from programs import HERE, python
 
 from ecs_movement._store.compiled import kernel
@@ -23,12 +25,15 @@ def build(folder, *names):
 
 
 @pytest.fixture(scope="module")
-def native(tmp_path_factory):
+def module(tmp_path_factory):
     folder = tmp_path_factory.mktemp("native")
-    assert build(folder, "sell", "complain") == ""
+    assert build(folder, "sell", "complain", "visit") == ""
     spec = importlib.util.spec_from_file_location("_native", folder / os.listdir(folder)[0])
-    module = importlib.util.module_from_spec(spec)
+    return importlib.util.module_from_spec(spec)
 
+
+@pytest.fixture(scope="module")
+def native(module):
     def bound(function):
         arguments, result = signature_of(function.__wrapped__)
         arguments = arguments._replace(name=f"__main__.{function.__name__}")
@@ -100,3 +105,27 @@ def test_an_editable_install_depends_on_numba():
         each for each in metadata.distributions(name="ecs-movement") if each.read_text("WHEEL")
     )
     assert [each for each in installed.requires if each.startswith("numba") and ";" not in each]
+
+
+def test_threads_take_each_item_once_whether_they_are_awake_asleep_or_missing(module, native):
+    for number in (1, 2, 4):
+        threading.Thread(target=module.serve, args=(number,), daemon=True).start()
+    shared, random = native(visit), np.random.default_rng(0)
+
+    def play(rounds, wrong):
+        for count, threads, piece in rounds:
+            visits, prices = np.zeros(count, np.int64), np.arange(count) * 7919.0 % 1009
+            dearest = module.share(shared, threads, piece, 0, count, visits, prices)
+            if (visits != 1).any() or dearest != prices.max():
+                wrong.append((count, threads, piece))
+            if piece % 16 == 0:
+                time.sleep(0.001)
+
+    wrong, plans = [], random.integers(1, (40_000, 7, 300), (2, 500, 3)).tolist()
+    rival = threading.Thread(target=play, args=(plans[0], wrong))
+    rival.start()
+    play(plans[1], wrong)
+    rival.join()
+    assert wrong == []
+    with pytest.raises(RuntimeError, match="visit raised"):
+        module.share(shared, 3, 1, 0, 3, np.zeros(3, np.int64), np.array([1.0, 1.0, -1.0]))

@@ -40,8 +40,7 @@ def object_file(ir: str, entry: str, symbol: str, target: Target, processor: Pro
             value.linkage = "internal"
 
     tuning = llvm.create_pipeline_tuning_options(speed_level=processor.effort)
-    tuning.loop_vectorization = True  # It does not reorder arithmetic.
-    tuning.slp_vectorization = False
+    tuning.loop_vectorization = tuning.slp_vectorization = True  # Neither reorders arithmetic.
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
 

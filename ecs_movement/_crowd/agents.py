@@ -107,7 +107,7 @@ def enrol(
     for member in range(start, stop):  # By row, which reads every table in order.
         prefetch(tables.agents, first + places[min(member + 2 * AHEAD, stop - 1)])
         row, place = rows[member], first + places[member]
-        _prefetch_rows(tables, row + NEXT)
+        _prefetch_rows(tables, row + NEXT, tables.units[row].order == FOLLOW)
         agent, unit, state = tables.agents[place], tables.units[row], tables.states[row]
         collider, detour = tables.colliders[row], tables.detours[row]
         agent.row, agent.count, agent.hindered, agent.pack_rim = row, 0, False, 0.0
@@ -163,7 +163,7 @@ def enrol(
 
 
 @inlined
-def _prefetch_rows(tables: CrowdTables, row: int) -> None:
+def _prefetch_rows(tables: CrowdTables, row: int, chases: bool) -> None:
     prefetch(tables.units, row)
     prefetch(tables.states, row)
     prefetch(tables.colliders, row)
@@ -171,6 +171,9 @@ def _prefetch_rows(tables: CrowdTables, row: int) -> None:
     prefetch(tables.identities, row)
     prefetch(tables.progresses, row)
     prefetch(tables.velocities, row)
+    if chases:
+        prefetch(tables.preys, row)
+        prefetch(tables.chases, row)
 
 
 @inlined

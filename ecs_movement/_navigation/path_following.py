@@ -107,6 +107,7 @@ def update_paths(rows: Ints, maps: Maps, tables: NavigationTables, dt: float, as
 
 @inlined
 def _prefetch_next(rows: Ints, place: int, tables: NavigationTables) -> None:
+    """Paths lie far apart in their pool, so the vertex of a unit's aim is seldom in the cache."""
     prefetch(tables.units, rows[place] + NEXT)
     prefetch(tables.paths, rows[place] + 2 * NEXT)
     soon = tables.paths[rows[min(place + 2 * AHEAD, len(rows) - 1)]]

@@ -26,6 +26,7 @@ from ecs_movement._store.columns import (
     Identity,
     Signal,
     Unit,
+    next_report,
 )
 from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.feature import Feature
@@ -36,7 +37,6 @@ from ecs_movement._store.world import Notice, World, current_world
 
 REASONS = {TARGET_LOST: "target_lost", UNREACHABLE: "unreachable", BLOCKED: "blocked"}
 _ALL_MOVERS = 0b111 << Stage.LinearMoveSystem
-_SKIP = 16  # Rows of silence that are passed over at once.
 
 
 class Report(Record):
@@ -142,8 +142,8 @@ def _collect(
     identities: Rows[Identity],
     reports: Rows[Report],
 ) -> int:
-    """`words` are the signals as plain integers, in which silence is quicker to skip."""
-    found, row = 0, _next_signal(words, 0)
+    """`words` are the signals as plain integers."""
+    found, row = 0, next_report(words, 0, len(words))
     while row < len(words):
         signal, report, unit = signals[row], reports[found], units[row]
         report.entity, report.row, report.passes = identities[row].entity, row, signal.passes
@@ -153,22 +153,8 @@ def _collect(
         signal.reached = False
         if report.passes or report.outcome:
             found += 1
-        row = _next_signal(words, row + 1)
+        row = next_report(words, row + 1, len(words))
     return found
-
-
-@inlined
-def _next_signal(words: Ints, row: int) -> int:
-    while row + _SKIP <= len(words):
-        heard = 0
-        for each in range(max(row, 0), max(row, 0) + _SKIP):
-            heard |= words[each]
-        if heard:
-            break
-        row += _SKIP
-    while row < len(words) and words[row] == 0:
-        row += 1
-    return row
 
 
 @kernel

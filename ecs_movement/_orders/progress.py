@@ -38,6 +38,7 @@ from ecs_movement._store.columns import (
     has_goal,
     has_own_goal,
     keeps_station,
+    next_report,
 )
 from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.feature import Feature
@@ -106,9 +107,9 @@ class ProgressTracker(Feature):
 def _judge_all(
     start: int, stop: int, words: Ints, tracking: bool, tables: ProgressTables, dt: float
 ) -> bool:
-    """`words` are the holdups as plain integers, in which silence is quicker to skip."""
+    """`words` are the holdups as plain integers."""
     busy = False
-    for row in range(max(start, 0), stop):
+    for row in range(start if tracking else next_report(words, start, stop), stop):
         progress = tables.progresses[row]
         if words[row] or (tracking and progress.tracked):
             prefetch(tables.units, row + NEXT)

@@ -8,11 +8,12 @@ from typing import Any
 
 from ecs_movement._store.compiled import inlined
 from ecs_movement._store.lanes import RowLanes
-from ecs_movement._store.records import Int8, Int32, Record, saved
+from ecs_movement._store.records import Int8, Int32, Ints, Record, saved
 
 ON_TARGET = 1e-9  # A unit this near to its target is on it.
 CONTACT_RANGE = 1.02  # Avoidance keeps bodies a hair apart, so they touch within this many reaches.
 NOBODY = -1  # In place of a row.
+_SILENT_RUN = 16  # Rows with nothing to report that are skipped at once.
 
 # Unit.mover. Outside `_movers`, ask `abilities.py` what a unit can do.
 UNPLACED = 0  # A free row, or an entity with no Position.
@@ -191,6 +192,22 @@ class Signal(Record):
     reached: bool  # The mover came to the last goal.
     prey: Int8  # REACHED or TARGET_LOST.
     verdict: Int8  # The progress tracker's.
+
+
+@inlined
+def next_report(words: Ints, row: int, stop: int) -> int:
+    """The next row before `stop` with a Holdup or a Signal, in a view of them as integers."""
+    row = max(row, 0)
+    while row + _SILENT_RUN <= stop:
+        heard = 0
+        for each in range(row, row + _SILENT_RUN):
+            heard |= words[each]
+        if heard:
+            break
+        row += _SILENT_RUN
+    while row < stop and words[row] == 0:
+        row += 1
+    return row
 
 
 class Collider(Record, saved_as="collider"):

@@ -1,4 +1,4 @@
-"""Bodies are visited by place, so their rows come in no order that a processor can foresee."""
+"""Asks for memory early. Bodies go by place, so a processor cannot foresee their rows."""
 
 from typing import Any
 

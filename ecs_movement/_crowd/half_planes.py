@@ -64,7 +64,7 @@ def heed_bodies(
         put_planes(planes, 0.0, 0.0, UNUSED)
         return
     met, parting, exceptions = scratch(_Meetings), 1.0 / max(dt, CLOSING_TIME), 0
-    for index in range(PLANES):
+    for index in range(PLANES):  # The walls' lanes get any body, and are not heeded.
         met.place[index] = place_of(keys[max(index - WALL_PLANES, 0)])
     for index in range(WALL_PLANES, PLANES):
         other = agents[met.place[index]]
@@ -79,11 +79,8 @@ def heed_bodies(
     x, y, depth = ways_out(dx, dy, vx, vy, reach, urgency, parting)
     offset = _share_dodge(agent, others, x, y, depth, exceptions != 0 or agent.airborne)
 
-    indices = lane_numbers(x)
-    # Bodies on one point are left to the contacts.
-    heeded = (
-        (indices >= WALL_PLANES) & (indices < WALL_PLANES + agent.count) & (x * x + y * y >= 0.5)
-    )
+    heeded = (lane_numbers(x) >= WALL_PLANES) & (lane_numbers(x) < WALL_PLANES + agent.count)
+    heeded = heeded & (x * x + y * y >= 0.5)  # Bodies on one point are left to the contacts.
     put_planes(planes, x, y, where(heeded & (offset > -agent.speed), offset, UNUSED))
     if agent.formation:
         exceptions |= bits_of(others.formation == agent.formation)

@@ -46,8 +46,8 @@ _GAP_STEPS = 2.0**31  # To the edge of the farthest sight.
 _STEPS_PER_RADIUS = _GAP_STEPS / (FARTHEST_SIGHT + 1.0)
 _OUT_OF_SIGHT = 2.0**62
 
-_MOST_CANDIDATES = 4 * _MOST_PER_CELL + 64
-_FAR = 1e100  # In place of a squared distance.
+_MOST_CANDIDATES = 4 * _MOST_PER_CELL + 64  # With room for each seeker's sample of a full cell.
+_FAR = 1e100  # In place of the squared distance to a body that does not count.
 
 
 @inlined
@@ -131,6 +131,7 @@ def _meets_any(disc: Disc, among: Among) -> bool:
 def _find_for_group(
     first: int, last: int, among: Among, agents: Rows[Agent], guesses: Floats, neighbours: IntGrid
 ) -> None:
+    """For the seekers from place `first` to `last`."""
     a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
     discs, group = RowLanes(among.discs, (a, b, c, d)), RowLanes(agents, (a, b, c, d))
     rows, radius, counts, search = discs.row, discs.radius, group.count, scratch(_Search)
@@ -166,14 +167,8 @@ def _find_for_group(
 def _search(seekers: _Seekers, among: Among, reach: Lanes, search: _Search) -> None:
     """Merge in the bodies whose centres are within reach, a row of cells at a time."""
     grid, size, count = among.grid, among.grid.cell_size, 0
-    left, right = (
-        cell_of(least_of(seekers.x - reach), size),
-        cell_of(most_of(seekers.x + reach), size),
-    )
-    bottom, top = (
-        cell_of(least_of(seekers.y - reach), size),
-        cell_of(most_of(seekers.y + reach), size),
-    )
+    left, right = _cells_within(seekers.x, reach, size)
+    bottom, top = _cells_within(seekers.y, reach, size)
     # Only then can two of its rows share a bucket, and a body be found twice.
     wraps = right - left >= grid.stride or (top - bottom + 1.0) * grid.stride > grid.mask
     if max(top - bottom, right - left) >= grid.count:  # Quicker to go through the whole table.
@@ -198,6 +193,12 @@ def _search(seekers: _Seekers, among: Among, reach: Lanes, search: _Search) -> N
                 squares = _squares_to(seekers, among.discs[place_of(place)])
                 count = _add_candidate(place, squares, reach, count, search)
     _keep_nearest(seekers, among, count, search)
+
+
+@inlined
+def _cells_within(centres: Lanes, reach: Lanes, size: float) -> tuple[int, int]:
+    """The first and the last, along one axis."""
+    return cell_of(least_of(centres - reach), size), cell_of(most_of(centres + reach), size)
 
 
 @inlined

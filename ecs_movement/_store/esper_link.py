@@ -47,7 +47,7 @@ class Link:
     def __init__(self) -> None:
         # While these three are empty, nothing has changed. Here, something always may have.
         self.changed: set[int] = set()
-        self.ordered: set[int] = set()  # Given an order. One that is not `changed` got no more.
+        self.ordered: set[int] = set()  # Given an order. Any other change is in `changed`.
         self.doomed: set[int] = {0}
         self._registry = esper.event_registry
         self._id_counter = _private.get("_entity_count")

@@ -40,6 +40,9 @@ def link(kernels: list[CompiledKernel], target: Target, folder: Path) -> None:
             _zig(scratch, "ld.lld", *flags.split(), "-o", output.name, *objects)
         elif target.system == "win32":
             flags = f"/dll /noentry /nodefaultlib /noimplib /Brepro /out:{output.name}"
+            flags += (
+                " /alternatename:___chkstk_ms=__chkstk /include:__chkstk"  # MinGW's name for it.
+            )
             _zig(scratch, "lld-link", *flags.split(), *objects, *_import_libraries(scratch))
         else:
             flags = "-dynamic -fallow-shlib-undefined -fno-compiler-rt -fstrip -target"

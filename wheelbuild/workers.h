@@ -4,8 +4,7 @@
  * to the next, and then helps with the others. The caller never waits for a worker to turn up.
  */
 
-enum { CACHE_LINE = 64 };
-enum { MOST_THREADS = 32 }; /* It keeps a Job under a page of stack, as Windows needs. */
+enum { MOST_THREADS = 32, CACHE_LINE = 64 };
 enum { SPINS = 6000 }; /* A tenth of a millisecond or so: longer than the gaps within a tick. */
 
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)

@@ -1,6 +1,7 @@
 """Builds a module from a few kernels of every shape: python probe_kernels.py FOLDER KERNEL ..."""
 
 import math
+import os
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -66,7 +67,7 @@ if __name__ == "__main__":
     from wheelbuild.linking import link
     from wheelbuild.targets import TARGETS, this_platform
 
-    target = TARGETS[this_platform()]
+    target = TARGETS[os.environ.get("PROBE_TARGET") or this_platform()]
     try:
         kernels = [compile_kernel(f"__main__.{name}", [target]) for name in sys.argv[2:]]
         link(kernels, target, Path(sys.argv[1]))

@@ -129,3 +129,12 @@ def test_threads_take_each_item_once_whether_they_are_awake_asleep_or_missing(mo
     assert wrong == []
     with pytest.raises(RuntimeError, match="visit raised"):
         module.share(shared, 3, 1, 0, 3, np.zeros(3, np.int64), np.array([1.0, 1.0, -1.0]))
+
+
+@pytest.mark.parametrize(
+    ("target", "start"), [("windows-x86_64", b"MZ"), ("linux-aarch64", b"\x7fELF")]
+)
+def test_the_module_links_for_other_platforms(tmp_path, monkeypatch, target, start):
+    monkeypatch.setenv("PROBE_TARGET", target)
+    assert build(tmp_path, "visit") == ""
+    assert next(tmp_path.iterdir()).read_bytes().startswith(start)

@@ -113,7 +113,8 @@ def grid_edge_towards(
 ) -> tuple[float, float]:
     """From a free point, the nearest to another that a disc gets by a straight, sliding move."""
     end_x, end_y, normal_x, normal_y = grid_slide(terrain, x, y, to_x - x, to_y - y, radius)
-    if normal_x == 0.0 and normal_y == 0.0:
+    # A goal that touches a wall stops the move by a rounding error, which sight forgives.
+    if (normal_x == 0.0 and normal_y == 0.0) or grid_sees(terrain, x, y, to_x, to_y, radius):
         return to_x, to_y
     if grid_sees(terrain, x, y, end_x, end_y, radius):
         return end_x, end_y

@@ -16,6 +16,7 @@ GAMES = [
     ("formation", 70004),  # A member ends with its nose to a wall.
     ("formation", 70045),  # A slot comes to rest just round a corner.
     ("formation", 80029),  # It stops in files that have bunched up in a door.
+    ("formation", 130145),  # A slot comes to rest touching a wall.
     ("opposing", 100157),  # A vehicle loses sight of its aim, half way along a long leg.
     ("one_point", 0),
     ("one_point", 100021),  # A door is narrow for the large bodies, but not for the small.

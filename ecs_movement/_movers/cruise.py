@@ -162,7 +162,7 @@ def _step_seekers(
     """Move those of the plain ones that need not change speed, and return their bits."""
     dx, dy, speed = seekers.goal_x - seekers.x, seekers.goal_y - seekers.y, seekers.speed
     distance = greater(length(dx, dy), 1e-100)
-    x, y, _ = turned_towards(
+    x, y, facing = turned_towards(
         seekers.heading_x,
         seekers.heading_y,
         dx,
@@ -173,7 +173,8 @@ def _step_seekers(
     )
     steady = (speed == seekers.top_speed) & (speed > 0.0) & (speed <= seekers.speed_cap)
     room = greater(distance - _margin(seekers.goal_radius, speed, dt), 1e-100)
-    far = (room * load(limits.rate) > 2.0 * speed) & (2.0 * room * seekers.braking > speed * speed)
+    far = (room * load(limits.rate) > 2.0 * speed) | (facing & (room > ON_TARGET))
+    far = far & (2.0 * room * seekers.braking > speed * speed)
     moved = plain & bits_of(steady & far)
     for lane in range(BLOCK):
         if moved >> lane & 1:

@@ -155,8 +155,8 @@ def enrol(
         )
         if not (summary.obstacles or (plain and unit.goal_radius == 0.0)):
             summary.obstacles = True
-        flows = not (agent.jammed or agent.packed or agent.airborne)
-        agent.is_usual = agent.role == ACTIVE and agent.avoids and flows
+        agent.can_wait = agent.role == ACTIVE and agent.avoids and not agent.airborne
+        agent.is_usual = agent.can_wait and not (agent.jammed or agent.packed)
         agent.shut_in = agent.jammed and tables.bypasses[row].no_way
         queues = agent.role == ACTIVE and agent.way_left < NO_GOAL
         agent.queue_still_for = agent.still_for if queues else math.inf

@@ -81,6 +81,10 @@ def heed_bodies(
 
     heeded = (lane_numbers(x) >= WALL_PLANES) & (lane_numbers(x) < WALL_PLANES + agent.count)
     heeded = heeded & (x * x + y * y >= 0.5)  # Bodies on one point are left to the contacts.
+    if (exceptions or agent.jammed) and not agent.airborne:
+        far = reach + _widest_gap_to_mind(agent.speed, braking, dt)
+        in_jam = others.can_wait & (others.jammed | agent.jammed)
+        heeded = heeded & ((dx * dx + dy * dy < far * far) | ~in_jam)
     put_planes(planes, x, y, where(heeded & (offset > -agent.speed), offset, UNUSED))
     if agent.formation:
         exceptions |= bits_of(others.formation == agent.formation)
@@ -171,3 +175,9 @@ def _keep_gap(
     if spare < agent.speed:
         spare += pressing_speed(agent, other, dt)
     return FOLLOWING * min(closing, 0.0) - spare
+
+
+@inlined
+def _widest_gap_to_mind(speed: float, braking: float, dt: float) -> float:
+    """Across a wider one, `_keep_gap` allows any speed."""
+    return 1.001 * speed * max(2.0 * dt, CLOSING_TIME, speed / (1.5 * braking))

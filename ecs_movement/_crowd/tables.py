@@ -108,7 +108,8 @@ class Agent(Record):
     leeway: float  # The most speed that a fellow traveller can press on it.
     row: Int32
     prey_row: Int32  # Whom it means to touch, or NOBODY.
-    is_usual: bool  # It is under way and avoids, and is not jammed, packed or airborne.
+    can_wait: bool  # It is under way, avoids, and is not airborne.
+    is_usual: bool  # It can wait, and is neither jammed nor packed.
 
     role: Int8
     avoids: bool

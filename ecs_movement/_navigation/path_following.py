@@ -18,13 +18,13 @@ from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._navigation.approach import may_run_on, needs_no_help, safe_speed
 from ecs_movement._navigation.nodes import girth_of
 from ecs_movement._navigation.queries import (
-    cast,
     fits,
     lane_width,
     line_cost,
     nearest_wall,
     room_at,
     sees,
+    share_seen,
 )
 from ecs_movement._navigation.string_pulling import aims_at_end, shadow_goal, take_aim, way_left
 from ecs_movement._navigation.tables import (
@@ -212,13 +212,15 @@ def look(terrain: Terrain, tables: NavigationTables, row: int) -> None:
     reach = arrival_radius(unit)
     share = 1.0 - reach / distance if distance > reach else 0.0
     rim_x, rim_y = x + share * (path.goal_x - x), y + share * (path.goal_y - y)
-    in_sight = sees(terrain, x, y, rim_x, rim_y, path.radius)
+    seen = share_seen(terrain, x, y, rim_x, rim_y, path.radius)
+    in_sight = seen == 1.0
     least_cost = share * distance * (1.0 + 1e-6) + 4.0 * terrain.slack * terrain.cell
     direct = in_sight and (
         keeps_station(unit) or line_cost(terrain, x, y, rim_x, rim_y) <= least_cost
     )
     crowding = 0.0 if keeps_station(unit) else tables.progresses[row].crowding
-    path.by_rim = not in_sight and reach > path.radius and _aim_at_rim(terrain, unit, path, reach)
+    hidden_near_goal = not in_sight and distance * (1.0 - share * seen) <= 3.0 * reach
+    path.by_rim = hidden_near_goal and _aim_at_rim(terrain, unit, path, reach)
     if direct or path.by_rim:
         path.mode = DIRECT
         path.count, path.request, path.waited = 0, NO_REQUEST, 0
@@ -244,11 +246,9 @@ def look(terrain: Terrain, tables: NavigationTables, row: int) -> None:
 @helper
 def _aim_at_rim(terrain: Terrain, unit: Unit, path: PathState, reach: float) -> bool:
     """With the goal's nearest side behind a wall, aim at the nearest point in range that is not."""
-    dx, dy, distance = unit.goal_x - unit.x, unit.goal_y - unit.y, goal_distance(unit)
-    hidden_for = distance * (1.0 - cast(terrain, unit.x, unit.y, dx, dy, path.radius)[0])
-    if hidden_for > 3.0 * reach or distance <= reach or len(terrain.weights):
+    if reach <= path.radius or goal_distance(unit) <= reach or len(terrain.weights):
         return False
-    bearing, nearest = trig.atan2(-dy, -dx), math.inf
+    bearing, nearest = trig.atan2(unit.y - unit.goal_y, unit.x - unit.goal_x), math.inf
     for side in (1.0, -1.0):
         low, angle, found = 0.0, 0.0, False
         step = 0.5 * math.pi / RIM_POINTS

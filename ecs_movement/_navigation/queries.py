@@ -12,7 +12,7 @@ from ecs_movement._navigation.sight import (
     grid_cast,
     grid_fits,
     grid_nearest_wall,
-    grid_sees,
+    grid_share_seen,
     grid_slide,
 )
 from ecs_movement._navigation.terrain import (
@@ -63,11 +63,19 @@ def fits(terrain: Terrain, x: float, y: float, radius: float) -> bool:
     return grid_fits(terrain, x, y, grid_radius(terrain, radius))
 
 
-@helper
+@inlined
 def sees(terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float) -> bool:
     """Whether a disc can go straight from one point to another."""
+    return share_seen(terrain, x, y, to_x, to_y, radius) == 1.0
+
+
+@helper
+def share_seen(
+    terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float
+) -> float:
+    """How much of that way it can go."""
     (x, y), (to_x, to_y) = to_grid(terrain, x, y), to_grid(terrain, to_x, to_y)
-    return grid_sees(terrain, x, y, to_x, to_y, grid_radius(terrain, radius))
+    return grid_share_seen(terrain, x, y, to_x, to_y, grid_radius(terrain, radius))
 
 
 @helper

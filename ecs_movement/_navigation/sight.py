@@ -110,22 +110,28 @@ def grid_cast(
 ) -> tuple[float, float, float]:
     """The share of a move that a disc makes before it meets a wall, and that wall's normal.
 
-    The share is 1 if nothing is in the way. Open ground is crossed in strides of its clearance.
+    The share is 1 if nothing is in the way. Open ground is crossed in strides, each to the side of
+    the free square that a cell's clearance gives.
     """
     distance = length(dx, dy)
-    if distance == 0.0:
+    if distance == 0.0 or grid_room(terrain, x, y) - radius >= distance:
         return 1.0, 0.0, 0.0
     along_x, along_y = dx / distance, dy / distance
     height, width = terrain.clearance.shape
     slack = min(terrain.slack, 0.01 * radius)
+    each_x, each_y = 1.0 / max(abs(along_x), 1e-30), 1.0 / max(abs(along_y), 1e-30)
+    sense_x, sense_y = math.copysign(1.0, dx), math.copysign(1.0, dy)
     done, best, normal_x, normal_y = 0.0, distance, 0.0, 0.0
     while done < best:
         at_x, at_y = x + done * along_x, y + done * along_y
         room = grid_room(terrain, at_x, at_y)
         if room < 0.0:
             return done / distance, -along_x, -along_y
-        if room - radius >= 0.5 or done + room - radius >= best:
-            done += room - radius + slack
+        if room - radius >= 0.5:
+            side = room - radius + 0.5  # From the cell's centre.
+            to_side_x = (side + (int(at_x) + 0.5 - x) * sense_x) * each_x
+            to_side_y = (side + (int(at_y) + 0.5 - y) * sense_y) * each_y
+            done = min(to_side_x, to_side_y) + slack
             continue
         stride = min(1.0 + radius, best - done + slack)
         to_x, to_y = at_x + stride * along_x, at_y + stride * along_y
@@ -155,8 +161,15 @@ def grid_sees(
     terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float
 ) -> bool:
     """Whether a disc can go straight from one point to another."""
+    return grid_share_seen(terrain, x, y, to_x, to_y, radius) == 1.0
+
+
+@inlined
+def grid_share_seen(
+    terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float
+) -> float:
     least = radius - min(LENIENCE * terrain.slack, 0.5 * radius)
-    return grid_cast(terrain, x, y, to_x - x, to_y - y, least)[0] == 1.0
+    return grid_cast(terrain, x, y, to_x - x, to_y - y, least)[0]
 
 
 @helper

@@ -152,3 +152,16 @@ def test_a_vehicle_with_room_sweeps_round_a_corner_without_backing_up(seed):
     trip = record(7)
     steps = np.diff(trip.positions[:, 0] @ [1, 1j])
     assert (steps / np.exp(1j * trip.headings[1:, 0])).real.min() > 0
+
+
+@pytest.mark.parametrize("angle", [1.4, 1.5, 1.6])
+def test_an_aircraft_with_inertia_turns_out_of_a_gap_that_is_too_narrow(angle):
+    blocked = np.zeros((12, 12), bool)
+    blocked[5, 4] = blocked[6, 6:] = True
+    em.set_map(em.GridMap(blocked, 20))
+    speed = em.Speed(100, acceleration=20, braking=20, minimum=50, inertia=True)
+    parts = em.Position(112, 90), em.Heading(angle), speed, em.Body(12)
+    unit, arrived = esper.create_entity(*parts, em.MoveTarget(150, 40, radius=20)), []
+    em.subscribe(em.ARRIVED, lambda event: arrived.append(event.entity))
+    run(20, dt=0.1)
+    assert arrived == [unit]

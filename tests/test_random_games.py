@@ -235,7 +235,7 @@ def is_within_minutes(entity):
     far = held(entity, em.Position) and abs(em.positions(entity)).max() > 1000
     members = getattr(held(entity, em.Formation), "members", ())
     speed = held(entity, em.Speed)
-    drifts = speed and speed.inertia and speed.minimum > 20 * speed.acceleration
+    drifts = speed and speed.inertia and speed.minimum > 20 * min(speed.acceleration, speed.braking)
     slow = drifts or 0 < top_speed(entity) < 10
     return not (far or slow) and all(map(is_within_minutes, members))
 

@@ -1,6 +1,7 @@
 """Keeps ground bodies out of walls, whatever moved them."""
 
 from ecs_movement._geometry.plane import capped, length
+from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import is_at_goal, meet_wall
 from ecs_movement._navigation.queries import cast, slide
 from ecs_movement._navigation.sight import LENIENCE
@@ -12,8 +13,8 @@ from ecs_movement._navigation.tables import (
     solid_radius,
 )
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
-from ecs_movement._store.columns import Collider, Origin, Unit, has_goal
-from ecs_movement._store.compiled import inlined, kernel
+from ecs_movement._store.columns import Collider, Origin, Signal, Unit, has_goal
+from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.prefetch import NEXT, prefetch
 from ecs_movement._store.records import Ints, Points, Rows
 
@@ -24,6 +25,7 @@ def stop_at_walls(
     maps: Maps,
     tables: NavigationTables,
     origins: Rows[Origin],
+    signals: Rows[Signal],
     wave: int,
     dt: float,
 ) -> None:
@@ -38,8 +40,12 @@ def stop_at_walls(
             continue
         if path.mode >= EXITING:
             _walk_out(unit, path, origin, dt)
-        elif _slide(terrain_for(maps, collider.ground), unit, origin, solid_radius(collider), dt):
-            path.must_look, tables.holdups[row].wall = path.mode != RESTING, True
+            continue
+        terrain, radius = terrain_for(maps, collider.ground), solid_radius(collider)
+        if _slide(terrain, unit, origin, radius, dt):
+            flew_on = signals[row].reached and not can_stop(unit)
+            held_up = not (flew_on and _saw_goal(terrain, unit, origin, radius))
+            path.must_look, tables.holdups[row].wall = path.mode != RESTING, held_up
 
 
 @inlined
@@ -73,6 +79,14 @@ def _slide(terrain: Terrain, unit: Unit, origin: Origin, radius: float, dt: floa
         meet_wall(unit, -unit.vx / speed, -unit.vy / speed)
         unit.heading_x, unit.heading_y = heading  # Or an aircraft could never turn out of a corner.
     return True
+
+
+@helper
+def _saw_goal(terrain: Terrain, unit: Unit, origin: Origin, radius: float) -> bool:
+    """Whether the way to the goal was clear, so that the wall came only after it."""
+    dx, dy = unit.goal_x - origin.x, unit.goal_y - origin.y
+    share = cast(terrain, origin.x, origin.y, dx, dy, radius)[0]
+    return (1.0 - share) * length(dx, dy) <= unit.goal_radius
 
 
 @kernel

@@ -165,3 +165,18 @@ def test_an_aircraft_with_inertia_turns_out_of_a_gap_that_is_too_narrow(angle):
     em.subscribe(em.ARRIVED, lambda event: arrived.append(event.entity))
     run(20, dt=0.1)
     assert arrived == [unit]
+
+
+@pytest.mark.parametrize("radius", [0, 0.25])
+@pytest.mark.parametrize("start", [(62, 50), (100, 90), (150, 55)])
+@pytest.mark.parametrize("turn", [np.pi, 2.5])
+def test_an_aircraft_arrives_though_it_then_flies_on_into_a_wall(start, radius, turn):
+    blocked = np.zeros((10, 10), bool)
+    blocked[:, 2] = blocked[3, 3] = True
+    em.set_map(em.GridMap(blocked, 20))
+    parts = em.Position(*start), em.Heading(0), em.Speed(900, minimum=900), em.Body(2)
+    target = em.MoveTarget(63, 57, radius=radius, heading=turn)
+    unit, arrived = esper.create_entity(*parts, target), []
+    em.subscribe(em.ARRIVED, lambda event: arrived.append(event.entity))
+    run(0.3, dt=1 / 30)
+    assert arrived == [unit]

@@ -74,6 +74,13 @@ TICK = [
         timeless=True,
     ),
     Phase(
+        "find common ground",
+        None,
+        [(Marching, Marching.find_common_ground)],
+        "Collider.ground",
+        timeless=True,
+    ),
+    Phase(
         "take in edits",
         None,
         [(Navigator, Navigator.take_in_edits)],
@@ -92,9 +99,7 @@ TICK = [
         _GOAL,
         timeless=True,
     ),
-    Phase(
-        "assign slots", None, [(Marching, Marching.assign_slots)], "Collider.ground", timeless=True
-    ),
+    Phase("assign slots", None, [(Marching, Marching.assign_slots)], "", timeless=True),
     Phase("number waves", None, [(Marching, Marching.number_waves)], "Unit.wave"),
     Phase("read the map", None, [(Navigator, Navigator.begin)], "Detour NearWalls"),
     # Decide.

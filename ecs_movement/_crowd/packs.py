@@ -7,7 +7,7 @@ Until then it presses on, and the members spread out to let it in.
 from ecs_movement._crowd.agents import covers_goal, is_in_sight, is_within, share_a_goal, stays_put
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.pack_ground import meets_pack
-from ecs_movement._crowd.tables import ACTIVE, LOOSE, RESTING, Agent, CrowdState, CrowdTables
+from ecs_movement._crowd.tables import ACTIVE, LOOSE, RESTING, Agent, CrowdTables
 from ecs_movement._crowd.tuning import (
     BESIDE,
     BOW_WAVE,
@@ -23,6 +23,7 @@ from ecs_movement._crowd.tuning import (
     TOUCHING,
 )
 from ecs_movement._geometry.paths import tangent_squared
+from ecs_movement._geometry.plane import length
 from ecs_movement._movers.abilities import can_pivot, tightest_circle, turn_time, turn_width
 from ecs_movement._movers.motion import goal_distance, goal_offset
 from ecs_movement._navigation.queries import is_narrow
@@ -126,11 +127,28 @@ def _has_overshot(unit: Unit) -> bool:
 
 
 @helper
-def passes_by(agent: Agent, unit: Unit, state: CrowdState) -> bool:
+def passes_by(tables: CrowdTables, place: int, dt: float) -> bool:
     """For a point that the body only passes. The worse the crush, the wider it may pass."""
+    agent = tables.agents[place]
+    unit, state = tables.units[agent.row], tables.states[agent.row]
     radii = 2.0 + 8.0 * abs(state.veer) + min(4.0 * agent.stalled, 12.0)
-    near = agent.way_left <= unit.goal_radius + radii * agent.radius + 0.5 * turn_width(unit)
+    reach = unit.goal_radius + radii * agent.radius + 0.5 * turn_width(unit) + unit.minimum * dt
+    if agent.stalled > JAM_TIME:
+        reach += _depth_of_goal(tables, place)
+    near = agent.way_left <= reach
     return near and (agent.hindered or abs(state.veer) > COMMITTED_VEER or _has_overshot(unit))
+
+
+@inlined
+def _depth_of_goal(tables: CrowdTables, place: int) -> float:
+    """How much further from its goal a large neighbour keeps it than one of its own size could."""
+    agent, keys, depth = tables.agents[place], tables.neighbours[place], 0.0
+    for slot in range(agent.count):
+        other = tables.agents[place_of(keys[slot])]
+        if other.radius > agent.radius:
+            off_goal = length(other.x - agent.goal_x, other.y - agent.goal_y)
+            depth = max(depth, other.radius - agent.radius - off_goal)
+    return depth
 
 
 @helper

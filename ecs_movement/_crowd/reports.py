@@ -56,21 +56,21 @@ def report(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) ->
         elif not (state.packed or signal.passes) and agent.way_left < NO_GOAL:
             holdup.no_way = tables.summary[0].searches and tables.bypasses[row].no_way
             if holdup.bodies or holdup.no_way:
-                _look_for_place(terrain_for(maps, agent.ground), tables, place)
+                _look_for_place(terrain_for(maps, agent.ground), tables, place, dt)
         if state.packed and not was_packed:
             state.packed_at = goal_distance(unit)
         holdup.packed |= state.packed and not signal.reached
 
 
 @inlined
-def _look_for_place(terrain: Terrain, tables: CrowdTables, place: int) -> None:
+def _look_for_place(terrain: Terrain, tables: CrowdTables, place: int, dt: float) -> None:
     """A body that is held up may be near enough to its goal, or may need a way round."""
     agent = tables.agents[place]
     unit, state = tables.units[agent.row], tables.states[agent.row]
     if agent.airborne or (
         unit.order == ROUTE and has_next_waypoint(unit, tables.courses[agent.row])
     ):
-        tables.holdups[agent.row].packed = passes_by(agent, unit, state)
+        tables.holdups[agent.row].packed = passes_by(tables, place, dt)
     elif unit.order != MARCH:
         state.packed = may_find_place(agent, unit, tables.summary[0].largest) and finds_place(
             terrain, tables, place

@@ -52,11 +52,19 @@ class Marching(Feature):
         self._rows = np.empty(0, np.int64)  # The anchors of the wave that is moving.
         store.feature(ProgressTracker)
 
+    def find_common_ground(self, dt: float) -> None:
+        store = self.store
+        if store.has_terrain and self._grounds_revision != store.revision:
+            self._grounds_revision = store.revision
+            self._membership.relink()
+            rows = np.concatenate([np.empty(0, np.int64), *reversed(self._membership.by_level())])
+            classes = np.zeros(store.capacity, np.int64)
+            gather_classes(formation_tables(store), store.table(Footing).rows, rows, classes)
+            store.feature(Grounds).lead(rows, classes[rows])
+
     def assign_slots(self, dt: float) -> None:
         if self._membership.unassigned:
             self._assign_due()
-        if self.store.has_terrain and self._grounds_revision != self.store.revision:
-            self._find_common_ground()
         if self._membership.leading and dt > 0.0:
             self._membership.relink()
             if self.store.walls is not None:
@@ -125,14 +133,6 @@ class Marching(Feature):
         store, rows, membership = self.store, self._rows, self._membership
         grain = _MEMBERS_PER_THREAD * len(membership.leading) // max(len(membership.slot_of), 1) + 1
         spread(kernel, len(rows), grain, rows, *arguments, formation_tables(store))
-
-    def _find_common_ground(self) -> None:
-        store, self._grounds_revision = self.store, self.store.revision
-        self._membership.relink()
-        rows = np.concatenate([np.empty(0, np.int64), *reversed(self._membership.by_level())])
-        classes = np.zeros(store.capacity, np.int64)
-        gather_classes(formation_tables(store), store.table(Footing).rows, rows, classes)
-        store.feature(Grounds).lead(rows, classes[rows])
 
     def _look_for_room(self, dt: float) -> None:
         store, membership, changed = self.store, self._membership, self.store.scratch_rows

@@ -68,6 +68,7 @@ class Pushes(Feature, saved_as="pushes"):
             _displace(self.store, self._rows, spent[:, :2])
             self._left -= spent
             self._keep(~ending)
+            self.store.sync()  # Riders follow now, and not whenever the game next looks.
 
     def _keep(self, kept: NDArray[np.bool_]) -> None:
         self._rows, self._entities = self._rows[kept], self._entities[kept]

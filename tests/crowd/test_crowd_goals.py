@@ -255,3 +255,25 @@ def test_a_few_pack_at_a_low_frame_rate(goal, mover):
     run(5, dt=0.1)
     assert entities_of(arrived) == bodies
     assert np.linalg.norm(em.positions(bodies) - goal, axis=1).max() < 60
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("size", [10, 100, 300])
+def test_a_waypoint_under_a_body_of_any_size_is_passed(mover, size):
+    esper.create_entity(em.Position(0, 0), em.Body(size))
+    unit = spawn(em.Body(4), em.Route([(0, 0), (0, 700)]), mover=mover, at=(-600, 30))
+    arrived = listen(em.ARRIVED)
+    run(35)
+    assert [event.entity for event in arrived] == [unit]
+    assert where(unit) == pytest.approx((0, 700))
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("size", [10, 100, 300])
+@pytest.mark.parametrize(("speed", "dt"), [(100, DT), (2000, 0.1)])
+def test_an_aircraft_does_not_orbit_a_body_that_covers_its_goal(mover, size, speed, dt):
+    esper.create_entity(em.Position(0, 0), em.Body(size, flying=True))
+    parts = em.Body(4, flying=True), em.MoveTarget(0, 0)
+    unit = spawn(*parts, mover=mover, at=(-900, 30), speed=speed, minimum=speed / 2)
+    run_until(em.ARRIVED, unit, timeout=15, dt=dt)
+    assert math.hypot(*where(unit)) < size + 60 + speed * (dt + 0.2 * (mover == "seek"))

@@ -260,3 +260,19 @@ def test_an_archer_walks_along_the_shore_until_it_can_see_a_boat(mover):
     assert run_until(em.ARRIVED, archer) < 4
     assert em.distances(where(archer), boat) <= 300.01
     assert not em.raycast(where(archer), where(boat)).hit[0]
+
+
+def test_a_shoal_raised_under_a_fleets_anchor_just_before_a_save_is_taken_in_alike():
+    em.set_map(em.GridMap(np.zeros((20, 20), bool), 20, terrain=np.ones((20, 20), int)))
+    boats = [spawn(em.Body(5, terrain={1: 1}), at=(160, y)) for y in (150, 250)]
+    anchor = em.create_formation(boats, em.Line(100))
+    run(0.1)
+    em.get_map().set_terrain(slice(9, 11), slice(7, 9), 0)
+    em.push(anchor, (60, 0), duration=0.2)
+    data = saved()
+    run(0.5)
+    expected = em.state_hash()
+    esper.clear_database()
+    load(data)
+    run(0.5)
+    assert em.state_hash() == expected

@@ -136,3 +136,18 @@ def test_bodies_at_rest_are_eased_apart_when_their_chain_parts():
     esper.remove_component(mount, em.Attached)
     run(0.5)
     assert math.dist(where(carrier), where(rider)) == pytest.approx(24, abs=0.1)
+
+
+def test_looking_at_a_pushed_parents_rider_in_mid_tick_changes_nothing():
+    def play(looks):
+        with fresh_world():
+            walker, parent = spawn(em.Body(12), em.MoveTarget(300, 0), at=(-30, 1)), spawn()
+            rider = esper.create_entity(em.Position(0, 0), em.Body(12), em.Attached(parent))
+            em.push(parent, (-20, 60), duration=0.3)
+            if looks:
+                system = esper.get_processor(em.OrderSystem)
+                system.process = lambda dt: (type(system).process(system, dt), em.positions(rider))
+            run(0.5)
+            return where(walker), em.state_hash()
+
+    assert play(True) == play(False)

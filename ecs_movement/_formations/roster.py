@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecs_movement._formations.assignment import assign
-from ecs_movement._formations.shapes import Box, Shape, lay_out, least_gap
+from ecs_movement._formations.shapes import Box, Shape, lay_out, least_gap, moved_clear
 from ecs_movement._formations.tables import (
     MARCHING,
     NO_SLOT,
@@ -17,7 +17,7 @@ from ecs_movement._formations.tables import (
     SlotChoice,
 )
 from ecs_movement._formations.tuning import ELASTIC_RANGE
-from ecs_movement._store.columns import NOBODY
+from ecs_movement._store.columns import NOBODY, Collider, ContactFilter
 from ecs_movement._store.component import Component
 from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.store import Store
@@ -106,8 +106,9 @@ class Roster:
         """Raises whatever a bad shape raises."""
         store, rows = self.store, self.rows()
         anchor, wheeled = store.table(Anchor).rows[self.row], facing == self.facing()
-        layout = homes = self.layout(self.shape)
-        gap = least_gap(self.shape, homes, 2.0 * ELASTIC_RANGE)
+        layout = self.layout(self.shape)
+        gap = least_gap(self.shape, layout, 2.0 * ELASTIC_RANGE)
+        layout = homes = moved_clear(layout, self._leaders_reach(rows))
         if anchor.next_files:
             layout = anchor.file_spacing * lay_out(Box(1.0, anchor.next_files), len(homes), True)
         slots = np.full(len(rows), NO_SLOT, np.int64)
@@ -126,6 +127,18 @@ class Roster:
             slack = self.range_for(gap) if wheeled else None
             slots[free] = vacant[assign(points, layout[vacant], ranks, slack)]
         return Plan(rows, slots, layout[slots], homes[slots], facing, gap)
+
+    def _leaders_reach(self, rows: Ints) -> float:
+        """How near the widest member that meets the leader can stand to it; 0 if none does."""
+        bodies, filters = self.store.table(Collider).array, self.store.table(ContactFilter).array
+        radius = float(bodies["radius"][self.row])
+        if radius == 0.0:
+            return 0.0
+        meets = bodies["flying"][rows] == bodies["flying"][self.row]
+        for own, others in ("layer", "mask"), ("mask", "layer"):
+            meets &= filters[own][rows] & filters[others][self.row] != 0
+        widest = float(bodies["radius"][rows[meets]].max(initial=0.0))
+        return widest and widest + radius
 
     def _local_positions(self, rows: Ints, facing: Facing) -> Points:
         """Where members stand, in the formation's frame."""

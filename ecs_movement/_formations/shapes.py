@@ -13,6 +13,7 @@ from ecs_movement._store.checks import integer_in, number_array, optional, posit
 from ecs_movement._store.records import Points
 
 MOST_MEMBERS = 10_000
+_CLEARANCE = 1.1  # Slots that had to move off a leader leave its members a little room.
 
 _slot_count = integer_in(0, MOST_MEMBERS, f"a whole number from 0 to {MOST_MEMBERS:,}")
 _column_count = optional(integer_in(1, MOST_MEMBERS, f"None, or from 1 to {MOST_MEMBERS:,}"))
@@ -197,6 +198,16 @@ def lay_out(shape: Shape, count: int, led: bool) -> Points:
     if len(slots) < count:
         raise ValueError(f"{label} gave {len(slots)} offsets, too few for {count} slots")
     return slots[:count]
+
+
+def moved_clear(slots: Points, reach: float) -> Points:
+    """If any is within `reach` of the anchor, all move outwards alike, so that none draw closer."""
+    if reach == 0.0 or (distances := lengths(slots)).min(initial=reach) >= reach:
+        return slots
+    outwards = np.tile([-1.0, 0.0], (len(slots), 1))  # One on the anchor itself goes behind.
+    np.divide(slots, distances[:, None], out=outwards, where=distances[:, None] > 0.0)
+    moved: Points = slots + (_CLEARANCE * reach - distances.min()) * outwards
+    return moved
 
 
 def describe(shape: Any, count: int) -> dict[str, Any]:

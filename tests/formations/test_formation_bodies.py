@@ -110,3 +110,25 @@ def test_a_party_with_no_room_stands_in_file_until_the_walls_go():
     em.set_map(None)
     run(4)
     assert np.hypot(*(em.positions(members) - where(hero)).T) == pytest.approx(40, abs=4)
+
+
+@pytest.mark.parametrize(
+    "shape", [em.Column(25), em.Line(25), em.Wedge(25), em.Ring(25), em.Custom([(0, 0), (0, 25)])]
+)
+@pytest.mark.parametrize("size", [40, 100])
+def test_slots_inside_a_large_leader_move_out_and_its_order_ends(shape, size):
+    leader = spawn(em.Body(size))
+    members = [spawn(em.Body(8), at=(-size - 20, 30 * each)) for each in range(2)]
+    em.move(em.create_formation(members, shape, leader=leader), (300, 200))
+    run_until(em.ARRIVED, leader, timeout=15)
+    assert where(leader) == pytest.approx((300, 200))
+    distances = np.linalg.norm(em.positions(members) - (300, 200), axis=1)
+    assert size + 8 <= distances.min() < 1.2 * (size + 8)
+
+
+@pytest.mark.parametrize("body", [{"flying": True}, {"mask": 2}, {"layer": 0}])
+def test_slots_stay_under_a_leader_that_the_members_do_not_meet(body):
+    leader, member = spawn(em.Body(40, **body)), spawn(em.Body(8), at=(-60, 0))
+    em.create_formation([member], em.Column(25), leader=leader)
+    run(2)
+    assert where(member) == pytest.approx((-25, 0))

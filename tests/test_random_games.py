@@ -233,6 +233,10 @@ def top_speed(entity):
 def is_within_minutes(entity):
     """Whether it, and any members that it waits for, can cross to any goal in the time allowed."""
     far = held(entity, em.Position) and abs(em.positions(entity)).max() > 1000
+    # A chase of distant prey can leave a goal out there.
+    target, route = held(entity, em.MoveTarget), held(entity, em.Route)
+    goals = [(target.x, target.y)] if target and not target.entity else getattr(route, "points", [])
+    far = far or np.abs(goals).max(initial=0) > 1000
     members = getattr(held(entity, em.Formation), "members", ())
     speed = held(entity, em.Speed)
     drifts = speed and speed.inertia and speed.minimum > 20 * min(speed.acceleration, speed.braking)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ecs_movement._movers.abilities import can_stop
+from ecs_movement._movers.abilities import can_stop, is_carried
 from ecs_movement._movers.forecast import cut_corners, flies_pattern_at
 from ecs_movement._movers.limits import Speed
 from ecs_movement._movers.polylines import Polyline, Vertex, measure_polyline
@@ -83,7 +83,7 @@ def _rehearse(store: Store, row: int) -> tuple[Points, float]:
         return here, 0.0
     copy = _copy_unit(store, row, order)
     unit = copy.units[0]
-    if Speed not in store.held[row] or unit.order == IDLE:
+    if Speed not in store.held[row] or unit.order == IDLE or is_carried(unit):
         return here, math.inf
 
     ends = not (isinstance(order, Route) and order.repeat)

@@ -151,3 +151,13 @@ def test_looking_at_a_pushed_parents_rider_in_mid_tick_changes_nothing():
             return where(walker), em.state_hash()
 
     assert play(True) == play(False)
+
+
+@pytest.mark.parametrize("chases", [False, True])
+def test_the_order_that_a_rider_ignores_has_no_path_or_end(chases):
+    parent, prey = spawn(), spawn(em.Drive(5, 0), at=(-200, 0))
+    order = em.MoveTarget.following(prey) if chases else em.MoveTarget(100, 50)
+    rider = spawn(em.Attached(parent, (3, 0)), order)
+    run(0.1)
+    assert em.planned_path(rider).tolist() == [[3, 0]]
+    assert em.eta(rider) == math.inf

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecs_movement._formations.assignment import assign
-from ecs_movement._formations.shapes import Box, Shape, lay_out, least_gap, moved_clear
+from ecs_movement._formations.shapes import Box, Shape, lay_out, least_gap, moved_clear, widened
 from ecs_movement._formations.tables import (
     MARCHING,
     NO_SLOT,
@@ -106,9 +106,9 @@ class Roster:
         """Raises whatever a bad shape raises."""
         store, rows = self.store, self.rows()
         anchor, wheeled = store.table(Anchor).rows[self.row], facing == self.facing()
-        layout = self.layout(self.shape)
+        layout = widened(self.shape, self.layout(self.shape), self._widest_pair(rows))
         gap = least_gap(self.shape, layout, 2.0 * ELASTIC_RANGE)
-        layout = homes = moved_clear(layout, self._leaders_reach(rows))
+        layout = homes = moved_clear(layout, self._reach(self.row, rows))
         if anchor.next_files:
             layout = anchor.file_spacing * lay_out(Box(1.0, anchor.next_files), len(homes), True)
         slots = np.full(len(rows), NO_SLOT, np.int64)
@@ -128,15 +128,23 @@ class Roster:
             slots[free] = vacant[assign(points, layout[vacant], ranks, slack)]
         return Plan(rows, slots, layout[slots], homes[slots], facing, gap)
 
-    def _leaders_reach(self, rows: Ints) -> float:
-        """How near the widest member that meets the leader can stand to it; 0 if none does."""
+    def _widest_pair(self, rows: Ints) -> float:
+        """The gap that the widest member needs from a mate; 0 if it meets none."""
+        radii = self.store.table(Collider).array["radius"][rows]
+        if not radii.any():
+            return 0.0
+        widest = int(rows[radii.argmax()])
+        return self._reach(widest, rows[rows != widest])
+
+    def _reach(self, row: int, rows: Ints) -> float:
+        """How near to a body the widest of those that meet it can stand; 0 if none does."""
         bodies, filters = self.store.table(Collider).array, self.store.table(ContactFilter).array
-        radius = float(bodies["radius"][self.row])
+        radius = float(bodies["radius"][row])
         if radius == 0.0:
             return 0.0
-        meets = bodies["flying"][rows] == bodies["flying"][self.row]
+        meets = bodies["flying"][rows] == bodies["flying"][row]
         for own, others in ("layer", "mask"), ("mask", "layer"):
-            meets &= filters[own][rows] & filters[others][self.row] != 0
+            meets &= filters[own][rows] & filters[others][row] != 0
         widest = float(bodies["radius"][rows[meets]].max(initial=0.0))
         return widest and widest + radius
 

@@ -13,7 +13,7 @@ from ecs_movement._store.checks import integer_in, number_array, optional, posit
 from ecs_movement._store.records import Points
 
 MOST_MEMBERS = 10_000
-_CLEARANCE = 1.1  # Slots that had to move off a leader leave its members a little room.
+_CLEARANCE = 1.1  # Slots that must move for the bodies' sake leave a little room to spare.
 
 _slot_count = integer_in(0, MOST_MEMBERS, f"a whole number from 0 to {MOST_MEMBERS:,}")
 _column_count = optional(integer_in(1, MOST_MEMBERS, f"None, or from 1 to {MOST_MEMBERS:,}"))
@@ -198,6 +198,14 @@ def lay_out(shape: Shape, count: int, led: bool) -> Points:
     if len(slots) < count:
         raise ValueError(f"{label} gave {len(slots)} offsets, too few for {count} slots")
     return slots[:count]
+
+
+def widened(shape: Shape, slots: Points, room: float) -> Points:
+    """A built-in shape grows until its slots are `room` apart. Any other is as the game gave it."""
+    if room == 0.0 or not isinstance(shape, _BuiltIn):
+        return slots
+    gap = least_gap(shape, slots, room * (1.0 - 1e-9))  # Bodies may just touch.
+    return slots * (_CLEARANCE * room / gap) if gap else slots
 
 
 def moved_clear(slots: Points, reach: float) -> Points:

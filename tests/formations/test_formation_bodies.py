@@ -4,6 +4,7 @@ import esper
 import numpy as np
 import pytest
 from formation_support import formation_of, gaps, nearest_pair, slots, squad, teleport, total_turn
+from scipy.spatial.distance import pdist
 from support import DT, listen, spawn, where
 
 import ecs_movement as em
@@ -132,3 +133,25 @@ def test_slots_stay_under_a_leader_that_the_members_do_not_meet(body):
     em.create_formation([member], em.Column(25), leader=leader)
     run(2)
     assert where(member) == pytest.approx((-25, 0))
+
+
+@pytest.mark.parametrize("mover", ["linear", "seek", "turning"])
+@pytest.mark.parametrize("shape", [em.Box(25), em.Line(25), em.Wedge(15), em.Ring(15)])
+@pytest.mark.parametrize("radii", [[14] * 9, [5, 40]])
+def test_a_shape_too_tight_for_its_bodies_grows_and_its_order_ends(mover, shape, radii):
+    members = [
+        spawn(em.Body(radius), mover=mover, at=(70 * (each % 3), 70 * (each // 3)))
+        for each, radius in enumerate(radii)
+    ]
+    anchor = em.create_formation(members, shape)
+    em.move(anchor, (600, 300))
+    run_until(em.ARRIVED, anchor, timeout=60, dt=1 / 30)
+    needed = radii[0] + radii[1]
+    assert needed <= pdist(slots(members)).min() < 1.2 * needed
+
+
+def test_a_shape_whose_bodies_just_touch_keeps_its_spacing():
+    members = [spawn(em.Body(10), at=(0, 30 * each)) for each in range(3)]
+    em.create_formation(members, em.Line(20))
+    run(0.1)
+    assert pdist(slots(members)).min() == pytest.approx(20)

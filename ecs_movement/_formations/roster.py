@@ -1,7 +1,7 @@
 """One formation's members, and the work of giving them slots."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ecs_movement._formations.tables import (
     SlotChoice,
 )
 from ecs_movement._formations.tuning import ELASTIC_RANGE
-from ecs_movement._store.columns import NOBODY, Collider, ContactFilter
+from ecs_movement._store.columns import NOBODY, Collider, ContactFilter, meet
 from ecs_movement._store.component import Component
 from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.store import Store
@@ -138,13 +138,14 @@ class Roster:
 
     def _reach(self, row: int, rows: Ints) -> float:
         """How near to a body the widest of those that meet it can stand; 0 if none does."""
-        bodies, filters = self.store.table(Collider).array, self.store.table(ContactFilter).array
+        bodies = self.store.table(Collider).array
         radius = float(bodies["radius"][row])
         if radius == 0.0:
             return 0.0
-        meets = bodies["flying"][rows] == bodies["flying"][row]
-        for own, others in ("layer", "mask"), ("mask", "layer"):
-            meets &= filters[own][rows] & filters[others][row] != 0
+        filters: Any = self.store.table(ContactFilter).array.view(np.recarray)
+        meets = meet(filters[rows], filters[row]) & (
+            bodies["flying"][rows] == bodies["flying"][row]
+        )
         widest = float(bodies["radius"][rows[meets]].max(initial=0.0))
         return widest and widest + radius
 

@@ -44,7 +44,7 @@ from ecs_movement._navigation.walls import shorten_pushes, stop_at_walls
 from ecs_movement._orders.chase import Chase, Chases
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._store.checks import refusal
-from ecs_movement._store.columns import Collider, Detour, NearWalls, Origin, Signal, Unit
+from ecs_movement._store.columns import Collider, Detour, NearWalls, Origin, Unit
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.store import Store
@@ -210,14 +210,7 @@ class Navigator(Feature, saved_as="map"):
     def stop_at_walls(self, dt: float) -> None:
         if len(self.rows):
             store, origins = self.store, self.store.table(Origin).rows
-            inputs = (
-                maps_of(store),
-                self._tables(),
-                origins,
-                store.table(Signal).rows,
-                store.wave,
-                dt,
-            )
+            inputs = maps_of(store), self._tables(), origins, store.signals.rows, store.wave, dt
             spread_rows(stop_at_walls, self.rows, _LIGHT_WORK, *inputs)
             store.moved = True
 

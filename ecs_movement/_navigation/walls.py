@@ -72,7 +72,8 @@ def _slide(terrain: Terrain, unit: Unit, origin: Origin, radius: float, dt: floa
     rounding = 2.0 * LENIENCE * terrain.slack * terrain.cell
     if lost <= rounding and has_goal(unit) and is_at_goal(unit):
         return False  # A goal may touch a wall.
-    unit.x, unit.y, heading = x, y, (unit.heading_x, unit.heading_y)
+    unit.x, unit.y = x, y
+    heading = unit.heading_x, unit.heading_y
     meet_wall(unit, normal_x, normal_y)
     speed = length(unit.vx, unit.vy)
     if length(x - origin.x, y - origin.y) < 0.25 * speed * dt:  # A second wall stopped the slide.

@@ -161,10 +161,10 @@ def test_an_aircraft_with_inertia_turns_out_of_a_gap_that_is_too_narrow(angle):
     em.set_map(em.GridMap(blocked, 20))
     speed = em.Speed(100, acceleration=20, braking=20, minimum=50, inertia=True)
     parts = em.Position(112, 90), em.Heading(angle), speed, em.Body(12)
-    unit, arrived = esper.create_entity(*parts, em.MoveTarget(150, 40, radius=20)), []
-    em.subscribe(em.ARRIVED, lambda event: arrived.append(event.entity))
+    unit = esper.create_entity(*parts, em.MoveTarget(150, 40, radius=20))
+    arrived = listen(em.ARRIVED)
     run(20, dt=0.1)
-    assert arrived == [unit]
+    assert [event.entity for event in arrived] == [unit]
 
 
 @pytest.mark.parametrize("radius", [0, 0.25])
@@ -176,7 +176,6 @@ def test_an_aircraft_arrives_though_it_then_flies_on_into_a_wall(start, radius, 
     em.set_map(em.GridMap(blocked, 20))
     parts = em.Position(*start), em.Heading(0), em.Speed(900, minimum=900), em.Body(2)
     target = em.MoveTarget(63, 57, radius=radius, heading=turn)
-    unit, arrived = esper.create_entity(*parts, target), []
-    em.subscribe(em.ARRIVED, lambda event: arrived.append(event.entity))
+    unit, arrived = esper.create_entity(*parts, target), listen(em.ARRIVED)
     run(0.3, dt=1 / 30)
-    assert arrived == [unit]
+    assert [event.entity for event in arrived] == [unit]

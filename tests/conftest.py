@@ -6,6 +6,8 @@ import pytest
 
 from ecs_movement.testing import fresh_world
 
+pytest.register_assert_rewrite("random_game_judge")  # So that its failures show their values.
+
 
 @pytest.fixture(autouse=True)
 def isolated():

@@ -9,10 +9,12 @@ from sys import modules as _modules
 from ecs_movement._crowd.crowd import Body, contacts
 from ecs_movement._crowd.map_queries import find_path, nearest_free, reachable
 from ecs_movement._crowd.rays import Hits, raycast
+from ecs_movement._errors import MovementWarning
 from ecs_movement._fixed_step import FixedStep
 from ecs_movement._formations.commands import create_formation, disband
 from ecs_movement._formations.components import Formation, FormationSlot, Rank
 from ecs_movement._formations.shapes import Box, Column, Custom, Line, Ring, Shape, Wedge
+from ecs_movement._kernels.compiled import compile_all, is_compiled
 from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
 from ecs_movement._movers.steps import move_forward, turn_towards
 from ecs_movement._navigation.grid import GridMap
@@ -46,8 +48,6 @@ from ecs_movement._steering.flee import Flee
 from ecs_movement._steering.flock import Flock
 from ecs_movement._steering.steer import steer
 from ecs_movement._steering.wander import Wander
-from ecs_movement._store.checks import MovementWarning
-from ecs_movement._store.compiled import compile_all, is_compiled
 from ecs_movement._store.pose import Heading, Position
 from ecs_movement._systems import (
     ArrivalSystem,

@@ -2,7 +2,7 @@
 
 import esper
 
-from ecs_movement._store.checks import non_negative, number_in
+from ecs_movement._checks import non_negative, number_in
 from ecs_movement._store.world import current_world
 
 _MOST_TICKS = 100_000  # In one call.

@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 
 import esper
 
+from ecs_movement._checks import integer, non_negative
+from ecs_movement._errors import MovementWarning
 from ecs_movement._formations.marching import Marching
 from ecs_movement._schedule import Schedule
 from ecs_movement._store import world as worlds
-from ecs_movement._store.checks import MovementWarning, integer, non_negative
 from ecs_movement._store.columns import Holdup, Signal
 from ecs_movement._store.esper_link import remove_processors
 from ecs_movement._store.profiles import profile_of

@@ -35,9 +35,9 @@ def is_exact_power(node):
 def advice_on(node):
     match node:
         case ast.Attribute(ast.Name("math"), name) if name not in EXACT_MATH.split():
-            return "use _store/trig.py"
+            return "use _kernels/trig.py"
         case ast.Attribute(ast.Name("np"), name) if name in INEXACT_NUMPY.split():
-            return "use _store/trig.py or _store/arithmetic.py"
+            return "use _kernels/trig.py or _kernels/arithmetic.py"
         case ast.ImportFrom("math" | "numpy" | "cmath" | "random" | "statistics"):
             return "import math or numpy whole, so that each use can be checked"
         case ast.alias("cmath" | "random" | "statistics" | "scipy"):

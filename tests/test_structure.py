@@ -16,6 +16,9 @@ ROOT = Path(__file__).parents[1]
 
 # Each may import itself and those in earlier rows.
 LAYERS = [
+    {"_errors"},
+    {"_kernels"},
+    {"_checks"},
     {"_store"},
     {"_geometry", "_fixed_step"},
     {"_movers"},

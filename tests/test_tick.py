@@ -11,8 +11,8 @@ from support import DT, MOVERS, spawn
 
 import ecs_movement as em
 from ecs_movement import _schedule
+from ecs_movement._kernels.records import Record
 from ecs_movement._store import columns
-from ecs_movement._store.records import Record
 from ecs_movement._tick import TICK
 
 SHARED = [

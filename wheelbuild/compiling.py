@@ -30,7 +30,7 @@ def compile_kernels(targets: list[Target]) -> list[CompiledKernel]:
             del os.environ[variable]
     os.environ.update(_NUMBA_SETTINGS)
     # Only now, since numba reads its variables on import.
-    from ecs_movement._store.threads import thread_count
+    from ecs_movement._kernels.threads import thread_count
     from wheelbuild.entry_points import all_kernels
 
     # The kernels of one subpackage share their helpers, which a process compiles only once.

@@ -15,8 +15,8 @@ import numba
 from numba.core import codegen
 
 import ecs_movement
-from ecs_movement._store import jit
-from ecs_movement._store.layouts import (
+from ecs_movement._kernels import jit
+from ecs_movement._kernels.layouts import (
     ARRAY,
     BOOL,
     FLOAT,

@@ -1,4 +1,4 @@
-/* ecs_movement._store._native: calls the compiled kernels from Python.
+/* ecs_movement._kernels._native: calls the compiled kernels from Python.
  *
  * A call checks its arguments against the kernel's Layout and flattens them into words, which the
  * kernel's entry point (entry_points.py) puts together again. Results come back in the same words.
@@ -78,7 +78,7 @@ static Object *call(Object *binding, Object *const *arguments, Size count);
 
 #include "kernels.h" /* Generated: MOST_WORDS, and the table `kernels`. */
 
-/* As in _store/layouts.py. */
+/* As in _kernels/layouts.py. */
 enum { NONE, FLOAT, INT, BOOL, ARRAY, TUPLE };
 enum { KIND, NAME, ELEMENT, DIMENSIONS, PARTS };
 

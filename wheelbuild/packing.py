@@ -37,7 +37,7 @@ def build_native_wheels(targets: list[Target], folder: Path) -> None:
         shutil.copytree(Path(scratch, information), common / information)
         for target in targets:
             tree = shutil.copytree(common, Path(scratch, target.tag))
-            link(kernels, target, tree / "ecs_movement" / "_store")
+            link(kernels, target, tree / "ecs_movement" / "_kernels")
             tag = f"{_OLDEST_PYTHON}-{target.tag}"
             (tree / information / "WHEEL").write_text(_WHEEL_FILE.format(tag=tag))
             _wheel_tool("pack", tree, "--dest-dir", folder)
@@ -62,7 +62,7 @@ def _left_out(folder: str, names: list[str]) -> list[str]:
         if _ASSETS in (path.name, path.parent.name):
             return True
         if path.is_dir():
-            return (path / "__init__.py").exists() and path != ROOT / "ecs_movement/_store/jit"
+            return (path / "__init__.py").exists() and path != ROOT / "ecs_movement/_kernels/jit"
         return path.suffix in (".py", ".typed")
 
     return [name for name in names if not is_wanted(Path(folder, name))]

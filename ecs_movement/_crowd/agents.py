@@ -21,13 +21,16 @@ from ecs_movement._crowd.tables import (
 )
 from ecs_movement._crowd.tuning import FARTHEST_SIGHT, HORIZON, JAM_TIME, LONGEST_HORIZON
 from ecs_movement._geometry.plane import in_frame, length
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.prefetch import AHEAD, NEXT, prefetch
+from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import can_pivot, can_stop, is_self_propelled, turn_width
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._navigation.queries import is_map, sees
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._spatial.index import Places
-from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import (
     DRIVE,
     FOLLOW,
@@ -43,9 +46,6 @@ from ecs_movement._store.columns import (
     has_own_goal,
     keeps_station,
 )
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.prefetch import AHEAD, NEXT, prefetch
-from ecs_movement._store.records import Ints, Rows
 
 ANY_LAYER = -1
 _SIZE_RATIO = 2.0  # Between the largest and the smallest body in one grid.

@@ -46,6 +46,10 @@ from ecs_movement._crowd.veering import (
 )
 from ecs_movement._crowd.yielding import choose_way
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.lanes import lowest_bit
+from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
+from ecs_movement._kernels.records import scratch
 from ecs_movement._movers.abilities import can_pivot, turns_at_once
 from ecs_movement._movers.tables import Course
 from ecs_movement._navigation.queries import is_map
@@ -60,10 +64,6 @@ from ecs_movement._store.columns import (
     has_goal,
     keeps_station,
 )
-from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.lanes import lowest_bit
-from ecs_movement._store.prefetch import AHEAD, FAR_AHEAD, prefetch
-from ecs_movement._store.records import scratch
 
 
 @kernel

@@ -33,6 +33,8 @@ from ecs_movement._crowd.tuning import (
     PACK_SLACK,
 )
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import Ints, Points, Rows
 from ecs_movement._movers.motion import goal_distance, is_at_goal
 from ecs_movement._movers.polylines import Polylines, Vertex, parse_lines
 from ecs_movement._movers.throttle import cruise_speed
@@ -52,9 +54,7 @@ from ecs_movement._store.columns import (
     has_goal,
     meet,
 )
-from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.feature import Arrays, Feature, saved_array
-from ecs_movement._store.records import Ints, Points, Rows
 from ecs_movement._store.store import Store
 
 MOST_CORNERS = 256

@@ -12,14 +12,14 @@ from ecs_movement._crowd.right_of_way import goes_first, share_by_weight, share_
 from ecs_movement._crowd.tables import ACTIVE, NEIGHBOURS, ROOTED, Agent, CrowdTables, Disc
 from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, MARGIN, RANK_WEIGHT, SPREAD
 from ecs_movement._geometry.plane import capped, length
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.prefetch import AHEAD, prefetch
+from ecs_movement._kernels.records import IntGrid, Ints, Rows
 from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import keep_in_bounds, meet_wall
-from ecs_movement._store import trig
-from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import NOBODY, ON_TARGET, NearWalls, Origin, Unit
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.prefetch import AHEAD, prefetch
-from ecs_movement._store.records import IntGrid, Ints, Rows
 
 PUSHED = 1  # Some body has been, in this pass or before,
 STILL_DEEP = 2  # and one of those overlapped another deeply, going into this pass.

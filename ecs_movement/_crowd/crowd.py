@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ecs_movement._checks import flag, integer, integer_in, positive, positive_or_infinite
 from ecs_movement._crowd.agents import ANY_LAYER, ceiling_under, enrol, pick_class
 from ecs_movement._crowd.avoidance import avoid
 from ecs_movement._crowd.bypass import Bypasses
@@ -33,6 +34,8 @@ from ecs_movement._crowd.tables import (
     crowd_tables,
 )
 from ecs_movement._crowd.tuning import EARLY_PASSES, EARLY_RATE, MOST_PASSES, PASSES
+from ecs_movement._kernels.records import IntGrid, Ints, new_rows
+from ecs_movement._kernels.threads import spread
 from ecs_movement._movers.wanted_velocity import write_wanted
 from ecs_movement._navigation.atlas import Atlas
 from ecs_movement._navigation.grounds import Grounds, shares_of, terrain_table
@@ -40,15 +43,13 @@ from ecs_movement._navigation.navigator import Navigator, maps_of
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._spatial.index import Grid, NeighbourIndex
 from ecs_movement._spatial.pairs import touching_pairs
-from ecs_movement._store.checks import flag, integer, integer_in, positive, positive_or_infinite
 from ecs_movement._store.columns import Collider, ContactFilter, Origin
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import IntGrid, Ints, Table, new_rows
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
-from ecs_movement._store.threads import spread
+from ecs_movement._store.tables import Table
 from ecs_movement._store.world import synced_store
 
 _MOST_CLASSES = 12  # Of size. The last takes all the bodies that are smaller still.

@@ -19,9 +19,8 @@ from ecs_movement._crowd.tables import RESTING, Agent
 from ecs_movement._crowd.tuning import CLOSING_TIME, FOLLOWING, MARGIN
 from ecs_movement._crowd.veering import go_together
 from ecs_movement._geometry.plane import length
-from ecs_movement._store.columns import ON_TARGET, NearWalls
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.lanes import (
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.lanes import (
     Lanes,
     RowLanes,
     bits_of,
@@ -32,7 +31,8 @@ from ecs_movement._store.lanes import (
     put,
     where,
 )
-from ecs_movement._store.records import Ints, Record, Rows, scratch
+from ecs_movement._kernels.records import Ints, Record, Rows, scratch
+from ecs_movement._store.columns import ON_TARGET, NearWalls
 
 
 class _Meetings(Record):

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from ecs_movement._crowd.tables import Agent
 from ecs_movement._geometry.plane import length, nearest_approach
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import Int8, Int32, Record, Rows, new_rows
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._navigation.obstacle_geometry import PlacedShape, gap_to_outline
 from ecs_movement._navigation.queries import fits, nearest_wall, room_at, sees
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.columns import NOBODY, ON_TARGET
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.records import Int8, Int32, Record, Rows, new_rows
 
 SIDE = 256  # Nodes.
 

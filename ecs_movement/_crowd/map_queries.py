@@ -6,13 +6,14 @@ With no map, or for a flying body, every point is free and every way is straight
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecs_movement._checks import any_points, pair, point_pairs
 from ecs_movement._crowd.crowd import Body
+from ecs_movement._errors import refusal
+from ecs_movement._kernels.records import Flags, Points
 from ecs_movement._navigation.atlas import Atlas
 from ecs_movement._navigation.grounds import Grounds, shares_of
 from ecs_movement._navigation.navigator import atlas_of
 from ecs_movement._navigation.path_queries import PathQueries, are_joined, move_to_nearest_free
-from ecs_movement._store.checks import any_points, pair, point_pairs, refusal
-from ecs_movement._store.records import Flags, Points
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store
 

@@ -16,10 +16,8 @@ from numpy.typing import NDArray
 from ecs_movement._crowd.agents import is_within
 from ecs_movement._crowd.tables import NEIGHBOURS, Agent, CrowdTables, Disc
 from ecs_movement._crowd.tuning import FARTHEST_SIGHT
-from ecs_movement._spatial.index import Grid, cell_of
-from ecs_movement._store.columns import CONTACT_RANGE, NOBODY, ContactFilter, meet
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.lanes import (
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.lanes import (
     Lanes,
     RowLanes,
     bits_of,
@@ -35,8 +33,10 @@ from ecs_movement._store.lanes import (
     where,
     whole_part,
 )
-from ecs_movement._store.prefetch import AHEAD, prefetch
-from ecs_movement._store.records import Floats, IntGrid, Record, Rows, scratch
+from ecs_movement._kernels.prefetch import AHEAD, prefetch
+from ecs_movement._kernels.records import Floats, IntGrid, Record, Rows, scratch
+from ecs_movement._spatial.index import Grid, cell_of
+from ecs_movement._store.columns import CONTACT_RANGE, NOBODY, ContactFilter, meet
 
 _MOST_PER_CELL = 48  # Only a heap of overlapping bodies has more. Each then looks at a sample.
 

@@ -13,8 +13,8 @@ bodies share the change that is needed to get there.
 """
 
 from ecs_movement._geometry.plane import length
-from ecs_movement._store.compiled import inlined
-from ecs_movement._store.lanes import Lanes, greater, root, where
+from ecs_movement._kernels.compiled import inlined
+from ecs_movement._kernels.lanes import Lanes, greater, root, where
 
 _TINY = 1e-150
 

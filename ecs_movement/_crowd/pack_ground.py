@@ -19,12 +19,12 @@ from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, Agent, CrowdTables
 from ecs_movement._crowd.tuning import BESIDE, DOOR_WIDTH, PACK_DENSITY
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import Ints, Record, Rows
 from ecs_movement._navigation.queries import fits, is_narrow, nearest_free
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
-from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import NOBODY
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints, Record, Rows
 
 KEPT_RIMS = 64
 _GROWTH = 1.08  # Areas and radii are rounded to steps of this, so that an answer can be kept.

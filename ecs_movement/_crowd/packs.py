@@ -24,13 +24,13 @@ from ecs_movement._crowd.tuning import (
 )
 from ecs_movement._geometry.paths import tangent_squared
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.abilities import can_pivot, tightest_circle, turn_time, turn_width
 from ecs_movement._movers.motion import goal_distance, goal_offset
 from ecs_movement._navigation.queries import is_narrow
 from ecs_movement._navigation.terrain import Terrain
-from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import FOLLOW, NOBODY, ON_TARGET, STATION, Unit
-from ecs_movement._store.compiled import helper, inlined
 
 
 @inlined

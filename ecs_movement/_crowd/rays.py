@@ -6,18 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecs_movement._checks import flag, non_negative, point_pairs
 from ecs_movement._crowd.crowd import Body
 from ecs_movement._geometry.plane import in_frame, length
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import Flags, IntGrid, Ints, Points
 from ecs_movement._navigation.navigator import atlas_of
 from ecs_movement._navigation.obstacle_geometry import owner_hit
 from ecs_movement._navigation.queries import cast_ray
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._spatial.tree import Branch, Tree, Trees, first_child, push_children
-from ecs_movement._store.checks import flag, non_negative, point_pairs
-from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.component import KIND_BITS
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Flags, IntGrid, Ints, Points
 from ecs_movement._store.selection import Kinds, having_of
 from ecs_movement._store.world import synced_store
 

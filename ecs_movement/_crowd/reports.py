@@ -13,13 +13,13 @@ from ecs_movement._crowd.packs import (
 from ecs_movement._crowd.sleep import note_rest
 from ecs_movement._crowd.tables import NO_GOAL, CrowdTables
 from ecs_movement._crowd.tuning import CONTESTED, OPEN_JAM_TIME, QUEUE_PAUSE
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
 from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._store.columns import MARCH, ROUTE, goal_moves, has_goal
-from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.prefetch import AHEAD, FAR_AHEAD, prefetch
 
 
 @kernel

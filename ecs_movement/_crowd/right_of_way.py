@@ -35,10 +35,10 @@ from ecs_movement._crowd.tuning import (
     WEDGE_TIME,
 )
 from ecs_movement._geometry.plane import in_frame
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.lanes import Number
+from ecs_movement._kernels.records import Ints, Record, Rows, new_rows
 from ecs_movement._store.columns import DRIVE, NOBODY, has_goal, has_own_goal
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.lanes import Number
-from ecs_movement._store.records import Ints, Record, Rows, new_rows
 
 _STREAMS_AT_ONCE = 16  # That a game may give their orders in turns within one tick.
 

@@ -24,6 +24,9 @@ from ecs_movement._crowd.tuning import (
 )
 from ecs_movement._geometry.paths import one_piece, path_length, path_to_point, tangent_squared
 from ecs_movement._geometry.plane import TAU, in_frame, length
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.abilities import can_pivot, can_stop, reverses_by_choice, tightest_circle
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.reversing import goes_backwards
@@ -33,7 +36,6 @@ from ecs_movement._navigation.queries import drive_along, is_map
 from ecs_movement._navigation.tables import solid_radius
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._navigation.tuning import ALIGNED
-from ecs_movement._store import trig
 from ecs_movement._store.columns import (
     FORWARD,
     ON_TARGET,
@@ -43,8 +45,6 @@ from ecs_movement._store.columns import (
     Unit,
     Velocities,
 )
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints
 
 _TOUCHING = 0.02  # In radii: with less run than this, a vehicle changes gear.
 _JUST_TURNING = 1e-6  # A speed that goes nowhere, but gives the mover a way to face.

@@ -8,11 +8,11 @@ from ecs_movement._crowd.agents import horizon_of, sight_of
 from ecs_movement._crowd.tables import Agent, CrowdState, CrowdTables, Rest
 from ecs_movement._crowd.tuning import BYPASS_DELAY
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import Flags, Ints
 from ecs_movement._movers.abilities import is_self_propelled
 from ecs_movement._spatial.index import cell_of
 from ecs_movement._store.columns import IDLE, Unit, has_goal
-from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.records import Flags, Ints
 
 _CELL_SIZE = 12.0  # In radii of the largest body.
 _WORTHWHILE = 4  # With under one sleeper in this many bodies, all take part.

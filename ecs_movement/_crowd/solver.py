@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from ecs_movement._crowd.tables import NEIGHBOURS
 from ecs_movement._geometry.plane import length
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.lanes import (
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.lanes import (
     Lanes,
     Number,
     bits_of,
@@ -26,7 +26,7 @@ from ecs_movement._store.lanes import (
     put,
     where,
 )
-from ecs_movement._store.records import Record, scratch
+from ecs_movement._kernels.records import Record, scratch
 
 WALL_PLANES = 2  # They come first.
 PLANES = WALL_PLANES + NEIGHBOURS  # A multiple of four.

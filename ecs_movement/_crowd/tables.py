@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ecs_movement._kernels.records import Int8, Int32, IntGrid, Record, Rows, cached
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.progress import Progress
@@ -16,7 +17,6 @@ from ecs_movement._store.columns import (
     Unit,
     Velocities,
 )
-from ecs_movement._store.records import Int8, Int32, IntGrid, Record, Rows, cached
 from ecs_movement._store.references import ANCHOR, PREY, Reference
 from ecs_movement._store.store import Store
 

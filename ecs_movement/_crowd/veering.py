@@ -17,11 +17,11 @@ from ecs_movement._crowd.tuning import (
     SAME_WAY,
     VEER_TIME,
 )
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.lanes import RowLanes
 from ecs_movement._navigation.queries import is_narrow
 from ecs_movement._navigation.terrain import Terrain
-from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.lanes import RowLanes
 
 
 @inlined

@@ -38,13 +38,13 @@ from ecs_movement._crowd.tuning import (
     STANDOFF_TIME,
 )
 from ecs_movement._geometry.plane import capped, in_frame, length
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import can_reverse, turns_at_once
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._navigation.queries import is_narrow, slide
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.columns import NOBODY, ON_TARGET, has_goal
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.records import Ints, Rows
 
 _WAYS_OUT = 12  # Directions that a body tries.
 _SINE, _COSINE = 0.5, 0.5 * math.sqrt(3.0)  # Of the angle between them.

@@ -13,6 +13,9 @@ from ecs_movement._formations.tables import (
 )
 from ecs_movement._formations.tuning import ABOUT_TURN, SLOT_ROUNDING
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.prefetch import prefetch
+from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
@@ -39,9 +42,6 @@ from ecs_movement._store.columns import (
     has_goal,
     has_own_goal,
 )
-from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.prefetch import prefetch
-from ecs_movement._store.records import Ints, Rows
 from ecs_movement._store.references import placed_row
 
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ecs_movement._formations.auction import auction
 from ecs_movement._formations.tables import NO_SLOT
-from ecs_movement._store.arithmetic import lengths, mean, squared_lengths, total
-from ecs_movement._store.records import Floats, Ints, Points
+from ecs_movement._kernels.arithmetic import lengths, mean, squared_lengths, total
+from ecs_movement._kernels.records import Floats, Ints, Points
 
 MOST_EXACT = 400
 _MOST_UNPRICED = 48  # Above this, an auction's prices save the exact solver more than they cost.

@@ -7,17 +7,17 @@ from typing import Any
 import esper
 import numpy as np
 
+from ecs_movement._checks import LARGEST, entity_id, flag, optional
 from ecs_movement._formations.components import Formation, FormationSlot, cycle_through
 from ecs_movement._formations.fitting import fit_anchor, new_anchor
 from ecs_movement._formations.membership import Membership
 from ecs_movement._formations.shapes import MOST_MEMBERS, Ring, Shape, any_shape, lay_out
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.arithmetic import mean
+from ecs_movement._kernels.records import Ints
 from ecs_movement._orders.commands import stop
-from ecs_movement._store import trig
-from ecs_movement._store.arithmetic import mean
-from ecs_movement._store.checks import LARGEST, entity_id, flag, optional
 from ecs_movement._store.columns import ON_TARGET, Collider
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Ints
 from ecs_movement._store.selection import Entities, entity_list, rows_having
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store

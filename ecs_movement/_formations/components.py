@@ -6,15 +6,7 @@ from typing import Any, Self
 import esper
 import numpy as np
 
-from ecs_movement._formations.marching import Marching
-from ecs_movement._formations.membership import Membership
-from ecs_movement._formations.roster import Roster
-from ecs_movement._formations.shapes import MOST_MEMBERS, Shape, any_shape, describe, described
-from ecs_movement._formations.tables import Anchor, Slot, SlotChoice
-from ecs_movement._formations.tuning import ELASTIC_RANGE
-from ecs_movement._movers.limits import lack_for_moving
-from ecs_movement._orders.flights import AttackRun, Loiter
-from ecs_movement._store.checks import (
+from ecs_movement._checks import (
     entity_id,
     finite,
     flag,
@@ -23,6 +15,14 @@ from ecs_movement._store.checks import (
     one_of,
     optional,
 )
+from ecs_movement._formations.marching import Marching
+from ecs_movement._formations.membership import Membership
+from ecs_movement._formations.roster import Roster
+from ecs_movement._formations.shapes import MOST_MEMBERS, Shape, any_shape, describe, described
+from ecs_movement._formations.tables import Anchor, Slot, SlotChoice
+from ecs_movement._formations.tuning import ELASTIC_RANGE
+from ecs_movement._movers.limits import lack_for_moving
+from ecs_movement._orders.flights import AttackRun, Loiter
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.pose import Position
 from ecs_movement._store.references import ANCHOR

@@ -5,12 +5,12 @@ import math
 from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables, slot_point
 from ecs_movement._formations.tuning import FILE_SPACING
 from ecs_movement._geometry.plane import TAU, in_frame, length
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import Ints
 from ecs_movement._navigation.queries import fits, nearest_free, sees
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
-from ecs_movement._store import trig
 from ecs_movement._store.columns import NOBODY, Unit
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints
 
 _PARTING_RINGS = 24
 _NEARBY_SLOTS = 48  # In files, a slot is checked against this many before it.

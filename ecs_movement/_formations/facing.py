@@ -2,6 +2,7 @@
 
 import math
 
+from ecs_movement._checks import SMALLEST
 from ecs_movement._formations.group_limits import is_on_duty
 from ecs_movement._formations.tables import Anchor
 from ecs_movement._formations.tuning import (
@@ -12,6 +13,9 @@ from ecs_movement._formations.tuning import (
     WHEEL_PACE,
 )
 from ecs_movement._geometry.plane import length, rotated, sine_and_versine
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import Rows
 from ecs_movement._movers.abilities import (
     can_pivot,
     is_self_propelled,
@@ -20,11 +24,7 @@ from ecs_movement._movers.abilities import (
 )
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.turning import radius_in_use
-from ecs_movement._store import trig
-from ecs_movement._store.checks import SMALLEST
 from ecs_movement._store.columns import NOBODY, ON_TARGET, Unit, has_own_goal, keeps_station
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.records import Rows
 
 
 @helper

@@ -23,13 +23,13 @@ from ecs_movement._formations.tuning import (
     MOST_CRAMPED,
 )
 from ecs_movement._geometry.plane import in_frame, length
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.abilities import is_placed
 from ecs_movement._navigation.queries import cast, fits, nearest_free
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
-from ecs_movement._store import trig
 from ecs_movement._store.columns import NOBODY, ON_TARGET, has_own_goal
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints
 
 _MOST_SAMPLES = 24
 

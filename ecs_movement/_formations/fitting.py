@@ -2,10 +2,10 @@
 
 import esper
 
+from ecs_movement._checks import LARGEST
 from ecs_movement._formations.group_limits import find_limits_now
 from ecs_movement._formations.tables import Anchor, formation_tables
 from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
-from ecs_movement._store.checks import LARGEST
 from ecs_movement._store.pose import Heading, Position
 from ecs_movement._store.store import Store
 

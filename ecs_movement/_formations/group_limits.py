@@ -2,9 +2,12 @@
 
 import math
 
+from ecs_movement._checks import LARGEST, SMALLEST
 from ecs_movement._formations.tables import Anchor, FormationTables
 from ecs_movement._formations.tuning import AGILITY
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
@@ -18,10 +21,7 @@ from ecs_movement._movers.abilities import (
 )
 from ecs_movement._movers.tables import Flight
 from ecs_movement._navigation.grounds import Footing
-from ecs_movement._store.checks import LARGEST, SMALLEST
 from ecs_movement._store.columns import DRIVE, IDLE, NOBODY, Unit, has_own_goal, keeps_station
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints, Rows
 
 
 @inlined

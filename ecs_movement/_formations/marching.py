@@ -19,6 +19,8 @@ from ecs_movement._formations.slots import number_wave, place_slots
 from ecs_movement._formations.swaps import Candidate, swap_slots
 from ecs_movement._formations.tables import Anchor, SlotChoice, formation_tables
 from ecs_movement._formations.tuning import ASSIGNMENT_OVERHEAD, ASSIGNMENT_PER_TICK
+from ecs_movement._kernels.records import Ints, new_rows
+from ecs_movement._kernels.threads import spread
 from ecs_movement._movers.movers import note_origins
 from ecs_movement._movers.wanted_velocity import write_wanted
 from ecs_movement._navigation.grounds import Footing, Grounds
@@ -30,9 +32,7 @@ from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._store.component import KIND_BITS
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Heading
-from ecs_movement._store.records import Ints, new_rows
 from ecs_movement._store.store import Store
-from ecs_movement._store.threads import spread
 from ecs_movement._store.world import current_world
 
 _MEMBERS_PER_THREAD = 6_000

@@ -9,13 +9,14 @@ from ecs_movement._formations.fitting import fit_anchor
 from ecs_movement._formations.roster import Facing, Plan, Roster
 from ecs_movement._formations.succession import LastState, new_heir
 from ecs_movement._formations.tables import NO_SLOT, WALKING, Anchor, FilePlace, Slot, SlotChoice
+from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.tables import Flight
 from ecs_movement._store.columns import IDLE, MARCH, STATION, Collider
 from ecs_movement._store.component import Component
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Ints, RowSet
 from ecs_movement._store.references import ANCHOR
 from ecs_movement._store.store import Store
+from ecs_movement._store.tables import RowSet
 
 
 class Member(Protocol):

@@ -15,12 +15,12 @@ from ecs_movement._formations.station_keeping import stall
 from ecs_movement._formations.tables import Anchor, FormationTables, prefetch_anchor, slot_point
 from ecs_movement._formations.tuning import CATCH_UP_TIME, LEAST_PACE, SLOT_ROUNDING, SPARE_PACE
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.prefetch import prefetch
+from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.abilities import can_pivot, is_self_propelled
 from ecs_movement._movers.tables import Flight
 from ecs_movement._store.columns import NOBODY, ON_TARGET, Unit
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.prefetch import prefetch
-from ecs_movement._store.records import Ints
 from ecs_movement._store.references import placed_row
 
 

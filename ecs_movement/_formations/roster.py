@@ -17,9 +17,9 @@ from ecs_movement._formations.tables import (
     SlotChoice,
 )
 from ecs_movement._formations.tuning import ELASTIC_RANGE
+from ecs_movement._kernels.records import Ints, Points
 from ecs_movement._store.columns import NOBODY, Collider, ContactFilter, meet
 from ecs_movement._store.component import Component
-from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.store import Store
 
 Facing = tuple[float, float]

@@ -7,10 +7,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecs_movement._store import trig
-from ecs_movement._store.arithmetic import lengths, mean
-from ecs_movement._store.checks import integer_in, number_array, optional, positive, refusal
-from ecs_movement._store.records import Points
+from ecs_movement._checks import integer_in, number_array, optional, positive
+from ecs_movement._errors import refusal
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.arithmetic import lengths, mean
+from ecs_movement._kernels.records import Points
 
 MOST_MEMBERS = 10_000
 _CLEARANCE = 1.1  # Slots that must move for the bodies' sake leave a little room to spare.

@@ -16,12 +16,12 @@ from ecs_movement._formations.tables import (
 )
 from ecs_movement._formations.tuning import LONG_TICK, SLOT_ROUNDING
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.prefetch import AHEAD, prefetch
+from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import has_inertia, is_moved_by, is_placed, turns_at_once
-from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import IDLE, NOBODY, ON_TARGET, Unit, has_own_goal, keeps_station
-from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.prefetch import AHEAD, prefetch
-from ecs_movement._store.records import Ints, Rows
 
 
 @kernel

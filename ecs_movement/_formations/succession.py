@@ -8,12 +8,12 @@ import esper
 from ecs_movement._formations.fitting import new_anchor
 from ecs_movement._formations.roster import Roster
 from ecs_movement._formations.shapes import Box, Column, Line, Shape, Wedge, lay_out
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.arithmetic import mean
 from ecs_movement._movers.tables import Course
 from ecs_movement._orders.events import LEADER_LOST
 from ecs_movement._orders.order import order_at
 from ecs_movement._orders.route import Route
-from ecs_movement._store import trig
-from ecs_movement._store.arithmetic import mean
 from ecs_movement._store.component import Component
 from ecs_movement._store.world import current_world
 

@@ -15,9 +15,9 @@ from ecs_movement._formations.tables import (
     slot_point,
 )
 from ecs_movement._formations.tuning import MOST_SWAP_PAIRS, SWAP_ROUND
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import Ints, Record, Rows
 from ecs_movement._store.columns import NOBODY, Collider
-from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.records import Ints, Record, Rows
 
 
 class Candidate(Record):

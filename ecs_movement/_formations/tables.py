@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from ecs_movement._kernels.compiled import inlined
+from ecs_movement._kernels.prefetch import AHEAD, prefetch
+from ecs_movement._kernels.records import Int8, Int32, Ints, Record, Rows, cached, saved
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._orders.progress import Progress
 from ecs_movement._store.columns import Collider, Command, Detour, Holdup, Origin, Unit
-from ecs_movement._store.compiled import inlined
-from ecs_movement._store.prefetch import AHEAD, prefetch
-from ecs_movement._store.records import Int8, Int32, Ints, Record, Rows, cached, saved
 from ecs_movement._store.references import ANCHOR, Reference
 from ecs_movement._store.store import Store
 

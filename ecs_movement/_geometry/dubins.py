@@ -8,8 +8,8 @@ import math
 
 from ecs_movement._geometry.paths import Path, anticlockwise, one_piece, path_length
 from ecs_movement._geometry.plane import length
-from ecs_movement._store import trig
-from ecs_movement._store.compiled import helper
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper
 
 
 @helper

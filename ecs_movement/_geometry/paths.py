@@ -9,8 +9,8 @@ import math
 from typing import NamedTuple
 
 from ecs_movement._geometry.plane import TAU, length, sine_and_versine
-from ecs_movement._store import trig
-from ecs_movement._store.compiled import helper, inlined
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined
 
 
 class Path(NamedTuple):

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from ecs_movement._store import trig
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.lanes import Number, lesser, root, where, with_sign
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.lanes import Number, lesser, root, where, with_sign
 
 TAU = 2 * math.pi
 

@@ -21,8 +21,8 @@ from ecs_movement._geometry.paths import (
     tangent_squared,
 )
 from ecs_movement._geometry.plane import TAU, in_frame, length, sine_and_versine
-from ecs_movement._store import trig
-from ecs_movement._store.compiled import helper, inlined
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined
 
 PIECES = 5
 _QUARTER = 0.5 * math.pi

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
+from ecs_movement._checks import LARGEST
 from ecs_movement._geometry.plane import TAU
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import Floats, Ints, Rows
 from ecs_movement._movers.tables import Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
-from ecs_movement._store.checks import LARGEST
 from ecs_movement._store.columns import CARRIED, GAME_MOVED, LINEAR, SEEK, TURNING, UNPLACED, Unit
-from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.records import Floats, Ints, Rows
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
 

@@ -3,6 +3,10 @@
 import math
 
 from ecs_movement._geometry.plane import length, turned_towards
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.prefetch import AHEAD, prefetch
+from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import has_inertia, reverses_by_choice
 from ecs_movement._movers.inertia import approach_with_inertia, steer_with_inertia
 from ecs_movement._movers.linear import approach_linear, face_way_of_travel, sidestep, steer_linear
@@ -34,7 +38,6 @@ from ecs_movement._movers.throttle import UNDER_WAY, cruise_speed, travel_freely
 from ecs_movement._movers.turning import approach_turning, radius_in_use, steer_turning
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._movers.waypoints import has_next_waypoint, pass_waypoint
-from ecs_movement._store import trig
 from ecs_movement._store.columns import (
     FOLLOW,
     FORWARD,
@@ -58,9 +61,6 @@ from ecs_movement._store.columns import (
     has_goal,
     has_own_goal,
 )
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.prefetch import AHEAD, prefetch
-from ecs_movement._store.records import Ints, Rows
 
 _MOST_EXTRA_WAYPOINTS = 10_000  # In one tick, beyond one lap. The rest of that tick is dropped.
 _SLIGHT_TURN = 0.995  # The cosine of a turn that a linear unit makes by its momentum's rules.

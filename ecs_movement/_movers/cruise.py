@@ -12,6 +12,10 @@ from numpy.typing import NDArray
 
 from ecs_movement._geometry.paths import tangent_squared
 from ecs_movement._geometry.plane import length, turned_towards
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.lanes import Number, RowLanes, bits_of, greater, load, put
+from ecs_movement._kernels.prefetch import prefetch
+from ecs_movement._kernels.records import Flags, Record, Rows, scratch
 from ecs_movement._movers.motion import go_straight, goal_offset, keep_in_bounds
 from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.turning import go_round, rounding_slack
@@ -25,10 +29,6 @@ from ecs_movement._store.columns import (
     Unit,
     has_command,
 )
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.lanes import Number, RowLanes, bits_of, greater, load, put
-from ecs_movement._store.prefetch import prefetch
-from ecs_movement._store.records import Flags, Record, Rows, scratch
 
 BLOCK = 8  # Rows that are moved at once. A table's length is a multiple of it.
 _AHEAD = 16  # Rows.

@@ -4,6 +4,7 @@ import math
 
 from ecs_movement._geometry.paths import Path, piece_of
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import helper
 from ecs_movement._movers.abilities import can_stop, has_inertia, pivots_slowly, reverses_by_choice
 from ecs_movement._movers.advance import angle_from
 from ecs_movement._movers.inertia import drifts
@@ -13,7 +14,6 @@ from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import plan_to_goal, radius_in_use
 from ecs_movement._store.columns import LINEAR, TURNING, Unit
-from ecs_movement._store.compiled import helper
 from ecs_movement._store.store import Store
 
 _ARC_STEP = 0.05  # Radians between the points of an arc.

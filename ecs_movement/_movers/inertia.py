@@ -9,6 +9,7 @@ o '                         straight move, which lands exactly. A unit that is t
 import math
 
 from ecs_movement._geometry.plane import in_frame, length
+from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.linear import approach_linear, steer_linear
 from ecs_movement._movers.motion import goal_offset, passes_goal
 from ecs_movement._movers.seek import approach_seek, steer_seek
@@ -16,7 +17,6 @@ from ecs_movement._movers.tables import Course
 from ecs_movement._movers.throttle import UNDER_WAY, cruise_speed
 from ecs_movement._movers.turning import rounding_slack
 from ecs_movement._store.columns import FOLLOW, ON_TARGET, Unit
-from ecs_movement._store.compiled import helper, inlined
 
 _IN_LINE = 1e-7  # Of top speed: a drift this slow counts as none.
 _BISECTIONS = 10

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ecs_movement._checks import SMALLEST, flag, non_negative, positive, positive_or_infinite
 from ecs_movement._movers.abilities import radii_in_use
 from ecs_movement._movers.tables import Course, FullSpeed
-from ecs_movement._store.checks import SMALLEST, flag, non_negative, positive, positive_or_infinite
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.pose import Heading, Position
 from ecs_movement._store.store import Store

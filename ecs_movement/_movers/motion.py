@@ -2,12 +2,12 @@
 
 import math
 
+from ecs_movement._checks import LARGEST
 from ecs_movement._geometry.plane import in_frame, length, nearest_approach
+from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.tables import Course
 from ecs_movement._movers.throttle import travel_freely
-from ecs_movement._store.checks import LARGEST
 from ecs_movement._store.columns import LINEAR, ON_TARGET, TURNING, Unit
-from ecs_movement._store.compiled import helper, inlined
 
 
 @inlined

@@ -1,15 +1,15 @@
 """Runs the three movers. A unit's components choose exactly one of them."""
 
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._kernels.threads import spread, spread_rows
 from ecs_movement._movers.advance import advance_units
 from ecs_movement._movers.cruise import BLOCK, cruise_units
 from ecs_movement._movers.polylines import Polylines
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._store.columns import LINEAR, SEEK, TURNING, Detour, Origin, Unit, Velocities
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Ints, Rows
 from ecs_movement._store.store import Store
-from ecs_movement._store.threads import spread, spread_rows
 
 _BLOCKS_PER_THREAD = 1_000
 _OTHERS_PER_THREAD = 1_500

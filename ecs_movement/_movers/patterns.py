@@ -18,13 +18,13 @@ from ecs_movement._geometry.paths import (
     tangent_squared,
 )
 from ecs_movement._geometry.plane import TAU, length
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.motion import goal_offset
 from ecs_movement._movers.tables import APPROACHING, EIGHT, LEAVING, ORBIT, ORBITING, Flight
 from ecs_movement._movers.turning import fly, rounding_slack
-from ecs_movement._store import trig
-from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import FOLLOW, ON_TARGET, POINT, TURNING, Signal, Unit, has_goal
-from ecs_movement._store.compiled import helper, inlined
 
 # A moving target can slip inside the turning circle at the last moment. Missing it by up to this
 # many turn radii is a pass: breaking off for a loop would look absurd.

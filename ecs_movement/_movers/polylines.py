@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.arithmetic import total
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import Ints, Points, Record, Rows
 from ecs_movement._movers.tables import Course
-from ecs_movement._store.arithmetic import total
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.feature import Arrays, Feature, saved_array
-from ecs_movement._store.records import Ints, Points, Record, Rows, Table
 from ecs_movement._store.store import Store
+from ecs_movement._store.tables import Table
 
 Polyline = tuple[tuple[float, float], ...]
 

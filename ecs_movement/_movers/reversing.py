@@ -12,6 +12,8 @@ from ecs_movement._geometry.reeds_shepp import (
     manoeuvre_to_point,
     manoeuvre_to_pose,
 )
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.abilities import reverses_by_choice
 from ecs_movement._movers.motion import (
     brake_to_rest,
@@ -24,9 +26,7 @@ from ecs_movement._movers.seek import approach_seek
 from ecs_movement._movers.tables import Course
 from ecs_movement._movers.throttle import UNDER_WAY, travel
 from ecs_movement._movers.turning import go_round, land_on_pose, rounding_slack
-from ecs_movement._store import trig
 from ecs_movement._store.columns import ON_TARGET, REVERSE, SEEK, Detour, Unit, Velocities, has_goal
-from ecs_movement._store.compiled import helper, inlined
 
 DEAD_ASTERN = -0.9  # The cosine past which a vehicle backs along a path among walls.
 

@@ -7,11 +7,11 @@ until the circle that it can hold is the one that runs through the goal.
 import math
 
 from ecs_movement._geometry.plane import length, sine_and_versine, turned_towards
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.motion import go_straight, goal_offset, land
 from ecs_movement._movers.throttle import travel, travel_freely
-from ecs_movement._store import trig
 from ecs_movement._store.columns import ON_TARGET, Unit
-from ecs_movement._store.compiled import helper, inlined
 
 
 @inlined

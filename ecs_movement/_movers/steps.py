@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from ecs_movement._store import trig
-from ecs_movement._store.checks import finite, number_in, pair, wrapped_angle
+from ecs_movement._checks import finite, number_in, pair, wrapped_angle
+from ecs_movement._kernels import trig
 from ecs_movement._store.columns import ON_TARGET
 from ecs_movement._store.pose import Position
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_movement._geometry.reeds_shepp import PIECES
-from ecs_movement._store.records import Int8, Int32, Record, cached, saved
+from ecs_movement._kernels.records import Int8, Int32, Record, cached, saved
 
 # Course.ending
 ONCE = 0

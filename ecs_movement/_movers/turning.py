@@ -15,12 +15,12 @@ from ecs_movement._geometry.paths import (
     piece_of,
 )
 from ecs_movement._geometry.plane import length, rotated, sine_and_versine
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.motion import go_straight, goal_offset, land
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.throttle import travel, travel_freely
-from ecs_movement._store import trig
 from ecs_movement._store.columns import ON_TARGET, Unit
-from ecs_movement._store.compiled import helper, inlined
 
 
 @inlined

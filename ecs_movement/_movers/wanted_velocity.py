@@ -4,6 +4,9 @@ import math
 
 from ecs_movement._geometry.paths import Path, one_piece, piece_of, tangent_squared
 from ecs_movement._geometry.plane import capped, length, rotated, sine_and_versine
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._kernels.threads import spread_rows
 from ecs_movement._movers.abilities import has_inertia, reverses_by_choice
 from ecs_movement._movers.inertia import drifts, line_up, pursues
 from ecs_movement._movers.motion import goal_offset, is_at_goal
@@ -34,10 +37,7 @@ from ecs_movement._store.columns import (
     has_command,
     has_goal,
 )
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import Ints, Rows
 from ecs_movement._store.store import Store
-from ecs_movement._store.threads import spread_rows
 
 _UNITS_PER_THREAD = 3_000
 _LOOK_AHEAD = 0.5  # In turn radii, along a curved plan.

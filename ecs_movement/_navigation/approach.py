@@ -5,6 +5,9 @@ import math
 from ecs_movement._geometry.paths import distance_to_disc, one_piece, path_length
 from ecs_movement._geometry.plane import capped, length, rotated, sine_and_versine
 from ecs_movement._geometry.reeds_shepp import PIECES
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import Rows
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
@@ -23,10 +26,7 @@ from ecs_movement._movers.waypoints import next_waypoint
 from ecs_movement._navigation.queries import cast, drive_along, drive_from, fits, sees
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._navigation.tuning import ALIGNED
-from ecs_movement._store import trig
 from ecs_movement._store.columns import ON_TARGET, Unit
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.records import Rows
 
 
 @helper

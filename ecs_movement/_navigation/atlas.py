@@ -9,6 +9,9 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._checks import SMALLEST
+from ecs_movement._kernels.arithmetic import total
+from ecs_movement._kernels.records import ByteGrid, Rows, new_rows
 from ecs_movement._navigation.edits import RESCALED, Box, whole
 from ecs_movement._navigation.grid import GridMap
 from ecs_movement._navigation.grounds import KINDS, MOST_GROUNDS, Grounds, Shares, as_array
@@ -30,9 +33,6 @@ from ecs_movement._navigation.terrain import (
     terrain_for,
 )
 from ecs_movement._navigation.tuning import MOST_GRAPH_BYTES, MOST_GROUND_BYTES
-from ecs_movement._store.arithmetic import total
-from ecs_movement._store.checks import SMALLEST
-from ecs_movement._store.records import ByteGrid, Rows, new_rows
 
 _MOST_WEIGHT = 1e6  # Ground dearer than this many times the cheapest counts as this.
 _NO_KINDS = np.zeros((0, 0), np.uint8)

@@ -10,10 +10,10 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import ByteGrid, Record, Rows, new_rows
 from ecs_movement._navigation.nodes import node_weight
 from ecs_movement._navigation.terrain import Terrain
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.records import ByteGrid, Record, Rows, new_rows
 
 BLOCK = 16
 STRIDE = BLOCK + 2  # A column of padding lies between the rows, and a row above and below.

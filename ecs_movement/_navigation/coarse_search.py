@@ -2,6 +2,8 @@
 
 import math
 
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import Rows
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._navigation.blocks import (
     BLOCK,
@@ -21,8 +23,6 @@ from ecs_movement._navigation.sight import grid_sees
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._navigation.tuning import HASTE, ROUGH_LEGS
 from ecs_movement._store.columns import NOBODY
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.records import Rows
 
 # What the work takes, in the steps of a search cell by cell.
 _SWEEP_STEPS = 14

@@ -1,6 +1,8 @@
 """What an edit of the map means for the units on it. Most carry on as if there had been none."""
 
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import IntGrid, Rows
 from ecs_movement._movers.abilities import is_self_propelled
 from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.polylines import Vertex
@@ -19,8 +21,6 @@ from ecs_movement._navigation.tables import (
 )
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for, to_world
 from ecs_movement._store.columns import Unit
-from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.records import IntGrid, Rows
 
 _SHORTCUT = 0.92  # Of the way left: ground that has opened must promise less, to be looked into.
 _WEIGHTED_SHORTCUT = 1.2  # With costs, a longer way may be the cheaper.

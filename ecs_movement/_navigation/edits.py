@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecs_movement._store.records import Ints
+from ecs_movement._kernels.records import Ints
 
 _KEPT = 4096  # Boxes. A world that is further behind than this takes in the whole map again.
 _PATCH = 16  # Scattered cells are boxed by squares of this side,

@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ecs_movement._checks import LARGEST, pair, positive
+from ecs_movement._errors import refusal
+from ecs_movement._kernels.records import Ints
 from ecs_movement._navigation.edits import RESCALED, EditLog, boxes_round, whole
 from ecs_movement._navigation.outlines import MOST_CELLS, cover, outline_of
 from ecs_movement._navigation.tiled import read_tiled
-from ecs_movement._store.checks import LARGEST, pair, positive, refusal
-from ecs_movement._store.records import Ints
 
 Index = int | slice | ArrayLike
 

@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from ecs_movement._checks import LARGEST, SMALLEST, integer_in, number_in
+from ecs_movement._errors import refusal
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import ByteGrid, Floats, Ints, Points, Record, Rows
 from ecs_movement._movers.abilities import is_self_propelled
 from ecs_movement._movers.limits import Speed
 from ecs_movement._movers.tables import Course, FullSpeed
 from ecs_movement._navigation.terrain import Terrain, to_grid
-from ecs_movement._store.checks import LARGEST, SMALLEST, integer_in, number_in, refusal
 from ecs_movement._store.columns import Collider, Unit
-from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import ByteGrid, Floats, Ints, Points, Record, Rows, RowSet
 from ecs_movement._store.store import Store
+from ecs_movement._store.tables import RowSet
 
 KINDS = 256
 MOST_GROUNDS = 63  # At once. They are bits of one integer.

@@ -13,6 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_movement._geometry.plane import capped
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import ByteGrid, Int8, Int32, IntGrid, Record, Rows, new_rows
 from ecs_movement._navigation.blocks import (
     BLOCK,
     Sweep,
@@ -25,9 +28,6 @@ from ecs_movement._navigation.blocks import (
 from ecs_movement._navigation.nodes import ANY_DISTANCE, is_plainly_open, node_point, node_weight
 from ecs_movement._navigation.sight import grid_fits
 from ecs_movement._navigation.terrain import MOST_CLEARANCE, Terrain
-from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import ByteGrid, Int8, Int32, IntGrid, Record, Rows, new_rows
 
 _PER_SIDE = BLOCK // 2
 PER_BLOCK = 2 * _PER_SIDE  # A block owns the portals on its west side, then those on its south.

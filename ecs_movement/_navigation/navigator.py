@@ -5,6 +5,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from ecs_movement._errors import refusal
+from ecs_movement._kernels.records import Ints, Points
+from ecs_movement._kernels.threads import spread, spread_rows
 from ecs_movement._movers.movers import note_origins
 from ecs_movement._movers.polylines import Polylines
 from ecs_movement._movers.tables import Course, FullSpeed
@@ -43,12 +46,9 @@ from ecs_movement._navigation.tuning import STEPS_PER_TICK, STEPS_PER_UNIT
 from ecs_movement._navigation.walls import shorten_pushes, stop_at_walls
 from ecs_movement._orders.chase import Chase, Chases
 from ecs_movement._orders.progress import ProgressTracker
-from ecs_movement._store.checks import refusal
 from ecs_movement._store.columns import Collider, Detour, NearWalls, Origin, Unit
 from ecs_movement._store.feature import Arrays, Feature
-from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.store import Store
-from ecs_movement._store.threads import spread, spread_rows
 from ecs_movement._store.world import current_world, synced_store
 
 _UNITS_PER_THREAD = 500

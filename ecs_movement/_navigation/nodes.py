@@ -7,9 +7,9 @@ down the middle of such corridors: at cell centres for an odd girth, and at corn
 import math
 
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._navigation.sight import grid_fits, grid_sees, grid_slide
 from ecs_movement._navigation.terrain import MOST_CLEARANCE, Terrain, grid_radius, to_grid, to_world
-from ecs_movement._store.compiled import helper, inlined
 
 ANY_DISTANCE = 16384.0  # In cells: further than any map is wide.
 

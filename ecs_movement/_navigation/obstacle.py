@@ -6,6 +6,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecs_movement._checks import any_points, positive
+from ecs_movement._kernels.arithmetic import lengths
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import IntGrid, Ints, Points, Rows
 from ecs_movement._movers.abilities import is_placed
 from ecs_movement._movers.polylines import Polyline, Polylines
 from ecs_movement._navigation.blocks import BLOCK
@@ -13,15 +17,12 @@ from ecs_movement._navigation.edits import Box
 from ecs_movement._navigation.grid import GridMap
 from ecs_movement._navigation.obstacle_geometry import PlacedShape
 from ecs_movement._navigation.outlines import fill_polygon
-from ecs_movement._store.arithmetic import lengths
-from ecs_movement._store.checks import any_points, positive
 from ecs_movement._store.columns import Collider, Identity, Unit
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Heading, Position
-from ecs_movement._store.records import IntGrid, Ints, Points, Rows, RowSet
 from ecs_movement._store.store import Store
+from ecs_movement._store.tables import RowSet
 
 _MOST_CORNERS = 1000
 

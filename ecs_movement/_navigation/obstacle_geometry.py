@@ -3,12 +3,12 @@
 import math
 
 from ecs_movement._geometry.plane import length, nearest_approach
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import IntGrid, Record, Rows
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._navigation.queries import cast_ray, is_map
 from ecs_movement._navigation.terrain import Terrain, to_grid
 from ecs_movement._store.columns import CONTACT_RANGE
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.records import IntGrid, Record, Rows
 
 
 class PlacedShape(Record):

@@ -3,18 +3,19 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecs_movement._checks import any_points, pair, wrapped_angle
+from ecs_movement._errors import refusal
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import Floats, Ints, Points, Rows
 from ecs_movement._movers.polylines import Polylines, Vertex
 from ecs_movement._navigation.navigator import atlas_of
 from ecs_movement._navigation.obstacle import Obstacle, Obstacles, footprint_of, outline_at
 from ecs_movement._navigation.obstacle_geometry import PlacedShape, gap_to_outline
 from ecs_movement._navigation.outlines import GRAZE
-from ecs_movement._store import trig
-from ecs_movement._store.checks import any_points, pair, refusal, wrapped_angle
 from ecs_movement._store.columns import Unit
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Floats, Ints, Points, Rows
 from ecs_movement._store.selection import Entities, rows_named
 from ecs_movement._store.world import synced_store
 

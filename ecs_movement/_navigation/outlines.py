@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._store.arithmetic import total
-from ecs_movement._store.checks import number_array, refusal
-from ecs_movement._store.records import Floats, Points
+from ecs_movement._checks import number_array
+from ecs_movement._errors import refusal
+from ecs_movement._kernels.arithmetic import total
+from ecs_movement._kernels.records import Floats, Points
 
 MOST_CELLS = 4096  # A side.
 

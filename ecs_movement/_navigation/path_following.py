@@ -3,6 +3,10 @@
 import math
 
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.prefetch import AHEAD, NEXT, prefetch
+from ecs_movement._kernels.records import Flags, Ints
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
@@ -51,7 +55,6 @@ from ecs_movement._navigation.tuning import (
     RIM_POINTS,
     WALL_WARNING,
 )
-from ecs_movement._store import trig
 from ecs_movement._store.columns import (
     AT_THE_END,
     CUT_SHORT,
@@ -69,9 +72,6 @@ from ecs_movement._store.columns import (
     has_goal,
     keeps_station,
 )
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.prefetch import AHEAD, NEXT, prefetch
-from ecs_movement._store.records import Flags, Ints
 
 
 @kernel

@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import Flags, Points, Rows, new_rows
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._navigation.atlas import Atlas
 from ecs_movement._navigation.blocks import octile
@@ -29,9 +31,7 @@ from ecs_movement._navigation.search import (
 from ecs_movement._navigation.sight import grid_fits
 from ecs_movement._navigation.terrain import Terrain, grid_radius, to_grid, to_world
 from ecs_movement._navigation.tightening import tighten
-from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Flags, Points, Rows, new_rows
 from ecs_movement._store.store import Store
 
 _EXACT_RANGE = 64  # Cells. Over less, the hierarchy's portals could cost a large share of the way.

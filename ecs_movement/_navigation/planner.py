@@ -7,6 +7,7 @@ spare. Every other request is answered from the hierarchy.
 
 import numpy as np
 
+from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.polylines import Pool
 from ecs_movement._navigation.atlas import Atlas
 from ecs_movement._navigation.edits import Box
@@ -31,7 +32,7 @@ from ecs_movement._navigation.tuning import (
     STEPS_PER_TICK,
 )
 from ecs_movement._store.columns import Unit
-from ecs_movement._store.records import Ints, Table
+from ecs_movement._store.tables import Table
 
 _WIPES_PER_STEP = 32  # How many labels can be cleared in the time of one step.
 _CALL_STEPS = 400  # The Python overhead of one search, in steps.

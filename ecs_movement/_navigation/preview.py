@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ecs_movement._checks import SMALLEST
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import IntGrid, Points, Rows, new_rows
 from ecs_movement._movers.abilities import has_inertia, turns_at_once
 from ecs_movement._movers.forecast import cut_corners
 from ecs_movement._movers.polylines import Polylines, Pool, Vertex
@@ -37,12 +40,10 @@ from ecs_movement._navigation.tables import (
 from ecs_movement._navigation.terrain import MOST_CLEARANCE, Maps, Terrain, terrain_for
 from ecs_movement._navigation.tightening import tighten
 from ecs_movement._orders.chase import Chase
-from ecs_movement._store.checks import SMALLEST
 from ecs_movement._store.columns import FOLLOW, MARCH, NOBODY, POINT, ROUTE, WAITING, Collider, Unit
-from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.records import IntGrid, Points, Rows, Table, new_rows
 from ecs_movement._store.references import PREY
 from ecs_movement._store.store import Store
+from ecs_movement._store.tables import Table
 
 _ONLY_ROW = np.zeros(1, np.int64)
 

@@ -1,5 +1,7 @@
 """What walls mean for a chase: whether the prey is in sight, and how far off an Obstacle is."""
 
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import IntGrid, Ints, Rows
 from ecs_movement._movers.polylines import Polylines, Vertex
 from ecs_movement._navigation.obstacle import Obstacles
 from ecs_movement._navigation.obstacle_geometry import (
@@ -13,8 +15,6 @@ from ecs_movement._navigation.tables import PathState, solid_radius
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._orders.chase import Chase, Chases
 from ecs_movement._store.columns import CONTACT_RANGE, NOBODY, Collider, Unit
-from ecs_movement._store.compiled import kernel
-from ecs_movement._store.records import IntGrid, Ints, Rows
 from ecs_movement._store.references import Reference, placed_row
 
 

@@ -6,6 +6,8 @@ import numpy as np
 
 from ecs_movement._geometry.paths import Path, piece_of
 from ecs_movement._geometry.plane import length, rotated, sine_and_versine
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import new_rows
 from ecs_movement._navigation.nodes import girth_of, grid_edge_towards, nearest_node, node_in_world
 from ecs_movement._navigation.sight import (
     LENIENCE,
@@ -26,8 +28,6 @@ from ecs_movement._navigation.terrain import (
     to_world,
 )
 from ecs_movement._store.columns import Unit
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.records import new_rows
 
 _CHORD_ANGLE = 0.2  # Arcs are checked as chords of this many radians.
 

@@ -4,6 +4,10 @@ import math
 from typing import NamedTuple
 
 from ecs_movement._geometry.plane import TAU, length
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import helper, kernel
+from ecs_movement._kernels.records import Ints, Record, Rows
 from ecs_movement._movers.motion import arrival_radius
 from ecs_movement._movers.polylines import PoolState, Vertex, measure_polyline
 from ecs_movement._navigation.coarse_search import coarse_path
@@ -43,11 +47,7 @@ from ecs_movement._navigation.tuning import (
     GOAL_DRIFT,
     MOST_SHARERS,
 )
-from ecs_movement._store import trig
-from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import Unit, goal_moves
-from ecs_movement._store.compiled import helper, kernel
-from ecs_movement._store.records import Ints, Record, Rows
 
 KEY_BASE = 1 << 15  # Above any girth, column or row.
 _OPENING_STEPS, _FIRST_LOOK_STEPS = 25, 50

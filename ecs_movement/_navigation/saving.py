@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._kernels.records import Ints, Points
 from ecs_movement._movers.polylines import parse_lines
 from ecs_movement._navigation.edits import RESCALED, Box
 from ecs_movement._navigation.grid import GridMap
@@ -15,7 +16,6 @@ from ecs_movement._navigation.search import MOST_REACH, MOST_STEPS
 from ecs_movement._navigation.tables import LOST, ON_PATH, SHORT, TARGET
 from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._store.feature import Arrays, saved_array
-from ecs_movement._store.records import Ints, Points
 
 
 class SavedSearches(NamedTuple):

@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import IntGrid, Ints, Record, Rows
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._navigation.edits import Box
 from ecs_movement._navigation.grounds import Shares
@@ -25,8 +27,7 @@ from ecs_movement._navigation.nodes import (
 )
 from ecs_movement._navigation.sight import grid_fits
 from ecs_movement._navigation.terrain import Terrain
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import IntGrid, Ints, Record, Rows, Table
+from ecs_movement._store.tables import Table
 
 MOST_STEPS = 60_000_000  # In one search, and in all that are kept: it bounds a load's replay.
 MOST_REACH = 64  # Cells. The rim of a wider range would not fit in a new queue.

@@ -3,8 +3,8 @@
 import math
 
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._navigation.terrain import Terrain, grid_room
-from ecs_movement._store.compiled import helper, inlined
 
 LENIENCE = 100.0  # Times `Terrain.slack`. A body stopped by a wall must still see along it.
 

@@ -10,6 +10,9 @@
 import math
 
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import Rows
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._navigation.queries import (
     cast,
@@ -33,10 +36,7 @@ from ecs_movement._navigation.tuning import (
     WIDEST_VEER,
     WORTH_QUEUEING,
 )
-from ecs_movement._store import trig
 from ecs_movement._store.columns import ON_TARGET
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.records import Rows
 
 
 @inlined

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
+from ecs_movement._kernels.compiled import inlined
+from ecs_movement._kernels.records import Int8, Int32, Record, Rows, cached
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._navigation.tuning import MOST_SHARERS
 from ecs_movement._orders.progress import Progress
 from ecs_movement._store.columns import Collider, Detour, Holdup, NearWalls, Unit
-from ecs_movement._store.compiled import inlined
-from ecs_movement._store.records import Int8, Int32, Record, Rows, cached
 
 # PathState.mode
 RESTING = 0  # No goal.

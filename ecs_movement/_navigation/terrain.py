@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_movement._geometry.plane import length
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import ByteGrid, Record, Rows
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import ByteGrid, Record, Rows
 
 WeightGrid = Annotated[NDArray[np.float32], np.float32, 2]
 

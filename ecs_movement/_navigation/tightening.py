@@ -1,11 +1,11 @@
 """Pulls a whole path taut at once, as a unit that follows it does step by step."""
 
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import Points, Rows
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._navigation.queries import cast, line_cost, sees
 from ecs_movement._navigation.terrain import Terrain
-from ecs_movement._store.compiled import helper, inlined
-from ecs_movement._store.records import Points, Rows
 
 _RESOLUTION = 0.3  # In cells: how closely an aim is placed,
 _BEARING = 0.03  # or in radians, if that is further.

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._checks import integer_in, positive
+from ecs_movement._errors import refusal
+from ecs_movement._kernels.records import Points
 from ecs_movement._navigation.outlines import GRAZE, MOST_CELLS, fill_polygon
 from ecs_movement._navigation.tiled_arcade import level_of
 from ecs_movement._navigation.tiled_files import read_level
 from ecs_movement._navigation.tiled_level import Layer, Level, Placement
 from ecs_movement._navigation.tiled_shapes import Outline, Outliner
 from ecs_movement._navigation.tiled_tiles import fill_tiles
-from ecs_movement._store.checks import integer_in, positive, refusal
-from ecs_movement._store.records import Points
 
 _kind = integer_in(0, 255, "a whole number from 0 to 255")
 

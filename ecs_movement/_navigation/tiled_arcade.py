@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from ecs_movement._checks import pair, positive
+from ecs_movement._kernels.records import Points
 from ecs_movement._navigation.tiled_files import TEMPLATE_GIDS, read_level
 from ecs_movement._navigation.tiled_level import Layer, Level, Placement, flatten
 from ecs_movement._navigation.tiled_shapes import rectangle, tile_of, turned
-from ecs_movement._store.checks import pair, positive
-from ecs_movement._store.records import Points
 
 _SAME_PLACE = 1e-4  # In pixels.
 _ARCADE_ROUNDING = 0.005  # It places a tile object to two decimal places, in world units.

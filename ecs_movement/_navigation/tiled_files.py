@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from ecs_movement._checks import finite, integer_in
 from ecs_movement._navigation.tiled_data import ID_BITS, Chunk
 from ecs_movement._navigation.tiled_level import Level, flatten
 from ecs_movement._navigation.tiled_shapes import capsule
 from ecs_movement._navigation.tiled_tmx import Raw, as_json
-from ecs_movement._store.checks import finite, integer_in
 
 TEMPLATE_GIDS = 2**27  # Templates' tilesets are numbered from here, clear of the map's own.
 _GIDS_A_TILESET = 2**20

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ecs_movement._kernels.records import Points
 from ecs_movement._navigation.tiled_data import Chunk, Tiles, decode
-from ecs_movement._store.records import Points
 
 
 class Placement(NamedTuple):

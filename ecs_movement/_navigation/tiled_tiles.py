@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._kernels.records import Floats, Points
 from ecs_movement._navigation.outlines import GRAZE
 from ecs_movement._navigation.tiled_data import Tiles
 from ecs_movement._navigation.tiled_level import Placement
 from ecs_movement._navigation.tiled_shapes import Outline, Outliner, rectangle
-from ecs_movement._store.records import Floats, Points
 
 _COMMON_SHARE = 1 / 16  # With this share of a layer, tiles are worth a pass over all of it.
 _PHASES = 2.0**26  # Tiles share a stamp if they sit alike to this fraction of a cell.

@@ -1,6 +1,9 @@
 """Keeps ground bodies out of walls, whatever moved them."""
 
 from ecs_movement._geometry.plane import capped, length
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.prefetch import NEXT, prefetch
+from ecs_movement._kernels.records import Ints, Points, Rows
 from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import is_at_goal, meet_wall
 from ecs_movement._navigation.queries import cast, slide
@@ -14,9 +17,6 @@ from ecs_movement._navigation.tables import (
 )
 from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._store.columns import Collider, Origin, Signal, Unit, has_goal
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.prefetch import NEXT, prefetch
-from ecs_movement._store.records import Ints, Points, Rows
 
 
 @kernel

@@ -6,6 +6,8 @@ from typing import Any
 import esper
 import numpy as np
 
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import Ints, Record, Rows
 from ecs_movement._movers.abilities import can_pivot, is_carried, is_moved_by, is_placed
 from ecs_movement._movers.motion import faces_goal_heading, goal_distance, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
@@ -28,11 +30,10 @@ from ecs_movement._store.columns import (
     Unit,
     next_report,
 )
-from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Ints, Record, Rows, Table
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
+from ecs_movement._store.tables import Table
 from ecs_movement._store.world import Notice, World, current_world
 
 REASONS = {TARGET_LOST: "target_lost", UNREACHABLE: "unreachable", BLOCKED: "blocked"}

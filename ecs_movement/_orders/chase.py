@@ -6,6 +6,9 @@ from contextlib import AbstractContextManager
 from typing import ClassVar
 
 from ecs_movement._geometry.plane import intercept_time, length, nearest_approach
+from ecs_movement._kernels.compiled import helper, kernel
+from ecs_movement._kernels.records import Ints, Record, Rows, cached, saved
+from ecs_movement._kernels.threads import spread_rows
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
@@ -35,12 +38,10 @@ from ecs_movement._store.columns import (
     Unit,
     meet,
 )
-from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Ints, Record, Rows, RowSet, cached, saved
 from ecs_movement._store.references import PREY, Reference, placed_row
 from ecs_movement._store.store import Store
-from ecs_movement._store.threads import spread_rows
+from ecs_movement._store.tables import RowSet
 
 _CHASERS_PER_THREAD = 3_000
 

@@ -8,6 +8,7 @@ import esper
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecs_movement._checks import flag, non_negative, number_array, points_for
 from ecs_movement._movers.tables import Course
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.flights import AttackRun, Loiter
@@ -15,7 +16,6 @@ from ecs_movement._orders.order import order_at
 from ecs_movement._orders.retargeting import retarget
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
-from ecs_movement._store.checks import flag, non_negative, number_array, points_for
 from ecs_movement._store.selection import Entities, entity_list, require_alive
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store

@@ -1,7 +1,7 @@
 """Drive: an order to move at a velocity."""
 
+from ecs_movement._checks import finite
 from ecs_movement._orders.order import NewOrders, Order
-from ecs_movement._store.checks import finite
 from ecs_movement._store.component import Setting
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import esper
 import numpy as np
 
+from ecs_movement._checks import one_of
+from ecs_movement._errors import refusal
+from ecs_movement._kernels.records import Ints
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
-from ecs_movement._store.checks import one_of, refusal
-from ecs_movement._store.records import Ints
 from ecs_movement._store.world import World, current_world
 
 ARRIVED = "ecs_movement.arrived"

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
+from ecs_movement._checks import flag, non_negative, one_of, optional, positive
 from ecs_movement._movers.limits import TurnRadius
 from ecs_movement._movers.tables import APPROACHING, CIRCLE, EIGHT, ORBIT, Flight
-from ecs_movement._store.checks import flag, non_negative, one_of, optional, positive
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.store import Store
 

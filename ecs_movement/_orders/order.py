@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.limits import lack_for_moving
 from ecs_movement._movers.polylines import Polylines, Vertex
 from ecs_movement._movers.tables import Course
 from ecs_movement._movers.waypoints import aim_at_waypoint
-from ecs_movement._store import trig
 from ecs_movement._store.columns import DRIVE, IDLE, ROUTE, WAITING, Unit
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.component import Component
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Ints, Rows, RowSet
 from ecs_movement._store.store import Store
+from ecs_movement._store.tables import RowSet
 
 
 class Order(Component):

@@ -4,6 +4,10 @@ import math
 
 import numpy as np
 
+from ecs_movement._checks import SMALLEST, entity_id
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.arithmetic import total
+from ecs_movement._kernels.records import Ints, Points, new_rows
 from ecs_movement._movers.abilities import can_stop, is_carried
 from ecs_movement._movers.forecast import cut_corners, flies_pattern_at
 from ecs_movement._movers.limits import Speed
@@ -15,9 +19,6 @@ from ecs_movement._orders.order import Order, order_at
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
 from ecs_movement._orders.trace import Rehearsal, trace
-from ecs_movement._store import trig
-from ecs_movement._store.arithmetic import total
-from ecs_movement._store.checks import SMALLEST, entity_id
 from ecs_movement._store.columns import (
     DRIVE,
     FOLLOW,
@@ -32,9 +33,9 @@ from ecs_movement._store.columns import (
     Unit,
 )
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Ints, Points, Table, new_rows
 from ecs_movement._store.selection import rows_having
 from ecs_movement._store.store import Store
+from ecs_movement._store.tables import Table
 from ecs_movement._store.world import current_world, synced_store
 
 _MOST_POINTS = 20_000  # Beyond a route's own.

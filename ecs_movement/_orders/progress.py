@@ -9,6 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.prefetch import NEXT, prefetch
+from ecs_movement._kernels.records import Int8, Ints, Record, Rows, cached
+from ecs_movement._kernels.threads import spread
 from ecs_movement._movers.abilities import can_pivot, can_stop, pivot_rate, turn_time, turn_width
 from ecs_movement._movers.motion import faces_goal_heading, goal_distance, is_at_goal, passes_goal
 from ecs_movement._movers.patterns import flies_pattern
@@ -40,11 +44,7 @@ from ecs_movement._store.columns import (
     keeps_station,
     next_report,
 )
-from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.prefetch import NEXT, prefetch
-from ecs_movement._store.records import Int8, Ints, Record, Rows, cached
-from ecs_movement._store.threads import spread
 
 # Seconds without progress before a unit gives up, by what holds it up. Those that take time to turn
 # or to get going have that time on top.

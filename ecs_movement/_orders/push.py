@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecs_movement._store.checks import LARGEST, non_negative, number_array, points_for
+from ecs_movement._checks import LARGEST, non_negative, number_array, points_for
+from ecs_movement._kernels.records import Floats, Ints, Points
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Floats, Ints, Points
 from ecs_movement._store.selection import Entities, rows_named
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store

@@ -8,12 +8,12 @@ from itertools import repeat
 
 import numpy as np
 
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import Flags, Ints, Points, Rows
 from ecs_movement._orders.flights import AttackRun, Loiter
 from ecs_movement._orders.target import MoveTarget
 from ecs_movement._store.columns import NOBODY, POINT, Identity, Signal, Unit
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.component import KIND_BITS
-from ecs_movement._store.records import Flags, Ints, Points, Rows
 from ecs_movement._store.store import Store
 
 

@@ -5,20 +5,20 @@ from itertools import islice
 from numbers import Real
 from typing import Any
 
-from ecs_movement._movers.polylines import Polyline, Polylines
-from ecs_movement._movers.tables import BOUNCE, LOOP, ONCE, Course
-from ecs_movement._movers.waypoints import keep_time
-from ecs_movement._orders.order import NewOrders, Order, write_facing
-from ecs_movement._store.checks import (
+from ecs_movement._checks import (
     integer_in,
     non_negative,
     one_of,
     optional,
     pair,
     plain,
-    refusal,
     wrapped_angle,
 )
+from ecs_movement._errors import refusal
+from ecs_movement._movers.polylines import Polyline, Polylines
+from ecs_movement._movers.tables import BOUNCE, LOOP, ONCE, Course
+from ecs_movement._movers.waypoints import keep_time
+from ecs_movement._orders.order import NewOrders, Order, write_facing
 from ecs_movement._store.component import Setting
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.stages import Stage

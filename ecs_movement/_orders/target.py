@@ -4,9 +4,7 @@ from typing import Any, Self
 
 import esper
 
-from ecs_movement._orders.chase import Chases
-from ecs_movement._orders.order import Order, write_facing
-from ecs_movement._store.checks import (
+from ecs_movement._checks import (
     entity_id,
     finite,
     flag,
@@ -14,6 +12,8 @@ from ecs_movement._store.checks import (
     optional,
     wrapped_angle,
 )
+from ecs_movement._orders.chase import Chases
+from ecs_movement._orders.order import Order, write_facing
 from ecs_movement._store.columns import POINT
 from ecs_movement._store.component import Setting
 from ecs_movement._store.pose import Position

@@ -4,6 +4,8 @@ import math
 from typing import NamedTuple
 
 from ecs_movement._geometry.plane import intercept_time, length
+from ecs_movement._kernels.compiled import helper, kernel
+from ecs_movement._kernels.records import Points, Rows
 from ecs_movement._movers.abilities import can_stop, has_inertia
 from ecs_movement._movers.advance import approach, back_up, change_gear, take_velocity
 from ecs_movement._movers.forecast import forecast_step, forecast_stride, time_to_face
@@ -34,8 +36,6 @@ from ecs_movement._store.columns import (
     Signal,
     Unit,
 )
-from ecs_movement._store.compiled import helper, kernel
-from ecs_movement._store.records import Points, Rows
 
 _GLIMPSE = 2.0  # Seconds shown of an order that neither ends nor repeats.
 _MOST_STEPS = 200_000

@@ -5,19 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from ecs_movement._checks import entity_id, pair, wrapped_angle
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import Ints, Record, Rows, saved
 from ecs_movement._movers.abilities import let_go
 from ecs_movement._movers.motion import keep_in_bounds
-from ecs_movement._store import trig
-from ecs_movement._store.checks import entity_id, pair, wrapped_angle
 from ecs_movement._store.columns import NOBODY, ContactFilter, Identity, Unit
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.component import KIND_BITS, Component, Setting
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Heading, Position
-from ecs_movement._store.records import Ints, Record, Rows, RowSet, saved
 from ecs_movement._store.references import PARENT, Reference, placed_row
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
+from ecs_movement._store.tables import RowSet
 from ecs_movement._store.world import synced_store
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable
 import numpy as np
 
 from ecs_movement._geometry.plane import length
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import Ints, Points, Record, Rows
 from ecs_movement._poses.facing import Gaze
-from ecs_movement._store import trig
 from ecs_movement._store.columns import Unit
-from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.feature import Feature, Observers
-from ecs_movement._store.records import Ints, Points, Record, Rows
 from ecs_movement._store.store import Store
 
 _SMALL_TURN_COSINE = 0.99

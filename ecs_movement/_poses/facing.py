@@ -6,20 +6,21 @@ from typing import Any, Self
 
 import numpy as np
 
+from ecs_movement._checks import LARGEST, flag, number_in, point_or_entity, wrapped_angle
 from ecs_movement._geometry.plane import length, turned_towards
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.arithmetic import lengths
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import Int8, Ints, Record, Rows, saved
 from ecs_movement._movers.seek import turn_limit
-from ecs_movement._store import trig
-from ecs_movement._store.arithmetic import lengths
-from ecs_movement._store.checks import LARGEST, flag, number_in, point_or_entity, wrapped_angle
 from ecs_movement._store.columns import NOBODY, ON_TARGET, Unit
-from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Int8, Ints, Record, Rows, RowSet, saved
 from ecs_movement._store.references import WATCHED, Reference, placed_row
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
+from ecs_movement._store.tables import RowSet
 from ecs_movement._store.world import sole_owner
 
 # Gaze.mode

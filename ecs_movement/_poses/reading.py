@@ -7,14 +7,14 @@ import math
 
 import numpy as np
 
+from ecs_movement._checks import fraction
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import Floats, Ints, Points, Rows
 from ecs_movement._poses.blending import Poses
 from ecs_movement._poses.facing import Facing, Gaze
-from ecs_movement._store import trig
-from ecs_movement._store.checks import fraction
 from ecs_movement._store.columns import Unit
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.pose import Heading, Position
-from ecs_movement._store.records import Floats, Ints, Points, Rows
 from ecs_movement._store.selection import Entities, rows_named
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import current_world, synced_store

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ecs_movement._kernels.records import Ints, Record
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Arrays, Feature
-from ecs_movement._store.records import Ints, Record
 from ecs_movement._store.store import Store
 
 CACHE = "cache/"  # Begins the name of all that only the same release reads.

@@ -9,11 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+from ecs_movement._checks import flag
+from ecs_movement._errors import refusal
 from ecs_movement._saves import container
 from ecs_movement._saves.capture import capture
 from ecs_movement._saves.migration import cache_key, migrated
 from ecs_movement._saves.restore import CheckedSave
-from ecs_movement._store.checks import flag, refusal
 from ecs_movement._store.world import synced_store
 
 File = str | os.PathLike[str] | IO[bytes]

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ecs_movement._kernels.records import Record
 from ecs_movement._saves.capture import CACHE
 from ecs_movement._store.feature import Arrays
-from ecs_movement._store.records import Record
 
 # Raise this when a cached field changes its meaning, but not its name or its range.
 _CACHE_REVISION = 1

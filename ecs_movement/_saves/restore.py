@@ -6,13 +6,13 @@ from typing import Any
 import esper
 import numpy as np
 
+from ecs_movement._kernels.arithmetic import lengths
+from ecs_movement._kernels.records import Ints, Record
 from ecs_movement._orders.progress import Progress, ProgressTracker
 from ecs_movement._saves.capture import CACHE, NOT_SAVED
-from ecs_movement._store.arithmetic import lengths
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.pose import Heading
-from ecs_movement._store.records import Ints, Record
 from ecs_movement._store.world import synced_store
 
 

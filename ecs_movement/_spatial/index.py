@@ -11,9 +11,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import IntGrid, Ints, Rows
 from ecs_movement._store.columns import Unit
-from ecs_movement._store.compiled import helper, inlined, kernel
-from ecs_movement._store.records import IntGrid, Ints, Rows
 
 _FARTHEST_CELL = 2.0**40
 

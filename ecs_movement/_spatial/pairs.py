@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import IntGrid, Ints, Rows
 from ecs_movement._spatial.queries import any_reach
 from ecs_movement._spatial.tree import Tree, Trees, first_child, sort_span, squared_gap
-from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import CONTACT_RANGE, ContactFilter, Identity, Unit, meet
-from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import IntGrid, Ints, Rows
 from ecs_movement._store.selection import Entities, Having, Kinds, having_of, rows_named
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store

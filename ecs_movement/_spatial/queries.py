@@ -8,6 +8,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecs_movement._checks import any_points, number_in, pair
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import Ints, Points
 from ecs_movement._spatial.tree import (
     Population,
     Tree,
@@ -19,13 +23,9 @@ from ecs_movement._spatial.tree import (
     sort_span,
     squared_gap,
 )
-from ecs_movement._store.arithmetic import squared
-from ecs_movement._store.checks import any_points, number_in, pair
 from ecs_movement._store.columns import Tags
-from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.component import KIND_BITS
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.selection import Having, Kinds, having_of, rows_named
 from ecs_movement._store.world import synced_store
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import Ints, Record, Rows, new_rows
 from ecs_movement._store.columns import Collider, Identity, Tags, Unit
-from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Ints, Record, Rows, new_rows
 from ecs_movement._store.selection import Having, has_all
 from ecs_movement._store.store import Store
 

@@ -12,6 +12,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ecs_movement._geometry.plane import capped, length
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import Int8, Ints, Record, Rows
 from ecs_movement._movers.abilities import circle_when_steered, is_self_propelled
 from ecs_movement._movers.limits import lack_for_moving
 from ecs_movement._movers.motion import goal_distance
@@ -20,7 +23,6 @@ from ecs_movement._movers.tables import Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import write_wanted
 from ecs_movement._orders.chase import Chase
-from ecs_movement._store import trig
 from ecs_movement._store.columns import (
     FOLLOW,
     IDLE,
@@ -31,12 +33,11 @@ from ecs_movement._store.columns import (
     has_goal,
     keeps_station,
 )
-from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.component import Component
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Int8, Ints, Record, Rows, RowSet
 from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
+from ecs_movement._store.tables import RowSet
 
 REACTION_TIME = 0.4  # Seconds in which a unit gives in to its flock.
 MOST_URGE = 2.0  # Of top speed: the hardest that a behaviour pulls.

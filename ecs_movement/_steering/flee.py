@@ -4,21 +4,21 @@ import math
 from collections.abc import Iterable
 from typing import Any, Self
 
-from ecs_movement._geometry.plane import length
-from ecs_movement._movers.abilities import can_stop
-from ecs_movement._movers.throttle import cruise_speed
-from ecs_movement._orders.progress import ProgressTracker
-from ecs_movement._steering.blend import Behaviour, BehaviourComponent, Sum, can_be_steered
-from ecs_movement._store.checks import (
+from ecs_movement._checks import (
     flag,
     non_negative,
     point_or_entity,
     positive,
 )
+from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import helper, kernel
+from ecs_movement._kernels.records import Ints, Record, Rows
+from ecs_movement._movers.abilities import can_stop
+from ecs_movement._movers.throttle import cruise_speed
+from ecs_movement._orders.progress import ProgressTracker
+from ecs_movement._steering.blend import Behaviour, BehaviourComponent, Sum, can_be_steered
 from ecs_movement._store.columns import NOBODY, ON_TARGET, Holdup, Unit, has_goal
-from ecs_movement._store.compiled import helper, kernel
 from ecs_movement._store.component import Setting
-from ecs_movement._store.records import Ints, Record, Rows
 from ecs_movement._store.references import THREAT, Reference, placed_row
 from ecs_movement._store.store import Store
 

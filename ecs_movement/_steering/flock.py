@@ -6,7 +6,13 @@ A neighbour's influence fades to nothing at the radius, so nobody twitches as it
 import math
 from typing import Any
 
+from ecs_movement._checks import integer_in, non_negative, positive
 from ecs_movement._geometry.plane import capped, in_frame
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.prefetch import AHEAD, prefetch
+from ecs_movement._kernels.records import Floats, Ints, Record, Rows, new_rows, saved
+from ecs_movement._kernels.threads import spread
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._spatial.index import Grid, NeighbourIndex, cell_of, places_in
 from ecs_movement._steering.blend import (
@@ -19,16 +25,10 @@ from ecs_movement._steering.blend import (
     can_be_steered,
     drift_limit,
 )
-from ecs_movement._store import trig
-from ecs_movement._store.checks import integer_in, non_negative, positive
 from ecs_movement._store.columns import ON_TARGET, Unit
-from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.component import Setting
 from ecs_movement._store.pose import Position
-from ecs_movement._store.prefetch import AHEAD, prefetch
-from ecs_movement._store.records import Floats, Ints, Record, Rows, new_rows, saved
 from ecs_movement._store.store import Store
-from ecs_movement._store.threads import spread
 
 _PERSONAL_SPACE = 0.45  # Of the radius.
 _MOST_PER_CELL = 48  # From a fuller cell a unit takes an even sample, so a pile stays cheap.

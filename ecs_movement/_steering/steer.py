@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecs_movement._checks import non_negative, points_for
 from ecs_movement._geometry.plane import capped
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import Ints, Points, Record, Rows, saved
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._steering.blend import Steering, Sum, add_drift, can_be_steered, drift_limit
-from ecs_movement._store.checks import non_negative, points_for
 from ecs_movement._store.columns import IDLE, Unit
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Ints, Points, Record, Rows, saved
 from ecs_movement._store.selection import Entities, rows_named
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store

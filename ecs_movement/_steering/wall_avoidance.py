@@ -14,6 +14,9 @@ from ecs_movement._geometry.plane import (
     sine_and_versine,
     turned_towards,
 )
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import helper, kernel
+from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import turn_width, turns_at_once
 from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.throttle import cruise_speed
@@ -24,7 +27,6 @@ from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._steering.blend import Steering
 from ecs_movement._steering.flee import Fleeing
 from ecs_movement._steering.wander import Wandering
-from ecs_movement._store.arithmetic import squared
 from ecs_movement._store.columns import (
     IDLE,
     ON_TARGET,
@@ -35,8 +37,6 @@ from ecs_movement._store.columns import (
     Unit,
     Velocities,
 )
-from ecs_movement._store.compiled import helper, kernel
-from ecs_movement._store.records import Ints, Rows
 
 _FEELERS = 16
 _FORESIGHT = 0.9  # Seconds of travel that the feelers reach,

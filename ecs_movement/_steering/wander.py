@@ -8,14 +8,14 @@ import math
 
 import numpy as np
 
+from ecs_movement._checks import integer, non_negative, optional
+from ecs_movement._kernels import trig
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import Ints, Record, Rows, saved
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._steering.blend import Behaviour, BehaviourComponent, Sum, can_be_steered
-from ecs_movement._store import trig
-from ecs_movement._store.checks import integer, non_negative, optional
 from ecs_movement._store.columns import Unit
-from ecs_movement._store.compiled import helper, inlined, kernel
 from ecs_movement._store.component import Setting
-from ecs_movement._store.records import Ints, Record, Rows, saved
 from ecs_movement._store.store import Store
 
 _STREAMS = 2**31 - 1

@@ -6,9 +6,9 @@
 import math
 from typing import Any
 
-from ecs_movement._store.compiled import inlined
-from ecs_movement._store.lanes import RowLanes
-from ecs_movement._store.records import Int8, Int32, Ints, Record, saved
+from ecs_movement._kernels.compiled import inlined
+from ecs_movement._kernels.lanes import RowLanes
+from ecs_movement._kernels.records import Int8, Int32, Ints, Record, saved
 
 ON_TARGET = 1e-9  # A unit this near to its target is on it.
 CONTACT_RANGE = 1.02  # Avoidance keeps bodies a hair apart, so they touch within this many reaches.

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
-from ecs_movement._store.checks import Check
+from ecs_movement._checks import Check
 from ecs_movement._store.stages import Stage
 
 if TYPE_CHECKING:

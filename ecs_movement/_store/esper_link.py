@@ -13,7 +13,7 @@ from typing import Any
 
 import esper
 
-from ecs_movement._store.checks import MovementWarning
+from ecs_movement._errors import MovementWarning
 from ecs_movement._store.component import KIND_BITS, ORDER_KINDS
 
 Components = Mapping[Any, Any]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from numpy.typing import NDArray
 
-from ecs_movement._store.records import Ints, Points
+from ecs_movement._kernels.records import Ints, Points
 
 if TYPE_CHECKING:
     from ecs_movement._store.store import Store

@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import Ints, Record, Rows, saved
 from ecs_movement._store.columns import Unit
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Ints, Record, Rows, RowSet, saved
+from ecs_movement._store.tables import RowSet
 
 if TYPE_CHECKING:
     from ecs_movement._store.store import Store

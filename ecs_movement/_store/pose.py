@@ -3,8 +3,8 @@
 import math
 from typing import Any, Self
 
-from ecs_movement._store import trig
-from ecs_movement._store.checks import finite, wrapped_angle
+from ecs_movement._checks import finite, wrapped_angle
+from ecs_movement._kernels import trig
 from ecs_movement._store.component import Component
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import sharing_refusal

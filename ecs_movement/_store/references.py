@@ -1,8 +1,9 @@
 """One unit's reference to another entity, such as its prey, its threat or its anchor."""
 
+from ecs_movement._kernels.compiled import inlined
+from ecs_movement._kernels.records import Record, Rows
 from ecs_movement._store.columns import NOBODY, UNPLACED, Unit
-from ecs_movement._store.compiled import inlined
-from ecs_movement._store.records import Record, Rows, Table
+from ecs_movement._store.tables import Table
 
 PREY, THREAT, ANCHOR, PARENT, WATCHED = "prey", "threat", "anchor", "parent", "watched"
 

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import esper
 import numpy as np
 
-from ecs_movement._store.checks import entity_id, refusal
+from ecs_movement._checks import entity_id
+from ecs_movement._errors import refusal
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._store.columns import NOBODY, Identity, Tags
-from ecs_movement._store.compiled import inlined, kernel
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.records import Ints, Rows
 from ecs_movement._store.store import Store
 
 Entities = int | np.integer[Any] | Iterable[int] | Ints

@@ -7,15 +7,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import ByteGrid, Ints, R, Record, Rows
 from ecs_movement._store.columns import GAME_MOVED, NOBODY, Command, Identity, Signal, Tags, Unit
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.component import KIND_BITS, ORDER_KINDS, Component
 from ecs_movement._store.esper_link import Components, Link
 from ecs_movement._store.feature import Feature, Walls
 from ecs_movement._store.game_moved import GameMoved
 from ecs_movement._store.profiles import Profile, profile_of
-from ecs_movement._store.records import ByteGrid, Ints, R, Record, Rows, Table
 from ecs_movement._store.references import Reference, References
+from ecs_movement._store.tables import Table
 
 FeatureType = TypeVar("FeatureType", bound=Feature)
 

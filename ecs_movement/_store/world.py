@@ -5,9 +5,9 @@ from typing import Any
 
 import esper
 
+from ecs_movement._kernels.records import Ints
 from ecs_movement._store.component import Component
 from ecs_movement._store.esper_link import link_to_current_world
-from ecs_movement._store.records import Ints
 from ecs_movement._store.store import Store
 
 Notice = tuple[int, str, dict[str, Any]]  # An entity, an event, and its other fields.

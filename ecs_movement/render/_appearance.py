@@ -7,15 +7,15 @@ from typing import Annotated, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._checks import integer_in, one_of, positive
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import Int32, Ints, Record, Rows
 from ecs_movement._poses.blending import LastPose, Poses, pose_between
 from ecs_movement._poses.facing import Facing, Gaze
-from ecs_movement._store.checks import integer_in, one_of, positive
 from ecs_movement._store.columns import Unit
-from ecs_movement._store.compiled import kernel
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Int32, Ints, Record, Rows
 from ecs_movement._store.store import Store
 from ecs_movement.render._checks import color_tuple, with_alpha
 from ecs_movement.render._shapes import OUTLINES

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ecs_movement._store.checks import integer_in, refusal
+from ecs_movement._checks import integer_in
+from ecs_movement._errors import refusal
 
 Color = tuple[int, ...]
 

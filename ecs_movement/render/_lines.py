@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecs_movement._store.records import Floats, Points
+from ecs_movement._kernels.records import Floats, Points
 from ecs_movement.render._gl import QuadShader
 
 _SEGMENT = np.dtype([("start", "f4", 2), ("end", "f4", 2), ("width", "f4"), ("color", "u1", 4)])

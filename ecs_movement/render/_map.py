@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._checks import integer_in
+from ecs_movement._errors import refusal
 from ecs_movement._navigation.grid import GridMap
 from ecs_movement._navigation.grounds import KINDS
 from ecs_movement._navigation.navigator import atlas_of, get_map
-from ecs_movement._store.checks import integer_in, refusal
 from ecs_movement._store.world import synced_store
 from ecs_movement.render._checks import Color, color_tuple, with_alpha
 from ecs_movement.render._gl import QuadShader, current_context

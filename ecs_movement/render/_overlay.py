@@ -4,14 +4,14 @@ import weakref
 
 import numpy as np
 
+from ecs_movement._checks import flag, fraction, integer_in, positive
 from ecs_movement._formations.components import FormationSlot
+from ecs_movement._kernels.records import Ints, Points
 from ecs_movement._movers.abilities import radii_in_use
 from ecs_movement._orders.preview import planned_paths
 from ecs_movement._poses.blending import Poses
-from ecs_movement._store.checks import flag, fraction, integer_in, positive
 from ecs_movement._store.columns import IDLE, MARCH, POINT, STATION, Collider
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Ints, Points
 from ecs_movement._store.selection import Entities, entity_list
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store

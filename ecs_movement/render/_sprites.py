@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 import esper
 import numpy as np
 
+from ecs_movement._checks import flag, wrapped_angle
+from ecs_movement._errors import refusal
+from ecs_movement._kernels.records import Flags, Points
 from ecs_movement._poses.blending import Poses
 from ecs_movement._poses.facing import Facing
-from ecs_movement._store.checks import flag, refusal, wrapped_angle
 from ecs_movement._store.component import KIND_BITS, Component, Setting
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.pose import Heading, Position
-from ecs_movement._store.records import Flags, Points
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import sharing_refusal
 from ecs_movement.render._gl import current_context

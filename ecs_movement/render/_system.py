@@ -4,7 +4,7 @@ from typing import Any
 
 import esper
 
-from ecs_movement._store.checks import fraction
+from ecs_movement._checks import fraction
 from ecs_movement._store.store import Store
 from ecs_movement._store.world import synced_store
 from ecs_movement.render._appearance import Appearance, Shapes

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.limits import Speed
 from ecs_movement._store.component import KIND_BITS
-from ecs_movement._store.records import Ints
 from ecs_movement._store.store import Store
 
 _SAMPLES = 64

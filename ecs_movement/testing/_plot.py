@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from ecs_movement._kernels.records import Floats
 from ecs_movement._navigation.atlas import Atlas
 from ecs_movement._navigation.edits import Box
 from ecs_movement._navigation.navigator import atlas_of
-from ecs_movement._store.records import Floats
 from ecs_movement._store.world import synced_store
 
 _OVERSAMPLING = 2  # Pillow does not smooth lines, so draw large and shrink.

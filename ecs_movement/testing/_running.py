@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 import esper
 
+from ecs_movement._checks import entity_id, non_negative, optional, positive
 from ecs_movement._orders.events import FAILED, Event, subscribe
 from ecs_movement._orders.order import order_at
-from ecs_movement._store.checks import entity_id, non_negative, optional, positive
 from ecs_movement._store.pose import Position
 from ecs_movement._store.world import forget_deleted_worlds, synced_store
 from ecs_movement._systems import add_systems

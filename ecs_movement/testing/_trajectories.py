@@ -7,9 +7,9 @@ import esper
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._store.checks import integer_in
+from ecs_movement._checks import integer_in
+from ecs_movement._kernels.records import Floats, Ints, Points
 from ecs_movement._store.pose import Position
-from ecs_movement._store.records import Floats, Ints, Points
 from ecs_movement._store.selection import Entities, entity_list, rows_having
 from ecs_movement._store.world import synced_store
 from ecs_movement.testing._running import tick_lengths

@@ -12,7 +12,7 @@ from support import DT, spawn
 
 import ecs_movement as em
 from ecs_movement._crowd import crowd
-from ecs_movement._store import threads
+from ecs_movement._kernels import threads
 from ecs_movement.testing import fresh_world, record, run
 
 pytestmark = pytest.mark.usefixtures("movement_world")

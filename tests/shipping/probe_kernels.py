@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from ecs_movement._store.compiled import kernel
-from ecs_movement._store.records import Floats, Int8, Ints, Points, Record, Rows
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import Floats, Int8, Ints, Points, Record, Rows
 
 
 class Item(Record):

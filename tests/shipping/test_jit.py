@@ -12,16 +12,16 @@ import ecs_movement as em
 # Three modules, so that a kernel can change with no edit to its own file or to those it names.
 PROBE = {
     "_probe_kernel.py": """
-from ecs_movement._store import _probe_helper
-from ecs_movement._store.compiled import kernel
+from ecs_movement._kernels import _probe_helper
+from ecs_movement._kernels.compiled import kernel
 
 @kernel
 def answer() -> int:
     return _probe_helper.number()
 """,
     "_probe_helper.py": """
-from ecs_movement._store._probe_number import NUMBER
-from ecs_movement._store.compiled import helper
+from ecs_movement._kernels._probe_number import NUMBER
+from ecs_movement._kernels.compiled import helper
 
 @helper
 def number() -> int:
@@ -32,7 +32,7 @@ def number() -> int:
 
 PROGRAM = """
 import numba.core.event
-from ecs_movement._store._probe_kernel import answer
+from ecs_movement._kernels._probe_kernel import answer
 {before}
 with numba.core.event.install_recorder("numba:compile") as recorder:
     print(answer(), "compiled" if recorder.buffer else "loaded")
@@ -51,8 +51,8 @@ pytestmark = pytest.mark.heavy
 def store(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("NUMBA_")]:
         monkeypatch.delenv(name)
-    source, skip = Path(em.__file__).parent / "_store", shutil.ignore_patterns("__pycache__")
-    store = shutil.copytree(source, tmp_path / "ecs_movement" / "_store", ignore=skip)
+    source, skip = Path(em.__file__).parent / "_kernels", shutil.ignore_patterns("__pycache__")
+    store = shutil.copytree(source, tmp_path / "ecs_movement" / "_kernels", ignore=skip)
     (store.parent / "__init__.py").touch()
     for name, text in PROBE.items():
         (store / name).write_text(text)
@@ -100,13 +100,13 @@ def test_the_jit_can_be_switched_off_after_the_import(store):
 
 
 def test_a_clone_that_was_never_installed_says_what_to_do(store):
-    program = "import sys; sys.modules['numba'] = None; import ecs_movement._store.compiled"
+    program = "import sys; sys.modules['numba'] = None; import ecs_movement._kernels.compiled"
     with pytest.raises(AssertionError, match=r"ImportError: .*numba is not installed.*pip install"):
         python("-c", program, cwd=store.parents[1])
 
 
 def test_is_compiled_says_whether_there_is_work_to_do(store):
-    before = "from ecs_movement._store.compiled import *; print(is_compiled()); compile_all()"
+    before = "from ecs_movement._kernels.compiled import *; print(is_compiled()); compile_all()"
     assert [ask(store, before) for _ in "12"] == ["False\n1 loaded", "True\n1 loaded"]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import ecs_movement as em
-from ecs_movement._store import trig
+from ecs_movement._kernels import trig
 
 COUNT = 2000
 

@@ -59,7 +59,7 @@ def test_a_python_that_starts_in_the_clone_runs_until_the_clone_is_edited(tmp_pa
     # Wine lacks the system call behind the default way of copying.
     clone = shutil.copytree(source, tmp_path / "ecs_movement", False, skip, shutil.copyfile)
     assert python("-c", NO_NUMBA, cwd=tmp_path) == f"{clone / '__init__.py'} (4.0, 2.0)"
-    with open(clone / "_store" / "trig.py", "a") as edited:
+    with open(clone / "_kernels" / "trig.py", "a") as edited:
         edited.write("EDITED = True\n")
     assert re.search(r"trig.py has changed .*pip install", python("-c", NO_NUMBA, cwd=tmp_path))
 
@@ -67,7 +67,7 @@ def test_a_python_that_starts_in_the_clone_runs_until_the_clone_is_edited(tmp_pa
 def test_the_wide_code_is_chosen_where_the_processor_has_it():
     from numpy._core._multiarray_umath import __cpu_features__
 
-    from ecs_movement._store import _native
+    from ecs_movement._kernels import _native
 
     assert ("wide" if __cpu_features__["AVX2"] else "plain") == _native.VARIANT
 

@@ -11,9 +11,9 @@ import pytest
 from probe_kernels import Bill, Item, Shelf, Shop, complain, sell, visit, wave
 from programs import HERE, python
 
-from ecs_movement._store.compiled import kernel
-from ecs_movement._store.layouts import signature_of
-from ecs_movement._store.records import Floats
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.layouts import signature_of
+from ecs_movement._kernels.records import Floats
 
 pytestmark = pytest.mark.heavy
 

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from ecs_movement._store.compiled import inlined, kernel
-from ecs_movement._store.records import Floats, Points
+from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.records import Floats, Points
 
 # Constants in parts that add up to them. Each part but the last has 33 bits, so that its product
 # with a whole number of 20 bits is exact.

@@ -1,6 +1,5 @@
-"""Tables of records: one declaration serves numpy, numba, the type checker and saves."""
+"""Records: one declaration serves numpy, numba, the type checker and saves."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Generic, TypeVar, cast, get_args
 
@@ -100,66 +99,3 @@ def new_rows(record: type[R], count: int) -> Rows[R]:
 def scratch(record: type[R]) -> R:
     """A record on a kernel's stack. It starts with any values, and must not be returned."""
     return new_rows(record, 1)[0]
-
-
-class Table(Generic[R]):
-    """Growable records, in three views of the same memory.
-
-    `rows` is for kernels, `array["x"]` is a column for numpy, and `cells.x[row]` reads or writes
-    one Python number, several times faster than numpy does. Growth replaces `rows` and `array`,
-    so never keep them across a sync.
-    """
-
-    def __init__(self, record: type[R], capacity: int) -> None:
-        self.record = record
-        self.cells: Any = record.cells_type()
-        self._adopt(np.zeros(capacity, record.dtype))
-
-    def grow(self, capacity: int) -> None:
-        grown = np.zeros(capacity, self.record.dtype)
-        grown.view(np.uint8)[: self.array.nbytes] = self.array.view(np.uint8)
-        self._adopt(grown)
-
-    def erase(self, rows: Ints) -> None:
-        self.bytes[rows] = 0
-
-    def _adopt(self, array: NDArray[Any]) -> None:
-        self.array = array
-        self.rows = cast(Rows[R], array)
-        self.bytes = array.view(np.uint8).reshape(len(array), array.itemsize)
-        for name in array.dtype.names or ():
-            setattr(self.cells, name, array[name].data)
-
-
-class RowSet:
-    """A set of rows that a kernel can read, with constant-time changes and no fixed order."""
-
-    def __init__(self) -> None:
-        self._places: dict[int, int] = {}
-        self._rows = np.zeros(16, np.int64)
-
-    def __len__(self) -> int:
-        return len(self._places)
-
-    def __contains__(self, row: int) -> bool:
-        return row in self._places
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._places)
-
-    @property
-    def rows(self) -> Ints:
-        return self._rows[: len(self._places)]
-
-    def add(self, row: int) -> None:
-        if row not in self._places:
-            place = self._places[row] = len(self._places)
-            if place == len(self._rows):
-                self._rows = np.resize(self._rows, 2 * place)
-            self._rows[place] = row
-
-    def discard(self, row: int) -> None:
-        place = self._places.pop(row, None)
-        if place is not None and place < len(self._places):
-            last = self._rows[place] = int(self._rows[len(self._places)])
-            self._places[last] = place

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._store.records import R, Rows
+from ecs_movement._kernels.records import R, Rows
 
 Lanes = NDArray[Any]  # Of floats, integers or flags.
 Column = NDArray[Any]  # A field of a record that is an array, and so has a known length.

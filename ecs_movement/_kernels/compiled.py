@@ -12,24 +12,24 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from ecs_movement._store.installed_copy import folder_with_machine_code
-from ecs_movement._store.layouts import has_array, signature_of
+from ecs_movement._kernels.installed_copy import folder_with_machine_code
+from ecs_movement._kernels.layouts import has_array, signature_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PLAIN = os.environ.get("NUMBA_DISABLE_JIT", "").strip() not in ("", "0")
-_IS_WHEEL = find_spec("ecs_movement._store._native") is not None
+_IS_WHEEL = find_spec("ecs_movement._kernels._native") is not None
 _JIT = not _PLAIN and not _IS_WHEEL and find_spec("numba") is not None
 _NATIVE = not _PLAIN and not _JIT
 
 if _NATIVE and not _IS_WHEEL:
-    sys.modules["ecs_movement._store"].__path__.append(folder_with_machine_code())
+    sys.modules["ecs_movement._kernels"].__path__.append(folder_with_machine_code())
 
 # Plain import statements, which freezers such as PyInstaller can follow.
 if _NATIVE:
-    from ecs_movement._store import _native  # type: ignore[attr-defined]
+    from ecs_movement._kernels import _native  # type: ignore[attr-defined]
 if _JIT:
-    from ecs_movement._store import jit
+    from ecs_movement._kernels import jit
 
 machine_code: Any = _native if _NATIVE else None
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._store.compiled import inlined
-from ecs_movement._store.records import Floats, Points
+from ecs_movement._kernels.compiled import inlined
+from ecs_movement._kernels.records import Floats, Points
 
 
 @inlined

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 import numpy as np
 
-from ecs_movement._store.records import Rows
+from ecs_movement._kernels.records import Rows
 
 # wheelbuild/module.c has the same kinds, and reads a Layout's fields by position.
 NONE, FLOAT, INT, BOOL, ARRAY, TUPLE = range(6)

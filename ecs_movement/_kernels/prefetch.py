@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ecs_movement._store.records import Floats, Rows
+from ecs_movement._kernels.records import Floats, Rows
 
 AHEAD = 4  # How many places ahead to ask for a row,
 FAR_AHEAD = 300  # and for an agent, which a neighbour in the next row of cells reads first.

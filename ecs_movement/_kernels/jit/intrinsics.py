@@ -11,8 +11,8 @@ from numba.core.typing.templates import AbstractTemplate, infer_global, signatur
 from numba.extending import lower_builtin, typeof_impl
 from numba.np.arrayobj import getitem_arraynd_intp
 
-from ecs_movement._store.prefetch import prefetch
-from ecs_movement._store.records import RecordType, scratch
+from ecs_movement._kernels.prefetch import prefetch
+from ecs_movement._kernels.records import RecordType, scratch
 
 _CACHE_LINE = 64
 

@@ -15,7 +15,7 @@ def folder_with_machine_code() -> str:
     """Raises ImportError unless a copy is installed that was built from this very source."""
     for entry in sys.path:
         copy = Path(entry, _PACKAGE.name)
-        if any(copy.glob("_store/_native.*")):
+        if any(copy.glob("_kernels/_native.*")):
             break
     else:
         raise ImportError(f"{_PACKAGE} has no machine code, and numba is not installed. {_REMEDY}")
@@ -23,4 +23,4 @@ def folder_with_machine_code() -> str:
         own = _PACKAGE / installed.relative_to(copy)
         if not own.is_file() or own.read_bytes() != installed.read_bytes():
             raise ImportError(f"{own} has changed since the library was installed. {_REMEDY}")
-    return str(copy / "_store")
+    return str(copy / "_kernels")

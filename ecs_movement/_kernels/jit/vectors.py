@@ -1,4 +1,4 @@
-"""The instructions for `_store/lanes.py`. Lanes are an array of LLVM's vectors, of four each."""
+"""The instructions for `_kernels/lanes.py`. Lanes are an array of LLVM's vectors, of four each."""
 
 import operator
 from collections.abc import Callable
@@ -11,8 +11,8 @@ from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_getattr_generic, models, register_model
 
-from ecs_movement._store import lanes
-from ecs_movement._store.jit.intrinsics import Call, address_of, instruction
+from ecs_movement._kernels import lanes
+from ecs_movement._kernels.jit.intrinsics import Call, address_of, instruction
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 

@@ -16,9 +16,9 @@ from itertools import pairwise
 from threading import Thread, get_native_id
 from typing import Any, TypeVar
 
-from ecs_movement._store.checks import MovementWarning, refusal
-from ecs_movement._store.compiled import machine_code
-from ecs_movement._store.records import Ints
+from ecs_movement._errors import MovementWarning, refusal
+from ecs_movement._kernels.compiled import machine_code
+from ecs_movement._kernels.records import Ints
 
 Result = TypeVar("Result", None, bool, int, float)
 

@@ -11,9 +11,9 @@ from typing import Any
 
 import numba
 
-from ecs_movement._store.jit import intrinsics, vectors  # noqa: F401 (they register themselves)
-from ecs_movement._store.jit.disk_cache import CacheFile, source_digest
-from ecs_movement._store.layouts import ARRAY, BOOL, FLOAT, INT, Layout, has_array, signature_of
+from ecs_movement._kernels.jit import intrinsics, vectors  # noqa: F401 (they register themselves)
+from ecs_movement._kernels.jit.disk_cache import CacheFile, source_digest
+from ecs_movement._kernels.layouts import ARRAY, BOOL, FLOAT, INT, Layout, has_array, signature_of
 
 Function = Callable[..., Any]
 

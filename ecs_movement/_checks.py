@@ -1,14 +1,14 @@
 """Checks on what a game passes in. Each takes a label for the error, and returns a clean value."""
 
 import math
-import reprlib
 from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ecs_movement._store.records import Points
+from ecs_movement._errors import refusal
+from ecs_movement._kernels.records import Points
 
 T = TypeVar("T")
 Check = Callable[[str, Any], T]
@@ -18,14 +18,6 @@ SMALLEST = 1e-9
 
 _PLAIN = {float, int}
 _ARRAY_PARTS = {float, int, tuple, list, np.ndarray}
-
-
-class MovementWarning(UserWarning):
-    """A unit or world is set up in a way that cannot do what it was asked."""
-
-
-def refusal(label: str, wanted: str, value: object) -> str:
-    return f"{label} must be {wanted}, not {reprlib.repr(value)}"
 
 
 def plain(value: Any) -> Any:

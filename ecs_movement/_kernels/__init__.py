@@ -1,0 +1,1 @@
+"""What machine code needs: compiling, record layouts, lanes, threads and portable maths."""

@@ -12,7 +12,8 @@ from typing import Any
 import numba
 
 from ecs_movement._kernels.jit import intrinsics, vectors  # noqa: F401 (they register themselves)
-from ecs_movement._kernels.jit.disk_cache import CacheFile, source_digest
+from ecs_movement._kernels.jit.disk_cache import CacheFile
+from ecs_movement._kernels.jit.own_source import jit_digests
 from ecs_movement._kernels.layouts import ARRAY, BOOL, FLOAT, INT, Layout, has_array, signature_of
 
 Function = Callable[..., Any]
@@ -31,7 +32,7 @@ class Kernel:
     def __init__(self, function: Function) -> None:
         self.function = function
         self.call = self._first_call
-        self._digest = source_digest(function.__module__)  # Now, before the files can be edited.
+        self._jit = jit_digests()  # Now, before the files can be edited.
 
     def _first_call(self, *arguments: Any) -> Any:
         self.compile()
@@ -60,7 +61,7 @@ class Kernel:
     def _dispatcher(self) -> tuple[Any, CacheFile]:
         nogil = has_array(signature_of(self.function)[0])
         dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(self.function)
-        return dispatcher, CacheFile(dispatcher, self._digest)
+        return dispatcher, CacheFile(dispatcher, self._jit)
 
 
 kernels: dict[Function, Kernel] = {}

@@ -28,6 +28,8 @@ class Call(NamedTuple):
 
 Generator = Callable[[Call], Any]  # It emits code, and returns the result's value if there is one.
 
+replaced: set[Any] = set()  # The functions whose Python bodies no kernel runs.
+
 
 def instruction(
     function: Any, result_type: Callable[..., Any], *shapes: tuple[Any, ...]
@@ -49,6 +51,7 @@ def instruction(
             result = generate(Call(context, builder, typed.args, values))
             return context.get_dummy_value() if result is None else result
 
+        replaced.add(function)
         infer_global(function, types.Function(Template))
         for shape in shapes or [(types.VarArg(types.Any),)]:
             lower_builtin(function, *shape)(lower)

@@ -1,4 +1,7 @@
-"""The instructions for `_kernels/lanes.py`. Lanes are an array of LLVM's vectors, of four each."""
+"""The instructions for `_kernels/lanes.py`. Lanes are an array of LLVM's vectors, of four each.
+
+An edit here recompiles only the kernels that use lanes, so nothing here may apply to any other.
+"""
 
 import operator
 from collections.abc import Callable

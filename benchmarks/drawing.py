@@ -10,7 +10,7 @@ import numpy as np
 from harness import DT, Result, race, report, seconds
 
 import ecs_movement as em
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.world import synced_store
 from ecs_movement.render import Appearance, RenderSystem, SpriteLink
 from ecs_movement.render._appearance import Shapes
 from ecs_movement.render._shapes import SHAPE_SHADER

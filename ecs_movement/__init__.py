@@ -7,20 +7,21 @@ from +x. Everything acts on the current esper world.
 from sys import modules as _modules
 
 from ecs_movement._crowd.crowd import Body, contacts
-from ecs_movement._crowd.map_queries import find_path, nearest_free, reachable
-from ecs_movement._crowd.rays import Hits, raycast
 from ecs_movement._errors import MovementWarning
 from ecs_movement._fixed_step import FixedStep
 from ecs_movement._formations.commands import create_formation, disband
 from ecs_movement._formations.components import Formation, FormationSlot, Rank
 from ecs_movement._formations.shapes import Box, Column, Custom, Line, Ring, Shape, Wedge
 from ecs_movement._kernels.compiled import compile_all, is_compiled
+from ecs_movement._map_queries.buildings import can_place, distances
+from ecs_movement._map_queries.paths import find_path, nearest_free, reachable
+from ecs_movement._map_queries.rays import Hits, raycast
+from ecs_movement._maps.grid import GridMap
+from ecs_movement._maps.obstacle import Obstacle
 from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
 from ecs_movement._movers.steps import move_forward, turn_towards
-from ecs_movement._navigation.grid import GridMap
 from ecs_movement._navigation.navigator import get_map, set_map
-from ecs_movement._navigation.obstacle import Obstacle
-from ecs_movement._navigation.obstacle_queries import can_place, distances
+from ecs_movement._navigation.push import push
 from ecs_movement._orders.commands import move, stop
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.events import (
@@ -34,13 +35,12 @@ from ecs_movement._orders.events import (
     subscribe,
 )
 from ecs_movement._orders.flights import AttackRun, Loiter
-from ecs_movement._orders.preview import eta, planned_path
-from ecs_movement._orders.push import push
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
 from ecs_movement._poses.attached import Attached
 from ecs_movement._poses.facing import Facing
 from ecs_movement._poses.reading import facings, headings, positions, velocities
+from ecs_movement._previews.forecast import eta, planned_path
 from ecs_movement._saves.files import load, save, state_hash
 from ecs_movement._spatial.pairs import neighbours
 from ecs_movement._spatial.queries import in_rect, nearest, units, within
@@ -48,7 +48,6 @@ from ecs_movement._steering.flee import Flee
 from ecs_movement._steering.flock import Flock
 from ecs_movement._steering.steer import steer
 from ecs_movement._steering.wander import Wander
-from ecs_movement._store.pose import Heading, Position
 from ecs_movement._systems import (
     ArrivalSystem,
     AvoidanceSystem,
@@ -64,6 +63,7 @@ from ecs_movement._systems import (
     add_systems,
     remove_systems,
 )
+from ecs_movement._units.pose import Heading, Position
 
 # Pickles that an earlier release wrote name the modules that some components were then in.
 for _moved in ("_store.body", "_steering.components"):

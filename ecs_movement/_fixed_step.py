@@ -3,7 +3,7 @@
 import esper
 
 from ecs_movement._checks import non_negative, number_in
-from ecs_movement._store.world import current_world
+from ecs_movement._units.world import current_world
 
 _MOST_TICKS = 100_000  # In one call.
 _rate = number_in(1e-3, 1e4, "from 0.001 to 10,000 ticks a second")

@@ -6,9 +6,10 @@ from functools import partial
 from ecs_movement._formations.marching import Marching
 from ecs_movement._movers.movers import Movers
 from ecs_movement._orders.arrival import Arrivals
-from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
 from ecs_movement._tick import TICK, Who
+from ecs_movement._units.stages import Stage
+from ecs_movement._units.tiers import Tiers
 
 Steps = list[Callable[[float], None]]
 
@@ -21,7 +22,7 @@ class Schedule:
         self.by_stage: list[Steps] = [[] for _ in Stage]  # With the unowned steps before each.
         self.unowned: list[Steps] = [[] for _ in Stage]
         self._store = store
-        self._wave: list[tuple[Stage | None, Callable[[float], None]]] = []
+        self._tier: list[tuple[Stage | None, Callable[[float], None]]] = []
 
         pending: Steps = []
         for phase in TICK:
@@ -31,9 +32,9 @@ class Schedule:
                 if kind in store.features and (timed or phase.timeless)
             ]
             if phase.who is not Who.ONCE:
-                if steps and not self._wave and Marching in store.features:
+                if steps and not self._tier and Marching in store.features:
                     pending.append(self._move_anchors)
-                self._wave += [(phase.system, step) for step in steps]
+                self._tier += [(phase.system, step) for step in steps]
             if phase.system is None:
                 pending += [] if phase.who is Who.ANCHORS else steps
             else:
@@ -42,12 +43,12 @@ class Schedule:
                 pending = []
 
     def _move_anchors(self, dt: float) -> None:
-        store, marching = self._store, self._store.feature(Marching)
+        tiers, marching = self._store.feature(Tiers), self._store.feature(Marching)
         try:
-            for wave in marching.waves():
-                store.wave, store.wave_rows = wave
-                for stage, step in self._wave:
+            for tier in marching.tiers():
+                tiers.moving, tiers.anchors = tier
+                for stage, step in self._tier:
                     if stage is None or marching.stages >> stage & 1:
                         step(dt)
         finally:
-            store.wave = 0
+            tiers.moving = 0

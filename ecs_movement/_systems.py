@@ -9,12 +9,12 @@ from ecs_movement._checks import integer, non_negative
 from ecs_movement._errors import MovementWarning
 from ecs_movement._formations.marching import Marching
 from ecs_movement._schedule import Schedule
-from ecs_movement._store import world as worlds
-from ecs_movement._store.columns import Holdup, Signal
 from ecs_movement._store.esper_link import remove_processors
-from ecs_movement._store.profiles import profile_of
-from ecs_movement._store.stages import Stage
-from ecs_movement._store.world import World, current_world
+from ecs_movement._units import world as worlds
+from ecs_movement._units.columns import Holdup, Signal
+from ecs_movement._units.profiles import profile_of
+from ecs_movement._units.stages import Stage
+from ecs_movement._units.world import World, current_world
 
 _ARRIVAL_BIT = 1 << Stage.ArrivalSystem
 
@@ -80,9 +80,9 @@ class System(esper.Processor):
     def _begin_tick(self, world: World) -> None:
         store = world.store
         world.stages_ever_run |= world.stages_run
-        if store.suspects:
+        if world.census.suspects:
             _warn_of_lacks(world)
-        if store.profiles_changed or world.unchecked_stages:
+        if world.census.profiles_changed or world.unchecked_stages:
             self._warn_of_missing_stages(world)
         if 0 < world.stages_run < _ARRIVAL_BIT:  # Nobody collected the last tick's reports.
             for record in (Signal, Holdup):
@@ -90,7 +90,7 @@ class System(esper.Processor):
         if world.event_log and not world.keep_event_log:
             world.event_log = []
         store.fresh_orders.clear()
-        store.moved = True
+        world.census.moved = True
         world.stages_run = 0
 
     def _stages_to_come(self, world: World) -> int:
@@ -103,11 +103,11 @@ class System(esper.Processor):
     def _warn_of_missing_stages(self, world: World) -> None:
         # When systems are called by hand, only a whole tick shows which of them run.
         by_hand = esper.get_processor(type(self)) is None
-        world.unchecked_stages = by_hand and world.store.profiles_changed
-        world.store.profiles_changed = False
+        world.unchecked_stages = by_hand and world.census.profiles_changed
+        world.census.profiles_changed = False
         if world.unchecked_stages:
             return
-        for profile in world.store.profiles:
+        for profile in world.census.profiles:
             for stage, component in profile.stages.items():
                 if by_hand:
                     present = stage in _WORK_ALONE or bool(world.stages_ever_run >> stage & 1)
@@ -209,7 +209,7 @@ def add_systems(priority: int = 0) -> None:
         system = kind()
         system._comes_after = kind._bit - 1 or -1
         esper.add_processor(system, priority)
-    current_world().store.profiles_changed = True
+    current_world().census.profiles_changed = True
 
 
 def remove_systems() -> None:
@@ -229,9 +229,9 @@ def _warn_once(world: World, key: object, message: str) -> None:
 
 def _warn_of_lacks(world: World) -> None:
     store = world.store
-    for entity in sorted(store.suspects):
-        store.suspects.discard(entity)
+    for entity in sorted(world.census.suspects):
+        world.census.suspects.discard(entity)
         if entity in store.row_of:
-            kinds = store.identities.cells.kinds[store.row_of[entity]]
+            kinds = store.identities.fields.kinds[store.row_of[entity]]
             for complaint in profile_of(kinds).complaints:
                 _warn_once(world, (entity, complaint), f"entity {entity} {complaint}")

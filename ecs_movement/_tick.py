@@ -3,7 +3,7 @@
 A step is a method of a feature, and runs only in a world that uses that feature. A phase with no
 system is run by the first system that comes after it, which is how one system can work alone.
 
-Anchors go through the phases from "set pace" to "place slots" first, in a wave for each level of
+Anchors go through the phases from "set pace" to "place slots" first, in a tier for each level of
 formation. So a member is aimed at where its slot really went. The rest of the units follow.
 """
 
@@ -15,11 +15,11 @@ from ecs_movement._crowd.crowd import Crowd
 from ecs_movement._formations.marching import Marching
 from ecs_movement._movers.movers import Movers
 from ecs_movement._navigation.navigator import Navigator, look_at_prey
+from ecs_movement._navigation.push import Pushes
 from ecs_movement._orders.arrival import Arrivals
 from ecs_movement._orders.chase import Chases
 from ecs_movement._orders.order import NewOrders
 from ecs_movement._orders.progress import ProgressTracker
-from ecs_movement._orders.push import Pushes
 from ecs_movement._orders.route import RouteClock
 from ecs_movement._poses.attached import Riders
 from ecs_movement._poses.facing import Facings
@@ -29,24 +29,25 @@ from ecs_movement._steering.flock import Flocks
 from ecs_movement._steering.steer import GameSteering
 from ecs_movement._steering.wall_avoidance import turn_from_walls
 from ecs_movement._steering.wander import Wanderers
-from ecs_movement._store.feature import Feature, Observers
-from ecs_movement._store.game_moved import GameMoved
-from ecs_movement._store.stages import Stage
+from ecs_movement._store.feature import Feature
+from ecs_movement._units.game_moved import GameMoved
+from ecs_movement._units.observers import Observers
+from ecs_movement._units.stages import Stage
 
 Step = tuple[type[Feature], Callable[[Any, float], None]]
 
 
 class Who(Enum):
     ONCE = auto()
-    EACH_WAVE = auto()
-    ANCHORS = auto()  # Each wave but the last.
+    EACH_TIER = auto()
+    ANCHORS = auto()  # Each tier but the last.
 
 
 class Phase(NamedTuple):
     name: str
     system: Stage | None
     steps: list[Step]
-    writes: str  # Tables of `_store/columns.py`, whole or by the field.
+    writes: str  # Tables of `_units/columns.py`, whole or by the field.
     who: Who = Who.ONCE
     timeless: bool = False  # It runs in a tick of no time too.
 
@@ -77,7 +78,7 @@ TICK = [
         "find common ground",
         None,
         [(Marching, Marching.find_common_ground)],
-        "Collider.ground",
+        "Collider.terrain_class",
         timeless=True,
     ),
     Phase(
@@ -100,7 +101,7 @@ TICK = [
         timeless=True,
     ),
     Phase("assign slots", None, [(Marching, Marching.assign_slots)], "", timeless=True),
-    Phase("number waves", None, [(Marching, Marching.number_waves)], "Unit.wave"),
+    Phase("number tiers", None, [(Marching, Marching.number_tiers)], "Unit.tier"),
     Phase("read the map", None, [(Navigator, Navigator.begin)], "Detour NearWalls"),
     # Decide.
     Phase(
@@ -115,28 +116,28 @@ TICK = [
         None,
         [(Marching, Marching.note_origins), (Navigator, Navigator.note_origins)],
         "Origin",
-        Who.EACH_WAVE,
+        Who.EACH_TIER,
     ),
     Phase(
         "navigate",
         Stage.NavigationSystem,
         [(Navigator, Navigator.navigate)],
         "Detour NearWalls Holdup.path",
-        Who.EACH_WAVE,
+        Who.EACH_TIER,
     ),
     Phase(
         "go round bodies",
         None,
         [(Crowd, Crowd.follow_bypasses)],
         "Detour Holdup.path",
-        Who.EACH_WAVE,
+        Who.EACH_TIER,
     ),
     Phase(
         "want",
         None,
         [(Marching, Marching.want), (Steering, Steering.want), (Crowd, Crowd.want)],
         "Velocities.wanted_x Velocities.wanted_y Velocities.wanted_gear Unit.follows",
-        Who.EACH_WAVE,
+        Who.EACH_TIER,
     ),
     Phase(
         "steer",
@@ -151,14 +152,14 @@ TICK = [
             (Steering, turn_from_walls),
         ],
         "Velocities.steered_x Velocities.steered_y Unit.follows Holdup.threat",
-        Who.EACH_WAVE,
+        Who.EACH_TIER,
     ),
     Phase(
         "avoid",
         Stage.AvoidanceSystem,
         [(Crowd, Crowd.avoid)],
         "Velocities.safe_x Velocities.safe_y Velocities.gear Unit.follows",
-        Who.EACH_WAVE,
+        Who.EACH_TIER,
     ),
     # Move, within limits.
     Phase(
@@ -166,17 +167,17 @@ TICK = [
         Stage.LinearMoveSystem,
         [(Movers, Movers.move_linear)],
         _MOVING,
-        Who.EACH_WAVE,
+        Who.EACH_TIER,
     ),
     Phase(
-        "move seeking", Stage.SeekSystem, [(Movers, Movers.move_seeking)], _MOVING, Who.EACH_WAVE
+        "move seeking", Stage.SeekSystem, [(Movers, Movers.move_seeking)], _MOVING, Who.EACH_TIER
     ),
     Phase(
         "move turning",
         Stage.TurningCircleSystem,
         [(Movers, Movers.move_turning)],
         _MOVING,
-        Who.EACH_WAVE,
+        Who.EACH_TIER,
     ),
     Phase(
         "ease apart",
@@ -189,7 +190,7 @@ TICK = [
         Stage.WallSystem,
         [(Navigator, Navigator.stop_at_walls)],
         f"{_MOTION} Holdup.wall",
-        Who.EACH_WAVE,
+        Who.EACH_TIER,
     ),
     Phase(
         "place slots",

@@ -20,13 +20,17 @@ LAYERS = [
     {"_kernels"},
     {"_checks"},
     {"_store"},
+    {"_units"},
     {"_geometry", "_fixed_step"},
     {"_movers"},
-    {"_spatial", "_orders", "_poses"},
+    {"_spatial", "_orders", "_poses", "_walls"},
+    {"_tiled"},
+    {"_maps"},
+    {"_search"},
     {"_navigation"},
-    {"_steering"},
+    {"_steering", "_previews"},
     {"_crowd"},
-    {"_formations"},
+    {"_formations", "_map_queries"},
     {"_saves", "_tick"},
     {"_schedule"},
     {"_systems"},
@@ -55,6 +59,23 @@ def test_imports_point_one_way():
                 assert other == own or level[other] < level[own], f"{path} imports {name}"
 
 
+def test_the_manual_lists_the_same_packages_in_the_same_order():
+    section = (ROOT / "docs" / "architecture.md").read_text().partition("## A tick")[0]
+    cells = re.findall(r"^\| (`.*?) \|", section, re.M)
+    listed = [name for cell in cells for name in re.findall(r"`(\w+)`", cell)]
+    present = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}
+    assert set(listed) == {name.removesuffix(".py") for name in present} - {"__init__"}
+    level = {part: number for number, layer in enumerate(LAYERS) for part in layer}
+    assert listed == sorted(listed, key=lambda name: -level[name])
+
+
+def test_every_file_that_the_architecture_names_exists():
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    paths = [path.as_posix() for top in (PACKAGE, ROOT / "tests") for path in top.rglob("*.py")]
+    named = re.findall(r"`([\w/]+\.py)`", page.partition("## The build")[0])
+    assert [name for name in named if not any(p.endswith(f"/{name}") for p in paths)] == []
+
+
 def modules():
     for path in PACKAGE.rglob("*.py"):
         parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
@@ -81,7 +102,7 @@ def test_no_modules_import_each_other_in_a_circle():
 def test_only_the_movers_ask_which_mover_a_unit_has():
     kind = re.compile(r"""(?<!Unit)\.mover\b|["']mover["']|\b(LINEAR|SEEK|TURNING|GAME_MOVED)\b""")
     asking = {module.split(".")[1] for module, path in modules() if kind.search(path.read_text())}
-    assert asking == {"_movers", "_store"}
+    assert asking == {"_movers", "_units"}
 
 
 def test_only_one_module_knows_espers_insides():

@@ -12,12 +12,13 @@ from support import DT, MOVERS, spawn
 import ecs_movement as em
 from ecs_movement import _schedule
 from ecs_movement._kernels.records import Record
-from ecs_movement._store import columns
+from ecs_movement._store import identity
 from ecs_movement._tick import TICK
+from ecs_movement._units import columns
 
 SHARED = [
     each
-    for each in vars(columns).values()
+    for each in (vars(identity) | vars(columns)).values()
     if isinstance(each, type) and issubclass(each, Record) and each is not Record
 ]
 FIELDS = {f"{table.__name__}.{field}" for table in SHARED for field in table.dtype.names}
@@ -120,7 +121,7 @@ def test_the_manual_lists_the_same_phases():
     page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text()
     section = page.partition("## A tick")[2].partition("\n## ")[0]
     drawn = re.findall(r"^\| ([a-z][a-z' -]*?) \| (?:`(\w+System)` )?\| (\w*) ?\|", section, re.M)
-    who = {"ONCE": "", "EACH_WAVE": "each", "ANCHORS": "anchors"}
+    who = {"ONCE": "", "EACH_TIER": "each", "ANCHORS": "anchors"}
     assert drawn == [
         (phase.name, "" if phase.system is None else phase.system.name, who[phase.who.name])
         for phase in TICK

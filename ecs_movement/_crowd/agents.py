@@ -5,12 +5,13 @@ import math
 from ecs_movement._crowd.tables import (
     ACTIVE,
     FIXED,
-    GAME_TICKET,
+    GAME_PRIORITY,
     HOLDING,
-    IDLE_TICKET,
-    LAST_TICKET,
+    IDLE_PRIORITY,
+    LAST_PRIORITY,
     LOOSE,
     NO_GOAL,
+    NO_PRIORITY,
     RESTING,
     ROOTED,
     Agent,
@@ -28,15 +29,13 @@ from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import can_pivot, can_stop, is_self_propelled, turn_width
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
-from ecs_movement._navigation.queries import is_map, sees
-from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._spatial.index import Places
-from ecs_movement._store.columns import (
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import (
     DRIVE,
     FOLLOW,
     IDLE,
     MARCH,
-    NOBODY,
     ON_TARGET,
     Collider,
     ContactFilter,
@@ -46,6 +45,8 @@ from ecs_movement._store.columns import (
     has_own_goal,
     keeps_station,
 )
+from ecs_movement._walls.queries import is_map, sees
+from ecs_movement._walls.view import MapView
 
 ANY_LAYER = -1
 _SIZE_RATIO = 2.0  # Between the largest and the smallest body in one grid.
@@ -92,11 +93,11 @@ def ceiling_under(largest: float) -> float:
 
 
 @kernel
-def enrol(
+def fill_agents(
     start: int,
     stop: int,
     first: int,
-    wave: int,
+    tier: int,
     dt: float,
     rows: Ints,
     places: Places,
@@ -110,15 +111,15 @@ def enrol(
         _prefetch_rows(tables, row + NEXT, tables.units[row].order == FOLLOW)
         agent, unit, state = tables.agents[place], tables.units[row], tables.states[row]
         collider, detour = tables.colliders[row], tables.detours[row]
-        agent.row, agent.count, agent.hindered, agent.pack_rim = row, 0, False, 0.0
+        agent.row, agent.count, agent.hindered, agent.pack_radius = row, 0, False, 0.0
         agent.x, agent.y, agent.vx, agent.vy = unit.x, unit.y, unit.vx, unit.vy
         disc = discs[place]
         disc.x, disc.y, disc.radius = unit.x, unit.y, collider.radius
         disc.row, disc.near = row, 0
         agent.radius, agent.weight = collider.radius, min(collider.weight, _IMMOVABLE)
-        agent.due, agent.airborne = unit.wave == wave, not can_stop(unit)
+        agent.due, agent.airborne = unit.tier == tier, not can_stop(unit)
         agent.flying, agent.avoids, agent.team = collider.flying, collider.avoids, collider.team
-        agent.ground = collider.ground
+        agent.terrain_class = collider.terrain_class
         if not collider.avoids:
             tables.summary[0].sliders = True
         agent.entity, agent.stalled = tables.identities[row].entity, tables.progresses[row].stalled
@@ -129,7 +130,7 @@ def enrol(
         if agent.due:
             agent.wanted_x, agent.wanted_y = unavoided_velocity(unit, tables.velocities[row])
 
-        # A member's slot is known only in its own wave.
+        # A member's slot is known only in its own tier.
         in_slot = keeps_station(unit) and agent.due
         aims = in_slot or has_own_goal(unit)
         agent.speed = unit.top_speed if in_slot else cruise_speed(unit)
@@ -147,9 +148,9 @@ def enrol(
         if state.jammed > 0.0 and aims and agent.due and not (can_pivot(unit) or unit.follows):
             _aim_straight(agent, unit, dt)
         _choose_role(agent, unit, in_slot)
-        _take_rank(agent, unit, state, tables.summary[0])
+        _take_priority(agent, unit, state, tables.summary[0])
         _look_ahead(agent, unit, state, aims, dt)
-        summary, disc.crowded = tables.summary[0], agent.footing != ROOTED
+        summary, disc.crowded = tables.summary[0], agent.firmness != ROOTED
         plain = (
             agent.role == ACTIVE and agent.avoids and agent.team == 0 and agent.prey_row == NOBODY
         )
@@ -185,7 +186,7 @@ def _follow_goal(agent: Agent, unit: Unit, state: CrowdState, aims: bool, detour
         if shift_squared > 0.0:
             state.packed = False
             if not goal_moves(unit) and math.sqrt(shift_squared) > agent.radius:
-                state.ticket = 0.0
+                state.priority = NO_PRIORITY
     agent.goal_x, agent.goal_y = state.goal_x, state.goal_y
     distance = length(state.goal_x - agent.x, state.goal_y - agent.y)
     agent.way_left = max(distance, detour) if aims else NO_GOAL
@@ -212,7 +213,7 @@ def _aim_straight(agent: Agent, unit: Unit, dt: float) -> None:
 @inlined
 def _choose_role(agent: Agent, unit: Unit, in_slot: bool) -> None:
     rooted = not is_self_propelled(unit) or unit.top_speed == 0.0 or agent.weight == _IMMOVABLE
-    agent.footing = ROOTED if rooted else HOLDING if unit.hold else LOOSE
+    agent.firmness = ROOTED if rooted else HOLDING if unit.hold else LOOSE
     if agent.packed and has_goal(unit):
         agent.wanted_x = agent.wanted_y = 0.0
     agent.wanted_speed = length(agent.wanted_x, agent.wanted_y)
@@ -226,31 +227,38 @@ def _choose_role(agent: Agent, unit: Unit, in_slot: bool) -> None:
 
 
 @inlined
-def _take_rank(agent: Agent, unit: Unit, state: CrowdState, summary: Summary) -> None:
+def _take_priority(agent: Agent, unit: Unit, state: CrowdState, summary: Summary) -> None:
     ordered = unit.order >= DRIVE and not agent.packed
     if agent.due and not ordered:
-        state.ticket = 0.0
+        state.priority = NO_PRIORITY
     # Each is set only once: threads that write to one record slow each other down.
-    elif agent.due and state.ticket == 0.0 and not summary.tickets:
-        summary.tickets = True
+    elif agent.due and state.priority == NO_PRIORITY and not summary.priorities:
+        summary.priorities = True
     if agent.packed and not summary.packs:
         summary.packs = True
     if not summary.jams and state.jammed > 0.0:
         summary.jams = True
-    agent.ticket = IDLE_TICKET if agent.role == RESTING else state.ticket or LAST_TICKET
+    agent.priority = IDLE_PRIORITY if agent.role == RESTING else state.priority or LAST_PRIORITY
     if not gives_way(agent):
-        agent.ticket = GAME_TICKET
-    agent.rank_ticket, agent.rank_way_left, agent.hops = agent.ticket, agent.way_left, 0
+        agent.priority = GAME_PRIORITY
+    agent.effective_priority, agent.effective_way_left, agent.hops = (
+        agent.priority,
+        agent.way_left,
+        0,
+    )
     agent.jammed, agent.yielding, agent.crushed = state.jammed > 0.0, False, state.crushed
-    if state.loan > 0.0 and gives_way(agent) and state.lent_ticket <= agent.ticket:
-        agent.rank_ticket, agent.rank_way_left = state.lent_ticket, state.lent_way_left
+    if state.inherits_for > 0.0 and gives_way(agent) and state.inherited_priority <= agent.priority:
+        agent.effective_priority, agent.effective_way_left = (
+            state.inherited_priority,
+            state.inherited_way_left,
+        )
         agent.hops, agent.yielding = max(state.hops, 1), state.yielding
     agent.claim = max(agent.wanted_speed, agent.speed if agent.detouring else 0.0)
     if agent.yielding:
         agent.wanted_x, agent.wanted_y = state.yield_x, state.yield_y
         agent.wanted_speed = length(state.yield_x, state.yield_y)
         agent.claim = max(state.claim, agent.wanted_speed)
-    agent.lends = agent.wanted_speed > ON_TARGET and (agent.hops == 0 or state.renewed)
+    agent.donates = agent.wanted_speed > ON_TARGET and (agent.hops == 0 or state.renewed)
     agent.retreating, x, y = agent.yielding and state.retreating, agent.wanted_x, agent.wanted_y
     if not (agent.jammed or agent.yielding):  # Where traffic flows, it is mostly the way it goes.
         x, y = agent.vx + 0.25 * x, agent.vy + 0.25 * y
@@ -304,7 +312,7 @@ def share_a_goal(agent: Agent, other: Agent) -> bool:
 @inlined
 def gives_way(agent: Agent) -> bool:
     """To its own team."""
-    return agent.footing == LOOSE and agent.avoids
+    return agent.firmness == LOOSE and agent.avoids
 
 
 @inlined
@@ -338,15 +346,15 @@ def run_before(
 
 
 @inlined
-def obeys_map(terrain: Terrain, agent: Agent) -> bool:
-    return is_map(terrain) and not agent.flying
+def obeys_map(view: MapView, agent: Agent) -> bool:
+    return is_map(view) and not agent.flying
 
 
 @helper
-def is_in_sight(terrain: Terrain, agent: Agent, other: Agent) -> bool:
-    if not obeys_map(terrain, agent):
+def is_in_sight(view: MapView, agent: Agent, other: Agent) -> bool:
+    if not obeys_map(view, agent):
         return True
-    return sees(terrain, agent.x, agent.y, other.x, other.y, 0.1 * agent.radius)
+    return sees(view, agent.x, agent.y, other.x, other.y, 0.1 * agent.radius)
 
 
 @inlined

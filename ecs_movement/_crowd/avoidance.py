@@ -52,11 +52,9 @@ from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
 from ecs_movement._kernels.records import scratch
 from ecs_movement._movers.abilities import can_pivot, turns_at_once
 from ecs_movement._movers.tables import Course
-from ecs_movement._navigation.queries import is_map
-from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
-from ecs_movement._store.columns import (
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import (
     FORWARD,
-    NOBODY,
     ON_TARGET,
     ON_THE_SPOT,
     Unit,
@@ -64,10 +62,12 @@ from ecs_movement._store.columns import (
     has_goal,
     keeps_station,
 )
+from ecs_movement._walls.queries import is_map
+from ecs_movement._walls.view import MapView, MapViews, view_for
 
 
 @kernel
-def avoid(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) -> None:
+def avoid(start: int, stop: int, dt: float, views: MapViews, tables: CrowdTables) -> None:
     agents = tables.agents
     for place in range(start, stop):
         soon = agents[min(place + AHEAD, stop - 1)].row
@@ -75,25 +75,25 @@ def avoid(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) -> 
         prefetch(tables.velocities, soon)
         prefetch(tables.states, soon)
         prefetch(agents, place + FAR_AHEAD)
-        if len(maps.clearances):
+        if len(views.clearances):
             prefetch(tables.walls, soon)
         agent = agents[place]
         if not agent.due:
             continue
         unit, state = tables.units[agent.row], tables.states[agent.row]
-        terrain = terrain_for(maps, agent.ground)
+        view = view_for(views, agent.terrain_class)
         if agent.packed and has_goal(unit):
             state.packed = keeps_place(tables, place)
-        vx, vy = choose_way(terrain, tables, place, dt)
+        vx, vy = choose_way(view, tables, place, dt)
         if not agent.avoids:
             if not can_pivot(unit):
-                shunt_among_walls(terrain, tables, agent.row, dt)
-            _note_jam(agent, unit, state, JAM_TIME, agent.stalled > 0.0, is_map(terrain))
+                shunt_among_walls(view, tables, agent.row, dt)
+            _note_jam(agent, unit, state, JAM_TIME, agent.stalled > 0.0, is_map(view))
         elif vx != 0.0 or vy != 0.0:
-            vx, vy, delay = _find_safe(terrain, tables, place, vx, vy, dt)
+            vx, vy, delay = _find_safe(view, tables, place, vx, vy, dt)
             if not turns_at_once(unit):
-                drive_among_bodies(terrain, tables, place, vx, vy, dt)
-            _note_jam(agent, unit, state, delay, agent.hindered, is_map(terrain))
+                drive_among_bodies(view, tables, place, vx, vy, dt)
+            _note_jam(agent, unit, state, delay, agent.hindered, is_map(view))
         else:
             state.veer, state.keeping_right, state.reversing = 0.0, 0.0, False
         if state.packed and has_goal(unit) and length(vx, vy) <= ON_TARGET:
@@ -102,7 +102,7 @@ def avoid(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) -> 
 
 @inlined
 def _find_safe(
-    terrain: Terrain,
+    view: MapView,
     tables: CrowdTables,
     place: int,
     vx: float,
@@ -114,7 +114,7 @@ def _find_safe(
     The velocity is set only if the mover should not go its own way.
     """
     agents, agent, keys = tables.agents, tables.agents[place], tables.neighbours[place]
-    unit, state, on_map = tables.units[agent.row], tables.states[agent.row], is_map(terrain)
+    unit, state, on_map = tables.units[agent.row], tables.states[agent.row], is_map(view)
     planes = scratch(HalfPlanes)
     heed_bodies(agent, unit.braking, agents, keys, dt, planes)
     by_wall = on_map and heed_walls(tables.walls[agent.row], dt, planes)
@@ -122,7 +122,7 @@ def _find_safe(
     obstacle = place_of(keys[lowest_bit(in_way)]) if in_way else NOBODY  # The nearest.
     agent.hindered |= obstacle != NOBODY
     veers = agent.role == ACTIVE and not (state.yielding or agent.shut_in)
-    if on_map and keep_right(terrain, tables, place, by_wall, dt) and veers:
+    if on_map and keep_right(view, tables, place, by_wall, dt) and veers:
         state.veer = min(state.veer, -KEEP_RIGHT)
 
     safe_x, safe_y, urge = vx, vy, 0.0

@@ -39,23 +39,16 @@ from ecs_movement._movers.motion import goal_distance, is_at_goal
 from ecs_movement._movers.polylines import Polylines, Vertex, parse_lines
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._navigation.approach import safe_speed
-from ecs_movement._navigation.navigator import maps_of
-from ecs_movement._navigation.obstacle_geometry import PlacedShape
-from ecs_movement._navigation.queries import fits, is_map, nearest_free, sees
-from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
+from ecs_movement._navigation.navigator import views_of
 from ecs_movement._navigation.tuning import GOAL_DRIFT
-from ecs_movement._store.columns import (
-    DETOURING,
-    FOLLOW,
-    NOBODY,
-    ON_TARGET,
-    Detour,
-    Unit,
-    has_goal,
-    meet,
-)
 from ecs_movement._store.feature import Arrays, Feature, saved_array
+from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import DETOURING, FOLLOW, ON_TARGET, Detour, Unit, has_goal, meet
+from ecs_movement._units.tiers import Tiers
+from ecs_movement._walls.obstacle_geometry import PlacedShape
+from ecs_movement._walls.queries import fits, is_map, nearest_free, sees
+from ecs_movement._walls.view import MapView, MapViews, view_for
 
 MOST_CORNERS = 256
 _CALL_NODES = 300  # What the call for a search costs, in nodes.
@@ -79,12 +72,12 @@ class Bypasses(Feature, saved_as="bypasses"):
         return self._lattice
 
     def forget(self, row: int) -> None:
-        if self._table.cells.age[row]:
+        if self._table.fields.age[row]:
             self._table.array[row] = self.store.table(Detour).array[row] = 0
 
     def follow(self, tables: CrowdTables, rows: Ints, dt: float) -> None:
         store, vertices = self.store, self._pool.vertices.rows
-        follow_bypasses(maps_of(store), tables, vertices, store.due(rows), dt)
+        follow_bypasses(views_of(store), tables, vertices, store.feature(Tiers).due(rows), dt)
         self.in_use = bool(self._table.array["age"][: store.row_count].any())
 
     def plan(self, tables: CrowdTables, altitudes: list[tuple[int, int]]) -> None:
@@ -100,7 +93,7 @@ class Bypasses(Feature, saved_as="bypasses"):
                 break
             altitude = next(span for span in altitudes if place < span[1])
             count, visited = plan_bypass(
-                maps_of(store),
+                views_of(store),
                 tables,
                 self.lattice(tables),
                 store.table(PlacedShape).rows,
@@ -134,7 +127,7 @@ class Bypasses(Feature, saved_as="bypasses"):
 
 @kernel
 def follow_bypasses(
-    maps: Maps, tables: CrowdTables, vertices: Rows[Vertex], rows: Ints, dt: float
+    views: MapViews, tables: CrowdTables, vertices: Rows[Vertex], rows: Ints, dt: float
 ) -> None:
     """Write the Detour of each body that has a bypass."""
     for row in rows:
@@ -142,8 +135,8 @@ def follow_bypasses(
         if bypass.age == 0.0:
             continue
         bypass.age = min(bypass.age + dt, 1e9)
-        terrain = terrain_for(maps, tables.colliders[row].ground)
-        radius, walled = tables.colliders[row].radius, _is_walled(terrain, tables, row)
+        view = view_for(views, tables.colliders[row].terrain_class)
+        radius, walled = tables.colliders[row].radius, _is_walled(view, tables, row)
         if not walled:
             detour.active, detour.length, detour.to_aim = False, 0.0, 0.0
         drift = length(unit.goal_x - bypass.goal_x, unit.goal_y - bypass.goal_y)
@@ -153,7 +146,7 @@ def follow_bypasses(
             or is_at_goal(unit)
         ):
             bypass.count, bypass.no_way = 0, False
-        if bypass.count and not _keep_aim(terrain, unit, bypass, vertices, radius, walled, dt):
+        if bypass.count and not _keep_aim(view, unit, bypass, vertices, radius, walled, dt):
             bypass.count = 0
         if not bypass.count:
             bypass.index = 0
@@ -168,19 +161,19 @@ def follow_bypasses(
             cruise_speed(unit), detour.to_aim / dt, math.sqrt(2.0 * unit.braking * detour.to_aim)
         )
         if walled and detour.to_aim > ON_TARGET:
-            speed = safe_speed(terrain, unit, radius, dx, dy, dt)
+            speed = safe_speed(view, unit, radius, dx, dy, dt)
         detour.vx, detour.vy = dx * speed / detour.to_aim, dy * speed / detour.to_aim
         tables.holdups[row].path = DETOURING
 
 
 @inlined
-def _is_walled(terrain: Terrain, tables: CrowdTables, row: int) -> bool:
-    return is_map(terrain) and not tables.colliders[row].flying
+def _is_walled(view: MapView, tables: CrowdTables, row: int) -> bool:
+    return is_map(view) and not tables.colliders[row].flying
 
 
 @inlined
 def _keep_aim(
-    terrain: Terrain,
+    view: MapView,
     unit: Unit,
     bypass: Bypass,
     vertices: Rows[Vertex],
@@ -199,10 +192,10 @@ def _keep_aim(
         after = vertices[bypass.start + bypass.index + 1]
         past = (unit.x - aim.x) * (after.x - aim.x) + (unit.y - aim.y) * (after.y - aim.y) > 0.0
         near = to_aim <= (3.0 if past else 0.75) * radius + abs(unit.speed) * dt
-        if near and (not walled or sees(terrain, unit.x, unit.y, after.x, after.y, 0.5 * radius)):
+        if near and (not walled or sees(view, unit.x, unit.y, after.x, after.y, 0.5 * radius)):
             bypass.index += 1
             return True
-    return not walled or sees(terrain, unit.x, unit.y, aim.x, aim.y, 0.1 * radius)
+    return not walled or sees(view, unit.x, unit.y, aim.x, aim.y, 0.1 * radius)
 
 
 @inlined
@@ -244,7 +237,7 @@ def _is_obstacle(agent: Agent, unit: Unit, other: Agent) -> bool:
         in_range = other.role == RESTING and not other.packed
         return agent.needs_range and in_range and other.prey_row == agent.prey_row
     if other.packed and share_a_goal(agent, other):  # They may be pushed, but not out of range.
-        return 0.0 < unit.goal_radius < agent.pack_rim
+        return 0.0 < unit.goal_radius < agent.pack_radius
     if unit.goal_radius > 0.0 and other.stalled > BYPASS_DELAY and share_a_goal(agent, other):
         return other.way_left < min(agent.way_left, unit.goal_radius + 4.0 * agent.radius)
     return other.role == RESTING and agent.still_for > IDLE_DELAY and other.vx == other.vy == 0.0
@@ -263,7 +256,7 @@ def list_requests(count: int, tables: CrowdTables, places: Ints) -> int:
 
 @kernel
 def plan_bypass(
-    maps: Maps,
+    views: MapViews,
     tables: CrowdTables,
     lattice: Lattice,
     outlines: Rows[PlacedShape],
@@ -276,7 +269,7 @@ def plan_bypass(
     """Search among the bodies from `first` to `end`. Returns the corners and nodes, counted."""
     agent, window = tables.agents[place], lattice.window[0]
     unit, bypass = tables.units[agent.row], tables.bypasses[agent.row]
-    terrain, chase = terrain_for(maps, agent.ground), tables.chases[agent.row]
+    view, chase = view_for(views, agent.terrain_class), tables.chases[agent.row]
     outlined = unit.order == FOLLOW and chase.outlined
     bypass.goal_x, bypass.goal_y, bypass.age, bypass.index = unit.goal_x, unit.goal_y, ON_TARGET, 0
     bypass.no_way, lasting, visited = False, False, (end - first) // 16
@@ -286,21 +279,21 @@ def plan_bypass(
         middle = min(0.5, 0.35 * SIDE * pitch / max(goal_distance(unit), ON_TARGET))
         x = agent.x + middle * (unit.goal_x - agent.x)
         y = agent.y + middle * (unit.goal_y - agent.y)
-        begin_search(lattice, x, y, pitch, agent.radius, _is_walled(terrain, tables, agent.row))
+        begin_search(lattice, x, y, pitch, agent.radius, _is_walled(view, tables, agent.row))
         window.aim_x, window.aim_y, window.greed = agent.x, agent.y, 1.0
-        exact, lasting = _set_out(terrain, tables, lattice, place, first, end, outlined)
+        exact, lasting = _set_out(view, tables, lattice, place, first, end, outlined)
         if outlined:
             offer_outline(
-                terrain,
+                view,
                 lattice,
                 outlines[agent.prey_row],
                 vertices,
                 0.0 if chase.hidden else chase.radius - chase.overlap,
             )
-        index = _search(terrain, lattice, agent)
+        index = _search(view, lattice, agent)
         visited += window.visited
         if index != NOBODY:
-            return _pull_string(terrain, lattice, agent, unit, index, exact, corners), visited
+            return _pull_string(view, lattice, agent, unit, index, exact, corners), visited
         if not window.overflows:
             break
     bypass.no_way = lasting
@@ -309,7 +302,7 @@ def plan_bypass(
 
 @inlined
 def _set_out(
-    terrain: Terrain,
+    view: MapView,
     tables: CrowdTables,
     lattice: Lattice,
     place: int,
@@ -335,24 +328,24 @@ def _set_out(
                 x, y, radius = other.x, other.y, 1.05 * (agent.radius + other.radius)
     if outlined:
         return False, lasting
-    if radius == 0.0 and agent.pack_rim > 0.0:
-        offer_disc(terrain, lattice, x, y, agent.pack_rim + PACK_SLACK * agent.radius, True, 0.0)
+    if radius == 0.0 and agent.pack_radius > 0.0:
+        offer_disc(view, lattice, x, y, agent.pack_radius + PACK_SLACK * agent.radius, True, 0.0)
         return False, lasting
     beyond = length(x - agent.x, y - agent.y) - 0.7 * SIDE * window.pitch
     if beyond > radius:  # The goal is off the lattice: any way to its near side will do.
         radius = beyond
-    offer_disc(terrain, lattice, x, y, radius, False, 0.0)
+    offer_disc(view, lattice, x, y, radius, False, 0.0)
     if window.queued or radius > agent.radius:
         return False, lasting
-    buried = window.walled and not fits(terrain, x, y, agent.radius)
+    buried = window.walled and not fits(view, x, y, agent.radius)
     if buried:
-        x, y = nearest_free(terrain, x, y, agent.radius, SIDE * agent.radius)
-    offer_disc(terrain, lattice, x, y, 1.5 * window.pitch, True, 1.0)
+        x, y = nearest_free(view, x, y, agent.radius, SIDE * agent.radius)
+    offer_disc(view, lattice, x, y, 1.5 * window.pitch, True, 1.0)
     return not buried, lasting
 
 
 @inlined
-def _search(terrain: Terrain, lattice: Lattice, agent: Agent) -> int:
+def _search(view: MapView, lattice: Lattice, agent: Agent) -> int:
     """The node from which the body can set off, or NOBODY."""
     while True:
         index = take_nearest(lattice)
@@ -360,14 +353,14 @@ def _search(terrain: Terrain, lattice: Lattice, agent: Agent) -> int:
             return NOBODY
         node = lattice.nodes[index]
         near = length(node.x - agent.x, node.y - agent.y) < 1.5 * lattice.window[0].pitch
-        if near and is_clear(terrain, lattice, agent.x, agent.y, node.x, node.y, 0.7):
+        if near and is_clear(view, lattice, agent.x, agent.y, node.x, node.y, 0.7):
             return index
-        spread_from(terrain, lattice, index)
+        spread_from(view, lattice, index)
 
 
 @inlined
 def _pull_string(
-    terrain: Terrain,
+    view: MapView,
     lattice: Lattice,
     agent: Agent,
     unit: Unit,
@@ -380,7 +373,7 @@ def _pull_string(
         node = lattice.nodes[index]
         if node.parent != NOBODY:
             after, index = lattice.nodes[node.parent], node.parent
-            if is_clear(terrain, lattice, x, y, after.x, after.y, 1.0):
+            if is_clear(view, lattice, x, y, after.x, after.y, 1.0):
                 continue
         x, y = node.x, node.y
         corners[count, 0], corners[count, 1], count = x, y, count + 1

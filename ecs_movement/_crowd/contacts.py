@@ -10,7 +10,7 @@ from ecs_movement._crowd.agents import run_before, share_a_goal
 from ecs_movement._crowd.neighbours import key_at, place_of
 from ecs_movement._crowd.right_of_way import goes_first, share_by_weight, share_of
 from ecs_movement._crowd.tables import ACTIVE, NEIGHBOURS, ROOTED, Agent, CrowdTables, Disc
-from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, MARGIN, RANK_WEIGHT, SPREAD
+from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, MARGIN, PRIORITY_WEIGHT, SPREAD
 from ecs_movement._geometry.plane import capped, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import squared
@@ -19,7 +19,8 @@ from ecs_movement._kernels.prefetch import AHEAD, prefetch
 from ecs_movement._kernels.records import IntGrid, Ints, Rows
 from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import keep_in_bounds, meet_wall
-from ecs_movement._store.columns import NOBODY, ON_TARGET, NearWalls, Origin, Unit
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import ON_TARGET, NearWalls, Origin, Unit
 
 PUSHED = 1  # Some body has been, in this pass or before,
 STILL_DEEP = 2  # and one of those overlapped another deeply, going into this pass.
@@ -32,7 +33,7 @@ _GOLDEN_ANGLE = math.pi * (3.0 - math.sqrt(5.0))
 
 
 @kernel
-def lift_discs(start: int, stop: int, dt: float, tables: CrowdTables, discs: Rows[Disc]) -> float:
+def read_moves(start: int, stop: int, dt: float, tables: CrowdTables, discs: Rows[Disc]) -> float:
     """Take in the movers' steps. Returns how far any body can get in this tick.
 
     A body that has just reached its goal stays there, so that its first ARRIVED is true.
@@ -43,7 +44,7 @@ def lift_discs(start: int, stop: int, dt: float, tables: CrowdTables, discs: Row
         disc = discs[place]
         unit = tables.units[disc.row]
         moved = abs(unit.x - disc.x) + abs(unit.y - disc.y)
-        furthest = max(furthest, moved, unit.top_speed * dt * (3.0 if unit.wave else 1.0))
+        furthest = max(furthest, moved, unit.top_speed * dt * (3.0 if unit.tier else 1.0))
         disc.x, disc.y, disc.pushed = unit.x, unit.y, False
         disc.crowded &= not tables.signals[disc.row].reached or tables.states[disc.row].packed
     return furthest
@@ -72,7 +73,7 @@ def slide_along_bodies(
     """To a body that does not avoid, those that it cannot shove are as walls, at any speed."""
     for place in range(count):
         agent, disc = agents[place], discs[place]
-        if agent.avoids or agent.airborne or agent.footing == ROOTED:
+        if agent.avoids or agent.airborne or agent.firmness == ROOTED:
             continue
         x, y, dx, dy = agent.x, agent.y, disc.x - agent.x, disc.y - agent.y
         for _ in range(_MOST_SLIDES):
@@ -102,7 +103,7 @@ def _first_firm(
     for slot in range(agent.count):
         other = agents[place_of(keys[slot])]
         closing = (other.x - x) * way_x + (other.y - y) * way_y > 1e-9 * agent.radius
-        if closing and (other.footing > agent.footing or other.team != agent.team):
+        if closing and (other.firmness > agent.firmness or other.team != agent.team):
             run = run_before(x, y, way_x, way_y, other, agent.radius)
             # One that is leaving has gone on in this tick, and is left to the passes.
             if run < shortest and other.vx * way_x + other.vy * way_y <= 0.0:
@@ -194,17 +195,19 @@ def _spreads_from(agent: Agent, other: Agent) -> bool:
 
 
 @inlined
-def _share_of_push(agent: Agent, other: Agent, disc: Disc, others: Disc, by_rank: bool) -> float:
-    if agent.footing != other.footing:
-        return 1.0 if agent.footing < other.footing else 0.0
+def _share_of_push(
+    agent: Agent, other: Agent, disc: Disc, others: Disc, by_priority: bool
+) -> float:
+    if agent.firmness != other.firmness:
+        return 1.0 if agent.firmness < other.firmness else 0.0
     if agent.team != other.team:
         return _share_of_blame(agent, other, disc, others)
     chases, is_chased = agent.prey_row == other.row, other.prey_row == agent.row
     if chases != is_chased:  # Or escorts would shove their leader about for ever.
         return 1.0 if chases else 0.0
-    if not (by_rank and (agent.jammed or other.jammed)) or agent.crushed or other.crushed:
+    if not (by_priority and (agent.jammed or other.jammed)) or agent.crushed or other.crushed:
         return share_of(agent, other)
-    weight = agent.weight * (RANK_WEIGHT if goes_first(agent, other) else 1.0 / RANK_WEIGHT)
+    weight = agent.weight * (PRIORITY_WEIGHT if goes_first(agent, other) else 1.0 / PRIORITY_WEIGHT)
     return share_by_weight(weight, other.weight)
 
 
@@ -250,7 +253,7 @@ def _keep_within_speed(agent: Agent, unit: Unit, origin: Origin, disc: Disc, dt:
     if not can_stop(unit):
         back = min((disc.x - unit.x) * unit.heading_x + (disc.y - unit.y) * unit.heading_y, 0.0)
         disc.x, disc.y = disc.x - back * unit.heading_x, disc.y - back * unit.heading_y
-    x, y = (origin.x, origin.y) if unit.wave else (agent.x, agent.y)  # An anchor moved earlier.
+    x, y = (origin.x, origin.y) if unit.tier else (agent.x, agent.y)  # An anchor moved earlier.
     limit = max(unit.top_speed * dt, length(unit.x - x, unit.y - y))
     if length(disc.x - x, disc.y - y) > limit:
         dx, dy = capped(disc.x - x, disc.y - y, limit)
@@ -258,7 +261,7 @@ def _keep_within_speed(agent: Agent, unit: Unit, origin: Origin, disc: Disc, dt:
 
 
 @kernel
-def lower_discs(count: int, agents: Rows[Agent], units: Rows[Unit], discs: Rows[Disc]) -> None:
+def write_moves(count: int, agents: Rows[Agent], units: Rows[Unit], discs: Rows[Disc]) -> None:
     for place in range(count):
         agent, disc = agents[place], discs[place]
         if disc.pushed:

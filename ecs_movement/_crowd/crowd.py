@@ -7,21 +7,21 @@ from typing import Any, Self
 import numpy as np
 
 from ecs_movement._checks import flag, integer, integer_in, positive, positive_or_infinite
-from ecs_movement._crowd.agents import ANY_LAYER, ceiling_under, enrol, pick_class
+from ecs_movement._crowd.agents import ANY_LAYER, ceiling_under, fill_agents, pick_class
 from ecs_movement._crowd.avoidance import avoid
 from ecs_movement._crowd.bypass import Bypasses
 from ecs_movement._crowd.contacts import (
     STILL_DEEP,
     count_near,
     ease_apart,
-    lift_discs,
-    lower_discs,
+    read_moves,
     slide_along_bodies,
+    write_moves,
 )
 from ecs_movement._crowd.neighbours import MOST_BODIES, Among, aim_at_chains, find_neighbours
-from ecs_movement._crowd.pack_ground import KEPT_RIMS, Pack, Rim, measure_packs
+from ecs_movement._crowd.pack_ground import KEPT_EXTENTS, Pack, PackExtent, measure_packs
 from ecs_movement._crowd.reports import report
-from ecs_movement._crowd.right_of_way import issue_tickets, new_streams
+from ecs_movement._crowd.right_of_way import issue_priorities, new_streams
 from ecs_movement._crowd.shunting import shunt_anchors
 from ecs_movement._crowd.sleep import list_awake
 from ecs_movement._crowd.tables import (
@@ -36,21 +36,24 @@ from ecs_movement._crowd.tables import (
 from ecs_movement._crowd.tuning import EARLY_PASSES, EARLY_RATE, MOST_PASSES, PASSES
 from ecs_movement._kernels.records import IntGrid, Ints, new_rows
 from ecs_movement._kernels.threads import spread
+from ecs_movement._maps.terrain import TerrainClasses, shares_of, terrain_table
+from ecs_movement._movers.tables import FullSpeed
 from ecs_movement._movers.wanted_velocity import write_wanted
-from ecs_movement._navigation.atlas import Atlas
-from ecs_movement._navigation.grounds import Grounds, shares_of, terrain_table
-from ecs_movement._navigation.navigator import Navigator, maps_of
+from ecs_movement._navigation.navigator import Navigator, has_map, views_of
+from ecs_movement._navigation.world_map import WorldMap
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._spatial.index import Grid, NeighbourIndex
 from ecs_movement._spatial.pairs import touching_pairs
-from ecs_movement._store.columns import Collider, ContactFilter, Origin
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.pose import Position
-from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import Table
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.census import Census
+from ecs_movement._units.columns import Collider, ContactFilter, Origin, Unit
+from ecs_movement._units.pose import Position
+from ecs_movement._units.stages import Stage
+from ecs_movement._units.tiers import Tiers
+from ecs_movement._units.world import synced_store
 
 _MOST_CLASSES = 12  # Of size. The last takes all the bodies that are smaller still.
 _MOST_LAYERS = 8  # That get grids of their own. More than this share them.
@@ -122,21 +125,21 @@ class Body(Component):
         return super()._import(count, values | {"terrain": tables})
 
     def _write(self, store: Store, row: int) -> None:
-        colliders, filters = store.table(Collider).cells, store.table(ContactFilter).cells
+        colliders, filters = store.table(Collider).fields, store.table(ContactFilter).fields
         colliders.radius[row], colliders.weight[row] = self.radius, self.weight
         colliders.flying[row], colliders.avoids[row] = self.flying, self.avoid
         colliders.team[row] = self.team
         filters.layer[row], filters.mask[row] = _signed(self.layer), _signed(self.mask)
         store.feature(Crowd).has_layers |= self.layer != 1 or self.mask != -1
-        if store.has_terrain or self.terrain is not None:
-            store.feature(Grounds).give(row, shares_of(self.terrain))
-        store.table(Rest).cells.asleep[row] = False
-        store.moved = True  # The queries' trees know the radii.
+        if FullSpeed in store.tables or self.terrain is not None:
+            store.feature(TerrainClasses).give(row, shares_of(self.terrain))
+        store.table(Rest).fields.asleep[row] = False
+        store.feature(Census).moved = True  # The queries' trees know the radii.
 
     def _detach(self, store: Store, row: int) -> None:
-        store.table(Collider).cells.radius[row] = 0.0
+        store.table(Collider).fields.radius[row] = 0.0
         if self.terrain is not None:
-            store.feature(Grounds).give(row, None)
+            store.feature(TerrainClasses).give(row, None)
         store.feature(Bypasses).forget(row)
         store.table(CrowdState).array[row] = store.table(Rest).array[row] = 0
 
@@ -182,8 +185,8 @@ class Crowd(Feature):
         self._layers: list[int] = []
         self._layers_as_of = -1  # The store's revision.
         self._count = self._capacity = 0
-        self._summary, self._rims = Table(Summary, 1), Table(Rim, KEPT_RIMS)
-        self._measured_on: tuple[Atlas | None, int] = None, 0  # And its revision.
+        self._summary, self._extents = Table(Summary, 1), Table(PackExtent, KEPT_EXTENTS)
+        self._measured_on: tuple[WorldMap | None, int] = None, 0  # And its revision.
         self._streams = new_streams()
 
     def after_sync(self) -> None:
@@ -202,18 +205,22 @@ class Crowd(Feature):
 
     def want(self, dt: float) -> None:
         self._surveyed = False
-        write_wanted(self.store, self.store.due(self._rows()), dt)
+        write_wanted(self.store, self.store.feature(Tiers).due(self._rows()), dt)
 
     def avoid(self, dt: float) -> None:
-        store, maps = self.store, maps_of(self.store)
-        if len(store.due(self._rows())):
+        store, views = self.store, views_of(self.store)
+        if len(store.feature(Tiers).due(self._rows())):
             self._survey(dt)
-            if self._summary.cells.tickets[0]:
-                issue_tickets(self._rows(), store.wave, self._tables, self._streams)
-            spread(avoid, self._count, _BODIES_PER_THREAD, dt, maps, self._tables)
-        if store.wave and store.walls is not None:
+            if self._summary.fields.priorities[0]:
+                issue_priorities(
+                    self._rows(), store.feature(Tiers).moving, self._tables, self._streams
+                )
+            spread(avoid, self._count, _BODIES_PER_THREAD, dt, views, self._tables)
+        if store.feature(Tiers).moving and has_map(store):
             self._make_room(len(self._rows()))
-            shunt_anchors(maps, self._tables, store.due(store.feature(Navigator).rows), dt)
+            shunt_anchors(
+                views, self._tables, store.feature(Tiers).due(store.feature(Navigator).rows), dt
+            )
 
     def ease_apart(self, dt: float) -> None:
         if not self.store.has_any(Body):
@@ -223,9 +230,9 @@ class Crowd(Feature):
         self._surveyed = False  # The passes use up the discs.
         count, tables, (before, after) = self._count, self._tables, self._discs
         agents, units, origins = tables.agents, tables.units, self.store.table(Origin).rows
-        furthest = spread(lift_discs, count, _LIGHT_WORK, dt, tables, before)
+        furthest = spread(read_moves, count, _LIGHT_WORK, dt, tables, before)
         spread(count_near, count, _LIGHT_WORK, furthest, tables, before)
-        if self._summary.cells.sliders[0]:
+        if self._summary.fields.sliders[0]:
             slide_along_bodies(count, agents, tables.neighbours, units, before)
         shared = dt, agents, tables.neighbours, units, origins, tables.walls
         extra = min(max(round(dt * EARLY_RATE) - EARLY_PASSES, 0), MOST_PASSES)
@@ -237,23 +244,23 @@ class Crowd(Feature):
                 return
             if done > 0 and done % PASSES == 0 and outcome < STILL_DEEP:
                 break
-        lower_discs(count, agents, units, before)
-        self.store.moved = True
+        write_moves(count, agents, units, before)
+        self.store.feature(Census).moved = True
 
     def report(self, dt: float) -> None:
         if not self.store.has_any(Body):
             return
-        maps, tables = maps_of(self.store), self._tables
-        if self._summary.cells.packs[0]:
-            atlas = self.store.features[Navigator].atlas if self.store.walls else None
-            if self._measured_on != (now := (atlas, atlas.revision if atlas else 0)):
-                self._measured_on, self._rims.array[:] = now, 0
+        views, tables = views_of(self.store), self._tables
+        if self._summary.fields.packs[0]:
+            world_map = self.store.feature(Navigator).world_map if has_map(self.store) else None
+            if self._measured_on != (now := (world_map, world_map.revision if world_map else 0)):
+                self._measured_on, self._extents.array[:] = now, 0
             lattice = self._bypasses.lattice(tables)
             for start, stop in self._altitudes:
-                measure_packs(start, stop, maps, tables, lattice, self._packs, self._rims.rows)
-        self._summary.cells.searches[0] = self._bypasses.in_use
-        spread(report, self._count, _LIGHT_WORK, dt, maps, tables)
-        self._bypasses.plan(tables, self._altitudes if self._summary.cells.bypasses[0] else [])
+                measure_packs(start, stop, views, tables, lattice, self._packs, self._extents.rows)
+        self._summary.fields.searches[0] = self._bypasses.in_use
+        spread(report, self._count, _LIGHT_WORK, dt, views, tables)
+        self._bypasses.plan(tables, self._altitudes if self._summary.fields.bypasses[0] else [])
 
     def _survey(self, dt: float) -> None:
         """Fill in the agents, and find their neighbours."""
@@ -263,13 +270,17 @@ class Crowd(Feature):
         if (awake := list_awake(rows, dt, self._tables, marks, self._awake)) >= 0:
             rows = self._awake[:awake]
         self._count, self._altitudes, self._summary.array[0] = 0, [], 0
-        filters = self._tables.filters if self.has_layers or store.has_riders else _NO_FILTERS
+        filters = (
+            self._tables.filters
+            if self.has_layers or store.feature(Census).has_riders
+            else _NO_FILTERS
+        )
         for flying in (False, True):
             first, classes = self._count, self._classes[flying]
             used = 0
             for layer in layers:
                 if self._count < len(rows):
-                    used = self._enrol(rows, flying, layer, used, dt)
+                    used = self._add_grids(rows, flying, layer, used, dt)
             # The fullest grid comes first, since what it yields narrows the search of the others.
             for each in sorted(classes[:used], key=lambda each: -each.grid.count):
                 among = Among(
@@ -287,7 +298,7 @@ class Crowd(Feature):
                 )
             if used:
                 self._altitudes.append((first, self._count))
-        if store.has_riders:
+        if store.feature(Census).has_riders:
             aim_at_chains(self._count, self._tables)
         self._surveyed = True
 
@@ -301,10 +312,10 @@ class Crowd(Feature):
             self._layers, self._layers_as_of = layers if apart else [ANY_LAYER], self.store.revision
         return self._layers
 
-    def _enrol(self, rows: Ints, flying: bool, layer: int, used: int, dt: float) -> int:
+    def _add_grids(self, rows: Ints, flying: bool, layer: int, used: int, dt: float) -> int:
         """Add a grid for each size of these bodies. Returns how many the altitude then has."""
         store, tables, classes = self.store, self._tables, self._classes[flying]
-        picked, ceiling, summary = store.scratch_rows, math.inf, self._summary.cells
+        picked, ceiling, summary = store.scratch_rows, math.inf, self._summary.fields
         for left in range(_MOST_CLASSES, 0, -1):
             count, largest, smaller = pick_class(
                 rows, tables.colliders, tables.filters, flying, layer, ceiling, left == 1, picked
@@ -315,14 +326,16 @@ class Crowd(Feature):
                 classes.append(_SizeClass(store.capacity))
             each = classes[used]
             each.first, each.largest, each.layers = self._count, largest, layer
-            each.grid = each.index.build(store.units.rows, picked[:count], _CELL_SIZE * largest)
+            each.grid = each.index.build(
+                store.table(Unit).rows, picked[:count], _CELL_SIZE * largest
+            )
             summary.largest[0] = max(summary.largest[0], largest)
             spread(
-                enrol,
+                fill_agents,
                 count,
                 _LIGHT_WORK,
                 each.first,
-                store.wave,
+                store.feature(Tiers).moving,
                 dt,
                 picked,
                 each.grid.places,

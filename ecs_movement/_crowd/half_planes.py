@@ -32,7 +32,7 @@ from ecs_movement._kernels.lanes import (
     where,
 )
 from ecs_movement._kernels.records import Ints, Record, Rows, scratch
-from ecs_movement._store.columns import ON_TARGET, NearWalls
+from ecs_movement._units.columns import ON_TARGET, NearWalls
 
 
 class _Meetings(Record):

@@ -12,10 +12,11 @@ from ecs_movement._geometry.plane import length, nearest_approach
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.records import Int8, Int32, Record, Rows, new_rows
 from ecs_movement._movers.polylines import Vertex
-from ecs_movement._navigation.obstacle_geometry import PlacedShape, gap_to_outline
-from ecs_movement._navigation.queries import fits, nearest_wall, room_at, sees
-from ecs_movement._navigation.terrain import Terrain
-from ecs_movement._store.columns import NOBODY, ON_TARGET
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import ON_TARGET
+from ecs_movement._walls.obstacle_geometry import PlacedShape, gap_to_outline
+from ecs_movement._walls.queries import fits, nearest_wall, room_at, sees
+from ecs_movement._walls.view import MapView
 
 SIDE = 256  # Nodes.
 
@@ -138,15 +139,15 @@ def add_obstacle(lattice: Lattice, place: int) -> None:
 
 
 @helper
-def is_free(terrain: Terrain, lattice: Lattice, index: int) -> bool:
+def is_free(view: MapView, lattice: Lattice, index: int) -> bool:
     """Whether the body can stand on a node, which is moved if that helps."""
     window, node = lattice.window[0], _node_at(lattice, index)
     if node.state == _UNSEEN:
         x, y, radius = node.x, node.y, window.radius
-        node.roomy = not window.walled or room_at(terrain, x, y) > radius + 2.5 * window.pitch
+        node.roomy = not window.walled or room_at(view, x, y) > radius + 2.5 * window.pitch
         node.state, node.cost = _BLOCKED, math.inf
         for _ in range(4):
-            if _nudge(terrain, lattice, node):
+            if _nudge(view, lattice, node):
                 if length(node.x - x, node.y - y) <= 0.7 * window.pitch:
                     node.state = _OPEN
                 break
@@ -154,7 +155,7 @@ def is_free(terrain: Terrain, lattice: Lattice, index: int) -> bool:
 
 
 @inlined
-def _nudge(terrain: Terrain, lattice: Lattice, node: Node) -> bool:
+def _nudge(view: MapView, lattice: Lattice, node: Node) -> bool:
     """Move a node out of what it overlaps. True if there was nothing."""
     radius, clear = lattice.window[0].radius, True
     for place in (node.first, node.second):
@@ -163,9 +164,9 @@ def _nudge(terrain: Terrain, lattice: Lattice, node: Node) -> bool:
             body, clear = lattice.agents[place], False
             scale = -gap / max(gap + body.radius + radius, ON_TARGET)
             node.x, node.y = node.x + scale * (node.x - body.x), node.y + scale * (node.y - body.y)
-    if node.roomy or fits(terrain, node.x, node.y, radius):
+    if node.roomy or fits(view, node.x, node.y, radius):
         return clear
-    distance, dx, dy = nearest_wall(terrain, node.x, node.y, radius, 0.0, 0.0)
+    distance, dx, dy = nearest_wall(view, node.x, node.y, radius, 0.0, 0.0)
     scale = (radius - distance) / max(distance, ON_TARGET)
     node.x, node.y = node.x + scale * dx, node.y + scale * dy
     return False
@@ -187,11 +188,11 @@ def _misses_bodies(
 
 @helper
 def is_clear(
-    terrain: Terrain, lattice: Lattice, x: float, y: float, to_x: float, to_y: float, share: float
+    view: MapView, lattice: Lattice, x: float, y: float, to_x: float, to_y: float, share: float
 ) -> bool:
     """Whether the body can go straight between two points. Walls meet `share` of its radius."""
     window = lattice.window[0]
-    if window.walled and not sees(terrain, x, y, to_x, to_y, share * window.radius):
+    if window.walled and not sees(view, x, y, to_x, to_y, share * window.radius):
         return False
     steps = int(min(length(to_x - x, to_y - y) / window.pitch, 2.0 * SIDE)) + 1
     for step in range(steps + 1):
@@ -239,7 +240,7 @@ def take_nearest(lattice: Lattice) -> int:
 
 
 @helper
-def spread_from(terrain: Terrain, lattice: Lattice, index: int) -> None:
+def spread_from(view: MapView, lattice: Lattice, index: int) -> None:
     """Offer a node's eight neighbours."""
     window, node = lattice.window[0], lattice.nodes[index]
     if not (0 < index % SIDE < SIDE - 1 and 0 < index // SIDE < SIDE - 1):
@@ -247,7 +248,7 @@ def spread_from(terrain: Terrain, lattice: Lattice, index: int) -> None:
         return
     for step in (1, SIDE, -1, -SIDE, SIDE + 1, SIDE - 1, -SIDE - 1, -SIDE + 1):
         other = lattice.nodes[index + step]
-        if not is_free(terrain, lattice, index + step) or other.state == _CLOSED:
+        if not is_free(view, lattice, index + step) or other.state == _CLOSED:
             continue
         x, y, to_x, to_y = node.x, node.y, other.x, other.y
         cost = node.cost + length(to_x - x, to_y - y)
@@ -255,14 +256,14 @@ def spread_from(terrain: Terrain, lattice: Lattice, index: int) -> None:
             cost < other.cost
             and _misses_bodies(lattice, node, x, y, to_x, to_y)
             and _misses_bodies(lattice, other, x, y, to_x, to_y)
-            and (node.roomy or sees(terrain, x, y, to_x, to_y, _SQUEEZE * window.radius))
+            and (node.roomy or sees(view, x, y, to_x, to_y, _SQUEEZE * window.radius))
         ):
             offer(lattice, index + step, cost, index)
 
 
 @helper
 def offer_disc(
-    terrain: Terrain,
+    view: MapView,
     lattice: Lattice,
     x: float,
     y: float,
@@ -280,12 +281,12 @@ def offer_disc(
         for column in range(first, end):
             index = row * SIDE + column
             node = lattice.nodes[index]
-            if not is_free(terrain, lattice, index):
+            if not is_free(view, lattice, index):
                 continue
             distance = length(node.x - x, node.y - y)
             hidden = in_sight and window.walled and distance <= radius
             if distance <= radius and not (
-                hidden and not sees(terrain, node.x, node.y, x, y, 0.1 * window.radius)
+                hidden and not sees(view, node.x, node.y, x, y, 0.1 * window.radius)
             ):
                 offer(lattice, index, slope * distance, NOBODY)
     window.visited += (end - first) * (top - bottom) // 4
@@ -293,22 +294,22 @@ def offer_disc(
 
 @helper
 def offer_outline(
-    terrain: Terrain, lattice: Lattice, outline: PlacedShape, vertices: Rows[Vertex], reach: float
+    view: MapView, lattice: Lattice, outline: PlacedShape, vertices: Rows[Vertex], reach: float
 ) -> None:
     """Start from the free nodes within `reach` of an Obstacle, or against it."""
     window = lattice.window[0]
-    touching = window.radius + (1.42 * terrain.cell if window.walled else 0.0)
+    touching = window.radius + (1.42 * view.cell if window.walled else 0.0)
     first, end, bottom, top = nodes_round(
         window, outline.x, outline.y, outline.extent + max(reach, touching) + window.pitch
     )
     for row in range(bottom, top):
         for column in range(first, end):
             index = row * SIDE + column
-            if is_free(terrain, lattice, index):
+            if is_free(view, lattice, index):
                 node = lattice.nodes[index]
                 gap = gap_to_outline(outline, vertices, node.x, node.y)
                 touches = gap <= touching and not (
-                    window.walled and fits(terrain, node.x, node.y, 1.01 * window.radius)
+                    window.walled and fits(view, node.x, node.y, 1.01 * window.radius)
                 )
                 if gap <= reach or touches:
                     offer(lattice, index, 0.0, NOBODY)

@@ -36,7 +36,8 @@ from ecs_movement._kernels.lanes import (
 from ecs_movement._kernels.prefetch import AHEAD, prefetch
 from ecs_movement._kernels.records import Floats, IntGrid, Record, Rows, scratch
 from ecs_movement._spatial.index import Grid, cell_of
-from ecs_movement._store.columns import CONTACT_RANGE, NOBODY, ContactFilter, meet
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import CONTACT_RANGE, ContactFilter, meet
 
 _MOST_PER_CELL = 48  # Only a heap of overlapping bodies has more. Each then looks at a sample.
 

@@ -22,14 +22,14 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows
-from ecs_movement._navigation.queries import fits, is_narrow, nearest_free
-from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
-from ecs_movement._store.columns import NOBODY
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._walls.queries import fits, is_narrow, nearest_free
+from ecs_movement._walls.view import MapView, MapViews, view_for
 
-KEPT_RIMS = 64
+KEPT_EXTENTS = 64
 _GROWTH = 1.08  # Areas and radii are rounded to steps of this, so that an answer can be kept.
 _PITCH = 1.5  # Of the lattice, in radii.
-_WIDEST_RIM = 1.2  # Keeping out of doors may make a pack reach this many times as far.
+_MOST_STRETCH = 1.2  # Keeping out of doors may make a pack reach this many times as far.
 
 
 class Pack(Record):
@@ -41,7 +41,7 @@ class Pack(Record):
     largest: float  # Of their radii.
 
 
-class Rim(Record):
+class PackExtent(Record):
     """A measurement among walls. Clear these when the map changes."""
 
     x: float
@@ -50,8 +50,8 @@ class Rim(Record):
     radius: float
     start: float  # The goal's own radius.
     largest: float
-    ground: int
-    rim: float
+    terrain_class: int
+    reach: float  # From the goal, along the way.
     keeps_doors: bool
 
 
@@ -74,13 +74,13 @@ def _pack_at(packs: Rows[Pack], size: int, x: float, y: float) -> Pack:
 def measure_packs(
     start: int,
     stop: int,
-    maps: Maps,
+    views: MapViews,
     tables: CrowdTables,
     lattice: Lattice,
     packs: Rows[Pack],
-    rims: Rows[Rim],
+    extents: Rows[PackExtent],
 ) -> None:
-    """Tell each of one altitude's bodies that is near its goal where the rim of its pack is."""
+    """Tell each of one altitude's bodies that is near its goal where the edge of its pack is."""
     agents, size = tables.agents, 1
     for place in range(start, stop):
         size += 2 * agents[place].packed
@@ -98,15 +98,15 @@ def measure_packs(
         if agent.role != ACTIVE or agent.airborne or agent.way_left == NO_GOAL:
             continue
         pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
-        agent.pack_rim = math.sqrt(pack.area / math.pi)
-        terrain = terrain_for(maps, agent.ground)
-        walled = obeys_map(terrain, agent) and pack.area > 0.0
+        agent.pack_radius = math.sqrt(pack.area / math.pi)
+        view = view_for(views, agent.terrain_class)
+        walled = obeys_map(view, agent) and pack.area > 0.0
         if walled and meets_pack(agent, agents, tables.neighbours[place], BESIDE):
             start_radius = tables.units[agent.row].goal_radius
-            kept = _rim_among_walls(
-                terrain, lattice, rims, pack, agent.radius, start_radius, agent.ground
+            kept = _extent_among_walls(
+                view, lattice, extents, pack, agent.radius, start_radius, agent.terrain_class
             )
-            agent.pack_rim = max(kept.rim, agent.pack_rim)
+            agent.pack_radius = max(kept.reach, agent.pack_radius)
             agent.door_width = DOOR_WIDTH * kept.largest * kept.keeps_doors
 
 
@@ -120,26 +120,26 @@ def meets_pack(agent: Agent, agents: Rows[Agent], keys: Ints, reaches: float) ->
 
 
 @helper
-def _rim_among_walls(
-    terrain: Terrain,
+def _extent_among_walls(
+    view: MapView,
     lattice: Lattice,
-    rims: Rows[Rim],
+    extents: Rows[PackExtent],
     pack: Pack,
     radius: float,
     start: float,
-    ground: int,
-) -> Rim:
-    radius = _rounded(radius, terrain.cell, squared(_GROWTH))
+    terrain_class: int,
+) -> PackExtent:
+    radius = _rounded(radius, view.cell, squared(_GROWTH))
     x, y, area = pack.x, pack.y, _rounded(pack.area, squared(radius), _GROWTH)
-    kept = rims[_hash(x + radius, y, len(rims))]
+    kept = extents[_hash(x + radius, y, len(extents))]
     same = (kept.x, kept.y, kept.area, kept.radius, kept.start) == (x, y, area, radius, start)
-    if not (same and kept.ground == ground and kept.largest == pack.largest):
+    if not (same and kept.terrain_class == terrain_class and kept.largest == pack.largest):
         kept.x, kept.y, kept.area, kept.radius, kept.start = x, y, area, radius, start
-        kept.largest, kept.ground = pack.largest, ground
-        inside = _flood(terrain, lattice, kept, DOOR_WIDTH * pack.largest)
-        nearest = _flood(terrain, lattice, kept, 0.0)
+        kept.largest, kept.terrain_class = pack.largest, terrain_class
+        inside = _flood(view, lattice, kept, DOOR_WIDTH * pack.largest)
+        nearest = _flood(view, lattice, kept, 0.0)
         kept.keeps_doors = inside < math.inf
-        kept.rim = min(inside, _WIDEST_RIM * nearest) if kept.keeps_doors else nearest
+        kept.reach = min(inside, _MOST_STRETCH * nearest) if kept.keeps_doors else nearest
     return kept
 
 
@@ -154,18 +154,18 @@ def _rounded(value: float, base: float, step: float) -> float:
 
 
 @helper
-def _flood(terrain: Terrain, lattice: Lattice, kept: Rim, door_width: float) -> float:
+def _flood(view: MapView, lattice: Lattice, kept: PackExtent, door_width: float) -> float:
     """How far along the way from the goal the area is made up; inf if it is not."""
     x, y, in_the_open = kept.x, kept.y, math.sqrt(kept.area / math.pi)
     pitch = max(_PITCH * kept.radius, 8.0 * in_the_open / SIDE)
     begin_search(lattice, x, y, pitch, kept.radius, True)
-    if not fits(terrain, x, y, kept.radius):
-        near_x, near_y = nearest_free(terrain, x, y, kept.radius, SIDE * kept.radius)
+    if not fits(view, x, y, kept.radius):
+        near_x, near_y = nearest_free(view, x, y, kept.radius, SIDE * kept.radius)
         buried = length(near_x - x, near_y - y)
-        offer_disc(terrain, lattice, x, y, max(buried + pitch, kept.start), False, 1.0)
+        offer_disc(view, lattice, x, y, max(buried + pitch, kept.start), False, 1.0)
     else:
         buried = 0.0
-        offer_disc(terrain, lattice, x, y, pitch, True, 1.0)
+        offer_disc(view, lattice, x, y, pitch, True, 1.0)
     covered = 0.0
     while True:
         index = take_nearest(lattice)
@@ -174,9 +174,9 @@ def _flood(terrain: Terrain, lattice: Lattice, kept: Rim, door_width: float) -> 
         node = lattice.nodes[index]
         if door_width and node.cost > buried + 2.2 * in_the_open + pitch:  # As in a corner.
             return math.inf
-        if door_width and not node.roomy and is_narrow(terrain, node.x, node.y, door_width):
+        if door_width and not node.roomy and is_narrow(view, node.x, node.y, door_width):
             continue
         covered += pitch * pitch
         if covered >= kept.area:
             return node.cost
-        spread_from(terrain, lattice, index)
+        spread_from(view, lattice, index)

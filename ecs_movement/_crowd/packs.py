@@ -1,6 +1,6 @@
 """A pack is the bodies that have their places round one goal.
 
-A newcomer joins on touching a member, once it is inside the rim of the ground that the pack needs.
+A newcomer joins on touching a member, once it is inside the edge of the ground that the pack needs.
 Until then it presses on, and the members spread out to let it in.
 """
 
@@ -28,22 +28,23 @@ from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.abilities import can_pivot, tightest_circle, turn_time, turn_width
 from ecs_movement._movers.motion import goal_distance, goal_offset
-from ecs_movement._navigation.queries import is_narrow
-from ecs_movement._navigation.terrain import Terrain
-from ecs_movement._store.columns import FOLLOW, NOBODY, ON_TARGET, STATION, Unit
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import FOLLOW, ON_TARGET, STATION, Unit
+from ecs_movement._walls.queries import is_narrow
+from ecs_movement._walls.view import MapView
 
 
 @inlined
 def may_find_place(agent: Agent, unit: Unit, largest: float) -> bool:
     """A quick test that spares most bodies the call to `finds_place`."""
-    if agent.pack_rim > 0.0 or agent.escorting:
+    if agent.pack_radius > 0.0 or agent.escorting:
         return True
     near = goal_distance(unit) <= (BESIDE + 1.0) * (agent.radius + largest)
     return agent.stalled > PRESSING_IN or (near and (agent.stalled > 0.0 or not can_pivot(unit)))
 
 
 @helper
-def finds_place(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
+def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
     """Whether a body that is held up is as near to its goal as it should come."""
     agent, keys = tables.agents[place], tables.neighbours[place]
     unit = tables.units[agent.row]
@@ -54,19 +55,19 @@ def finds_place(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
         # Shoving its way through those that have settled is progress, but not worth having.
         waited = waited or (agent.jammed and not hopes and _is_hemmed_in(tables, place))
         return agent.escorting and waited and _is_screened(tables, place)
-    if agent.pack_rim == agent.stalled == 0.0 and can_pivot(unit):
+    if agent.pack_radius == agent.stalled == 0.0 and can_pivot(unit):
         return False
     overtime = max(max(agent.still_for, 0.05 * agent.stalled) - PRESSING_IN - turn_time(unit), 0.0)
-    limit = (agent.pack_rim + PACK_SLACK * agent.radius) * (1.0 + 0.1 * overtime)
-    if agent.pack_rim == 0.0:  # Any pack is round a point that is only near to its own.
+    limit = (agent.pack_radius + PACK_SLACK * agent.radius) * (1.0 + 0.1 * overtime)
+    if agent.pack_radius == 0.0:  # Any pack is round a point that is only near to its own.
         limit = (2.0 + overtime) * agent.radius if agent.stalled > JAM_TIME else 0.0
-    if not can_pivot(unit) and _parks_short(terrain, tables, place, limit):
+    if not can_pivot(unit) and _parks_short(view, tables, place, limit):
         return True
 
     # With a radius, it first tries for a place in range.
     no_way = tables.bypasses[agent.row].no_way
     inside = agent.way_left <= limit and (unit.goal_radius == 0.0 or no_way or overtime > 0.0)
-    inside = inside and (overtime >= PRESSING_IN or not _blocks_door(terrain, agent))
+    inside = inside and (overtime >= PRESSING_IN or not _blocks_door(view, agent))
     inside |= no_way and limit > 0.0 and agent.way_left <= limit + max(limit, unit.goal_radius)
     over_goal = agent.way_left <= agent.radius and agent.stalled > CONTESTED
     for slot in range(agent.count if inside or agent.stalled > CONTESTED else 0):
@@ -78,7 +79,7 @@ def finds_place(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
         covers = immovable and agent.stalled > JAM_TIME and covers_goal(agent, unit, other)
         touches = is_within(agent, other, TOUCHING if overtime == 0.0 else BESIDE)
         joins = covers or (inside and rival and other.packed)
-        if touches and joins and is_in_sight(terrain, agent, other):
+        if touches and joins and is_in_sight(view, agent, other):
             return True
     return False
 
@@ -94,12 +95,12 @@ def _is_hemmed_in(tables: CrowdTables, place: int) -> bool:
 
 
 @inlined
-def _blocks_door(terrain: Terrain, agent: Agent) -> bool:
-    return agent.door_width > 0.0 and is_narrow(terrain, agent.x, agent.y, agent.door_width)
+def _blocks_door(view: MapView, agent: Agent) -> bool:
+    return agent.door_width > 0.0 and is_narrow(view, agent.x, agent.y, agent.door_width)
 
 
 @helper
-def _parks_short(terrain: Terrain, tables: CrowdTables, place: int, limit: float) -> bool:
+def _parks_short(view: MapView, tables: CrowdTables, place: int, limit: float) -> bool:
     """A vehicle that would have to shunt stops by its pack without touching, or over its goal."""
     agent = tables.agents[place]
     unit = tables.units[agent.row]
@@ -110,12 +111,12 @@ def _parks_short(terrain: Terrain, tables: CrowdTables, place: int, limit: float
         or not _has_overshot(unit)
     ):
         return False
-    if agent.pack_rim == 0.0:
+    if agent.pack_radius == 0.0:
         return goal_distance(unit) <= 0.5 * agent.radius and not unit.has_goal_heading
     meets = agent.way_left <= 4.0 * agent.radius
     meets = meets or meets_pack(agent, tables.agents, tables.neighbours[place], BESIDE)
     near = goal_distance(unit) <= limit + 2.0 * agent.radius
-    return near and meets and not _blocks_door(terrain, agent)
+    return near and meets and not _blocks_door(view, agent)
 
 
 @inlined
@@ -186,7 +187,7 @@ def spreading(tables: CrowdTables, place: int, dt: float) -> float:
     """A member makes room for a newcomer that presses on it, and tells the members beside it."""
     agent, keys = tables.agents[place], tables.neighbours[place]
     seconds = max(agent.spreading - dt, 0.0)
-    for slot in range(agent.count if agent.prey_row == NOBODY and agent.footing == LOOSE else 0):
+    for slot in range(agent.count if agent.prey_row == NOBODY and agent.firmness == LOOSE else 0):
         other = tables.agents[place_of(keys[slot])]
         news = SPREAD_TIME if other.role == ACTIVE and other.stalled > SPREAD_DELAY else 0.0
         if other.packed:
@@ -197,11 +198,11 @@ def spreading(tables: CrowdTables, place: int, dt: float) -> float:
 
 
 @helper
-def stands_in_door(terrain: Terrain, tables: CrowdTables, place: int) -> bool:
+def stands_in_door(view: MapView, tables: CrowdTables, place: int) -> bool:
     """For a member. Newcomers beside it know whether the pack has room to leave doors clear."""
     agent, keys = tables.agents[place], tables.neighbours[place]
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
         if other.door_width > 0.0:
-            return is_narrow(terrain, agent.x, agent.y, other.door_width)
+            return is_narrow(view, agent.x, agent.y, other.door_width)
     return agent.in_door

@@ -18,12 +18,12 @@ from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
 from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.waypoints import has_next_waypoint
-from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
-from ecs_movement._store.columns import MARCH, ROUTE, goal_moves, has_goal
+from ecs_movement._units.columns import MARCH, ROUTE, goal_moves, has_goal
+from ecs_movement._walls.view import MapView, MapViews, view_for
 
 
 @kernel
-def report(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) -> None:
+def report(start: int, stop: int, dt: float, views: MapViews, tables: CrowdTables) -> None:
     for place in range(start, stop):
         soon = tables.agents[min(place + AHEAD, stop - 1)].row
         prefetch(tables.units, soon)
@@ -38,7 +38,7 @@ def report(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) ->
         state.in_door = False
         if state.spreading > 0.0:  # Moving up for a newcomer is not leaving the pack.
             state.packed_at = max(state.packed_at, agent.way_left)
-            state.in_door = stands_in_door(terrain_for(maps, agent.ground), tables, place)
+            state.in_door = stands_in_door(view_for(views, agent.terrain_class), tables, place)
         if not (has_goal(unit) or tables.filters[row].family):  # A chain can part with no move.
             note_rest(agent, unit, state, tables.rests[row])
         if not has_goal(unit) or agent.speed == 0.0:
@@ -46,7 +46,7 @@ def report(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) ->
         if unit.patterned and flies_pattern(unit, tables.flights[row]):
             continue
         holdup.bodies = agent.hindered or state.veer != 0.0
-        in_queue = agent.jammed or agent.pack_rim > 0.0 or agent.stalled > OPEN_JAM_TIME
+        in_queue = agent.jammed or agent.pack_radius > 0.0 or agent.stalled > OPEN_JAM_TIME
         flows = agent.stalled == 0.0 or (holdup.bodies and not in_queue)
         state.still_for = 0.0 if flows else _still_for(tables, place) + dt
         holdup.queueing = agent.stalled > state.still_for + dt and state.still_for < QUEUE_PAUSE
@@ -56,14 +56,14 @@ def report(start: int, stop: int, dt: float, maps: Maps, tables: CrowdTables) ->
         elif not (state.packed or signal.passes) and agent.way_left < NO_GOAL:
             holdup.no_way = tables.summary[0].searches and tables.bypasses[row].no_way
             if holdup.bodies or holdup.no_way:
-                _look_for_place(terrain_for(maps, agent.ground), tables, place, dt)
+                _look_for_place(view_for(views, agent.terrain_class), tables, place, dt)
         if state.packed and not was_packed:
             state.packed_at = goal_distance(unit)
         holdup.packed |= state.packed and not signal.reached
 
 
 @inlined
-def _look_for_place(terrain: Terrain, tables: CrowdTables, place: int, dt: float) -> None:
+def _look_for_place(view: MapView, tables: CrowdTables, place: int, dt: float) -> None:
     """A body that is held up may be near enough to its goal, or may need a way round."""
     agent = tables.agents[place]
     unit, state = tables.units[agent.row], tables.states[agent.row]
@@ -73,7 +73,7 @@ def _look_for_place(terrain: Terrain, tables: CrowdTables, place: int, dt: float
         tables.holdups[agent.row].packed = passes_by(tables, place, dt)
     elif unit.order != MARCH:
         state.packed = may_find_place(agent, unit, tables.summary[0].largest) and finds_place(
-            terrain, tables, place
+            view, tables, place
         )
     if agent.stalled > 0.0 and not (state.packed or agent.airborne) and needs_bypass(tables, place):
         tables.bypasses[agent.row].wanted = tables.summary[0].bypasses = True
@@ -83,7 +83,7 @@ def _look_for_place(terrain: Terrain, tables: CrowdTables, place: int, dt: float
 def _still_for(tables: CrowdTables, place: int) -> float:
     """News of progress passes from body to body, to the back of a queue."""
     agent, keys = tables.agents[place], tables.neighbours[place]
-    least, by_pack = agent.still_for, agent.way_left < 2.0 * agent.pack_rim
+    least, by_pack = agent.still_for, agent.way_left < 2.0 * agent.pack_radius
     for slot in range(agent.count if agent.stalled > CONTESTED else 0):
         other = tables.agents[place_of(keys[slot])]
         # Those at the back may still be milling about while the front is wedged.

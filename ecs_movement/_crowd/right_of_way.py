@@ -1,12 +1,12 @@
 """Right of way: a strict order among bodies, which is inherited.
 
 It follows priority inheritance with backtracking (PIBT: Okumura and others, 2019). Bodies that are
-sent to one goal in one tick are a stream, and share a ticket. The oldest ticket goes first, so
+sent to one goal in one tick are a stream, and share a priority. The oldest priority goes first, so
 nobody starves; then the nearer to its goal. Idle bodies come last.
 
-    A -->  b -->  c        A body in the way of a higher one borrows its rank. It steps out of that
-                  |        one's lane or, with no room to, retreats along it. So it outranks whoever
-                  v        blocks it in turn, and the rank passes on by one body each tick.
+    A -->  b -->  c        A body in the way of a higher one, its donor, inherits that priority. It
+                  |        steps out of the donor's lane or, with no room to, retreats along it. So
+                  v        it outranks whoever blocks it, and the priority moves one body a tick.
 
 A body that has nowhere to retreat to takes the turn for itself, which is the backtracking.
 """
@@ -19,6 +19,7 @@ from ecs_movement._crowd.tables import (
     ACTIVE,
     FIXED,
     LOOSE,
+    NO_PRIORITY,
     RESTING,
     Agent,
     CrowdTables,
@@ -38,7 +39,8 @@ from ecs_movement._geometry.plane import in_frame
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.lanes import Number
 from ecs_movement._kernels.records import Ints, Record, Rows, new_rows
-from ecs_movement._store.columns import DRIVE, NOBODY, has_goal, has_own_goal
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import DRIVE, has_goal, has_own_goal
 
 _STREAMS_AT_ONCE = 16  # That a game may give their orders in turns within one tick.
 
@@ -46,7 +48,7 @@ _STREAMS_AT_ONCE = 16  # That a game may give their orders in turns within one t
 class Stream(Record):
     x: float
     y: float
-    ticket: float
+    priority: float
 
 
 def new_streams() -> Rows[Stream]:
@@ -54,34 +56,34 @@ def new_streams() -> Rows[Stream]:
 
 
 @kernel
-def issue_tickets(rows: Ints, wave: int, tables: CrowdTables, recent: Rows[Stream]) -> None:
-    """Give one to each body that has an order and no ticket. `rows` must go by entity."""
+def issue_priorities(rows: Ints, tier: int, tables: CrowdTables, recent: Rows[Stream]) -> None:
+    """Give one to each body that has an order and no priority. `rows` must go by entity."""
     last, issued = 0.0, 0
     for row in rows:
-        last = max(last, tables.states[row].ticket)
+        last = max(last, tables.states[row].priority)
     for row in rows:
         unit, state = tables.units[row], tables.states[row]
-        if state.ticket != 0.0 or state.packed or unit.order < DRIVE or unit.wave != wave:
+        if state.priority != NO_PRIORITY or state.packed or unit.order < DRIVE or unit.tier != tier:
             continue
         x, y = unit.goal_x, unit.goal_y
         if not has_own_goal(unit):  # A formation is one stream.
             x, y = float(tables.anchors[row].entity if has_goal(unit) else -1), math.inf
         for place in range(min(issued, len(recent))):
             if recent[place].x == x and recent[place].y == y:
-                state.ticket = recent[place].ticket
-        if state.ticket == 0.0:
+                state.priority = recent[place].priority
+        if state.priority == NO_PRIORITY:
             stream, issued = recent[issued % len(recent)], issued + 1
-            stream.x, stream.y, stream.ticket = x, y, last + issued
-            state.ticket = stream.ticket
+            stream.x, stream.y, stream.priority = x, y, last + issued
+            state.priority = stream.priority
 
 
 @inlined
 def outranks(agent: Agent, other: Agent) -> bool:
-    """By the ranks that they have now, borrowed or not."""
-    if agent.rank_ticket != other.rank_ticket:
-        return agent.rank_ticket < other.rank_ticket
-    # A borrowed distance is a few ticks old, so two that are alike may well be the same one.
-    lead = other.rank_way_left - agent.rank_way_left
+    """By the priorities that they have now, inherited or not."""
+    if agent.effective_priority != other.effective_priority:
+        return agent.effective_priority < other.effective_priority
+    # An inherited distance is a few ticks old, so two that are alike may well be the same one.
+    lead = other.effective_way_left - agent.effective_way_left
     if agent.hops != other.hops and abs(lead) < 2.0 * (agent.radius + other.radius):
         return agent.hops < other.hops
     if lead != 0.0:
@@ -91,8 +93,8 @@ def outranks(agent: Agent, other: Agent) -> bool:
 
 @inlined
 def _outranks_unaided(agent: Agent, other: Agent) -> bool:
-    if agent.ticket != other.ticket:
-        return agent.ticket < other.ticket
+    if agent.priority != other.priority:
+        return agent.priority < other.priority
     if agent.way_left != other.way_left:
         return agent.way_left < other.way_left
     return agent.entity < other.entity
@@ -130,7 +132,7 @@ def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
     tight = other.crushed or is_within(agent, other, SQUEEZED)
     if _is_stuck(agent, ARCH_TIME) and not other.yielding and share_a_goal(agent, other):
         tight = is_within(agent, other, DEEP)  # Bodies can form an arch across a door.
-    if tight or other.footing != LOOSE or other.team != agent.team or blocks_prey(other, agent):
+    if tight or other.firmness != LOOSE or other.team != agent.team or blocks_prey(other, agent):
         return 0.0
     deepest = DEEPEST_PRESS * (agent.radius + other.radius) / dt
     share = share_of(agent, other)
@@ -141,39 +143,39 @@ def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
 
 
 @helper
-def find_lender(agent: Agent, agents: Rows[Agent], keys: Ints) -> tuple[int, int]:
+def find_donor(agent: Agent, agents: Rows[Agent], keys: Ints) -> tuple[int, int]:
     """The places of the highest body whose lane this one is in, and of one that it is beside."""
-    lender = passer = NOBODY
+    donor = passer = NOBODY
     for slot in range(agent.count):
         place = place_of(keys[slot])
         other = agents[place]
-        if not _may_borrow(agent, other) or time_to_meet(agent, other, LANE_EDGE) == math.inf:
+        if not _may_inherit(agent, other) or time_to_meet(agent, other, LANE_EDGE) == math.inf:
             continue
         if time_to_meet(agent, other, 1.0) < math.inf:
-            if lender == NOBODY or outranks(other, agents[lender]):
-                lender = place
+            if donor == NOBODY or outranks(other, agents[donor]):
+                donor = place
         elif passer == NOBODY and not queues_with(agent, other):
             passer = place
-    return lender, passer
+    return donor, passer
 
 
 @inlined
-def _may_borrow(agent: Agent, other: Agent) -> bool:
-    """The other's rank must beat this body's own, and must not have come from it."""
+def _may_inherit(agent: Agent, other: Agent) -> bool:
+    """The other's priority must beat this body's own, and must not have come from it."""
     if agent.role == ACTIVE and (other.role == FIXED or not (agent.jammed or other.jammed)):
         return False
     if other.team != agent.team:
         return False
-    if not other.lends or other.prey_row == agent.row or blocks_prey(agent, other):
+    if not other.donates or other.prey_row == agent.row or blocks_prey(agent, other):
         return False
     if agent.packed and queues_with(agent, other):  # A pack is pushed on, and never opened.
         return False
     if other.hops == 0:
-        return _outranks_unaided(other, agent) and (outranks(other, agent) or not agent.lends)
-    # A rank that a stream has lent out comes back to that stream only to free a wedge.
-    higher = other.rank_ticket < agent.ticket
-    if other.rank_ticket == agent.ticket and _is_stuck(agent, WEDGE_TIME):
-        higher = other.rank_way_left < agent.way_left - agent.radius
+        return _outranks_unaided(other, agent) and (outranks(other, agent) or not agent.donates)
+    # A priority that a stream has passed on comes back to that stream only to free a wedge.
+    higher = other.effective_priority < agent.priority
+    if other.effective_priority == agent.priority and _is_stuck(agent, WEDGE_TIME):
+        higher = other.effective_way_left < agent.way_left - agent.radius
     return higher and outranks(other, agent)
 
 
@@ -198,7 +200,7 @@ def offset_in_lane(agent: Agent, other: Agent) -> tuple[float, float]:
 def queues_with(agent: Agent, other: Agent) -> bool:
     """Bodies with one goal keep their order, until they are so near that they must take turns."""
     far = max(agent.way_left, other.way_left) > TURN_TAKING * (agent.radius + other.radius)
-    together = agent.ticket == other.ticket or agent.packed or agent.prey_row != NOBODY
+    together = agent.priority == other.priority or agent.packed or agent.prey_row != NOBODY
     wedged = _is_stuck(other, WEDGE_TIME) and not agent.packed
     return (far or together) and not (wedged or other.yielding) and share_a_goal(agent, other)
 

@@ -32,11 +32,9 @@ from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.reversing import goes_backwards
 from ecs_movement._movers.turning import plan_to_goal, radius_in_use
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
-from ecs_movement._navigation.queries import drive_along, is_map
 from ecs_movement._navigation.tables import solid_radius
-from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._navigation.tuning import ALIGNED
-from ecs_movement._store.columns import (
+from ecs_movement._units.columns import (
     FORWARD,
     ON_TARGET,
     ON_THE_SPOT,
@@ -45,6 +43,8 @@ from ecs_movement._store.columns import (
     Unit,
     Velocities,
 )
+from ecs_movement._walls.queries import drive_along, is_map
+from ecs_movement._walls.view import MapView, MapViews, view_for
 
 _TOUCHING = 0.02  # In radii: with less run than this, a vehicle changes gear.
 _JUST_TURNING = 1e-6  # A speed that goes nowhere, but gives the mover a way to face.
@@ -89,14 +89,14 @@ def _bumper(tables: CrowdTables, place: int, sense: float, dt: float) -> tuple[f
 
 @helper
 def drive_among_bodies(
-    terrain: Terrain, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
+    view: MapView, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
 ) -> None:
     """For a body that takes time to turn, and has found (vx, vy) safe."""
     agent = tables.agents[place]
     unit, own = tables.units[agent.row], tables.velocities[agent.row]
     if agent.airborne:  # It cannot wait for anyone.
         if tables.detours[agent.row].parks:
-            shunt_among_walls(terrain, tables, agent.row, dt)
+            shunt_among_walls(view, tables, agent.row, dt)
         return
     speed = length(vx, vy)
     backwards = goes_backwards(unit, own, tables.courses[agent.row], vx, vy)
@@ -110,7 +110,7 @@ def drive_among_bodies(
         return
     if not can_pivot(unit):
         if agent.jammed or tables.states[agent.row].yielding or _would_loop(tables, place):
-            _shunt_in_traffic(terrain, tables, place, vx, vy, dt)
+            _shunt_in_traffic(view, tables, place, vx, vy, dt)
             return
         if agent.role == ACTIVE and run > 0.0:
             allowed = max(allowed, min(CREEP * agent.speed, agent.wanted_speed))
@@ -122,7 +122,7 @@ def drive_among_bodies(
         agent.hindered, scale = True, max(allowed, _JUST_TURNING) / speed
         set_safe(unit, own, vx * scale, vy * scale, FORWARD)
     if not can_pivot(unit):
-        shunt_among_walls(terrain, tables, agent.row, dt)
+        shunt_among_walls(view, tables, agent.row, dt)
 
 
 @helper
@@ -152,7 +152,7 @@ def _would_loop(tables: CrowdTables, place: int) -> bool:
 
 @helper
 def _shunt_in_traffic(
-    terrain: Terrain, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
+    view: MapView, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
 ) -> None:
     agent = tables.agents[place]
     row = agent.row
@@ -191,7 +191,7 @@ def _shunt_in_traffic(
             forwards = math.inf
         if ahead < IN_LINE or to_aim < 2.0 * tightest_circle(unit):
             ahead, left = ahead * to_aim, left * to_aim
-            gear, run = _choose_gear(terrain, tables, row, ahead, left, forwards, backwards)
+            gear, run = _choose_gear(view, tables, row, ahead, left, forwards, backwards)
         state.reversing &= gear == REVERSE
         limit = min(
             _speed_for_run(unit, gear, speed, run, dt), allowed_back if gear == REVERSE else allowed
@@ -204,15 +204,15 @@ def _shunt_in_traffic(
 
 
 @kernel
-def shunt_anchors(maps: Maps, tables: CrowdTables, rows: Ints, dt: float) -> None:
+def shunt_anchors(views: MapViews, tables: CrowdTables, rows: Ints, dt: float) -> None:
     """For the vehicles among these rows that obey the map, but have no Body."""
     for row in rows:
         if tables.colliders[row].radius == 0.0 and not can_pivot(tables.units[row]):
-            shunt_among_walls(terrain_for(maps, tables.colliders[row].ground), tables, row, dt)
+            shunt_among_walls(view_for(views, tables.colliders[row].terrain_class), tables, row, dt)
 
 
 @helper
-def shunt_among_walls(terrain: Terrain, tables: CrowdTables, row: int, dt: float) -> None:
+def shunt_among_walls(view: MapView, tables: CrowdTables, row: int, dt: float) -> None:
     unit, own, detour = tables.units[row], tables.velocities[row], tables.detours[row]
     vx, vy = (own.safe_x, own.safe_y) if unit.follows >= SAFE else unavoided_velocity(unit, own)
     speed = length(vx, vy)
@@ -223,7 +223,7 @@ def shunt_among_walls(terrain: Terrain, tables: CrowdTables, row: int, dt: float
     elif detour.to_aim > 0.0 and speed > 0.0 and can_stop(unit):
         scale = detour.to_aim / speed
         ahead, left = in_frame(vx * scale, vy * scale, unit.heading_x, unit.heading_y)
-        gear, run = _choose_gear(terrain, tables, row, ahead, left, math.inf, math.inf)
+        gear, run = _choose_gear(view, tables, row, ahead, left, math.inf, math.inf)
         scale = _speed_for_run(unit, gear, speed, run, dt) / speed
         set_safe(unit, own, vx * scale, vy * scale, gear)
         return
@@ -244,7 +244,7 @@ def _speed_for_run(unit: Unit, gear: int, speed: float, run: float, dt: float) -
 
 @helper
 def _choose_gear(
-    terrain: Terrain,
+    view: MapView,
     tables: CrowdTables,
     row: int,
     ahead: float,
@@ -258,7 +258,7 @@ def _choose_gear(
         state.reversing = False
         return FORWARD, math.inf
     turn, solid = radius_in_use(unit, tables.flights[row]), solid_radius(collider)
-    radius, walled = max(solid, collider.radius), is_map(terrain) and solid > 0.0
+    radius, walled = max(solid, collider.radius), is_map(view) and solid > 0.0
     bend, swing = math.copysign(1.0 / turn, left), turn * trig.atan2(abs(left), ahead)
     orbits = tangent_squared(ahead, abs(left), turn) < 0.0
     arc = TAU * turn if orbits else swing
@@ -267,7 +267,7 @@ def _choose_gear(
     forwards = forwards if forwards < min(arc, 2.0 * turn) else math.inf
     to_wall, sine = math.inf, 0.0
     if walled:
-        to_wall, sine = drive_along(terrain, unit, 1.0, radius, one_piece(bend, arc), arc)
+        to_wall, sine = drive_along(view, unit, 1.0, radius, one_piece(bend, arc), arc)
     if orbits:
         # At a corner of its path, it need only get round far enough to see the next.
         last = tables.detours[row].length <= tables.detours[row].to_aim
@@ -280,7 +280,7 @@ def _choose_gear(
     if not (state.reversing or blocked):
         return FORWARD, forwards
     if walled:
-        to_wall = drive_along(terrain, unit, -1.0, radius, one_piece(bend, swing), swing)[0]
+        to_wall = drive_along(view, unit, -1.0, radius, one_piece(bend, swing), swing)[0]
         backwards = min(backwards, to_wall)
     state.reversing = backwards > (_TOUCHING if state.reversing else SHORTEST_SHUNT) * radius
     if state.reversing:

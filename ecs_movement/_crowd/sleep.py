@@ -12,7 +12,7 @@ from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Flags, Ints
 from ecs_movement._movers.abilities import is_self_propelled
 from ecs_movement._spatial.index import cell_of
-from ecs_movement._store.columns import IDLE, Unit, has_goal
+from ecs_movement._units.columns import IDLE, Unit, has_goal
 
 _CELL_SIZE = 12.0  # In radii of the largest body.
 _WORTHWHILE = 4  # With under one sleeper in this many bodies, all take part.
@@ -26,7 +26,7 @@ def _is_loose(unit: Unit) -> bool:
 @inlined
 def note_rest(agent: Agent, unit: Unit, state: CrowdState, rest: Rest) -> None:
     """At the end of a body's tick. It sleeps from then on if it is still where this began."""
-    timers = state.jammed + state.loan + state.spreading + state.standoff + abs(state.veer)
+    timers = state.jammed + state.inherits_for + state.spreading + state.standoff + abs(state.veer)
     rest.asleep = unit.order == IDLE and timers == 0.0 and not agent.hindered
     rest.x, rest.y = (agent.x, agent.y) if rest.asleep else (0.0, 0.0)
     rest.loose = rest.asleep and _is_loose(unit)

@@ -6,27 +6,29 @@ from ecs_movement._kernels.records import Int8, Int32, IntGrid, Record, Rows, ca
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.progress import Progress
-from ecs_movement._store.columns import (
+from ecs_movement._store.identity import Identity
+from ecs_movement._store.references import Reference
+from ecs_movement._store.store import Store
+from ecs_movement._units.columns import (
     Collider,
     ContactFilter,
     Detour,
     Holdup,
-    Identity,
     NearWalls,
     Signal,
     Unit,
     Velocities,
 )
-from ecs_movement._store.references import ANCHOR, PREY, Reference
-from ecs_movement._store.store import Store
+from ecs_movement._units.relations import ANCHOR, PREY
 
 NEIGHBOURS = 10  # The most that one body heeds.
 NO_GOAL = 1e30  # In place of the way left.
 
-# Tickets for bodies that have none of their own. The lowest goes first.
-GAME_TICKET = -1e29
-LAST_TICKET = 1e29
-IDLE_TICKET = 1e30
+# Priorities for bodies that have none of their own. The lowest goes first.
+NO_PRIORITY = 0.0  # None has been issued yet.
+GAME_PRIORITY = -1e29
+LAST_PRIORITY = 1e29
+IDLE_PRIORITY = 1e30
 
 
 # Agent.role
@@ -34,7 +36,7 @@ FIXED = 0  # Keeps its velocity, whoever comes.
 RESTING = 1  # Has nowhere to go, or only a step back into its slot, and makes way.
 ACTIVE = 2
 
-# Agent.footing. In a contact, a body with the firmer footing does not move.
+# Agent.firmness. In a contact, a body with the greater firmness does not move.
 LOOSE = 0
 HOLDING = 1
 ROOTED = 2
@@ -43,15 +45,15 @@ ROOTED = 2
 class CrowdState(Record, saved_as="crowd"):
     goal_x: float = cached()
     goal_y: float = cached()
-    ticket: float = cached()  # Its stream's turn; 0 if it has none.
+    priority: float = cached()  # Its stream's turn; 0 if it has none.
     veer: float = cached(-1.0, 1.0)  # How hard it bears left (positive) or right to get by.
     jammed: float = cached(0.0, 1e3)  # Seconds for which right of way still applies.
-    loan: float = cached(0.0, 1e3)  # Seconds left of a borrowed rank.
+    inherits_for: float = cached(0.0, 1e3)  # Seconds left of an inherited priority.
     packed: bool = cached()  # It has its place at the goal, whether or not it still has the order.
-    yielding: bool = cached()  # It goes where the lender needs it to, not where it wants to.
+    yielding: bool = cached()  # It goes where the donor needs it to, not where it wants to.
     crushed: bool = cached()  # It overlaps a neighbour by more than a press would cause.
     reversing: bool = cached()
-    renewed: bool = cached()  # Its loan was, in the last tick.
+    renewed: bool = cached()  # Its inheritance was, in the last tick.
     retreating: bool = cached()
     in_door: bool = cached()  # It has its place there, and newcomers want it clear.
     hops: Int32 = cached(0, 2**30)
@@ -60,8 +62,8 @@ class CrowdState(Record, saved_as="crowd"):
     keeping_right: float = cached(0.0, 1e3)  # Seconds for which it still does.
     packed_at: float = cached(0.0)  # How far that place is from the goal.
 
-    lent_ticket: float = cached()
-    lent_way_left: float = cached(0.0)
+    inherited_priority: float = cached()
+    inherited_way_left: float = cached(0.0)
     yield_x: float = cached()  # The velocity,
     yield_y: float = cached()
     claim: float = cached(0.0)  # the speed that it needs room for,
@@ -113,11 +115,11 @@ class Agent(Record):
 
     role: Int8
     avoids: bool
-    footing: Int8
+    firmness: Int8
     packed: bool
     jammed: bool
     yielding: bool
-    lends: bool  # It wants to move, and its rank is its own or freshly borrowed.
+    donates: bool  # It wants to move, and its priority is its own or freshly inherited.
     retreating: bool
     crushed: bool
     flying: bool
@@ -128,11 +130,11 @@ class Agent(Record):
     needs_range: bool  # It is an escort with a radius, or of a building.
     in_door: bool
     shut_in: bool  # It is jammed, and has found no way round.
-    due: bool  # It moves in this wave.
+    due: bool  # It moves in this tier.
     hindered: bool  # Written by avoidance and contacts.
     count: Int8  # Of its neighbours.
-    ground: Int8
-    hops: Int32  # How often its rank has been lent on; 0 for its own.
+    terrain_class: Int8
+    hops: Int32  # How often its priority has been passed on; 0 for its own.
 
     formation: int  # The anchor, while it keeps close to its slot. Otherwise 0.
     team: int
@@ -151,13 +153,13 @@ class Agent(Record):
     speed: float  # The most that it may do.
     sight: float  # The widest gap across which it notices another.
 
-    # Its rank, which may be borrowed: see `outranks`.
-    rank_ticket: float
-    rank_way_left: float
-    ticket: float
+    # Its priority, which may be inherited: see `outranks`.
+    effective_priority: float
+    effective_way_left: float
+    priority: float
     entity: int
 
-    pack_rim: float  # Of the pack at its goal, along the way; 0 if there is none.
+    pack_radius: float  # Of the pack at its goal, along the way; 0 if there is none.
     door_width: float  # That pack has the room to keep out of passages narrower than this; or 0.
 
 
@@ -176,7 +178,7 @@ class Disc(Record):
 class Summary(Record):
     """What any body needs in this tick, so that passes with no work are skipped."""
 
-    tickets: bool
+    priorities: bool
     packs: bool
     bypasses: bool
     jams: bool

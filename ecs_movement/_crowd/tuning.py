@@ -34,9 +34,9 @@ QUEUE_PAUSE = 10.0  # Seconds for which traffic may stand, and still count as a 
 
 # Giving way.
 NOTICE = 0.4  # Seconds of warning on which a body under way yields.
-LOAN_TIME = 0.35  # Seconds for which a borrowed rank outlasts the need for it.
+INHERITANCE_TIME = 0.35  # Seconds for which an inherited priority outlasts the need for it.
 QUICKEST_STEP = 0.15  # Seconds that a step aside takes at least.
-RETREAT_GAP = 0.5  # Seconds ahead of a lender at which a retreat comes to rest.
+RETREAT_GAP = 0.5  # Seconds ahead of a donor at which a retreat comes to rest.
 LANE = 1.25  # In reaches: how far a body stands from the line of one that it lets by,
 LANE_EDGE = 2.0  # and how far off it begins to mind that line.
 TURN_TAKING = 3.0  # In reaches from a shared goal. Within this the older order goes first.
@@ -54,17 +54,17 @@ WEDGE_TIME = 1.5  # and before those beside the front back off.
 PASSES = 4  # A push travels one body in each.
 MOST_PASSES = 12  # While some pair is still within
 DEEP = 0.93  # this many reaches.
-EARLY_PASSES = 2  # These heed rank, and spread packs. The rest only remove overlap.
+EARLY_PASSES = 2  # These heed priority, and spread packs. The rest only remove overlap.
 EARLY_RATE = 60.0  # At least this many a second, or a pack would spread slowly in long ticks.
-RANK_WEIGHT = 8.0  # The body with right of way counts as this many times as heavy.
+PRIORITY_WEIGHT = 8.0  # The body with right of way counts as this many times as heavy.
 
 # Packs.
 PACK_DENSITY = 0.7  # The share of a pack's ground that its bodies cover.
-PACK_SLACK = 1.2  # In radii: how far past the rim a newcomer's centre may be.
+PACK_SLACK = 1.2  # In radii: how far past the edge a newcomer's centre may be.
 TOUCHING = 1.15  # In reaches.
 BESIDE = 2.0  # In reaches: a body this near counts as next in the queue.
 CONTESTED = 0.15  # Seconds for which a body tries for the very point, against a rival.
-PRESSING_IN = 3.0  # Seconds for which newcomers may get nowhere, before the rim widens for them.
+PRESSING_IN = 3.0  # Seconds for which newcomers may get nowhere, before the edge widens for them.
 SPREAD = 1.16  # In reaches: how far apart members move while a newcomer waits,
 BOW_WAVE = 1.5  # and how far from that newcomer.
 SPREAD_DELAY = 0.1  # Seconds that it waits before they do,

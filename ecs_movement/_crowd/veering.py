@@ -20,8 +20,8 @@ from ecs_movement._crowd.tuning import (
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.lanes import RowLanes
-from ecs_movement._navigation.queries import is_narrow
-from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._walls.queries import is_narrow
+from ecs_movement._walls.view import MapView
 
 
 @inlined
@@ -68,13 +68,13 @@ def update_veer(
 
 
 @helper
-def keep_right(terrain: Terrain, tables: CrowdTables, place: int, by_wall: bool, dt: float) -> bool:
+def keep_right(view: MapView, tables: CrowdTables, place: int, by_wall: bool, dt: float) -> bool:
     """Whether the body must. One that meets another stream head on passes the word back its own."""
     agent, keys = tables.agents[place], tables.neighbours[place]
     seconds, watches = max(agent.keeping_right - dt, 0.0), by_wall or agent.jammed
     for slot in range(agent.count if agent.role == ACTIVE else 0):
         other = tables.agents[place_of(keys[slot])]
-        if other.ticket == agent.ticket:
+        if other.priority == agent.priority:
             seconds = max(seconds, other.keeping_right - max(dt, LANE_TIME / NEWS_DEPTH))
         elif watches and other.role == ACTIVE and not (agent.yielding or other.yielding):
             x, y = agent.wanted_x, agent.wanted_y
@@ -87,4 +87,4 @@ def keep_right(terrain: Terrain, tables: CrowdTables, place: int, by_wall: bool,
         return False
     least, most = LANE_WIDTHS[0] * agent.radius, LANE_WIDTHS[1] * agent.radius
     x, y = agent.x, agent.y
-    return is_narrow(terrain, x, y, most) and not is_narrow(terrain, x, y, least)
+    return is_narrow(view, x, y, most) and not is_narrow(view, x, y, least)

@@ -12,7 +12,7 @@ from ecs_movement._crowd.agents import (
 )
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.right_of_way import (
-    find_lender,
+    find_donor,
     offset_in_lane,
     queues_with,
     share_of,
@@ -21,7 +21,8 @@ from ecs_movement._crowd.right_of_way import (
 from ecs_movement._crowd.tables import (
     ACTIVE,
     FIXED,
-    GAME_TICKET,
+    GAME_PRIORITY,
+    NO_PRIORITY,
     RESTING,
     Agent,
     CrowdTables,
@@ -29,9 +30,9 @@ from ecs_movement._crowd.tables import (
 from ecs_movement._crowd.tuning import (
     CRUSHED,
     DOOR_WIDTH,
+    INHERITANCE_TIME,
     JAM_MEMORY,
     LANE,
-    LOAN_TIME,
     LONGEST_HORIZON,
     QUICKEST_STEP,
     RETREAT_GAP,
@@ -42,9 +43,10 @@ from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import can_reverse, turns_at_once
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
-from ecs_movement._navigation.queries import is_narrow, slide
-from ecs_movement._navigation.terrain import Terrain
-from ecs_movement._store.columns import NOBODY, ON_TARGET, has_goal
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import ON_TARGET, has_goal
+from ecs_movement._walls.queries import is_narrow, slide
+from ecs_movement._walls.view import MapView
 
 _WAYS_OUT = 12  # Directions that a body tries.
 _SINE, _COSINE = 0.5, 0.5 * math.sqrt(3.0)  # Of the angle between them.
@@ -62,7 +64,7 @@ _OWN_WAY = 0.1
 
 
 @inlined
-def choose_way(terrain: Terrain, tables: CrowdTables, place: int, dt: float) -> tuple[float, float]:
+def choose_way(view: MapView, tables: CrowdTables, place: int, dt: float) -> tuple[float, float]:
     """The velocity that the body wants, unless it must yield."""
     agent, agents, keys = tables.agents[place], tables.agents, tables.neighbours[place]
     unit, state = tables.units[agent.row], tables.states[agent.row]
@@ -71,18 +73,23 @@ def choose_way(terrain: Terrain, tables: CrowdTables, place: int, dt: float) -> 
         vx, vy = unavoided_velocity(unit, tables.velocities[agent.row])
     if agent.role == FIXED or (agent.packed and has_goal(unit)):
         vx = vy = 0.0
-    state.jammed, state.loan = max(state.jammed - dt, 0.0), max(state.loan - dt, 0.0)
-    state.hops = min(state.hops + 1, 2**30) if state.loan > 0.0 else 0  # An unrenewed loan ages.
+    state.jammed, state.inherits_for = (
+        max(state.jammed - dt, 0.0),
+        max(state.inherits_for - dt, 0.0),
+    )
+    state.hops = (
+        min(state.hops + 1, 2**30) if state.inherits_for > 0.0 else 0
+    )  # An unrenewed inheritance ages.
     state.yielding = state.renewed = state.crushed = False
     contested = agent.jammed or agent.role == RESTING
     for slot in range(agent.count if tables.summary[0].jams else 0):
         contested |= agents[place_of(keys[slot])].jammed
-    return _contest(terrain, tables, place, vx, vy, dt) if contested else (vx, vy)
+    return _contest(view, tables, place, vx, vy, dt) if contested else (vx, vy)
 
 
 @helper
 def _contest(
-    terrain: Terrain, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
+    view: MapView, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
 ) -> tuple[float, float]:
     agent, agents, keys = tables.agents[place], tables.agents, tables.neighbours[place]
     state = tables.states[agent.row]
@@ -90,12 +97,12 @@ def _contest(
         state.crushed |= is_within(agent, agents[place_of(keys[slot])], CRUSHED)
     if not gives_way(agent) or agent.airborne:
         return vx, vy
-    lender, passer = find_lender(agent, agents, keys)
-    if lender != NOBODY and is_in_sight(terrain, agent, agents[lender]):
-        _give_way(terrain, tables, place, agents[lender], vx, vy, dt)
+    donor, passer = find_donor(agent, agents, keys)
+    if donor != NOBODY and is_in_sight(view, agent, agents[donor]):
+        _give_way(view, tables, place, agents[donor], vx, vy, dt)
     else:
         state.standoff = max(state.standoff - dt, 0.0)
-        if agent.retreating and state.loan > 0.0:  # It waits a moment before it comes back.
+        if agent.retreating and state.inherits_for > 0.0:  # It waits a moment before it comes back.
             state.yielding = True
             state.yield_x, state.yield_y = capped(state.yield_x, state.yield_y, 0.01 * agent.speed)
     to_x, to_y = vx, vy
@@ -109,31 +116,38 @@ def _contest(
 
 @helper
 def _give_way(
-    terrain: Terrain,
+    view: MapView,
     tables: CrowdTables,
     place: int,
-    lender: Agent,
+    donor: Agent,
     vx: float,
     vy: float,
     dt: float,
 ) -> None:
-    """Borrow a rank, and choose whether and how to yield. The body itself wants (vx, vy)."""
+    """Inherit a priority, and choose whether and how to yield. The body itself wants (vx, vy)."""
     agent = tables.agents[place]
     state = tables.states[agent.row]
-    state.lent_ticket, state.lent_way_left = lender.rank_ticket, lender.rank_way_left
-    state.hops, state.loan, state.renewed = min(lender.hops + 1, 2**30), LOAN_TIME, True
-    if lender.jammed:
+    state.inherited_priority, state.inherited_way_left = (
+        donor.effective_priority,
+        donor.effective_way_left,
+    )
+    state.hops, state.inherits_for, state.renewed = (
+        min(donor.hops + 1, 2**30),
+        INHERITANCE_TIME,
+        True,
+    )
+    if donor.jammed:
         state.jammed = JAM_MEMORY
-    lender = _most_urgent(agent, tables.agents, tables.neighbours[place], lender)
-    if agent.role == ACTIVE and (_leaves(agent, lender, vx, vy) or queues_with(agent, lender)):
+    donor = _most_urgent(agent, tables.agents, tables.neighbours[place], donor)
+    if agent.role == ACTIVE and (_leaves(agent, donor, vx, vy) or queues_with(agent, donor)):
         state.standoff = 0.0
         return
 
-    way_x, way_y, run, gets_out = _way_out(terrain, tables, place, lender, vx, vy)
-    time = time_to_meet(agent, lender, 1.0)
-    speed, claim = lender.claim * max(1.5 * (1.0 - time / RETREAT_GAP), 0.01), lender.claim
+    way_x, way_y, run, gets_out = _way_out(view, tables, place, donor, vx, vy)
+    time = time_to_meet(agent, donor, 1.0)
+    speed, claim = donor.claim * max(1.5 * (1.0 - time / RETREAT_GAP), 0.01), donor.claim
     if gets_out:
-        share = min(2.0 * share_of(agent, lender), 1.0)
+        share = min(2.0 * share_of(agent, donor), 1.0)
         speed = claim = share * run / max(time, QUICKEST_STEP, dt)
     speed, state.claim = min(speed, agent.speed), min(claim, agent.speed)
     state.yielding, state.retreating = True, not gets_out
@@ -142,45 +156,47 @@ def _give_way(
 
     change = dt / STANDOFF_TIME if agent.still_for > JAM_MEMORY else -dt
     state.standoff = min(max(state.standoff + change, 0.0), 1.0)
-    has_turn = state.ticket != 0.0 and lender.rank_ticket > GAME_TICKET
+    has_turn = state.priority != NO_PRIORITY and donor.effective_priority > GAME_PRIORITY
     if has_turn and (run == 0.0 or state.standoff == 1.0):
-        state.ticket = lender.rank_ticket - 1.0 or -1.0
-        state.loan, state.standoff, state.yielding = 0.0, 0.0, False
+        state.priority = donor.effective_priority - 1.0
+        if state.priority == NO_PRIORITY:
+            state.priority -= 1.0
+        state.inherits_for, state.standoff, state.yielding = 0.0, 0.0, False
 
 
 @inlined
-def _most_urgent(agent: Agent, agents: Rows[Agent], keys: Ints, lender: Agent) -> Agent:
-    """The lender, or a body between that is being driven on by the same rank."""
-    soonest = lender
+def _most_urgent(agent: Agent, agents: Rows[Agent], keys: Ints, donor: Agent) -> Agent:
+    """The donor, or a body between that is being driven on by the same priority."""
+    soonest = donor
     for slot in range(agent.count):
         other = agents[place_of(keys[slot])]
-        alike = other.wanted_x * lender.wanted_x + other.wanted_y * lender.wanted_y > 0.0
-        driven = other.lends and other.rank_ticket == lender.rank_ticket and alike
+        alike = other.wanted_x * donor.wanted_x + other.wanted_y * donor.wanted_y > 0.0
+        driven = other.donates and other.effective_priority == donor.effective_priority and alike
         if driven and time_to_meet(agent, other, 1.0) < time_to_meet(agent, soonest, 1.0):
             soonest = other
     return soonest
 
 
 @inlined
-def _leaves(agent: Agent, lender: Agent, vx: float, vy: float) -> bool:
-    """Whether its own way clears the lane, so that it can carry the rank on without yielding."""
-    away = vx * (agent.x - lender.x) + vy * (agent.y - lender.y) > 0.0
-    along = vx * lender.lane_x + vy * lender.lane_y > 0.7 * length(vx, vy)
-    # A stream that is being pushed back must not turn the rank round, against its owner.
-    trusted = not lender.yielding or (lender.retreating and not share_a_goal(agent, lender))
+def _leaves(agent: Agent, donor: Agent, vx: float, vy: float) -> bool:
+    """Whether its own way clears the lane, so that it need not yield."""
+    away = vx * (agent.x - donor.x) + vy * (agent.y - donor.y) > 0.0
+    along = vx * donor.lane_x + vy * donor.lane_y > 0.7 * length(vx, vy)
+    # A stream that is being pushed back must not turn the priority round, against its owner.
+    trusted = not donor.yielding or (donor.retreating and not share_a_goal(agent, donor))
     return away and along and trusted
 
 
 @helper
 def _way_out(
-    terrain: Terrain, tables: CrowdTables, place: int, lender: Agent, vx: float, vy: float
+    view: MapView, tables: CrowdTables, place: int, donor: Agent, vx: float, vy: float
 ) -> tuple[float, float, float, bool]:
     """The best direction, how far to go, and whether that leaves the lane. No run if cornered."""
-    agent, lane_x, lane_y = tables.agents[place], lender.lane_x, lender.lane_y
-    reach, left = agent.radius + lender.radius, offset_in_lane(agent, lender)[1]
-    lane, walled = LANE * reach, obeys_map(terrain, agent)
+    agent, lane_x, lane_y = tables.agents[place], donor.lane_x, donor.lane_y
+    reach, left = agent.radius + donor.radius, offset_in_lane(agent, donor)[1]
+    lane, walled = LANE * reach, obeys_map(view, agent)
     # In a passage, those that it would push aside have nowhere to go either.
-    confined = walled and is_narrow(terrain, agent.x, agent.y, DOOR_WIDTH * agent.radius)
+    confined = walled and is_narrow(view, agent.x, agent.y, DOOR_WIDTH * agent.radius)
 
     best, best_x, best_y, best_run, gets_out, cornered = math.inf, lane_x, lane_y, 0.0, False, True
     cosine, sine = 1.0, 0.0
@@ -190,8 +206,8 @@ def _way_out(
         if abs(sine) > 0.1:
             run = min((math.copysign(lane, sine) - left) / sine, run)
         if walled:
-            x, y, run = _along_walls(terrain, agent, x, y, run)
-        free, run, clear = _runs(tables, place, lender, x, y, run)
+            x, y, run = _along_walls(view, agent, x, y, run)
+        free, run, clear = _runs(tables, place, donor, x, y, run)
         along, aside = in_frame(x, y, lane_x, lane_y)
         cornered &= not (abs(left + aside * free) >= reach or along * free > 0.5 * reach)
         out = abs(left + aside * (clear if confined else run)) >= 0.99 * lane
@@ -202,7 +218,7 @@ def _way_out(
             futile = run < 0.5 * reach and abs(left + aside * run) < 0.99 * lane
             cost = _STAYING_IN_LANE + _GOING_NOWHERE * futile
             cost -= (min(abs(left + aside * run), lane) + along * run) / reach
-        cost += _AGAINST_THE_STREAM * max(-along - 0.3, 0.0) * lender.jammed
+        cost += _AGAINST_THE_STREAM * max(-along - 0.3, 0.0) * donor.jammed
         cost -= _saving(tables, agent, x, y, aside, vx, vy)
         if cost < best:
             best, best_x, best_y, best_run, gets_out = cost, x, y, run, out
@@ -211,10 +227,10 @@ def _way_out(
 
 @inlined
 def _along_walls(
-    terrain: Terrain, agent: Agent, x: float, y: float, run: float
+    view: MapView, agent: Agent, x: float, y: float, run: float
 ) -> tuple[float, float, float]:
     """The direction and the length of a move, once walls have turned it."""
-    end_x, end_y, _, _ = slide(terrain, agent.x, agent.y, run * x, run * y, agent.radius)
+    end_x, end_y, _, _ = slide(view, agent.x, agent.y, run * x, run * y, agent.radius)
     run = length(end_x - agent.x, end_y - agent.y)
     if run <= 1e-3 * agent.radius:
         return x, y, 0.0
@@ -223,17 +239,17 @@ def _along_walls(
 
 @inlined
 def _runs(
-    tables: CrowdTables, place: int, lender: Agent, x: float, y: float, run: float
+    tables: CrowdTables, place: int, donor: Agent, x: float, y: float, run: float
 ) -> tuple[float, float, float]:
     """How far it gets before what will never yield, before what outranks it, and before anyone."""
     agent, keys, free, clear = tables.agents[place], tables.neighbours[place], run, run
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
         before = run_before(agent.x, agent.y, x, y, other, _SLIM * agent.radius)
-        if other.row == lender.row or not gives_way(other) or other.team != agent.team:
+        if other.row == donor.row or not gives_way(other) or other.team != agent.team:
             free = min(free, before)
-        lent_it = other.ticket <= lender.rank_ticket < agent.ticket
-        if lent_it or other.rank_ticket < lender.rank_ticket:
+        donated_it = other.priority <= donor.effective_priority < agent.priority
+        if donated_it or other.effective_priority < donor.effective_priority:
             run = min(run, before)
         clear = min(clear, before)
     return free, min(run, free), clear
@@ -243,7 +259,7 @@ def _runs(
 def _saving(
     tables: CrowdTables, agent: Agent, x: float, y: float, aside: float, vx: float, vy: float
 ) -> float:
-    """`aside` is the part of the direction (x, y) that lies to the lender's left."""
+    """`aside` is the part of the direction (x, y) that lies to the donor's left."""
     unit, state = tables.units[agent.row], tables.states[agent.row]
     saving = (_KEEPING_RIGHT if state.keeping_right > 0.0 else 0.05) * aside
     saving += _OWN_WAY * (x * vx + y * vy) / max(length(vx, vy), ON_TARGET)

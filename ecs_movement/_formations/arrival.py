@@ -30,19 +30,18 @@ from ecs_movement._movers.abilities import (
 from ecs_movement._movers.motion import is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.tables import Flight
-from ecs_movement._store.columns import (
+from ecs_movement._store.identity import NOBODY, Identity
+from ecs_movement._units.columns import (
     FOLLOW,
     IDLE,
-    NOBODY,
     ON_TARGET,
     Detour,
-    Identity,
     Signal,
     Unit,
     has_goal,
     has_own_goal,
 )
-from ecs_movement._store.references import placed_row
+from ecs_movement._units.relations import placed_row
 
 
 @kernel

@@ -15,7 +15,7 @@ import numpy as np
 from ecs_movement._kernels.arithmetic import mean, squared_lengths
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Floats, Ints, Points, Record, Rows, new_rows
-from ecs_movement._store.columns import NOBODY
+from ecs_movement._store.identity import NOBODY
 
 _SHRINK = 5.0  # From one round's margin to the next.
 _LAST_MARGIN = 0.7  # The largest last margin, as a share of the mean cost. It adds about 5%.

@@ -16,11 +16,11 @@ from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import mean
 from ecs_movement._kernels.records import Ints
 from ecs_movement._orders.commands import stop
-from ecs_movement._store.columns import ON_TARGET, Collider
-from ecs_movement._store.pose import Position
 from ecs_movement._store.selection import Entities, entity_list, rows_having
 from ecs_movement._store.store import Store
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.columns import ON_TARGET, Collider, Unit
+from ecs_movement._units.pose import Position
+from ecs_movement._units.world import synced_store
 
 _ROOM = 20.0  # Between neighbours on the default ring, when they have no Body to go by.
 
@@ -54,7 +54,7 @@ def create_formation(
     stop(listed)
     membership = store.feature(Membership)
     if leader is None:
-        x, y = (float(mean(store.units.array[axis][rows])) for axis in "xy")
+        x, y = (float(mean(store.table(Unit).array[axis][rows])) for axis in "xy")
         anchor = new_anchor(x, y, _first_facing(store, rows, shape, x, y))
     else:
         anchor = leader
@@ -80,7 +80,7 @@ def disband(anchor: int) -> None:
     store = synced_store()
     if not esper.entity_exists(anchor):
         return
-    hidden = anchor in store.row_of and store.cells.hidden[store.row_of[anchor]]
+    hidden = anchor in store.row_of and store.table(Unit).fields.hidden[store.row_of[anchor]]
     if esper.has_component(anchor, Formation):
         esper.remove_component(anchor, Formation)
     if hidden:
@@ -126,10 +126,12 @@ def _fitting_ring(store: Store, rows: Ints, leader: int | None) -> Ring:
 
 def _first_facing(store: Store, rows: Ints, shape: Shape, x: float, y: float) -> float:
     """The angle at which a formation with no leader starts, centred on (x, y)."""
-    dx, dy = store.xs[rows[0]] - x, store.ys[rows[0]] - y
+    dx, dy = store.table(Unit).fields.x[rows[0]] - x, store.table(Unit).fields.y[rows[0]] - y
     if isinstance(shape, Ring) and trig.hypot(dx, dy) > ON_TARGET + 1e-14 * (abs(x) + abs(y)):
         return trig.atan2(dy, dx)
-    headings_x, headings_y = (store.units.array[name][rows] for name in ("heading_x", "heading_y"))
+    headings_x, headings_y = (
+        store.table(Unit).array[name][rows] for name in ("heading_x", "heading_y")
+    )
     mean_x, mean_y = mean(headings_x), mean(headings_y)
     if trig.hypot(mean_x, mean_y) < ON_TARGET:  # They cancel out.
         mean_x, mean_y = headings_x[0], headings_y[0]

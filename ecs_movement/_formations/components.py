@@ -24,11 +24,12 @@ from ecs_movement._formations.tuning import ELASTIC_RANGE
 from ecs_movement._movers.limits import lack_for_moving
 from ecs_movement._orders.flights import AttackRun, Loiter
 from ecs_movement._store.component import Component, Setting
-from ecs_movement._store.pose import Position
-from ecs_movement._store.references import ANCHOR
-from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
-from ecs_movement._store.world import sharing_refusal, synced_store
+from ecs_movement._units.columns import Unit
+from ecs_movement._units.pose import Position
+from ecs_movement._units.relations import ANCHOR
+from ecs_movement._units.stages import Stage
+from ecs_movement._units.world import sharing_refusal, synced_store
 
 
 class _Unset(float):
@@ -106,7 +107,11 @@ class Formation(Component):
     def hidden(self) -> bool:
         """Whether the library made the anchor."""
         synced_store()
-        return self._was_hidden if self._store is None else self._store.cells.hidden[self._row]
+        return (
+            self._was_hidden
+            if self._store is None
+            else self._store.table(Unit).fields.hidden[self._row]
+        )
 
     def _roster(self) -> Roster | None:
         store = self._store
@@ -129,7 +134,7 @@ class Formation(Component):
         self._write(store, row)
 
     def _write(self, store: Store, row: int) -> None:
-        anchors = store.table(Anchor).cells
+        anchors = store.table(Anchor).fields
         roster = store.feature(Membership).roster_at(row)
         unset = self._elastic_range is _USUAL_RANGE
         roster.shape, roster.given_range = self.shape, None if unset else self._elastic_range
@@ -138,7 +143,7 @@ class Formation(Component):
         anchors.always_wheels[row] = self.assign == "order"
 
     def _detach(self, store: Store, row: int) -> None:
-        self._was_hidden = store.cells.hidden[row]
+        self._was_hidden = store.table(Unit).fields.hidden[row]
         kinds = Formation, FormationSlot, Rank, Loiter, AttackRun
         inherited = [each for kind, each in store.held[row].items() if kind in kinds]
         store.feature(Membership).close(row, inherited)
@@ -294,8 +299,8 @@ class Rank(Component):
 
 
 def _set_rank(store: Store, row: int, rank: float) -> None:
-    ranks = store.table(SlotChoice).cells.rank
-    if ranks[row] != rank and store.references(ANCHOR).table.cells.entity[row]:
+    ranks = store.table(SlotChoice).fields.rank
+    if ranks[row] != rank and store.references(ANCHOR).table.fields.entity[row]:
         membership = store.feature(Membership)
         membership.reassign_soon(membership.roster_of(row))
     ranks[row] = rank

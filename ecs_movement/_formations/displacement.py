@@ -8,9 +8,10 @@ from ecs_movement._geometry.plane import TAU, in_frame, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints
-from ecs_movement._navigation.queries import fits, nearest_free, sees
-from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
-from ecs_movement._store.columns import NOBODY, Unit
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import Unit
+from ecs_movement._walls.queries import fits, nearest_free, sees
+from ecs_movement._walls.view import MapView, MapViews, view_for
 
 _PARTING_RINGS = 24
 _NEARBY_SLOTS = 48  # In files, a slot is checked against this many before it.
@@ -25,30 +26,28 @@ def _home(unit: Unit, anchor: Anchor, place: FilePlace) -> tuple[float, float]:
 
 
 @helper
-def mostly_fits(terrain: Terrain, tables: FormationTables, row: int) -> bool:
+def mostly_fits(view: MapView, tables: FormationTables, row: int) -> bool:
     """Mark the slots that are free, and in sight of the anchor or near a slot that is."""
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
     balance, at = 0, anchor.first
     while at != NOBODY:
         place = tables.places[at]
         x, y = _home(unit, anchor, place)
-        place.usable = fits(terrain, x, y, radius) and sees(
-            terrain, unit.x, unit.y, x, y, 0.1 * radius
-        )
+        place.usable = fits(view, x, y, radius) and sees(view, unit.x, unit.y, x, y, 0.1 * radius)
         at = tables.slots[at].next
     at = anchor.first
     while at != NOBODY:
         place = tables.places[at]
         x, y = _home(unit, anchor, place)
         place.kept = place.usable or (
-            fits(terrain, x, y, radius) and _adjoins(terrain, tables, row, x, y)
+            fits(view, x, y, radius) and _adjoins(view, tables, row, x, y)
         )
         balance, at = balance + (1 if place.kept else -1), tables.slots[at].next
     return balance > 0
 
 
 @helper
-def _adjoins(terrain: Terrain, tables: FormationTables, row: int, x: float, y: float) -> bool:
+def _adjoins(view: MapView, tables: FormationTables, row: int, x: float, y: float) -> bool:
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
     least, best_x, best_y, at = math.inf, unit.x, unit.y, anchor.first
     while at != NOBODY:
@@ -56,31 +55,29 @@ def _adjoins(terrain: Terrain, tables: FormationTables, row: int, x: float, y: f
         if tables.places[at].usable and length(x - from_x, y - from_y) < least:
             least, best_x, best_y = length(x - from_x, y - from_y), from_x, from_y
         at = tables.slots[at].next
-    return _has_short_way(terrain, best_x, best_y, x, y, radius)
+    return _has_short_way(view, best_x, best_y, x, y, radius)
 
 
 @helper
 def _has_short_way(
-    terrain: Terrain, x: float, y: float, to_x: float, to_y: float, radius: float
+    view: MapView, x: float, y: float, to_x: float, to_y: float, radius: float
 ) -> bool:
     """Straight, or with one bend, as round a tree."""
     for bend in (0.0, 0.25, -0.25, 0.5, -0.5, 1.0, -1.0):
         via_x, via_y = 0.5 * (x + to_x) - bend * (to_y - y), 0.5 * (y + to_y) + bend * (to_x - x)
-        if sees(terrain, x, y, via_x, via_y, radius) and sees(
-            terrain, via_x, via_y, to_x, to_y, radius
-        ):
+        if sees(view, x, y, via_x, via_y, radius) and sees(view, via_x, via_y, to_x, to_y, radius):
             return True
     return False
 
 
 @kernel
-def displace_slots(maps: Maps, rows: Ints, tables: FormationTables) -> None:
+def displace_slots(views: MapViews, rows: Ints, tables: FormationTables) -> None:
     for row in rows:
         unit, anchor = tables.units[row], tables.anchors[row]
         if anchor.files or anchor.ticks_unassigned or anchor.cramped == anchor.displaced:
             continue
-        terrain = terrain_for(maps, tables.colliders[row].ground)
-        anchor.displaced = anchor.cramped and mostly_fits(terrain, tables, row)
+        view = view_for(views, tables.colliders[row].terrain_class)
+        anchor.displaced = anchor.cramped and mostly_fits(view, tables, row)
         anchor.cramped, at = anchor.displaced, anchor.first
         while at != NOBODY:
             slot, place = tables.slots[at], tables.places[at]
@@ -89,7 +86,7 @@ def displace_slots(maps: Maps, rows: Ints, tables: FormationTables) -> None:
             at = _first_not_kept(tables, anchor)
             if at == NOBODY:
                 break
-            x, y = _nearest_place(terrain, tables, row, at)
+            x, y = _nearest_place(view, tables, row, at)
             slot, tables.places[at].kept = tables.slots[at], True
             slot.ahead, slot.left = in_frame(
                 x - unit.x, y - unit.y, anchor.facing_x, anchor.facing_y
@@ -108,7 +105,7 @@ def _first_not_kept(tables: FormationTables, anchor: Anchor) -> int:
 
 @helper
 def _nearest_place(
-    terrain: Terrain, tables: FormationTables, row: int, member: int
+    view: MapView, tables: FormationTables, row: int, member: int
 ) -> tuple[float, float]:
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
     home_x, home_y = _home(unit, anchor, tables.places[member])
@@ -122,13 +119,11 @@ def _nearest_place(
                 bearing + (step + 1) // 2 * (1.0 - 2.0 * (step % 2)) * TAU / count
             )
             x, y = home_x + ring * pitch * cosine, home_y + ring * pitch * sine
-            if not (fits(terrain, x, y, radius) and _is_vacant(tables, row, x, y)):
+            if not (fits(view, x, y, radius) and _is_vacant(tables, row, x, y)):
                 continue
-            if sees(terrain, unit.x, unit.y, x, y, 0.1 * radius) or _adjoins(
-                terrain, tables, row, x, y
-            ):
+            if sees(view, unit.x, unit.y, x, y, 0.1 * radius) or _adjoins(view, tables, row, x, y):
                 return x, y
-    return nearest_free(terrain, unit.x, unit.y, radius, radius)
+    return nearest_free(view, unit.x, unit.y, radius, radius)
 
 
 @inlined
@@ -146,14 +141,14 @@ def _is_vacant(tables: FormationTables, row: int, x: float, y: float) -> bool:
 
 
 @helper
-def part_slots(terrain: Terrain, tables: FormationTables, row: int) -> None:
+def part_slots(view: MapView, tables: FormationTables, row: int) -> None:
     """Files bunch up at bends and doors. At rest, no slot may overlap another, or a wall."""
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
     cos, sin, first, at, listed = anchor.facing_x, anchor.facing_y, anchor.first, anchor.first, 0
     while at != NOBODY:
         slot = tables.slots[at]
         home_x, home_y = slot_point(unit.x, unit.y, cos, sin, slot)
-        clear = fits(terrain, home_x, home_y, tables.colliders[at].radius)
+        clear = fits(view, home_x, home_y, tables.colliders[at].radius)
         clear = clear and not _overlaps(tables, first, at, 0.0, 0.0, radius)
         for attempt in range(0 if clear else _PARTING_RINGS * _BEARINGS):
             ring, step = divmod(attempt, _BEARINGS)
@@ -162,7 +157,7 @@ def part_slots(terrain: Terrain, tables: FormationTables, row: int) -> None:
             x, y = home_x + ahead * cos - left * sin, home_y + ahead * sin + left * cos
             if _overlaps(tables, first, at, ahead, left, 1.1 * radius):
                 continue
-            if fits(terrain, x, y, radius) and sees(terrain, home_x, home_y, x, y, 0.1 * radius):
+            if fits(view, x, y, radius) and sees(view, home_x, home_y, x, y, 0.1 * radius):
                 slot.ahead, slot.left = slot.ahead + ahead, slot.left + left
                 break
         at, listed = slot.next, listed + 1

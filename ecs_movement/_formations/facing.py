@@ -24,7 +24,8 @@ from ecs_movement._movers.abilities import (
 )
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.turning import radius_in_use
-from ecs_movement._store.columns import NOBODY, ON_TARGET, Unit, has_own_goal, keeps_station
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import ON_TARGET, Unit, has_own_goal, keeps_station
 
 
 @helper

@@ -27,15 +27,18 @@ from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.abilities import is_placed
-from ecs_movement._navigation.queries import cast, fits, nearest_free
-from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
-from ecs_movement._store.columns import NOBODY, ON_TARGET, has_own_goal
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import ON_TARGET, has_own_goal
+from ecs_movement._walls.queries import cast, fits, nearest_free
+from ecs_movement._walls.view import MapView, MapViews, view_for
 
 _MOST_SAMPLES = 24
 
 
 @kernel
-def look_for_room(maps: Maps, rows: Ints, dt: float, tables: FormationTables, changed: Ints) -> int:
+def look_for_room(
+    views: MapViews, rows: Ints, dt: float, tables: FormationTables, changed: Ints
+) -> int:
     """Choose each formation's `next_files`. Lists the anchors for which that is new."""
     count = 0
     for row in rows:
@@ -44,7 +47,7 @@ def look_for_room(maps: Maps, rows: Ints, dt: float, tables: FormationTables, ch
         if anchor.next_look > 0.0 or not is_placed(unit):
             continue
         anchor.next_look = LOOK_EVERY
-        files = _choose_files(terrain_for(maps, tables.colliders[row].ground), tables, row)
+        files = _choose_files(view_for(views, tables.colliders[row].terrain_class), tables, row)
         if files != anchor.next_files:
             anchor.next_files, changed[count] = files, row
             count += 1
@@ -52,7 +55,7 @@ def look_for_room(maps: Maps, rows: Ints, dt: float, tables: FormationTables, ch
 
 
 @inlined
-def _choose_files(terrain: Terrain, tables: FormationTables, row: int) -> int:
+def _choose_files(view: MapView, tables: FormationTables, row: int) -> int:
     """How many abreast; 0 for the formation's own shape."""
     unit, anchor, collider = tables.units[row], tables.anchors[row], tables.colliders[row]
     radius, width, nested_extent, top_speed = collider.path_radius, 0.0, 0.0, 0.0
@@ -65,7 +68,7 @@ def _choose_files(terrain: Terrain, tables: FormationTables, row: int) -> int:
     anchor.rested = unit.vx == unit.vy == 0.0 and anchor.spin == 0.0
     if radius == 0.0 or members == 0:
         return 0
-    if not fits(terrain, unit.x, unit.y, radius):  # Nothing can be told from inside a wall.
+    if not fits(view, unit.x, unit.y, radius):  # Nothing can be told from inside a wall.
         return anchor.next_files
     spacing = max(FILE_SPACING * radius, 1.5 * (radius + collider.radius))
     anchor.file_spacing = spacing + 2.0 * nested_extent
@@ -75,20 +78,20 @@ def _choose_files(terrain: Terrain, tables: FormationTables, row: int) -> int:
         dir_x, dir_y, look = unit.vx / look, unit.vy / look, LOOK_AHEAD * top_speed + width
         if has_own_goal(unit):
             look = min(look, length(unit.goal_x - unit.x, unit.goal_y - unit.y))
-        look *= _clear_share(terrain, unit.x, unit.y, look * dir_x, look * dir_y, radius)
+        look *= _clear_share(view, unit.x, unit.y, look * dir_x, look * dir_y, radius)
 
-    shape_fits = _shape_fits(terrain, tables, row, look * dir_x, look * dir_y)
+    shape_fits = _shape_fits(view, tables, row, look * dir_x, look * dir_y)
     halted = anchor.rested and not (has_own_goal(unit) and unit.speed_cap == 0.0)
     anchor.cramped = (
         halted
         and not shape_fits
         and members <= MOST_CRAMPED
-        and (anchor.displaced or mostly_fits(terrain, tables, row))
+        and (anchor.displaced or mostly_fits(view, tables, row))
     )
     shape_fits |= anchor.cramped
     most = min(int(min(2.0 * width / anchor.file_spacing, 1e4)) + 1, int(1.5 * math.sqrt(members)))
     span = (most - 1) * anchor.file_spacing
-    left, right = _room_ahead(terrain, unit.x, unit.y, dir_x, dir_y, look, span, radius)
+    left, right = _room_ahead(view, unit.x, unit.y, dir_x, dir_y, look, span, radius)
     anchor.room_left, anchor.room_right = left, right
     room = min(left + right, anchor.tightest if anchor.files and anchor.tightest else math.inf)
     files = min(int(room / anchor.file_spacing + 1e-6) + 1, most)
@@ -107,23 +110,21 @@ def _choose_files(terrain: Terrain, tables: FormationTables, row: int) -> int:
 
 
 @helper
-def _clear_share(
-    terrain: Terrain, x: float, y: float, dx: float, dy: float, radius: float
-) -> float:
-    return cast(terrain, x, y, dx, dy, radius)[0]
+def _clear_share(view: MapView, x: float, y: float, dx: float, dy: float, radius: float) -> float:
+    return cast(view, x, y, dx, dy, radius)[0]
 
 
 @inlined
-def _shape_fits(terrain: Terrain, tables: FormationTables, row: int, dx: float, dy: float) -> bool:
+def _shape_fits(view: MapView, tables: FormationTables, row: int, dx: float, dy: float) -> bool:
     """Whether each slot of the shape is in the anchor's sight, and free to move by (dx, dy)."""
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
     cos, sin, at = anchor.facing_x, anchor.facing_y, anchor.first
     while at != NOBODY:
         ahead, left = tables.places[at].home_ahead, tables.places[at].home_left
         x, y = ahead * cos - left * sin, ahead * sin + left * cos
-        if _clear_share(terrain, unit.x, unit.y, x, y, radius) < 1.0:
+        if _clear_share(view, unit.x, unit.y, x, y, radius) < 1.0:
             return False
-        if _clear_share(terrain, unit.x + x, unit.y + y, dx, dy, radius) < 1.0:
+        if _clear_share(view, unit.x + x, unit.y + y, dx, dy, radius) < 1.0:
             return False
         at = tables.slots[at].next
     return True
@@ -131,7 +132,7 @@ def _shape_fits(terrain: Terrain, tables: FormationTables, row: int, dx: float, 
 
 @helper
 def _room_ahead(
-    terrain: Terrain,
+    view: MapView,
     x: float,
     y: float,
     dir_x: float,
@@ -141,26 +142,26 @@ def _room_ahead(
     radius: float,
 ) -> tuple[float, float]:
     """The room to left and right, up to `span` each, at the tightest place on a stretch."""
-    samples = int(min(look / terrain.cell, _MOST_SAMPLES)) + 1
+    samples = int(min(look / view.cell, _MOST_SAMPLES)) + 1
     least_left = least_right = span
     for sample in range(samples + (look > 0.0)):
         at_x, at_y = x + dir_x * look * sample / samples, y + dir_y * look * sample / samples
-        left = span * _clear_share(terrain, at_x, at_y, -dir_y * span, dir_x * span, radius)
-        right = span * _clear_share(terrain, at_x, at_y, dir_y * span, -dir_x * span, radius)
+        left = span * _clear_share(view, at_x, at_y, -dir_y * span, dir_x * span, radius)
+        right = span * _clear_share(view, at_x, at_y, dir_y * span, -dir_x * span, radius)
         if left + right < least_left + least_right:
             least_left, least_right = left, right
     return least_left, least_right
 
 
 @kernel
-def trail_behind(maps: Maps, rows: Ints, dt: float, tables: FormationTables) -> None:
+def trail_behind(views: MapViews, rows: Ints, dt: float, tables: FormationTables) -> None:
     """Drag the rows of each formation in files after its anchor, and aim their members."""
     units, slots, places = tables.units, tables.slots, tables.places
     for row in rows:
         unit, anchor, radius = units[row], tables.anchors[row], tables.colliders[row].path_radius
         if anchor.files == 0 or not can_march(unit, anchor):
             continue
-        terrain = terrain_for(maps, tables.colliders[row].ground)
+        view = view_for(views, tables.colliders[row].terrain_class)
         x, y, dir_x, dir_y = unit.x, unit.y, anchor.facing_x, anchor.facing_y
         left_before, right_before = anchor.room_left, anchor.room_right
         anchor.tightest, at = 1e13, anchor.first
@@ -171,7 +172,7 @@ def trail_behind(maps: Maps, rows: Ints, dt: float, tables: FormationTables) -> 
                 abreast, end = abreast + 1, slots[end].next
 
             front_x, front_y = x, y
-            x, y, dragged = _drag(terrain, anchor, head, x, y, dir_x, dir_y, radius)
+            x, y, dragged = _drag(view, anchor, head, x, y, dir_x, dir_y, radius)
             vx, vy = ((x - head.x) / dt, (y - head.y) / dt) if dragged else (0.0, 0.0)
             link = length(front_x - x, front_y - y)
             if link > 0.1 * anchor.file_spacing:
@@ -179,7 +180,7 @@ def trail_behind(maps: Maps, rows: Ints, dt: float, tables: FormationTables) -> 
 
             span = (abreast - 1) * anchor.file_spacing
             wide = 4.0 * anchor.files * anchor.file_spacing + 2.0 * anchor.width
-            left, right = _room_ahead(terrain, x, y, dir_x, dir_y, 0.0, wide, radius)
+            left, right = _room_ahead(view, x, y, dir_x, dir_y, 0.0, wide, radius)
             anchor.tightest = min(anchor.tightest, left + right + ON_TARGET)
             edge = 0.5 * span  # The leftmost slot. It shifts early for what the row ahead met.
             edge = min(max(edge, span - right_before), left_before) if anchor.step > 0.0 else edge
@@ -200,12 +201,12 @@ def trail_behind(maps: Maps, rows: Ints, dt: float, tables: FormationTables) -> 
                     follow_slot(tables, at, anchor, slot_x, slot_y, vx, vy, dt)
                 edge, at = edge - gap, slot.next
         if anchor.step == 0.0 and radius > 0.0:
-            part_slots(terrain, tables, row)
+            part_slots(view, tables, row)
 
 
 @inlined
 def _drag(
-    terrain: Terrain,
+    view: MapView,
     anchor: Anchor,
     place: FilePlace,
     x: float,
@@ -220,15 +221,15 @@ def _drag(
     link = length(dx, dy)
     if place.laid and (anchor.step > 0.0 or link > 0.8 * spacing):
         scale = spacing / link if link > spacing + ON_TARGET else 1.0
-        to_x, to_y = nearest_free(terrain, x + dx * scale, y + dy * scale, radius, spacing)
-        if _clear_share(terrain, x, y, to_x - x, to_y - y, 0.1 * radius) == 1.0:
+        to_x, to_y = nearest_free(view, x + dx * scale, y + dy * scale, radius, spacing)
+        if _clear_share(view, x, y, to_x - x, to_y - y, 0.1 * radius) == 1.0:
             return to_x, to_y, link < 2.0 * spacing + anchor.step
     best, best_x, best_y = -1.0, x, y
     for attempt in range(9):  # Straight back, or else ever further to either side.
         angle = 0.4 * ((attempt + 1) // 2) * (1.0 if attempt % 2 else -1.0)
         cos, sin = spacing * trig.cos(angle), spacing * trig.sin(angle)
         dx, dy = dir_y * sin - dir_x * cos, -dir_x * sin - dir_y * cos
-        share = _clear_share(terrain, x, y, dx, dy, radius)
+        share = _clear_share(view, x, y, dx, dy, radius)
         if share > best:
             best, best_x, best_y = share, x + share * dx, y + share * dy
         if share == 1.0:

@@ -6,8 +6,9 @@ from ecs_movement._checks import LARGEST
 from ecs_movement._formations.group_limits import find_limits_now
 from ecs_movement._formations.tables import Anchor, formation_tables
 from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
-from ecs_movement._store.pose import Heading, Position
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import Unit
+from ecs_movement._units.pose import Heading, Position
 
 
 def new_anchor(x: float, y: float, angle: float, speed: float = 0.0) -> int:
@@ -22,7 +23,7 @@ def fit_anchor(store: Store, row: int) -> None:
     """Whatever the game has set on the anchor stays. The store needs a sync afterwards."""
     turn = find_limits_now(formation_tables(store), row)
     anchor, entity, held = store.table(Anchor).rows[row], store.entity_at(row), store.held[row]
-    if not store.cells.hidden[row] or anchor.slowest == 0.0:
+    if not store.table(Unit).fields.hidden[row] or anchor.slowest == 0.0:
         return
     speed = held.get(Speed)
     if speed is not None and speed.value == anchor.fitted_speed:

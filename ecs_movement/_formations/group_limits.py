@@ -8,6 +8,7 @@ from ecs_movement._formations.tuning import AGILITY
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._maps.terrain import OwnTerrain
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
@@ -20,8 +21,8 @@ from ecs_movement._movers.abilities import (
     turns_at_once,
 )
 from ecs_movement._movers.tables import Flight
-from ecs_movement._navigation.grounds import Footing
-from ecs_movement._store.columns import DRIVE, IDLE, NOBODY, Unit, has_own_goal, keeps_station
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import DRIVE, IDLE, Unit, has_own_goal, keeps_station
 
 
 @inlined
@@ -144,14 +145,16 @@ def find_limits_now(tables: FormationTables, row: int) -> float:
 
 @kernel
 def gather_classes(
-    tables: FormationTables, footings: Rows[Footing], rows: Ints, classes: Ints
+    tables: FormationTables, own_terrains: Rows[OwnTerrain], rows: Ints, classes: Ints
 ) -> None:
     """For each anchor, a bit for each class of ground body in it. Platoons must come first."""
     for row in rows:
         at, member = tables.anchors[row].first, row
         while True:
             walks = tables.colliders[member].radius > 0.0 and not tables.colliders[member].flying
-            classes[row] |= classes[member] | int(walks) << min(footings[member].ground, 62)
+            classes[row] |= classes[member] | int(walks) << min(
+                own_terrains[member].terrain_class, 62
+            )
             if at == NOBODY:
                 break
             at, member = tables.slots[at].next, at

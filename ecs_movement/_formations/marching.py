@@ -15,25 +15,28 @@ from ecs_movement._formations.membership import Membership
 from ecs_movement._formations.pace import set_pace
 from ecs_movement._formations.roster import Roster
 from ecs_movement._formations.shapes import MOST_MEMBERS
-from ecs_movement._formations.slots import number_wave, place_slots
+from ecs_movement._formations.slots import number_tier, place_slots
 from ecs_movement._formations.swaps import Candidate, swap_slots
 from ecs_movement._formations.tables import Anchor, SlotChoice, formation_tables
 from ecs_movement._formations.tuning import ASSIGNMENT_OVERHEAD, ASSIGNMENT_PER_TICK
 from ecs_movement._kernels.records import Ints, new_rows
 from ecs_movement._kernels.threads import spread
+from ecs_movement._maps.terrain import OwnTerrain, TerrainClasses
 from ecs_movement._movers.movers import note_origins
+from ecs_movement._movers.tables import FullSpeed
 from ecs_movement._movers.wanted_velocity import write_wanted
-from ecs_movement._navigation.grounds import Footing, Grounds
-from ecs_movement._navigation.navigator import maps_of
+from ecs_movement._navigation.navigator import has_map, views_of
 from ecs_movement._orders.arrival import REASONS
 from ecs_movement._orders.events import FAILED
 from ecs_movement._orders.order import order_at
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._store.component import KIND_BITS
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.pose import Heading
 from ecs_movement._store.store import Store
-from ecs_movement._store.world import current_world
+from ecs_movement._units.columns import Signal, Unit
+from ecs_movement._units.pose import Heading
+from ecs_movement._units.tiers import Tiers
+from ecs_movement._units.world import current_world
 
 _MEMBERS_PER_THREAD = 6_000
 _ANCHORS_PER_THREAD = 1_000
@@ -46,62 +49,64 @@ class Marching(Feature):
         self._membership = store.feature(Membership)
         self._anchors = store.table(Anchor)
         self._revision, self._revised = -1, True  # Of the store, as of the last tick.
-        self._grounds_revision = -1
+        self._classes_revision = -1
         self._among_walls = False  # Some formation may be in files.
         self._candidates = new_rows(Candidate, MOST_MEMBERS)  # Untouched pages cost nothing.
-        self._rows = np.empty(0, np.int64)  # The anchors of the wave that is moving.
+        self._rows = np.empty(0, np.int64)  # The anchors of the tier that is moving.
         store.feature(ProgressTracker)
 
     def find_common_ground(self, dt: float) -> None:
         store = self.store
-        if store.has_terrain and self._grounds_revision != store.revision:
-            self._grounds_revision = store.revision
+        if FullSpeed in store.tables and self._classes_revision != store.revision:
+            self._classes_revision = store.revision
             self._membership.relink()
             rows = np.concatenate([np.empty(0, np.int64), *reversed(self._membership.by_level())])
             classes = np.zeros(store.capacity, np.int64)
-            gather_classes(formation_tables(store), store.table(Footing).rows, rows, classes)
-            store.feature(Grounds).lead(rows, classes[rows])
+            gather_classes(formation_tables(store), store.table(OwnTerrain).rows, rows, classes)
+            store.feature(TerrainClasses).lead(rows, classes[rows])
 
     def assign_slots(self, dt: float) -> None:
         if self._membership.unassigned:
             self._assign_due()
         if self._membership.leading and dt > 0.0:
             self._membership.relink()
-            if self.store.walls is not None:
+            if has_map(self.store):
                 self._look_for_room(dt)
             elif self._among_walls:
                 self._leave_walls()
 
-    def number_waves(self, dt: float) -> None:
+    def number_tiers(self, dt: float) -> None:
         self._revised, self._revision = self._revision != self.store.revision, self.store.revision
-        for wave, rows in enumerate(self._membership.by_level(), 1):
-            number_wave(rows, wave, self.stages, self.store.units.rows)
+        for tier, rows in enumerate(self._membership.by_level(), 1):
+            number_tier(rows, tier, self.stages, self.store.table(Unit).rows)
 
-    def waves(self) -> Iterator[tuple[int, Ints]]:
+    def tiers(self) -> Iterator[tuple[int, Ints]]:
         """Each level of anchors in turn, with its number."""
-        for wave, rows in enumerate(self._membership.by_level(), 1):
+        for tier, rows in enumerate(self._membership.by_level(), 1):
             self._rows = rows
-            yield wave, rows
+            yield tier, rows
 
     def set_pace(self, dt: float) -> None:
         self._spread(set_pace, dt, self.store.has_any(Body), self._revised)
 
     def note_origins(self, dt: float) -> None:
-        if self.store.wave:
+        if self.store.feature(Tiers).moving:
             note_origins(self.store, self._rows)
 
     def want(self, dt: float) -> None:
-        if self.store.walls is not None:  # Only a detour sets an anchor's wanted velocity.
-            write_wanted(self.store, self.store.due(self._membership.leading.rows), dt)
+        if has_map(self.store):  # Only a detour sets an anchor's wanted velocity.
+            write_wanted(
+                self.store, self.store.feature(Tiers).due(self._membership.leading.rows), dt
+            )
 
     def place_slots(self, dt: float) -> None:
         self._spread(place_slots, dt, self.store.has_any(Body))
-        if self.store.walls is not None:
-            trail_behind(maps_of(self.store), self._rows, dt, formation_tables(self.store))
+        if has_map(self.store):
+            trail_behind(views_of(self.store), self._rows, dt, formation_tables(self.store))
 
     def review(self, dt: float) -> None:
         """Hold back ARRIVED, turn about, and match hidden anchors' limits to their members'."""
-        membership, store, anchors = self._membership, self.store, self._anchors.cells
+        membership, store, anchors = self._membership, self.store, self._anchors.fields
         if not membership.leading:
             return
         membership.relink()
@@ -111,7 +116,7 @@ class Marching(Feature):
             swap_slots(membership.leading.rows, dt, tables, choices, self._candidates)
         pending: list[Roster] = []
         for rows in reversed(membership.by_level()):
-            inputs = KIND_BITS[Heading], store.identities.rows, tables, store.signals.rows
+            inputs = KIND_BITS[Heading], store.identities.rows, tables, store.table(Signal).rows
             spread(review, len(rows), _ANCHORS_PER_THREAD, rows, *inputs, busy)
             pending += [membership.roster_at(rows[at]) for at in busy[: len(rows)].nonzero()[0]]
         if pending:
@@ -138,13 +143,13 @@ class Marching(Feature):
         store, membership, changed = self.store, self._membership, self.store.scratch_rows
         self._among_walls = True
         count = look_for_room(
-            maps_of(store), membership.leading.rows, dt, formation_tables(store), changed
+            views_of(store), membership.leading.rows, dt, formation_tables(store), changed
         )
         for row in changed[:count].tolist():
             membership.reassign_soon(membership.roster_at(row))
         if count:
             self._assign_due()
-        displace_slots(maps_of(store), membership.leading.rows, formation_tables(store))
+        displace_slots(views_of(store), membership.leading.rows, formation_tables(store))
 
     def _leave_walls(self) -> None:
         """The map has gone."""
@@ -156,7 +161,7 @@ class Marching(Feature):
         self._among_walls = False
 
     def _assign_due(self) -> None:
-        waited = self._anchors.cells.ticks_unassigned
+        waited = self._anchors.fields.ticks_unassigned
         rosters = [self._membership.rosters[anchor] for anchor in self._membership.unassigned]
         rosters.sort(key=lambda roster: (-waited[roster.row], roster.entity))
         affordable = self._affordable(rosters)
@@ -180,13 +185,13 @@ class Marching(Feature):
         """Face the other way at a stroke. In a symmetric shape, nobody has to move."""
         x, y = roster.facing()
         self._membership.arrange(roster, (-x, -y))
-        begin_about_turn(self.store.units.rows, self._anchors.rows, roster.row)
+        begin_about_turn(self.store.table(Unit).rows, self._anchors.rows, roster.row)
 
     def _report_failures(self, roster: Roster) -> None:
         """Each member that cannot come gets a FAILED, with the order that its formation has."""
         store, slots, row = self.store, self._membership.slot_table.array, roster.row
         while (order := order_at(store, row)) is None:
-            if not self._membership.joined.table.cells.entity[row]:
+            if not self._membership.joined.table.fields.entity[row]:
                 return
             row = self._membership.roster_of(row).row
         rows = roster.rows()

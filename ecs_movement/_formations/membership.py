@@ -11,12 +11,12 @@ from ecs_movement._formations.succession import LastState, new_heir
 from ecs_movement._formations.tables import NO_SLOT, WALKING, Anchor, FilePlace, Slot, SlotChoice
 from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.tables import Flight
-from ecs_movement._store.columns import IDLE, MARCH, STATION, Collider
 from ecs_movement._store.component import Component
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.references import ANCHOR
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import RowSet
+from ecs_movement._units.columns import IDLE, MARCH, STATION, Collider, Unit
+from ecs_movement._units.relations import ANCHOR
 
 
 class Member(Protocol):
@@ -55,25 +55,28 @@ class Membership(Feature):
         roster = self.roster_at(row)
         self._last_states[roster.entity] = LastState.of(roster, inherited)
         roster.last_pose, roster.formation = roster.pose(), None
-        store.cells.speed_cap[row], store.cells.awaits_members[row] = np.inf, False
-        store.cells.wave[row] = 0
-        store.table(Flight).cells.least_radius[row] = 0.0
-        store.table(Collider).cells.path_radius[row] = 0.0
+        store.table(Unit).fields.speed_cap[row], store.table(Unit).fields.awaits_members[row] = (
+            np.inf,
+            False,
+        )
+        store.table(Unit).fields.tier[row] = 0
+        store.table(Flight).fields.least_radius[row] = 0.0
+        store.table(Collider).fields.path_radius[row] = 0.0
         self.leading.discard(row)
         self._levels = None
         self._note_change(roster)
 
     def join(self, row: int, slot: Member, index: int | None) -> None:
         anchor = slot._formation
-        if self.joined.table.cells.entity[row] not in (0, anchor):
+        if self.joined.table.fields.entity[row] not in (0, anchor):
             self.leave(row)
         roster, entity = self._roster(anchor), self.store.entity_at(row)
         if entity not in roster.members:
-            slots = self.slot_table.cells
+            slots = self.slot_table.fields
             slots.index[row], slots.state[row], slots.lagging[row] = NO_SLOT, WALKING, False
         roster.members[entity], self.slot_of[entity] = row, slot
         roster.pin(entity, index)
-        self.store.table(SlotChoice).cells.pinned[row] = index is not None
+        self.store.table(SlotChoice).fields.pinned[row] = index is not None
         self.joined.point(row, anchor)
         self._note_change(roster, entity)
 
@@ -82,23 +85,23 @@ class Membership(Feature):
         del roster.members[entity], self.slot_of[entity]
         roster.pin(entity, None)
         self.slot_table.array[row] = 0
-        self.store.table(FilePlace).cells.laid[row] = False
+        self.store.table(FilePlace).fields.laid[row] = False
         self.joined.point(row, 0)
         self._drop_slot_order(row)
         self._note_change(roster, entity)
 
     def _drop_slot_order(self, row: int) -> None:
         """No save holds an order to a slot, so one that no tick will renew must go now."""
-        cells = self.store.cells
-        if cells.order[row] in (MARCH, STATION):
-            cells.order[row], cells.has_goal_heading[row] = IDLE, False
+        fields = self.store.table(Unit).fields
+        if fields.order[row] in (MARCH, STATION):
+            fields.order[row], fields.has_goal_heading[row] = IDLE, False
 
     def reassign_soon(self, roster: Roster) -> None:
         """Have the slots assigned afresh."""
         roster.preview = None
         if roster.formation is not None:
             self.unassigned.add(roster.entity)
-            waited = self.anchors.cells.ticks_unassigned
+            waited = self.anchors.fields.ticks_unassigned
             waited[roster.row] = max(waited[roster.row], 1)
 
     def _roster(self, anchor: int) -> Roster:
@@ -130,15 +133,18 @@ class Membership(Feature):
             roster = self.rosters[anchor]
             if roster.formation is None:
                 self._dissolve(roster, lasts.get(anchor))
-            elif not roster.members and self.anchors.cells.temporary[roster.row]:
+            elif not roster.members and self.anchors.fields.temporary[roster.row]:
                 esper.remove_component(anchor, type(roster.formation))
-                if self.store.cells.hidden[roster.row]:
+                if self.store.table(Unit).fields.hidden[roster.row]:
                     esper.delete_entity(anchor)
 
     def _dissolve(self, roster: Roster, last: LastState | None) -> None:
         """The anchor has lost its Formation. Its roster goes once the members have left."""
         if roster.entity in self.store.row_of and last is not None:
-            self.anchors.array[roster.row], self.store.cells.hidden[roster.row] = 0, False
+            self.anchors.array[roster.row], self.store.table(Unit).fields.hidden[roster.row] = (
+                0,
+                False,
+            )
         if not roster.members:
             del self.rosters[roster.entity]
             self.unassigned.discard(roster.entity)
@@ -175,7 +181,7 @@ class Membership(Feature):
     def elastic_range(self, roster: Roster) -> float:
         plan = self.pending_plan(roster)
         return roster.range_for(
-            plan.least_gap if plan else self.anchors.cells.least_gap[roster.row]
+            plan.least_gap if plan else self.anchors.fields.least_gap[roster.row]
         )
 
     # What the tick asks
@@ -184,7 +190,7 @@ class Membership(Feature):
         return self.rosters[self.store.entity_at(row)]
 
     def roster_of(self, member_row: int) -> Roster:
-        return self.rosters[self.joined.table.cells.entity[member_row]]
+        return self.rosters[self.joined.table.fields.entity[member_row]]
 
     def arrange(self, roster: Roster, facing: Facing | None = None) -> None:
         roster.adopt(roster.plan(facing or roster.facing()))
@@ -209,7 +215,7 @@ class Membership(Feature):
 
     def restore(self, parsed: Any, rows: Ints) -> None:
         leads = np.isin(rows, self.leading.rows)
-        self.store.units.array["hidden"][rows[~leads]] = False
+        self.store.table(Unit).array["hidden"][rows[~leads]] = False
         for row in rows[leads & (self.anchors.array["ticks_unassigned"][rows] == 0)].tolist():
             self.unassigned.discard(self.store.entity_at(row))
         for row in rows[leads].tolist():

@@ -20,8 +20,9 @@ from ecs_movement._kernels.prefetch import prefetch
 from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.abilities import can_pivot, is_self_propelled
 from ecs_movement._movers.tables import Flight
-from ecs_movement._store.columns import NOBODY, ON_TARGET, Unit
-from ecs_movement._store.references import placed_row
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import ON_TARGET, Unit
+from ecs_movement._units.relations import placed_row
 
 
 @kernel

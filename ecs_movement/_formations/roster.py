@@ -18,9 +18,10 @@ from ecs_movement._formations.tables import (
 )
 from ecs_movement._formations.tuning import ELASTIC_RANGE
 from ecs_movement._kernels.records import Ints, Points
-from ecs_movement._store.columns import NOBODY, Collider, ContactFilter, meet
 from ecs_movement._store.component import Component
+from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import Collider, ContactFilter, Unit, meet
 
 Facing = tuple[float, float]
 
@@ -64,14 +65,14 @@ class Roster:
 
     def mark(self, *, hidden: bool, temporary: bool) -> None:
         """Note that the library made the anchor, and whether it goes with its last member."""
-        self.store.table(Anchor).cells.temporary[self.row] = temporary
-        self.store.cells.hidden[self.row] |= hidden
+        self.store.table(Anchor).fields.temporary[self.row] = temporary
+        self.store.table(Unit).fields.hidden[self.row] |= hidden
 
     def slot_count(self) -> int:
         return max(len(self.members), max(self.pinned, default=-1) + 1)
 
     def layout(self, shape: Shape) -> Points:
-        return lay_out(shape, self.slot_count(), not self.store.cells.hidden[self.row])
+        return lay_out(shape, self.slot_count(), not self.store.table(Unit).fields.hidden[self.row])
 
     def check_room(self, entity: int, index: int | None) -> None:
         """Raise if the shape has too few slots for this member to join, or to move to `index`."""
@@ -80,25 +81,29 @@ class Roster:
             lay_out(self.shape, max(count, (index or 0) + 1), False)
 
     def facing(self) -> Facing:
-        anchors, cells = self.store.table(Anchor).cells, self.store.cells
+        anchors, fields = self.store.table(Anchor).fields, self.store.table(Unit).fields
         x, y = anchors.facing_x[self.row], anchors.facing_y[self.row]
-        return (x, y) if x or y else (cells.heading_x[self.row], cells.heading_y[self.row])
+        return (x, y) if x or y else (fields.heading_x[self.row], fields.heading_y[self.row])
 
     def pose(self) -> tuple[float, float, float, float]:
         """The anchor's x and y, then the facing."""
         if self.formation is None:
             return self.last_pose
-        return self.store.xs[self.row], self.store.ys[self.row], *self.facing()
+        return (
+            self.store.table(Unit).fields.x[self.row],
+            self.store.table(Unit).fields.y[self.row],
+            *self.facing(),
+        )
 
     def place(self, row: int, plan: Plan | None) -> tuple[int | None, float, float]:
         """A member's slot, and where that is."""
-        store, slot_table = self.store, self.store.table(Slot).cells
+        store, slot_table = self.store, self.store.table(Slot).fields
         slot, ahead, left = slot_table.index[row], slot_table.ahead[row], slot_table.left[row]
         if plan is not None:
             at = int(np.argmax(plan.rows == row))
             slot, (ahead, left) = int(plan.slots[at]), plan.offsets[at].tolist()
         if slot == NO_SLOT:
-            return None, store.xs[row], store.ys[row]
+            return None, store.table(Unit).fields.x[row], store.table(Unit).fields.y[row]
         x, y, cos, sin = self.pose()
         return slot, x + ahead * cos - left * sin, y + ahead * sin + left * cos
 
@@ -152,12 +157,12 @@ class Roster:
     def _local_positions(self, rows: Ints, facing: Facing) -> Points:
         """Where members stand, in the formation's frame."""
         store, (cos, sin) = self.store, facing
-        dx = store.units.array["x"][rows] - store.xs[self.row]
-        dy = store.units.array["y"][rows] - store.ys[self.row]
+        dx = store.table(Unit).array["x"][rows] - store.table(Unit).fields.x[self.row]
+        dy = store.table(Unit).array["y"][rows] - store.table(Unit).fields.y[self.row]
         return np.column_stack([dx * cos + dy * sin, dy * cos - dx * sin])
 
     def adopt(self, plan: Plan) -> None:
-        slot_table, anchors = self.store.table(Slot).array, self.store.table(Anchor).cells
+        slot_table, anchors = self.store.table(Slot).array, self.store.table(Anchor).fields
         rows, (ahead, left) = plan.rows, plan.offsets.T
         moved = (slot_table["ahead"][rows] != ahead) | (slot_table["left"][rows] != left)
         moved |= plan.facing != self.facing()
@@ -190,12 +195,12 @@ class Roster:
         )
 
     def fit_range(self) -> None:
-        anchors = self.store.table(Anchor).cells
+        anchors = self.store.table(Anchor).fields
         anchors.elastic_range[self.row] = self.range_for(anchors.least_gap[self.row])
 
     def link(self, rows: Ints) -> None:
         """Thread the members that have a slot into the list that the kernels walk."""
-        slot_table, anchors = self.store.table(Slot).array, self.store.table(Anchor).cells
+        slot_table, anchors = self.store.table(Slot).array, self.store.table(Anchor).fields
         rows = rows[slot_table["index"][rows] != NO_SLOT]
         if anchors.files[self.row]:
             rows = rows[np.argsort(slot_table["index"][rows], kind="stable")]

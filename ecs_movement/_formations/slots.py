@@ -21,7 +21,8 @@ from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, prefetch
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import has_inertia, is_moved_by, is_placed, turns_at_once
-from ecs_movement._store.columns import IDLE, NOBODY, ON_TARGET, Unit, has_own_goal, keeps_station
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import IDLE, ON_TARGET, Unit, has_own_goal, keeps_station
 
 
 @kernel
@@ -38,7 +39,7 @@ def place_slots(
                 _excuse_absentees(tables, anchor, True)
             continue
         from_x, from_y = origin.x, origin.y
-        if not unit.wave:  # It was moved between ticks, as by the game.
+        if not unit.tier:  # It was moved between ticks, as by the game.
             from_x, from_y = unit.x - unit.vx * dt, unit.y - unit.vy * dt
         step = length(unit.x - from_x, unit.y - from_y)
         anchor.step = step if step > ON_TARGET else 0.0
@@ -59,7 +60,7 @@ def _march(
     has_momentum = min(anchor.acceleration, anchor.braking) < math.inf
     # On an order, a linear anchor takes a corner at once, whatever its momentum.
     snaps = has_momentum and turns_at_once(unit) and has_own_goal(unit) and not has_inertia(unit)
-    steady = unit.wave > 0 and anchor.step > 0.0 and not has_momentum
+    steady = unit.tier > 0 and anchor.step > 0.0 and not has_momentum
     all_in_step, rate, at = True, 1.0 / dt, anchor.first
     while at != NOBODY:
         prefetch(tables.units, at + 4 * AHEAD)  # Members are mostly made one after another.
@@ -115,7 +116,7 @@ def _excuse(member: Unit, slot: Slot) -> None:
 
 
 @kernel
-def number_wave(rows: Ints, wave: int, stages: int, units: Rows[Unit]) -> None:
+def number_tier(rows: Ints, tier: int, stages: int, units: Rows[Unit]) -> None:
     """An anchor whose mover is not among the `stages` that will run cannot go ahead."""
     for row in rows:
-        units[row].wave = wave if is_moved_by(units[row], stages) else 0
+        units[row].tier = tier if is_moved_by(units[row], stages) else 0

@@ -26,7 +26,7 @@ from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.abilities import can_pivot, can_stop, pivot_rate, pivots_slowly, turn_time
 from ecs_movement._movers.tables import Course
 from ecs_movement._orders.progress import Progress
-from ecs_movement._store.columns import IDLE, MARCH, REACHED, STATION, Command, Unit
+from ecs_movement._units.columns import IDLE, MARCH, REACHED, STATION, Command, Unit
 
 
 @inlined

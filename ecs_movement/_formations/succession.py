@@ -15,7 +15,8 @@ from ecs_movement._orders.events import LEADER_LOST
 from ecs_movement._orders.order import order_at
 from ecs_movement._orders.route import Route
 from ecs_movement._store.component import Component
-from ecs_movement._store.world import current_world
+from ecs_movement._units.columns import Unit
+from ecs_movement._units.world import current_world
 
 
 class LastState(NamedTuple):
@@ -34,13 +35,13 @@ class LastState(NamedTuple):
     @classmethod
     def of(cls, roster: Roster, inherited: list[Component]) -> Self:
         store, row = roster.store, roster.row
-        courses = store.table(Course).cells
+        courses = store.table(Course).fields
         return cls(
-            not store.cells.hidden[row],
-            store.xs[row],
-            store.ys[row],
+            not store.table(Unit).fields.hidden[row],
+            store.table(Unit).fields.x[row],
+            store.table(Unit).fields.y[row],
             roster.facing(),
-            max(store.cells.speed[row], 0.0),
+            max(store.table(Unit).fields.speed[row], 0.0),
             order_at(store, row),
             (courses.index[row], courses.backwards[row]),
             roster.shape,

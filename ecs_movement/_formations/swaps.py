@@ -17,7 +17,8 @@ from ecs_movement._formations.tables import (
 from ecs_movement._formations.tuning import MOST_SWAP_PAIRS, SWAP_ROUND
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows
-from ecs_movement._store.columns import NOBODY, Collider
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import Collider
 
 
 class Candidate(Record):

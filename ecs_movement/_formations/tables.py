@@ -7,9 +7,10 @@ from ecs_movement._kernels.prefetch import AHEAD, prefetch
 from ecs_movement._kernels.records import Int8, Int32, Ints, Record, Rows, cached, saved
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._orders.progress import Progress
-from ecs_movement._store.columns import Collider, Command, Detour, Holdup, Origin, Unit
-from ecs_movement._store.references import ANCHOR, Reference
+from ecs_movement._store.references import Reference
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import Collider, Command, Detour, Holdup, Origin, Unit
+from ecs_movement._units.relations import ANCHOR
 
 NO_SLOT = -1
 

@@ -57,7 +57,7 @@ class Record(metaclass=RecordType):
     """
 
     dtype: ClassVar[np.dtype[Any]]
-    cells_type: ClassVar[type]
+    fields_type: ClassVar[type]
     saved_fields: ClassVar[dict[str, Saved]]
     by_saved_name: ClassVar[dict[str, type["Record"]]] = {}
 
@@ -69,7 +69,7 @@ class Record(metaclass=RecordType):
             layout.append((name, _PLAIN_TYPES.get(hint) or get_args(hint)[1]))
         # np.record gives attribute access, so kernels also run with the JIT off.
         cls.dtype = np.dtype((np.record, np.dtype(layout, align=True)))
-        cls.cells_type = type("Cells", (), {"__slots__": tuple(cls.__annotations__)})
+        cls.fields_type = type("Fields", (), {"__slots__": tuple(cls.__annotations__)})
         cls.saved_fields = {k: v for k, v in vars(cls).items() if isinstance(v, Saved)}
         if saved_as is not None:
             Record.by_saved_name[saved_as] = cls

@@ -11,9 +11,9 @@ from ecs_movement._kernels.records import Floats, Ints, Rows
 from ecs_movement._movers.tables import Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
-from ecs_movement._store.columns import CARRIED, GAME_MOVED, LINEAR, SEEK, TURNING, UNPLACED, Unit
-from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import CARRIED, GAME_MOVED, LINEAR, SEEK, TURNING, UNPLACED, Unit
+from ecs_movement._units.stages import Stage
 
 _TO_STAGE = int(Stage.LinearMoveSystem) - LINEAR
 
@@ -130,7 +130,7 @@ def turn_time(unit: Unit) -> float:
 def radii_in_use(store: Store, rows: Ints) -> Floats:
     """The circle that each unit is turning on; 0 for one that can pivot."""
     radii = np.empty(len(rows))
-    _read_radii(rows, store.units.rows, store.table(Flight).rows, radii)
+    _read_radii(rows, store.table(Unit).rows, store.table(Flight).rows, radii)
     return radii
 
 
@@ -142,11 +142,11 @@ def _read_radii(rows: Ints, units: Rows[Unit], flights: Rows[Flight], radii: Flo
 
 def let_go(store: Store, row: int) -> None:
     """A unit that is no longer carried keeps what it can of its velocity."""
-    cells = store.cells
-    vx, vy = cells.vx[row], cells.vy[row]
-    speed = vx * cells.heading_x[row] + vy * cells.heading_y[row]
-    if cells.inertia[row] and not cells.turn[row] and (speed := math.sqrt(vx * vx + vy * vy)):
-        cells.heading_x[row], cells.heading_y[row] = vx / speed, vy / speed
-    cells.speed[row] = speed = min(max(speed, cells.minimum[row]), LARGEST)
-    cells.vx[row], cells.vy[row] = speed * cells.heading_x[row], speed * cells.heading_y[row]
-    cells.sidestepping[row] = False
+    fields = store.table(Unit).fields
+    vx, vy = fields.vx[row], fields.vy[row]
+    speed = vx * fields.heading_x[row] + vy * fields.heading_y[row]
+    if fields.inertia[row] and not fields.turn[row] and (speed := math.sqrt(vx * vx + vy * vy)):
+        fields.heading_x[row], fields.heading_y[row] = vx / speed, vy / speed
+    fields.speed[row] = speed = min(max(speed, fields.minimum[row]), LARGEST)
+    fields.vx[row], fields.vy[row] = speed * fields.heading_x[row], speed * fields.heading_y[row]
+    fields.sidestepping[row] = False

@@ -38,7 +38,7 @@ from ecs_movement._movers.throttle import UNDER_WAY, cruise_speed, travel_freely
 from ecs_movement._movers.turning import approach_turning, radius_in_use, steer_turning
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._movers.waypoints import has_next_waypoint, pass_waypoint
-from ecs_movement._store.columns import (
+from ecs_movement._units.columns import (
     FOLLOW,
     FORWARD,
     IDLE,

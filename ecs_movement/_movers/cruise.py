@@ -19,7 +19,7 @@ from ecs_movement._kernels.records import Flags, Record, Rows, scratch
 from ecs_movement._movers.motion import go_straight, goal_offset, keep_in_bounds
 from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.turning import go_round, rounding_slack
-from ecs_movement._store.columns import (
+from ecs_movement._units.columns import (
     LINEAR,
     ON_TARGET,
     SEEK,
@@ -103,7 +103,7 @@ def _obey(unit: Unit, command: Command, dt: float) -> bool:
 
 @inlined
 def _must_move(unit: Unit, mover: int) -> bool:
-    if unit.mover != mover or unit.wave:
+    if unit.mover != mover or unit.tier:
         return False
     idle = unit.order <= WAITING and not (unit.follows or unit.patterned or unit.sidestepping)
     return not (idle and unit.speed == unit.minimum == 0.0 and unit.vx == 0.0 and unit.vy == 0.0)
@@ -142,7 +142,7 @@ def _cruise_seekers(start: int, stop: int, dt: float, units: Rows[Unit], remaini
             unit, remaining[at + lane] = units[at + lane], False
             if unit.mover == SEEK:
                 left |= 1 << lane
-                if unit.order >= STATION and not (unit.wave or _is_special(unit)):
+                if unit.order >= STATION and not (unit.tier or _is_special(unit)):
                     plain |= 1 << lane
         if plain:
             for lane in range(BLOCK if bits_of(seekers.turn != load(limits.rate)) & plain else 0):

@@ -13,8 +13,8 @@ from ecs_movement._movers.reversing import first_piece, plan_manoeuvre
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import plan_to_goal, radius_in_use
-from ecs_movement._store.columns import LINEAR, TURNING, Unit
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import LINEAR, TURNING, Unit
 
 _ARC_STEP = 0.05  # Radians between the points of an arc.
 
@@ -72,4 +72,6 @@ def cut_corners(unit: Unit) -> None:
 
 def flies_pattern_at(store: Store, row: int) -> bool:
     flight = store.table(Flight).rows[row]
-    return store.cells.mover[row] == TURNING and bool(flight.attacking or flight.loiter)
+    return store.table(Unit).fields.mover[row] == TURNING and bool(
+        flight.attacking or flight.loiter
+    )

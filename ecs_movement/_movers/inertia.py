@@ -16,7 +16,7 @@ from ecs_movement._movers.seek import approach_seek, steer_seek
 from ecs_movement._movers.tables import Course
 from ecs_movement._movers.throttle import UNDER_WAY, cruise_speed
 from ecs_movement._movers.turning import rounding_slack
-from ecs_movement._store.columns import FOLLOW, ON_TARGET, Unit
+from ecs_movement._units.columns import FOLLOW, ON_TARGET, Unit
 
 _IN_LINE = 1e-7  # Of top speed: a drift this slow counts as none.
 _BISECTIONS = 10

@@ -10,9 +10,11 @@ from ecs_movement._checks import SMALLEST, flag, non_negative, positive, positiv
 from ecs_movement._movers.abilities import radii_in_use
 from ecs_movement._movers.tables import Course, FullSpeed
 from ecs_movement._store.component import Component, Setting
-from ecs_movement._store.pose import Heading, Position
 from ecs_movement._store.store import Store
-from ecs_movement._store.world import sole_owner
+from ecs_movement._units.census import Census
+from ecs_movement._units.columns import Unit
+from ecs_movement._units.pose import Heading, Position
+from ecs_movement._units.world import sole_owner
 
 _NO_LIMIT = math.inf
 
@@ -78,7 +80,7 @@ class Speed(Component):
         owner = self._sole_owner()
         if owner is None:
             return max(self._current, self._minimum)
-        speed: float = owner[0].cells.speed[owner[1]]
+        speed: float = owner[0].table(Unit).fields.speed[owner[1]]
         return abs(speed)
 
     @current.setter
@@ -93,7 +95,7 @@ class Speed(Component):
     def reversing(self) -> bool:
         """Whether the unit is backing up. A ValueError if the instance is shared."""
         owner = sole_owner(self, "Speed.reversing", "compare velocities(entities) with headings")
-        return owner is not None and bool(owner[0].cells.speed[owner[1]] < 0.0)
+        return owner is not None and bool(owner[0].table(Unit).fields.speed[owner[1]] < 0.0)
 
     def _sole_owner(self) -> tuple[Store, int] | None:
         return sole_owner(self, "Speed.current", "use velocities(entities)")
@@ -116,42 +118,44 @@ class Speed(Component):
             self._write_limits(store, row)
 
     def _write(self, store: Store, row: int) -> None:
-        if self._minimum and store.cells.speed[row] < self._minimum:
+        if self._minimum and store.table(Unit).fields.speed[row] < self._minimum:
             _set_speed(store, row, self._minimum)
         self._write_limits(store, row)
 
     def _write_limits(self, store: Store, row: int) -> None:
-        cells = store.cells
-        cells.top_speed[row] = self._value
-        cells.acceleration[row] = self._acceleration
-        cells.braking[row] = self._braking
-        cells.minimum[row] = minimum = self._minimum
-        if store.has_terrain:
-            full = store.table(FullSpeed).cells
+        fields = store.table(Unit).fields
+        fields.top_speed[row] = self._value
+        fields.acceleration[row] = self._acceleration
+        fields.braking[row] = self._braking
+        fields.minimum[row] = minimum = self._minimum
+        if FullSpeed in store.tables:
+            full = store.table(FullSpeed).fields
             full.forwards[row], full.backwards[row] = self._value, self._reverse
-        if self._inertia or self._reverse or cells.inertia[row] or cells.has_reverse[row]:
-            cells.inertia[row] = self._inertia and min(self._acceleration, self._braking) < math.inf
-            cells.has_reverse[row] = min(self._reverse, self._value) >= SMALLEST and not minimum
-            store.table(Course).cells.reverse_speed[row] = self._reverse
-            store.has_inertia |= self._inertia
+        if self._inertia or self._reverse or fields.inertia[row] or fields.has_reverse[row]:
+            fields.inertia[row] = (
+                self._inertia and min(self._acceleration, self._braking) < math.inf
+            )
+            fields.has_reverse[row] = min(self._reverse, self._value) >= SMALLEST and not minimum
+            store.table(Course).fields.reverse_speed[row] = self._reverse
+            store.feature(Census).has_inertia |= self._inertia
 
     def _retire(self, store: Store, row: int) -> None:
-        self._current, self._launch = abs(store.cells.speed[row]), False
+        self._current, self._launch = abs(store.table(Unit).fields.speed[row]), False
 
     def _detach(self, store: Store, row: int) -> None:
         # The row keeps its speed, so that a replacement inherits the momentum.
         self._retire(store, row)
-        cells = store.cells
-        cells.top_speed[row] = cells.minimum[row] = 0.0
-        cells.acceleration[row] = cells.braking[row] = 0.0
-        cells.inertia[row] = cells.has_reverse[row] = False
+        fields = store.table(Unit).fields
+        fields.top_speed[row] = fields.minimum[row] = 0.0
+        fields.acceleration[row] = fields.braking[row] = 0.0
+        fields.inertia[row] = fields.has_reverse[row] = False
 
 
 def _set_speed(store: Store, row: int, speed: float) -> None:
-    cells = store.cells
-    cells.speed[row] = speed
-    cells.vx[row] = speed * cells.heading_x[row]
-    cells.vy[row] = speed * cells.heading_y[row]
+    fields = store.table(Unit).fields
+    fields.speed[row] = speed
+    fields.vx[row] = speed * fields.heading_x[row]
+    fields.vy[row] = speed * fields.heading_y[row]
 
 
 class TurnRate(Component):
@@ -168,13 +172,13 @@ class TurnRate(Component):
 
     def _write(self, store: Store, row: int) -> None:
         if TurnRadius not in store.held[row]:
-            store.cells.turn[row] = self._value
+            store.table(Unit).fields.turn[row] = self._value
 
     _attach = _write
 
     def _detach(self, store: Store, row: int) -> None:
         if TurnRadius not in store.held[row]:
-            store.cells.turn[row] = 0.0
+            store.table(Unit).fields.turn[row] = 0.0
 
     _retire = Component._retire
 
@@ -201,14 +205,14 @@ class TurnRadius(Component):
         return float(radii_in_use(owner[0], np.array([owner[1]], np.int64))[0]) or self._value
 
     def _write(self, store: Store, row: int) -> None:
-        store.cells.turn[row] = self._value
+        store.table(Unit).fields.turn[row] = self._value
 
     _attach = _write
 
     def _detach(self, store: Store, row: int) -> None:
         rate = store.held[row].get(TurnRate)
         leaving = store.link.components(store.entity_at(row)).get(TurnRate) is not rate
-        store.cells.turn[row] = 0.0 if rate is None or leaving else rate.value
+        store.table(Unit).fields.turn[row] = 0.0 if rate is None or leaving else rate.value
 
     _retire = Component._retire
 

@@ -6,7 +6,7 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.motion import go_straight, land
 from ecs_movement._movers.throttle import cruise_speed, travel, travel_freely
-from ecs_movement._store.columns import ON_TARGET, Unit
+from ecs_movement._units.columns import ON_TARGET, Unit
 
 _FACING_TIME = 0.15  # Seconds over which a dodging unit's heading is smoothed.
 _LEAN = 0.8  # How much the dodge itself counts in that heading, beside the way that it wants to go.

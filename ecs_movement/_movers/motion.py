@@ -7,7 +7,7 @@ from ecs_movement._geometry.plane import in_frame, length, nearest_approach
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.tables import Course
 from ecs_movement._movers.throttle import travel_freely
-from ecs_movement._store.columns import LINEAR, ON_TARGET, TURNING, Unit
+from ecs_movement._units.columns import LINEAR, ON_TARGET, TURNING, Unit
 
 
 @inlined

@@ -7,9 +7,21 @@ from ecs_movement._movers.advance import advance_units
 from ecs_movement._movers.cruise import BLOCK, cruise_units
 from ecs_movement._movers.polylines import Polylines
 from ecs_movement._movers.tables import Course, Flight
-from ecs_movement._store.columns import LINEAR, SEEK, TURNING, Detour, Origin, Unit, Velocities
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
+from ecs_movement._units.census import Census
+from ecs_movement._units.columns import (
+    LINEAR,
+    SEEK,
+    TURNING,
+    Command,
+    Detour,
+    Origin,
+    Signal,
+    Unit,
+    Velocities,
+)
+from ecs_movement._units.tiers import Tiers
 
 _BLOCKS_PER_THREAD = 1_000
 _OTHERS_PER_THREAD = 1_500
@@ -19,34 +31,41 @@ _COPIES_PER_THREAD = 5_000
 class Movers(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
+        self._census, self._tiers = store.feature(Census), store.feature(Tiers)
         self._pool = store.feature(Polylines)
         self._velocities, self._detours = store.table(Velocities), store.table(Detour)
         self._courses, self._flights = store.table(Course), store.table(Flight)
 
     def move_linear(self, dt: float) -> None:
-        if LINEAR in self.store.movers:
+        if LINEAR in self._census.movers:
             self._move(LINEAR, dt)
 
     def move_seeking(self, dt: float) -> None:
-        if SEEK in self.store.movers:
+        if SEEK in self._census.movers:
             self._move(SEEK, dt)
 
     def move_turning(self, dt: float) -> None:
-        if TURNING in self.store.movers:
+        if TURNING in self._census.movers:
             self._move(TURNING, dt)
 
     def _move(self, mover: int, dt: float) -> None:
         store = self.store
-        if store.wave and store.wave_rows is not None:
-            count = _list_mover(store.wave_rows, mover, store.units.rows, store.scratch_rows)
+        if self._tiers.moving and self._tiers.anchors is not None:
+            count = _list_mover(
+                self._tiers.anchors, mover, store.table(Unit).rows, store.scratch_rows
+            )
             self._advance(store.scratch_rows[:count], dt)
         else:
             self._cruise(mover, dt)
-        store.moved = True
+        self._census.moved = True
 
     def _cruise(self, mover: int, dt: float) -> None:
         store, count = self.store, self.store.row_count
-        units, commands, remaining = store.units.rows, store.commands.rows, store.scratch_flags
+        units, commands, remaining = (
+            store.table(Unit).rows,
+            store.table(Command).rows,
+            store.scratch_flags,
+        )
         blocks = -(-count // BLOCK)
         if spread(cruise_units, blocks, _BLOCKS_PER_THREAD, mover, dt, units, commands, remaining):
             self._advance(remaining[:count].nonzero()[0], dt)
@@ -58,11 +77,11 @@ class Movers(Feature):
             rows,
             _OTHERS_PER_THREAD,
             dt,
-            store.units.rows,
-            store.commands.rows,
+            store.table(Unit).rows,
+            store.table(Command).rows,
             self._velocities.rows,
             self._detours.rows,
-            store.signals.rows,
+            store.table(Signal).rows,
             self._courses.rows,
             self._flights.rows,
             self._pool.vertices.rows,
@@ -81,7 +100,11 @@ def _list_mover(rows: Ints, mover: int, units: Rows[Unit], listed: Ints) -> int:
 def note_origins(store: Store, rows: Ints) -> None:
     if len(rows):
         spread_rows(
-            _note_origins, rows, _COPIES_PER_THREAD, store.units.rows, store.table(Origin).rows
+            _note_origins,
+            rows,
+            _COPIES_PER_THREAD,
+            store.table(Unit).rows,
+            store.table(Origin).rows,
         )
 
 

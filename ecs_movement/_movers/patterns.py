@@ -24,7 +24,7 @@ from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.motion import goal_offset
 from ecs_movement._movers.tables import APPROACHING, EIGHT, LEAVING, ORBIT, ORBITING, Flight
 from ecs_movement._movers.turning import fly, rounding_slack
-from ecs_movement._store.columns import FOLLOW, ON_TARGET, POINT, TURNING, Signal, Unit, has_goal
+from ecs_movement._units.columns import FOLLOW, ON_TARGET, POINT, TURNING, Signal, Unit, has_goal
 
 # A moving target can slip inside the turning circle at the last moment. Missing it by up to this
 # many turn radii is a pass: breaking off for a loop would look absurd.

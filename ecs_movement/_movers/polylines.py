@@ -42,16 +42,16 @@ class Pool:
         ] = {}  # With their start, by their ids.
 
     def spare(self) -> int:
-        return len(self.vertices.array) - int(self.state.cells.end[0])
+        return len(self.vertices.array) - int(self.state.fields.end[0])
 
     def share(self, points: Polyline, waits: tuple[float, ...]) -> int:
         """The start of a polyline, which is added unless these very tuples are there already."""
         key = id(points), id(waits)
         if key not in self._shared:
             start = self._claim(len(points))
-            cells = self.vertices.cells
+            fields = self.vertices.fields
             for place, (x, y) in enumerate(points, start):
-                cells.x[place], cells.y[place] = x, y
+                fields.x[place], fields.y[place] = x, y
             if waits:
                 self.vertices.array["wait"][start : start + len(points)] = waits
             measure_polyline(self.vertices.rows, start, len(points))
@@ -106,8 +106,8 @@ class Pool:
     def _claim(self, count: int) -> int:
         if self.spare() < count:
             self.make_room(count)
-        start: int = self.state.cells.end[0]
-        self.state.cells.end[0] += count
+        start: int = self.state.fields.end[0]
+        self.state.fields.end[0] += count
         return start
 
 

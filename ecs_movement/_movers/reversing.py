@@ -26,7 +26,7 @@ from ecs_movement._movers.seek import approach_seek
 from ecs_movement._movers.tables import Course
 from ecs_movement._movers.throttle import UNDER_WAY, travel
 from ecs_movement._movers.turning import go_round, land_on_pose, rounding_slack
-from ecs_movement._store.columns import ON_TARGET, REVERSE, SEEK, Detour, Unit, Velocities, has_goal
+from ecs_movement._units.columns import ON_TARGET, REVERSE, SEEK, Detour, Unit, Velocities, has_goal
 
 DEAD_ASTERN = -0.9  # The cosine past which a vehicle backs along a path among walls.
 

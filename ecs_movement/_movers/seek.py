@@ -11,7 +11,7 @@ from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.motion import go_straight, goal_offset, land
 from ecs_movement._movers.throttle import travel, travel_freely
-from ecs_movement._store.columns import ON_TARGET, Unit
+from ecs_movement._units.columns import ON_TARGET, Unit
 
 
 @inlined

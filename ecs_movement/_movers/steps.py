@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from ecs_movement._checks import finite, number_in, pair, wrapped_angle
 from ecs_movement._kernels import trig
-from ecs_movement._store.columns import ON_TARGET
-from ecs_movement._store.pose import Position
+from ecs_movement._units.columns import ON_TARGET
+from ecs_movement._units.pose import Position
 
 Point = Iterable[float] | Position
 

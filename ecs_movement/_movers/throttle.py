@@ -3,7 +3,7 @@
 import math
 
 from ecs_movement._kernels.compiled import helper, inlined
-from ecs_movement._store.columns import ON_TARGET, Unit
+from ecs_movement._units.columns import ON_TARGET, Unit
 
 UNDER_WAY = -1.0  # In place of the time left over, when the goal was not reached.
 

@@ -21,7 +21,8 @@ from ecs_movement._movers.reversing import (
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import plan_to_goal, radius_in_use
-from ecs_movement._store.columns import (
+from ecs_movement._store.store import Store
+from ecs_movement._units.columns import (
     FORWARD,
     GAME_MOVED,
     ON_TARGET,
@@ -37,7 +38,6 @@ from ecs_movement._store.columns import (
     has_command,
     has_goal,
 )
-from ecs_movement._store.store import Store
 
 _UNITS_PER_THREAD = 3_000
 _LOOK_AHEAD = 0.5  # In turn radii, along a curved plan.
@@ -47,9 +47,20 @@ def write_wanted(store: Store, rows: Ints, dt: float) -> None:
     """Fill in the wanted velocity of rows that a later stage will read. `dt` must be positive."""
     if len(rows):
         table = store.table
-        inputs = store.commands.rows, table(Detour).rows, table(Course).rows, table(Flight).rows
+        inputs = (
+            store.table(Command).rows,
+            table(Detour).rows,
+            table(Course).rows,
+            table(Flight).rows,
+        )
         spread_rows(
-            _want, rows, _UNITS_PER_THREAD, dt, store.units.rows, *inputs, table(Velocities).rows
+            _want,
+            rows,
+            _UNITS_PER_THREAD,
+            dt,
+            store.table(Unit).rows,
+            *inputs,
+            table(Velocities).rows,
         )
 
 

@@ -8,7 +8,7 @@ from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import can_stop, has_inertia
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._movers.tables import BOUNCE, LOOP, ONCE, Course
-from ecs_movement._store.columns import ON_TARGET, ROUTE, WAITING, Signal, Unit
+from ecs_movement._units.columns import ON_TARGET, ROUTE, WAITING, Signal, Unit
 
 _MOST_LEGS_AHEAD = 32
 _DRIFT = 0.1  # Of the next leg: how wide a unit with inertia may take a corner.

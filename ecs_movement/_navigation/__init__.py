@@ -1,1 +1,1 @@
-"""Maps: ground bodies find their way round walls, and never cross one."""
+"""Units among walls: they follow paths, and never cross a wall."""

@@ -23,39 +23,39 @@ from ecs_movement._movers.tables import Course
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import plan_to_goal
 from ecs_movement._movers.waypoints import next_waypoint
-from ecs_movement._navigation.queries import cast, drive_along, drive_from, fits, sees
-from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._navigation.tuning import ALIGNED
-from ecs_movement._store.columns import ON_TARGET, Unit
+from ecs_movement._units.columns import ON_TARGET, Unit
+from ecs_movement._walls.queries import cast, drive_along, drive_from, fits, sees
+from ecs_movement._walls.view import MapView
 
 
 @helper
-def needs_no_help(terrain: Terrain, unit: Unit, radius: float, course: Course, turn: float) -> bool:
+def needs_no_help(view: MapView, unit: Unit, radius: float, course: Course, turn: float) -> bool:
     """Whether the mover's own way to a goal in plain sight is clear. `turn` is its circle."""
     ahead, left = goal_offset(unit)
     if not can_pivot(unit) and reverses_by_choice(unit):
-        return _manoeuvre_is_clear(terrain, unit, radius, course, turn)
+        return _manoeuvre_is_clear(view, unit, radius, course, turn)
     if not can_pivot(unit):
         path = plan_to_goal(unit, course, turn)
         distance = path_length(path)
         if not unit.has_goal_heading and unit.goal_radius > 0.0:
             distance = distance_to_disc(path, ahead, left, unit.goal_radius)
-        return drive_along(terrain, unit, 1.0, radius, path, distance)[0] == math.inf
+        return drive_along(view, unit, 1.0, radius, path, distance)[0] == math.inf
     distance = length(ahead, left)
     if reverses_by_choice(unit) and seeks_backwards(unit, course):
         ahead = -ahead
     if turns_at_once(unit) or ahead >= ALIGNED * distance or distance <= unit.goal_radius:
         return True
     if not can_stop(unit):  # Only its mover knows how to come round again, but not off a wall.
-        return fits(terrain, unit.x, unit.y, 1.05 * radius)
+        return fits(view, unit.x, unit.y, 1.05 * radius)
     # A seeker strays from the straight line by no more than this.
     swing = min(cruise_speed(unit) / max(pivot_rate(unit), ON_TARGET), distance)
-    return fits(terrain, unit.x, unit.y, radius + 2.0 * swing * (1.0 - ahead / distance))
+    return fits(view, unit.x, unit.y, radius + 2.0 * swing * (1.0 - ahead / distance))
 
 
 @helper
 def _manoeuvre_is_clear(
-    terrain: Terrain, unit: Unit, radius: float, course: Course, turn: float
+    view: MapView, unit: Unit, radius: float, course: Course, turn: float
 ) -> bool:
     plan_manoeuvre(unit, course, turn)
     x, y, way_x, way_y = unit.x, unit.y, unit.heading_x, unit.heading_y
@@ -63,7 +63,7 @@ def _manoeuvre_is_clear(
         side, run = float(course.sides[index]), course.runs[index]
         sense = math.copysign(1.0, run)
         path = one_piece(sense * side / turn, abs(run))
-        stop, _ = drive_from(terrain, x, y, sense * way_x, sense * way_y, radius, path, abs(run))
+        stop, _ = drive_from(view, x, y, sense * way_x, sense * way_y, radius, path, abs(run))
         if stop < math.inf:
             return False
         sine, versine = sine_and_versine(side * run / turn)
@@ -74,9 +74,7 @@ def _manoeuvre_is_clear(
 
 
 @inlined
-def safe_speed(
-    terrain: Terrain, unit: Unit, radius: float, dx: float, dy: float, dt: float
-) -> float:
+def safe_speed(view: MapView, unit: Unit, radius: float, dx: float, dy: float, dt: float) -> float:
     """How fast to make for an aim at this offset: never past it, or into a wall."""
     distance = length(dx, dy)
     speed = min(cruise_speed(unit), distance / dt, math.sqrt(2.0 * unit.braking * distance))
@@ -86,7 +84,7 @@ def safe_speed(
         # Slow enough to finish the turn in the room ahead, and before passing the aim.
         seconds = trig.acos(max(cosine, -1.0)) / pivot_rate(unit)
         run = min(speed * seconds, distance)
-        run *= cast(terrain, unit.x, unit.y, run * unit.heading_x, run * unit.heading_y, radius)[0]
+        run *= cast(view, unit.x, unit.y, run * unit.heading_x, run * unit.heading_y, radius)[0]
         # It turns only towards a velocity, so that must not be zero.
         speed = max(run / seconds, 0.05 * speed)
     return speed
@@ -94,16 +92,16 @@ def safe_speed(
 
 @helper
 def may_run_on(
-    terrain: Terrain, unit: Unit, radius: float, course: Course, vertices: Rows[Vertex], dt: float
+    view: MapView, unit: Unit, radius: float, course: Course, vertices: Rows[Vertex], dt: float
 ) -> bool:
     """Whether the mover may carry what is left of the tick at a waypoint into the next leg."""
     step = max(unit.top_speed, unit.speed) * dt
     spare = step - (goal_distance(unit) - unit.goal_radius)
-    if spare <= 0.0 or fits(terrain, unit.x, unit.y, radius + step):
+    if spare <= 0.0 or fits(view, unit.x, unit.y, radius + step):
         return True
     following = vertices[course.start + next_waypoint(course)[0]]
     dx, dy = following.x - unit.goal_x, following.y - unit.goal_y
     if length(dx, dy) <= spare + 2.0 * max(unit.goal_radius, course.final_radius):
         return False
     dx, dy = capped(dx, dy, spare)
-    return sees(terrain, unit.x, unit.y, unit.goal_x + dx, unit.goal_y + dy, radius)
+    return sees(view, unit.x, unit.y, unit.goal_x + dx, unit.goal_y + dy, radius)

@@ -3,24 +3,24 @@
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import IntGrid, Rows
+from ecs_movement._maps.edits import RESCALED
 from ecs_movement._movers.abilities import is_self_propelled
 from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.polylines import Vertex
-from ecs_movement._navigation.edits import RESCALED
-from ecs_movement._navigation.queries import room_at
 from ecs_movement._navigation.requests import choose_exit
 from ecs_movement._navigation.string_pulling import way_left
 from ecs_movement._navigation.tables import (
     LOST,
     ON_PATH,
-    RESTING,
+    UNORDERED,
     NavigationTables,
     PathState,
     forget,
     solid_radius,
 )
-from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for, to_world
-from ecs_movement._store.columns import Unit
+from ecs_movement._units.columns import Unit
+from ecs_movement._walls.queries import room_at
+from ecs_movement._walls.view import MapView, MapViews, to_world, view_for
 
 _SHORTCUT = 0.92  # Of the way left: ground that has opened must promise less, to be looked into.
 _WEIGHTED_SHORTCUT = 1.2  # With costs, a longer way may be the cheaper.
@@ -30,7 +30,7 @@ Rectangle = tuple[float, float, float, float]  # Left, bottom, right, top.
 
 @kernel
 def disturb_paths(
-    maps: Maps, before: Terrain, tables: NavigationTables, count: int, boxes: IntGrid
+    views: MapViews, before: MapView, tables: NavigationTables, count: int, boxes: IntGrid
 ) -> None:
     """`boxes` has a row for each Box, and `before` the walls as they were without them."""
     for row in range(count):
@@ -39,34 +39,34 @@ def disturb_paths(
         radius = solid_radius(tables.colliders[row])
         if radius == 0.0 or not is_self_propelled(unit):
             continue
-        terrain = terrain_for(maps, tables.colliders[row].ground)
+        view = view_for(views, tables.colliders[row].terrain_class)
         for index in range(len(boxes)):
-            left, bottom = to_world(terrain, boxes[index, 2] + 1.0, boxes[index, 0] + 1.0)
-            right, top = to_world(terrain, boxes[index, 3] + 1.0, boxes[index, 1] + 1.0)
-            if boxes[index, 4] == RESCALED or path.mode == RESTING:
+            left, bottom = to_world(view, boxes[index, 2] + 1.0, boxes[index, 0] + 1.0)
+            right, top = to_world(view, boxes[index, 3] + 1.0, boxes[index, 1] + 1.0)
+            if boxes[index, 4] == RESCALED or path.mode == UNORDERED:
                 continue
-            margin = max(radius, path.radius) + terrain.cell
+            margin = max(radius, path.radius) + view.cell
             wider = left - margin, bottom - margin, right + margin, top + margin
             area, vertices = (left, bottom, right, top), tables.vertices
-            gains = boxes[index, 4] > 0 and _may_gain(terrain, unit, path, vertices, area)
+            gains = boxes[index, 4] > 0 and _may_gain(view, unit, path, vertices, area)
             if gains or _crosses(unit, path, vertices, wider):
                 path.must_look = path.stale = True
         # Something has gone up on it. Its way out must not lead through an older wall.
-        if room_at(terrain, unit.x, unit.y) < 0.0 <= room_at(before, unit.x, unit.y):
+        if room_at(view, unit.x, unit.y) < 0.0 <= room_at(before, unit.x, unit.y):
             forget(path)
             path.radius, path.looked_x, path.looked_y = radius, unit.x, unit.y
-            choose_exit(terrain, before, unit, path, True)
+            choose_exit(view, before, unit, path, True)
 
 
 @inlined
 def _may_gain(
-    terrain: Terrain, unit: Unit, path: PathState, vertices: Rows[Vertex], area: Rectangle
+    view: MapView, unit: Unit, path: PathState, vertices: Rows[Vertex], area: Rectangle
 ) -> bool:
     if path.cut_short or path.mode > LOST:
         return True
     way = way_left(path, vertices, unit.x, unit.y) if path.mode == ON_PATH else goal_distance(unit)
     by_area = _gap_to(area, unit.x, unit.y) + _gap_to(area, path.goal_x, path.goal_y)
-    return by_area < (_WEIGHTED_SHORTCUT if len(terrain.weights) else _SHORTCUT) * way
+    return by_area < (_WEIGHTED_SHORTCUT if len(view.weights) else _SHORTCUT) * way
 
 
 @inlined

@@ -20,16 +20,6 @@ from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._navigation.approach import may_run_on, needs_no_help, safe_speed
-from ecs_movement._navigation.nodes import girth_of
-from ecs_movement._navigation.queries import (
-    fits,
-    lane_width,
-    line_cost,
-    nearest_wall,
-    room_at,
-    sees,
-    share_seen,
-)
 from ecs_movement._navigation.string_pulling import aims_at_end, shadow_goal, take_aim, way_left
 from ecs_movement._navigation.tables import (
     DIRECT,
@@ -38,24 +28,23 @@ from ecs_movement._navigation.tables import (
     LOST,
     NO_REQUEST,
     ON_PATH,
-    RESTING,
     TARGET,
     TRAPPED,
+    UNORDERED,
     NavigationTables,
     PathState,
     forget,
     solid_radius,
 )
-from ecs_movement._navigation.terrain import Maps, Terrain, grid_radius, terrain_for
 from ecs_movement._navigation.tuning import (
     FARTHEST_WALL,
     GOAL_DRIFT,
     GOAL_LEAP,
     LOOK_INTERVAL,
-    RIM_POINTS,
+    RANGE_EDGE_POINTS,
     WALL_WARNING,
 )
-from ecs_movement._store.columns import (
+from ecs_movement._units.columns import (
     AT_THE_END,
     CUT_SHORT,
     DETOURING,
@@ -72,36 +61,49 @@ from ecs_movement._store.columns import (
     has_goal,
     keeps_station,
 )
+from ecs_movement._walls.nodes import girth_of
+from ecs_movement._walls.queries import (
+    fits,
+    lane_width,
+    line_cost,
+    nearest_wall,
+    room_at,
+    sees,
+    share_seen,
+)
+from ecs_movement._walls.view import MapView, MapViews, grid_radius, view_for
 
 
 @kernel
-def update_paths(rows: Ints, maps: Maps, tables: NavigationTables, dt: float, asks: Flags) -> bool:
+def update_paths(
+    rows: Ints, views: MapViews, tables: NavigationTables, dt: float, asks: Flags
+) -> bool:
     """Bring each unit's PathState up to date. Marks who asks for a search, and says if any does."""
     any_asks = False
     for place, row in enumerate(rows):
         _prefetch_next(rows, place, tables)
         unit, path, collider = tables.units[row], tables.paths[row], tables.colliders[row]
-        terrain, solid = terrain_for(maps, collider.ground), solid_radius(collider)
-        path.ground = collider.ground
-        digest = maps.grounds[collider.ground].digest
-        if path.ground_digest != digest:
-            path.ground_digest, path.must_look, path.stale = digest, True, True
-        clear = _sense_walls(terrain, unit, tables.near_walls[row], solid)
+        view, solid = view_for(views, collider.terrain_class), solid_radius(collider)
+        path.terrain_class = collider.terrain_class
+        digest = views.classes[collider.terrain_class].digest
+        if path.terrain_digest != digest:
+            path.terrain_digest, path.must_look, path.stale = digest, True, True
+        clear = _sense_walls(view, unit, tables.near_walls[row], solid)
         if not clear and (collider.radius > 0.0 or unit.order != IDLE):
-            _plan_exit(terrain, unit, path, solid)
+            _plan_exit(view, unit, path, solid)
         elif has_goal(unit):
             radius = max(solid, collider.path_radius)
-            if radius > solid and not fits(terrain, unit.x, unit.y, radius):
+            if radius > solid and not fits(view, unit.x, unit.y, radius):
                 radius = solid
-            _note_goal(terrain, unit, path, radius)
-            if _is_time_to_look(terrain, unit, path, dt):
-                look(terrain, tables, row)
-            _keep_path_fresh(terrain, unit, path)
-        elif path.mode != RESTING:
+            _note_goal(view, unit, path, radius)
+            if _is_time_to_look(view, unit, path, dt):
+                look(view, tables, row)
+            _keep_path_fresh(view, unit, path)
+        elif path.mode != UNORDERED:
             forget(path)
         asks[row] = path.request != NO_REQUEST
         if asks[row]:
-            path.girth, any_asks = girth_of(grid_radius(terrain, path.radius)), True
+            path.girth, any_asks = girth_of(grid_radius(view, path.radius)), True
     return any_asks
 
 
@@ -115,16 +117,16 @@ def _prefetch_next(rows: Ints, place: int, tables: NavigationTables) -> None:
 
 
 @inlined
-def _sense_walls(terrain: Terrain, unit: Unit, near: NearWalls, radius: float) -> bool:
+def _sense_walls(view: MapView, unit: Unit, near: NearWalls, radius: float) -> bool:
     """Fill in NearWalls, which starts the tick empty. Returns whether the body is clear."""
-    reach = radius + min(max(WALL_WARNING * unit.top_speed, radius), FARTHEST_WALL * terrain.cell)
-    distance, dx, dy = nearest_wall(terrain, unit.x, unit.y, reach, 0.0, 0.0)
-    if distance < radius and not fits(terrain, unit.x, unit.y, radius):
+    reach = radius + min(max(WALL_WARNING * unit.top_speed, radius), FARTHEST_WALL * view.cell)
+    distance, dx, dy = nearest_wall(view, unit.x, unit.y, reach, 0.0, 0.0)
+    if distance < radius and not fits(view, unit.x, unit.y, radius):
         return False
     if dx != 0.0 or dy != 0.0:
         near.first_x, near.first_y = dx / distance, dy / distance
         near.first_gap = max(distance - radius, 0.0)
-        distance, dx, dy = nearest_wall(terrain, unit.x, unit.y, reach, dx, dy)
+        distance, dx, dy = nearest_wall(view, unit.x, unit.y, reach, dx, dy)
         if dx != 0.0 or dy != 0.0:
             near.second_x, near.second_y = dx / distance, dy / distance
             near.second_gap = max(distance - radius, 0.0)
@@ -132,12 +134,12 @@ def _sense_walls(terrain: Terrain, unit: Unit, near: NearWalls, radius: float) -
 
 
 @helper
-def _plan_exit(terrain: Terrain, unit: Unit, path: PathState, radius: float) -> None:
+def _plan_exit(view: MapView, unit: Unit, path: PathState, radius: float) -> None:
     """Ask for the way out, unless the last answer still holds."""
     moved = length(unit.x - path.looked_x, unit.y - path.looked_y)
     disturbed = path.stale or path.radius != radius or moved > 0.0
     if path.mode == EXITING and path.radius == radius:
-        disturbed = moved > 0.01 * terrain.cell or not fits(terrain, path.aim_x, path.aim_y, radius)
+        disturbed = moved > 0.01 * view.cell or not fits(view, path.aim_x, path.aim_y, radius)
     if path.mode < EXITING or (disturbed and path.request == NO_REQUEST):
         forget(path)
         path.mode, path.request, path.radius = TRAPPED, EXIT, radius
@@ -145,15 +147,13 @@ def _plan_exit(terrain: Terrain, unit: Unit, path: PathState, radius: float) -> 
 
 
 @inlined
-def _note_goal(terrain: Terrain, unit: Unit, path: PathState, radius: float) -> None:
+def _note_goal(view: MapView, unit: Unit, path: PathState, radius: float) -> None:
     moved = length(unit.goal_x - path.goal_x, unit.goal_y - path.goal_y)
-    leap = GOAL_LEAP * terrain.cell
+    leap = GOAL_LEAP * view.cell
     if goal_moves(unit):
         leap = max(leap, GOAL_DRIFT * goal_distance(unit))
-    resized = path.radius != radius and lane_width(terrain, path.radius) != lane_width(
-        terrain, radius
-    )
-    if path.mode == RESTING or path.mode >= EXITING or moved > leap or resized:
+    resized = path.radius != radius and lane_width(view, path.radius) != lane_width(view, radius)
+    if path.mode == UNORDERED or path.mode >= EXITING or moved > leap or resized:
         forget(path)
         path.mode = LOST
     if path.radius != radius or (moved > 0.0 and not goal_moves(unit)):
@@ -171,15 +171,15 @@ def _is_nimble(unit: Unit) -> bool:
 
 
 @inlined
-def _is_on_line(terrain: Terrain, unit: Unit, path: PathState) -> bool:
+def _is_on_line(view: MapView, unit: Unit, path: PathState) -> bool:
     """Whether the unit has kept to the line that it saw to be clear."""
     dx, dy = path.aim_x - path.looked_x, path.aim_y - path.looked_y
     aside = (unit.x - path.looked_x) * dy - (unit.y - path.looked_y) * dx
-    return abs(aside) <= 1e-7 * terrain.cell * length(dx, dy)
+    return abs(aside) <= 1e-7 * view.cell * length(dx, dy)
 
 
 @inlined
-def _is_time_to_look(terrain: Terrain, unit: Unit, path: PathState, dt: float) -> bool:
+def _is_time_to_look(view: MapView, unit: Unit, path: PathState, dt: float) -> bool:
     """The nearer the walls, the more often. A unit that keeps to a clear line need never look."""
     if path.must_look or unit.speed < 0.0:
         return True
@@ -188,47 +188,45 @@ def _is_time_to_look(terrain: Terrain, unit: Unit, path: PathState, dt: float) -
     if path.mode == DIRECT:
         if not path.unaided:
             return True
-        if path.goal_drift == 0.0 and _is_on_line(terrain, unit, path):
+        if path.goal_drift == 0.0 and _is_on_line(view, unit, path):
             return dx * to_x + dy * to_y < 0.0
     elif path.mode == ON_PATH:
         if length(to_x, to_y) <= 2.0 * cruise_speed(unit) * dt or is_at_goal(unit):
             return True
         if path.cut_short and path.goal_drift > 0.0 and aims_at_end(path):
             return True
-    interval = 0.5 * (room_at(terrain, unit.x, unit.y) - path.radius)
-    interval = max(interval, min(path.radius, LOOK_INTERVAL * terrain.cell))
+    interval = 0.5 * (room_at(view, unit.x, unit.y) - path.radius)
+    interval = max(interval, min(path.radius, LOOK_INTERVAL * view.cell))
     return length(dx, dy) + path.goal_drift >= interval
 
 
 @helper
-def look(terrain: Terrain, tables: NavigationTables, row: int) -> None:
+def look(view: MapView, tables: NavigationTables, row: int) -> None:
     """Choose the mode and the aim, by what the unit can see from here."""
     unit, path, flight = tables.units[row], tables.paths[row], tables.flights[row]
     x, y, distance = unit.x, unit.y, goal_distance(unit)
-    off_line = not _is_nimble(unit) or (
-        path.mode == ON_PATH and not _is_on_line(terrain, unit, path)
-    )
+    off_line = not _is_nimble(unit) or (path.mode == ON_PATH and not _is_on_line(view, unit, path))
     path.must_look, path.looked_x, path.looked_y, path.goal_drift = False, x, y, 0.0
     reach = arrival_radius(unit)
     share = 1.0 - reach / distance if distance > reach else 0.0
-    rim_x, rim_y = x + share * (path.goal_x - x), y + share * (path.goal_y - y)
-    seen = share_seen(terrain, x, y, rim_x, rim_y, path.radius)
+    edge_x, edge_y = x + share * (path.goal_x - x), y + share * (path.goal_y - y)
+    seen = share_seen(view, x, y, edge_x, edge_y, path.radius)
     in_sight = seen == 1.0
-    least_cost = share * distance * (1.0 + 1e-6) + 4.0 * terrain.slack * terrain.cell
+    least_cost = share * distance * (1.0 + 1e-6) + 4.0 * view.slack * view.cell
     direct = in_sight and (
-        keeps_station(unit) or line_cost(terrain, x, y, rim_x, rim_y) <= least_cost
+        keeps_station(unit) or line_cost(view, x, y, edge_x, edge_y) <= least_cost
     )
     crowding = 0.0 if keeps_station(unit) else tables.progresses[row].crowding
     hidden_near_goal = not in_sight and distance * (1.0 - share * seen) <= 3.0 * reach
-    path.by_rim = hidden_near_goal and _aim_at_rim(terrain, unit, path, reach)
-    if direct or path.by_rim:
+    path.to_range_edge = hidden_near_goal and _aim_at_range_edge(view, unit, path, reach)
+    if direct or path.to_range_edge:
         path.mode = DIRECT
         path.count, path.request, path.waited = 0, NO_REQUEST, 0
         path.cut_short = path.stale = False
-    elif path.count and take_aim(terrain, path, tables.vertices, x, y, off_line, crowding):
+    elif path.count and take_aim(view, path, tables.vertices, x, y, off_line, crowding):
         path.mode, direct = ON_PATH, in_sight and aims_at_end(path)
         if path.cut_short and aims_at_end(path) and goal_moves(unit) and not path.sight_range:
-            shadow_goal(terrain, path, x, y)
+            shadow_goal(view, path, x, y)
     else:
         path.mode, path.count, path.cut_short = LOST, 0, False
         direct, path.stale = in_sight, path.request == NO_REQUEST  # Over dear ground, for now.
@@ -239,27 +237,29 @@ def look(terrain: Terrain, tables: NavigationTables, row: int) -> None:
         path.unaided = (
             (keeps_station(unit) and (can_pivot(unit) or unit.order == MARCH))
             or flies_pattern(unit, flight)
-            or needs_no_help(terrain, unit, path.radius, tables.courses[row], turn)
+            or needs_no_help(view, unit, path.radius, tables.courses[row], turn)
         )
 
 
 @helper
-def _aim_at_rim(terrain: Terrain, unit: Unit, path: PathState, reach: float) -> bool:
+def _aim_at_range_edge(view: MapView, unit: Unit, path: PathState, reach: float) -> bool:
     """With the goal's nearest side behind a wall, aim at the nearest point in range that is not."""
-    if reach <= path.radius or goal_distance(unit) <= reach or len(terrain.weights):
+    if reach <= path.radius or goal_distance(unit) <= reach or len(view.weights):
         return False
     bearing, nearest = trig.atan2(unit.y - unit.goal_y, unit.x - unit.goal_x), math.inf
     for side in (1.0, -1.0):
         low, angle, found = 0.0, 0.0, False
-        step = 0.5 * math.pi / RIM_POINTS
-        for _ in range(RIM_POINTS + 4):  # Round the rim until it can be seen, and then bisect.
+        step = 0.5 * math.pi / RANGE_EDGE_POINTS
+        for _ in range(
+            RANGE_EDGE_POINTS + 4
+        ):  # Round the edge until it can be seen, and then bisect.
             trial = 0.5 * (low + angle) if found else low + step
             if trial > 0.51 * math.pi:
                 break
             sine, cosine = trig.sin_cos(bearing + side * trial)
             x, y = unit.goal_x + 0.995 * reach * cosine, unit.goal_y + 0.995 * reach * sine
-            has_room = fits(terrain, x, y, path.radius)
-            if has_room and sees(terrain, unit.x, unit.y, x, y, path.radius):
+            has_room = fits(view, x, y, path.radius)
+            if has_room and sees(view, unit.x, unit.y, x, y, path.radius):
                 angle, found = trial, True
                 if angle < nearest:
                     nearest, path.aim_x, path.aim_y = angle, x, y
@@ -269,14 +269,14 @@ def _aim_at_rim(terrain: Terrain, unit: Unit, path: PathState, reach: float) -> 
 
 
 @inlined
-def _keep_path_fresh(terrain: Terrain, unit: Unit, path: PathState) -> None:
+def _keep_path_fresh(view: MapView, unit: Unit, path: PathState) -> None:
     """Ask for a path if there is none, or for a better one while following the old."""
     if path.request != NO_REQUEST or (path.count == 0 and path.mode != LOST and not path.stale):
         return
     drift = length(path.goal_x - path.planned_x, path.goal_y - path.planned_y)
-    allowed = 0.5 * terrain.cell
+    allowed = 0.5 * view.cell
     if goal_moves(unit):
-        allowed = max(terrain.cell, GOAL_DRIFT * goal_distance(unit))
+        allowed = max(view.cell, GOAL_DRIFT * goal_distance(unit))
     if path.mode == ON_PATH and aims_at_end(path) and not (path.cut_short and goal_moves(unit)):
         allowed = min(allowed, length(path.aim_x - unit.x, path.aim_y - unit.y))
     if path.cut_short and unit.order == STATION:  # Its slot has come to rest, perhaps in the open.
@@ -286,18 +286,18 @@ def _keep_path_fresh(terrain: Terrain, unit: Unit, path: PathState) -> None:
 
 
 @kernel
-def write_detours(rows: Ints, maps: Maps, tables: NavigationTables, dt: float) -> None:
+def write_detours(rows: Ints, views: MapViews, tables: NavigationTables, dt: float) -> None:
     """Fill in the Detour, which starts the tick empty, and report how the unit is getting on."""
     for place, row in enumerate(rows):
         _prefetch_next(rows, place, tables)
         unit, path, course = tables.units[row], tables.paths[row], tables.courses[row]
         detour, holdup = tables.detours[row], tables.holdups[row]
-        if path.mode == RESTING:
+        if path.mode == UNORDERED:
             continue
-        terrain = terrain_for(maps, path.ground)
+        view = view_for(views, path.terrain_class)
         if path.mode == DIRECT and path.unaided:
             if has_next_waypoint(unit, course):
-                clear = may_run_on(terrain, unit, path.radius, course, tables.vertices, dt)
+                clear = may_run_on(view, unit, path.radius, course, tables.vertices, dt)
                 detour.rests_at_waypoint = not clear
             continue
         detour.active = True
@@ -308,13 +308,13 @@ def write_detours(rows: Ints, maps: Maps, tables: NavigationTables, dt: float) -
             continue
 
         dx, dy = path.aim_x - unit.x, path.aim_y - unit.y
-        if path.mode == DIRECT and not path.by_rim:
+        if path.mode == DIRECT and not path.to_range_edge:
             dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
         detour.to_aim, holdup.path = length(dx, dy), DETOURING
         if path.mode == ON_PATH:
             detour.length = max(way_left(path, tables.vertices, unit.x, unit.y), ON_TARGET)
             if path.cut_short:
-                holdup.path = _nearness_to_end(terrain, unit, path, detour.to_aim, dt)
+                holdup.path = _nearness_to_end(view, unit, path, detour.to_aim, dt)
         elif unit.has_goal_heading and not can_pivot(unit):
             detour.parks = detour.to_aim <= abs(unit.speed) * dt + ON_TARGET
 
@@ -325,18 +325,16 @@ def write_detours(rows: Ints, maps: Maps, tables: NavigationTables, dt: float) -
             if path.veer != 0.0 and path.mode == ON_PATH and unit.speed >= 0.0:
                 sine, cosine = trig.sin_cos(path.veer)
                 dx, dy = dx * cosine - dy * sine, dx * sine + dy * cosine
-            scale = safe_speed(terrain, unit, path.radius, dx, dy, dt) / detour.to_aim
+            scale = safe_speed(view, unit, path.radius, dx, dy, dt) / detour.to_aim
             detour.vx, detour.vy = dx * scale, dy * scale
 
 
 @helper
-def _nearness_to_end(
-    terrain: Terrain, unit: Unit, path: PathState, to_aim: float, dt: float
-) -> int:
+def _nearness_to_end(view: MapView, unit: Unit, path: PathState, to_aim: float, dt: float) -> int:
     """For a path that ends short. If the map has changed, the unit asks again, but only once."""
-    leeway = 1e-6 * terrain.cell
+    leeway = 1e-6 * view.cell
     if not _is_nimble(unit):
-        leeway = 0.01 * terrain.cell + unit.minimum * max(dt, 0.25)
+        leeway = 0.01 * view.cell + unit.minimum * max(dt, 0.25)
     if not aims_at_end(path) or to_aim > leeway:
         path.retries = 0
         return END_IN_SIGHT if aims_at_end(path) else CUT_SHORT
@@ -363,5 +361,5 @@ def begin_paths(start: int, stop: int, tables: NavigationTables, grounded: Flags
         if obeys:
             if path.request != NO_REQUEST:
                 path.waited = min(path.waited + 1, 1 << 30)
-        elif path.mode != RESTING:
+        elif path.mode != UNORDERED:
             forget(path)

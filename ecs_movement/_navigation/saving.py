@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_movement._kernels.records import Ints, Points
+from ecs_movement._maps.edits import RESCALED, Box
+from ecs_movement._maps.grid import GridMap
+from ecs_movement._maps.terrain import KINDS, Shares, as_array, from_array
 from ecs_movement._movers.polylines import parse_lines
-from ecs_movement._navigation.edits import RESCALED, Box
-from ecs_movement._navigation.grid import GridMap
-from ecs_movement._navigation.grounds import KINDS, Shares, as_array, from_array
-from ecs_movement._navigation.outlines import MOST_CELLS
 from ecs_movement._navigation.planner import Planner, fields_allowed
-from ecs_movement._navigation.search import MOST_REACH, MOST_STEPS
 from ecs_movement._navigation.tables import LOST, ON_PATH, SHORT, TARGET
-from ecs_movement._navigation.terrain import Terrain
+from ecs_movement._search.flow_field import MOST_REACH, MOST_STEPS
 from ecs_movement._store.feature import Arrays, saved_array
+from ecs_movement._walls.outlines import MOST_CELLS
+from ecs_movement._walls.view import MapView
 
 
 class SavedSearches(NamedTuple):
@@ -56,7 +56,7 @@ def _cells(arrays: Arrays, name: str, height: int, width: int) -> NDArray[np.uin
     return np.unpackbits(bits, count=height * width).reshape(height, width)
 
 
-def export_searches(planner: Planner, rows: Ints, edits: list[Box], before: Terrain) -> Arrays:
+def export_searches(planner: Planner, rows: Ints, edits: list[Box], before: MapView) -> Arrays:
     kept = planner.untouched_by(edits)  # The next tick drops the rest.
     arrays = planner.pool.export_lines(planner.paths, rows)
     arrays["searches"] = np.array([(*each.inputs, each.steps) for each in kept], np.int64).reshape(
@@ -92,18 +92,18 @@ def parse_searches(arrays: Arrays, grid: GridMap, count: int) -> SavedSearches:
     )
 
 
-def restore_searches(saved: SavedSearches, planner: Planner, before: Terrain, rows: Ints) -> None:
-    atlas = planner.atlas
+def restore_searches(saved: SavedSearches, planner: Planner, before: MapView, rows: Ints) -> None:
+    world_map = planner.world_map
     if saved.open_before is not None:
         before.clearance[1:-1, 1:-1] = saved.open_before
     for (*inputs, steps), table in zip(saved.searches, saved.tables, strict=True):
-        ground = atlas.grounds.number_of(table)
-        atlas.catch_up_with_grounds()
-        planner.begin(ground, *inputs).run_to(atlas.terrain(ground), steps)
+        terrain_class = world_map.classes.number_of(table)
+        world_map.catch_up_with_classes()
+        planner.begin(terrain_class, *inputs).run_to(world_map.view(terrain_class), steps)
     planner.pool.add(planner.paths, rows, *saved.paths)
 
     # Only a forged file needs any of this.
-    paths, (height, width) = planner.paths.array, atlas.shape
+    paths, (height, width) = planner.paths.array, world_map.shape
     loaded = paths[rows]
     paths["index"][rows[(loaded["index"] >= loaded["count"]) & (loaded["count"] > 0)]] = 0
     paths["mode"][rows[(loaded["mode"] == ON_PATH) & (loaded["count"] == 0)]] = LOST

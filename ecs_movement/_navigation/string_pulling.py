@@ -14,16 +14,7 @@ from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.records import Rows
 from ecs_movement._movers.polylines import Vertex
-from ecs_movement._navigation.queries import (
-    cast,
-    edge_towards,
-    lane_width,
-    line_cost,
-    nearest_wall,
-    sees,
-)
 from ecs_movement._navigation.tables import PathState
-from ecs_movement._navigation.terrain import Terrain
 from ecs_movement._navigation.tuning import (
     AIM_STEP,
     CLOSE_AIM,
@@ -36,7 +27,16 @@ from ecs_movement._navigation.tuning import (
     WIDEST_VEER,
     WORTH_QUEUEING,
 )
-from ecs_movement._store.columns import ON_TARGET
+from ecs_movement._units.columns import ON_TARGET
+from ecs_movement._walls.queries import (
+    cast,
+    edge_towards,
+    lane_width,
+    line_cost,
+    nearest_wall,
+    sees,
+)
+from ecs_movement._walls.view import MapView
 
 
 @inlined
@@ -69,7 +69,7 @@ def _point_at(
 
 @helper
 def take_aim(
-    terrain: Terrain,
+    view: MapView,
     path: PathState,
     vertices: Rows[Vertex],
     x: float,
@@ -78,13 +78,13 @@ def take_aim(
     crowding: float,
 ) -> bool:
     """Move the aim as far along the path as can be seen. False if the path is out of sight."""
-    if not _fall_back(terrain, path, vertices, x, y, off_line):
+    if not _fall_back(view, path, vertices, x, y, off_line):
         return False
-    roomy = min(CORNER_CLEARANCE * path.radius, 0.5 * lane_width(terrain, path.radius))
-    radius = max(nearest_wall(terrain, x, y, roomy, 0.0, 0.0)[0], path.radius)
-    weighted = len(terrain.weights) > 0
-    cost = line_cost(terrain, x, y, path.aim_x, path.aim_y)
-    least_step = AIM_STEP * terrain.cell
+    roomy = min(CORNER_CLEARANCE * path.radius, 0.5 * lane_width(view, path.radius))
+    radius = max(nearest_wall(view, x, y, roomy, 0.0, 0.0)[0], path.radius)
+    weighted = len(view.weights) > 0
+    cost = line_cost(view, x, y, path.aim_x, path.aim_y)
+    least_step = AIM_STEP * view.cell
     step, growing = least_step, True
     hidden_x, hidden_y, path.veer = x, y, 0.0
     for _ in range(MOST_SIGHT_LINES):
@@ -96,15 +96,15 @@ def take_aim(
             short_of = _leg(path, vertices, index)
         taken = min(step, short_of)
         to_x, to_y = _point_at(path, vertices, index, short_of - taken)
-        close = length(path.aim_x - x, path.aim_y - y) < CLOSE_AIM * terrain.cell
+        close = length(path.aim_x - x, path.aim_y - y) < CLOSE_AIM * view.cell
         tight = close or index == path.count - 1  # The last leg may end against a wall.
         sight = path.radius if tight else radius
-        if close and off_line and length(to_x - x, to_y - y) < SQUEEZE_RANGE * terrain.cell:
+        if close and off_line and length(to_x - x, to_y - y) < SQUEEZE_RANGE * view.cell:
             sight *= SQUEEZE
-        good = sees(terrain, x, y, to_x, to_y, sight)
+        good = sees(view, x, y, to_x, to_y, sight)
         if good and weighted:
-            shortcut = line_cost(terrain, x, y, to_x, to_y)
-            by_path = cost + line_cost(terrain, path.aim_x, path.aim_y, to_x, to_y)
+            shortcut = line_cost(view, x, y, to_x, to_y)
+            by_path = cost + line_cost(view, path.aim_x, path.aim_y, to_x, to_y)
             # A unit that is off its line cannot land exactly on its aim, so it may cut corners.
             good = (close and off_line) or shortcut <= by_path * (1.0 + 1e-9)
             run = length(to_x - x, to_y - y)
@@ -114,20 +114,20 @@ def take_aim(
             cost = shortcut if good else cost
         if good:
             path.index, path.short_of, path.aim_x, path.aim_y = index, short_of - taken, to_x, to_y
-            step = min(4.0 * step, 1e4 * terrain.cell) if growing else step
+            step = min(4.0 * step, 1e4 * view.cell) if growing else step
         else:
             step, growing, hidden_x, hidden_y = 0.5 * taken, False, to_x, to_y
     else:
         path.must_look = True
     if crowding > CROWDED and not aims_at_end(path):
         lane = radius + WIDEST_LANE * path.radius * min(2.0 * crowding, 1.0)
-        path.veer = _corner_veer(terrain, path, x, y, hidden_x - x, hidden_y - y, radius, lane)
+        path.veer = _corner_veer(view, path, x, y, hidden_x - x, hidden_y - y, radius, lane)
     return True
 
 
 @inlined
 def _corner_veer(
-    terrain: Terrain,
+    view: MapView,
     path: PathState,
     x: float,
     y: float,
@@ -137,7 +137,7 @@ def _corner_veer(
     lane: float,
 ) -> float:
     """How far to turn from the corner that hides the offset (dx, dy), to pass `lane` off it."""
-    share, normal_x, normal_y = cast(terrain, x, y, dx, dy, radius)
+    share, normal_x, normal_y = cast(view, x, y, dx, dy, radius)
     if share == 1.0:
         return 0.0
     apart = length(share * dx - radius * normal_x, share * dy - radius * normal_y)
@@ -147,7 +147,7 @@ def _corner_veer(
     for _ in range(3):
         # Twice the angle must be clear, which keeps to the middle of a narrow gap.
         wide = bearing + 2.0 * angle
-        if sees(terrain, x, y, x + run * trig.cos(wide), y + run * trig.sin(wide), path.radius):
+        if sees(view, x, y, x + run * trig.cos(wide), y + run * trig.sin(wide), path.radius):
             return angle
         angle *= 0.5
     return 0.0
@@ -155,19 +155,19 @@ def _corner_veer(
 
 @inlined
 def _fall_back(
-    terrain: Terrain, path: PathState, vertices: Rows[Vertex], x: float, y: float, off_line: bool
+    view: MapView, path: PathState, vertices: Rows[Vertex], x: float, y: float, off_line: bool
 ) -> bool:
-    step = AIM_STEP * terrain.cell
+    step = AIM_STEP * view.cell
     for _ in range(MOST_SIGHT_LINES // 2):
         path.aim_x, path.aim_y = _point_at(path, vertices, path.index, path.short_of)
-        close = length(path.aim_x - x, path.aim_y - y) < SQUEEZE_RANGE * terrain.cell
+        close = length(path.aim_x - x, path.aim_y - y) < SQUEEZE_RANGE * view.cell
         sight = path.radius * (SQUEEZE if off_line and close else 1.0)
-        if sees(terrain, x, y, path.aim_x, path.aim_y, sight):
+        if sees(view, x, y, path.aim_x, path.aim_y, sight):
             return True
         if path.index == 0:
             break
         # On a long leg, a stride could otherwise pass the unit itself, and turn it back.
-        just_ahead = _foot_on_leg(path, vertices, x, y) - terrain.cell
+        just_ahead = _foot_on_leg(path, vertices, x, y) - view.cell
         passes = path.short_of < just_ahead < path.short_of + step
         path.short_of = just_ahead if passes else path.short_of + step
         if path.short_of >= _leg(path, vertices, path.index):
@@ -185,9 +185,9 @@ def _foot_on_leg(path: PathState, vertices: Rows[Vertex], x: float, y: float) ->
 
 
 @inlined
-def shadow_goal(terrain: Terrain, path: PathState, x: float, y: float) -> None:
+def shadow_goal(view: MapView, path: PathState, x: float, y: float) -> None:
     """At the end of a path that was cut short, keep as near as may be to a goal that moves."""
-    end_x, end_y = edge_towards(terrain, x, y, path.goal_x, path.goal_y, path.radius)
+    end_x, end_y = edge_towards(view, x, y, path.goal_x, path.goal_y, path.radius)
     before = length(path.aim_x - path.goal_x, path.aim_y - path.goal_y)
     if length(end_x - path.goal_x, end_y - path.goal_y) < before:
         path.aim_x, path.aim_y = end_x, end_y

@@ -8,10 +8,10 @@ from ecs_movement._movers.polylines import Vertex
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._navigation.tuning import MOST_SHARERS
 from ecs_movement._orders.progress import Progress
-from ecs_movement._store.columns import Collider, Detour, Holdup, NearWalls, Unit
+from ecs_movement._units.columns import Collider, Detour, Holdup, NearWalls, Unit
 
 # PathState.mode
-RESTING = 0  # No goal.
+UNORDERED = 0  # No goal.
 DIRECT = 1  # Straight for the goal.
 ON_PATH = 2
 LOST = 3  # Standing, until a search finds it a path.
@@ -30,8 +30,8 @@ class PathState(Record, saved_as="path"):
     obeys_map: bool  # As the tick began.
     mode: Int8 = cached(0, 5)
     radius: float = cached(0.0, 1e12)
-    ground: Int32
-    ground_digest: float = cached()
+    terrain_class: Int32
+    terrain_digest: float = cached()
     goal_extent: float  # How far from its goal the range of an Obstacle there may reach.
     sight_range: float  # While walls hide prey that it must see: from how far off.
     goal_x: float = cached()  # As of the last tick.
@@ -45,7 +45,7 @@ class PathState(Record, saved_as="path"):
     looked_y: float = cached()
     goal_drift: float = cached()  # Since the last look.
     unaided: bool = cached()  # The mover's own curve to the goal is clear.
-    by_rim: bool = cached()  # It aims at a point in range, and not at the goal itself.
+    to_range_edge: bool = cached()  # It aims at a point in range, and not at the goal itself.
     veer: float = cached(-2.0, 2.0)  # Radians to the left of the aim, to give a corner room.
 
     start: int  # The path, in the pool of polylines.
@@ -96,5 +96,5 @@ def solid_radius(collider: Collider) -> float:
 @inlined
 def forget(path: PathState) -> None:
     """Drop the goal, the path, and any request for one."""
-    path.mode, path.request, path.count, path.waited = RESTING, NO_REQUEST, 0, 0
+    path.mode, path.request, path.count, path.waited = UNORDERED, NO_REQUEST, 0, 0
     path.must_look, path.cut_short, path.stale, path.retries, path.veer = True, False, False, 0, 0.0

@@ -8,7 +8,7 @@ CORNER_CLEARANCE = 1.25  # In radii: corners are passed this far off, where ther
 LOOK_INTERVAL = 0.25  # The least travel between looks, or a radius if that is less.
 WALL_WARNING = 0.25  # Seconds: how soon avoidance hears of a wall,
 FARTHEST_WALL = 2.0  # though never further off than this.
-RIM_POINTS = 8  # Looked at in each quarter of a goal's range, for one that no wall hides.
+RANGE_EDGE_POINTS = 8  # Looked at in each quarter of a goal's range, for one that no wall hides.
 ALIGNED = 0.9995  # The cosine of an angle too small to matter.
 
 # A unit that cannot hold a line would never line up with a gap that it only just fits. So within
@@ -33,10 +33,7 @@ STEPS_PER_UNIT = 20  # So searches take about as long as the rest of the tick.
 COARSE_STEPS = 1_000  # What a search of the hierarchy is taken to cost.
 EXACT_STEPS = 30_000  # Shared among those who ask at once, to search cell by cell beyond that.
 FIELD_PATIENCE = 10  # Ticks for which a unit with no path waits for a flow field to reach it.
-# When more units stand waiting than one tick can serve, each first gets a rough path.
-HASTE = 1.5  # The greed of its search,
-ROUGH_LEGS = 4  # and the number of blocks in which its corners are worked out.
 MOST_FIELDS = 32  # Flow fields that are kept for later units,
 MOST_FIELD_BYTES = 64 << 20  # and the memory that they may take.
 MOST_GRAPH_BYTES = 1 << 30  # For the hierarchies. Past this, the one used longest ago is dropped.
-MOST_GROUND_BYTES = 2 << 30  # For the maps of all classes of body. Past this, a tick is refused.
+MOST_CLASS_BYTES = 2 << 30  # For the maps of all classes of body. Past this, a tick is refused.

@@ -6,27 +6,27 @@ from ecs_movement._kernels.prefetch import NEXT, prefetch
 from ecs_movement._kernels.records import Ints, Points, Rows
 from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import is_at_goal, meet_wall
-from ecs_movement._navigation.queries import cast, slide
-from ecs_movement._navigation.sight import LENIENCE
 from ecs_movement._navigation.tables import (
     EXITING,
-    RESTING,
+    UNORDERED,
     NavigationTables,
     PathState,
     solid_radius,
 )
-from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
-from ecs_movement._store.columns import Collider, Origin, Signal, Unit, has_goal
+from ecs_movement._units.columns import Collider, Origin, Signal, Unit, has_goal
+from ecs_movement._walls.queries import cast, slide
+from ecs_movement._walls.sight import LENIENCE
+from ecs_movement._walls.view import MapView, MapViews, view_for
 
 
 @kernel
 def stop_at_walls(
     rows: Ints,
-    maps: Maps,
+    views: MapViews,
     tables: NavigationTables,
     origins: Rows[Origin],
     signals: Rows[Signal],
-    wave: int,
+    tier: int,
     dt: float,
 ) -> None:
     """Take each unit from its origin towards where it was put, as far as walls allow."""
@@ -35,17 +35,17 @@ def stop_at_walls(
         prefetch(tables.paths, row + NEXT)
         unit, path, origin = tables.units[row], tables.paths[row], origins[row]
         collider = tables.colliders[row]
-        # Contacts come after the last wave, and may have shifted an anchor's body again.
-        if not path.obeys_map or not (unit.wave == wave or (wave == 0 and collider.radius > 0.0)):
+        # Contacts come after the last tier, and may have shifted an anchor's body again.
+        if not path.obeys_map or not (unit.tier == tier or (tier == 0 and collider.radius > 0.0)):
             continue
         if path.mode >= EXITING:
             _walk_out(unit, path, origin, dt)
             continue
-        terrain, radius = terrain_for(maps, collider.ground), solid_radius(collider)
-        if _slide(terrain, unit, origin, radius, dt):
+        view, radius = view_for(views, collider.terrain_class), solid_radius(collider)
+        if _slide(view, unit, origin, radius, dt):
             flew_on = signals[row].reached and not can_stop(unit)
-            held_up = not (flew_on and _saw_goal(terrain, unit, origin, radius))
-            path.must_look, tables.holdups[row].wall = path.mode != RESTING, held_up
+            held_up = not (flew_on and _saw_goal(view, unit, origin, radius))
+            path.must_look, tables.holdups[row].wall = path.mode != UNORDERED, held_up
 
 
 @inlined
@@ -62,14 +62,14 @@ def _walk_out(unit: Unit, path: PathState, origin: Origin, dt: float) -> None:
 
 
 @inlined
-def _slide(terrain: Terrain, unit: Unit, origin: Origin, radius: float, dt: float) -> bool:
+def _slide(view: MapView, unit: Unit, origin: Origin, radius: float, dt: float) -> bool:
     """Returns whether a wall was in the way."""
     dx, dy = unit.x - origin.x, unit.y - origin.y
-    x, y, normal_x, normal_y = slide(terrain, origin.x, origin.y, dx, dy, radius)
+    x, y, normal_x, normal_y = slide(view, origin.x, origin.y, dx, dy, radius)
     if normal_x == 0.0 and normal_y == 0.0:
         return False
     lost = length(unit.x - x, unit.y - y)
-    rounding = 2.0 * LENIENCE * terrain.slack * terrain.cell
+    rounding = 2.0 * LENIENCE * view.slack * view.cell
     if lost <= rounding and has_goal(unit) and is_at_goal(unit):
         return False  # A goal may touch a wall.
     unit.x, unit.y = x, y
@@ -83,21 +83,21 @@ def _slide(terrain: Terrain, unit: Unit, origin: Origin, radius: float, dt: floa
 
 
 @helper
-def _saw_goal(terrain: Terrain, unit: Unit, origin: Origin, radius: float) -> bool:
+def _saw_goal(view: MapView, unit: Unit, origin: Origin, radius: float) -> bool:
     """Whether the way to the goal was clear, so that the wall came only after it."""
     dx, dy = unit.goal_x - origin.x, unit.goal_y - origin.y
-    share = cast(terrain, origin.x, origin.y, dx, dy, radius)[0]
+    share = cast(view, origin.x, origin.y, dx, dy, radius)[0]
     return (1.0 - share) * length(dx, dy) <= unit.goal_radius
 
 
 @kernel
 def shorten_pushes(
-    maps: Maps, units: Rows[Unit], colliders: Rows[Collider], rows: Ints, offsets: Points
+    views: MapViews, units: Rows[Unit], colliders: Rows[Collider], rows: Ints, offsets: Points
 ) -> None:
     for place, row in enumerate(rows):
         unit, radius = units[row], solid_radius(colliders[row])
         if radius > 0.0:
-            terrain = terrain_for(maps, colliders[row].ground)
-            share = cast(terrain, unit.x, unit.y, offsets[place, 0], offsets[place, 1], radius)[0]
+            view = view_for(views, colliders[row].terrain_class)
+            share = cast(view, unit.x, unit.y, offsets[place, 0], offsets[place, 1], radius)[0]
             offsets[place, 0] *= share
             offsets[place, 1] *= share

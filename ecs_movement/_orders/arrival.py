@@ -15,7 +15,12 @@ from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._orders.events import ARRIVED, FAILED, PASSED, WAYPOINT, Event, deliver, is_heard
 from ecs_movement._orders.order import order_at
 from ecs_movement._orders.route import Route
-from ecs_movement._store.columns import (
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.identity import Identity
+from ecs_movement._store.store import Store
+from ecs_movement._store.tables import Table
+from ecs_movement._units.census import Census
+from ecs_movement._units.columns import (
     BLOCKED,
     FOLLOW,
     ON_TARGET,
@@ -25,16 +30,12 @@ from ecs_movement._store.columns import (
     STOPPED_SHORT,
     TARGET_LOST,
     UNREACHABLE,
-    Identity,
     Signal,
     Unit,
     next_report,
 )
-from ecs_movement._store.feature import Feature
-from ecs_movement._store.stages import Stage
-from ecs_movement._store.store import Store
-from ecs_movement._store.tables import Table
-from ecs_movement._store.world import Notice, World, current_world
+from ecs_movement._units.stages import Stage
+from ecs_movement._units.world import Notice, World, current_world
 
 REASONS = {TARGET_LOST: "target_lost", UNREACHABLE: "unreachable", BLOCKED: "blocked"}
 _ALL_MOVERS = 0b111 << Stage.LinearMoveSystem
@@ -59,19 +60,23 @@ class Arrivals(Feature):
     def notice_unmoved(self, dt: float) -> None:
         """Report units that are on their goal already, though no mover has run to say so."""
         store = self.store
-        if store.ordered_movers:
+        if store.feature(Census).ordered_movers:
             ran = self._world.stages_run & _ALL_MOVERS if dt > 0.0 else 0
-            if ran != _ALL_MOVERS or store.orders_game_moved:
-                tables = store.signals.rows, store.table(Course).rows, store.table(Flight).rows
-                _notice_unmoved(store.row_count, ran, store.units.rows, *tables)
+            if ran != _ALL_MOVERS or store.feature(Census).orders_game_moved:
+                tables = (
+                    store.table(Signal).rows,
+                    store.table(Course).rows,
+                    store.table(Flight).rows,
+                )
+                _notice_unmoved(store.row_count, ran, store.table(Unit).rows, *tables)
 
     def end_orders(self, dt: float) -> None:
         store, count = self.store, 0
-        if store.ordered_movers:
+        if store.feature(Census).ordered_movers:
             if len(self._reports.rows) < store.capacity:
                 self._reports = Table(Report, store.capacity)
-            words = store.signals.array[: store.row_count].view(np.int64)
-            tables = store.signals.rows, store.units.rows, store.identities.rows
+            words = store.table(Signal).array[: store.row_count].view(np.int64)
+            tables = store.table(Signal).rows, store.table(Unit).rows, store.identities.rows
             count = _collect(words, *tables, self._reports.rows)
         if count or self._world.notices:
             _announce(self._world, self._reports.array[:count])
@@ -113,7 +118,9 @@ def _announce(world: World, reports: Any) -> None:
             name = ARRIVED if outcome == REACHED else FAILED
             if name in heard:
                 index = (
-                    store.table(Course).cells.index[row] if on_route and outcome > REACHED else None
+                    store.table(Course).fields.index[row]
+                    if on_route and outcome > REACHED
+                    else None
                 )
                 news.append((name, Event(entity, order, index, REASONS.get(outcome))))
             esper.remove_component(entity, type(order))

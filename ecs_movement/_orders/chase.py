@@ -1,9 +1,6 @@
 """Following an entity: where to aim each tick, and when the prey is caught."""
 
 import math
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import ClassVar
 
 from ecs_movement._geometry.plane import intercept_time, length, nearest_approach
 from ecs_movement._kernels.compiled import helper, kernel
@@ -23,10 +20,15 @@ from ecs_movement._movers.inertia import pursuit_velocity
 from ecs_movement._movers.patterns import flies_pattern, orbits
 from ecs_movement._movers.tables import APPROACHING, Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
-from ecs_movement._store.columns import (
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._store.references import Reference
+from ecs_movement._store.store import Store
+from ecs_movement._store.tables import RowSet
+from ecs_movement._units.census import Census
+from ecs_movement._units.columns import (
     CONTACT_RANGE,
     FOLLOW,
-    NOBODY,
     ON_TARGET,
     REACHED,
     STOPPED_SHORT,
@@ -38,10 +40,7 @@ from ecs_movement._store.columns import (
     Unit,
     meet,
 )
-from ecs_movement._store.feature import Feature
-from ecs_movement._store.references import PREY, Reference, placed_row
-from ecs_movement._store.store import Store
-from ecs_movement._store.tables import RowSet
+from ecs_movement._units.relations import PREY, placed_row
 
 _CHASERS_PER_THREAD = 3_000
 
@@ -69,10 +68,6 @@ class Chase(Record, saved_as="chase"):
 
 
 class Chases(Feature):
-    # Within this a chaser has its goal, as if a tick had begun. Then it is as it was. Walls and
-    # obstacles have a say in that, so `_navigation` provides it.
-    aimed_at_prey: ClassVar[Callable[["Chases", int], AbstractContextManager[None]]]
-
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.chasers = RowSet()
@@ -82,11 +77,11 @@ class Chases(Feature):
     def start(
         self, row: int, prey: int, radius: float, lead: bool, stay: bool, sight: bool
     ) -> None:
-        cells, units = self.table.cells, self.store.cells
-        if self.prey.table.cells.entity[row] != prey:
-            cells.seen_x[row], cells.seen_y[row] = units.goal_x[row], units.goal_y[row]
-        cells.radius[row], cells.lead[row], cells.stay[row] = radius, lead, stay
-        cells.needs_sight[row], cells.hidden[row] = sight, sight and cells.hidden[row]
+        fields, units = self.table.fields, self.store.table(Unit).fields
+        if self.prey.table.fields.entity[row] != prey:
+            fields.seen_x[row], fields.seen_y[row] = units.goal_x[row], units.goal_y[row]
+        fields.radius[row], fields.lead[row], fields.stay[row] = radius, lead, stay
+        fields.needs_sight[row], fields.hidden[row] = sight, sight and fields.hidden[row]
         self.any_need_sight |= sight
         units.order[row] = WAITING  # Until it has been aimed.
         self.prey.point(row, prey)
@@ -96,10 +91,10 @@ class Chases(Feature):
         if row in self.chasers:
             self.prey.point(row, 0)
             self.chasers.discard(row)
-            self.table.cells.hidden[row] = False
+            self.table.fields.hidden[row] = False
 
     def last_sighting(self, row: int) -> tuple[float, float]:
-        return self.table.cells.seen_x[row], self.table.cells.seen_y[row]
+        return self.table.fields.seen_x[row], self.table.fields.seen_y[row]
 
     def aim(self, dt: float) -> None:
         if self.chasers:
@@ -112,15 +107,22 @@ class Chases(Feature):
     def report(self, dt: float) -> None:
         """Say, after all movement, who has caught their prey and who has lost it."""
         if self.chasers:
-            store, rows, signals = self.store, self.chasers.rows, self.store.signals.rows
+            store, rows, signals = self.store, self.chasers.rows, self.store.table(Signal).rows
             tables = *self._tables(), store.table(Course).rows, signals
             # Only afterwards, so that no report depends on which row came first.
             if spread_rows(_report_all, rows, _CHASERS_PER_THREAD, *tables):
-                store.note_displaced(_close_gaps(rows, store.units.rows, self.table.rows, signals))
+                store.feature(Census).note_displaced(
+                    _close_gaps(rows, store.table(Unit).rows, self.table.rows, signals)
+                )
 
     def _tables(self) -> tuple[Rows[Unit], Rows[Reference], Rows[Chase], Rows[Flight]]:
         store = self.store
-        return store.units.rows, self.prey.table.rows, self.table.rows, store.table(Flight).rows
+        return (
+            store.table(Unit).rows,
+            self.prey.table.rows,
+            self.table.rows,
+            store.table(Flight).rows,
+        )
 
 
 @kernel

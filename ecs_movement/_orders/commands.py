@@ -18,7 +18,8 @@ from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
 from ecs_movement._store.selection import Entities, entity_list, require_alive
 from ecs_movement._store.store import Store
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.columns import Unit
+from ecs_movement._units.world import synced_store
 
 _MANY = 4  # For fewer units, setting up the quick way costs more than it saves.
 
@@ -52,13 +53,13 @@ def move(
         target = MoveTarget(x, y, radius=radius, heading=facings[place])
         orders[entity] = _queued(store, entity, orders.get(entity), target) if queue else target
     waiting = [each for each in orders if esper.has_component(each, Route)] if queue else []
-    pauses = {each: store.table(Course).cells.pause[store.row_of[each]] for each in waiting}
+    pauses = {each: store.table(Course).fields.pause[store.row_of[each]] for each in waiting}
     for entity, order in orders.items():
         _drop_orders(entity)
         esper.add_component(entity, order)
     store.sync()
     for entity, pause in pauses.items():
-        store.table(Course).cells.pause[store.row_of[entity]] = pause
+        store.table(Course).fields.pause[store.row_of[entity]] = pause
     # These are settled: whatever is added next replaces them, of whichever kind.
     if store.fresh_orders:
         store.fresh_orders.difference_update(map(store.row_of.__getitem__, listed))
@@ -78,7 +79,7 @@ def stop(entities: Entities, *, hold: bool = False) -> None:
     store.revision += 1
     for entity in listed:
         if entity in store.row_of:
-            store.cells.hold[store.row_of[entity]] = hold
+            store.table(Unit).fields.hold[store.row_of[entity]] = hold
 
 
 def _drop_orders(entity: int) -> None:
@@ -110,7 +111,7 @@ def _queued(
         if order is pending:
             route._index, route._backwards = order._index, order._backwards
         else:
-            courses = store.table(Course).cells
+            courses = store.table(Course).fields
             route._index, route._backwards = courses.index[row], courses.backwards[row]
     elif isinstance(order, MoveTarget) and not (order.stay and order.entity):
         route = Route([(order.x, order.y), point], radius=order.radius)

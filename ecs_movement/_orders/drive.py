@@ -3,8 +3,9 @@
 from ecs_movement._checks import finite
 from ecs_movement._orders.order import NewOrders, Order
 from ecs_movement._store.component import Setting
-from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import Command
+from ecs_movement._units.stages import Stage
 
 
 class Drive(Order):
@@ -27,7 +28,7 @@ class Drive(Order):
         store.feature(NewOrders).add(row)
 
     def _write(self, store: Store, row: int) -> None:
-        commands = store.commands.cells
+        commands = store.table(Command).fields
         commands.vx[row], commands.vy[row] = self.vx, self.vy
 
     def _detach(self, store: Store, row: int) -> None:

@@ -12,7 +12,7 @@ from ecs_movement._kernels.records import Ints
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
-from ecs_movement._store.world import World, current_world
+from ecs_movement._units.world import World, current_world
 
 ARRIVED = "ecs_movement.arrived"
 PASSED = "ecs_movement.passed"

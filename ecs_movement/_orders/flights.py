@@ -7,6 +7,7 @@ from ecs_movement._movers.limits import TurnRadius
 from ecs_movement._movers.tables import APPROACHING, CIRCLE, EIGHT, ORBIT, Flight
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import Unit
 
 _PATTERNS = {"circle": CIRCLE, "eight": EIGHT, "orbit": ORBIT}
 
@@ -40,16 +41,16 @@ class Loiter(_Pattern):
         self.pattern, self.radius, self.clockwise = pattern, radius, clockwise
 
     def _write(self, store: Store, row: int) -> None:
-        flights = store.table(Flight).cells
+        flights = store.table(Flight).fields
         sense = -1.0 if self.clockwise else 1.0
         if flights.sense[row] != sense and not flights.attacking[row]:
             flights.phase[row] = APPROACHING
         flights.loiter[row], flights.sense[row] = _PATTERNS[self.pattern], sense
         flights.loiter_radius[row] = self.radius or 0.0
-        store.cells.patterned[row] = True
+        store.table(Unit).fields.patterned[row] = True
 
     def _detach(self, store: Store, row: int) -> None:
-        flights = store.table(Flight).cells
+        flights = store.table(Flight).fields
         flights.loiter[row], flights.loiter_radius[row], flights.sense[row] = 0, 0.0, 0.0
 
 
@@ -75,13 +76,13 @@ class AttackRun(_Pattern):
         self.min_tangent, self.turn_radius, self.blend_time = min_tangent, turn_radius, blend_time
 
     def _write(self, store: Store, row: int) -> None:
-        flights = store.table(Flight).cells
+        flights = store.table(Flight).fields
         flights.attacking[row], flights.min_tangent[row] = True, self.min_tangent
         flights.blend_time[row] = self.blend_time
         flights.tightens[row] = self.turn_radius is not None
         if self.turn_radius is not None:
             flights.attack_radius[row] = self.turn_radius
-        store.cells.patterned[row] = True
+        store.table(Unit).fields.patterned[row] = True
 
     def _detach(self, store: Store, row: int) -> None:
-        store.table(Flight).cells.attacking[row] = False
+        store.table(Flight).fields.attacking[row] = False

@@ -12,11 +12,11 @@ from ecs_movement._movers.limits import lack_for_moving
 from ecs_movement._movers.polylines import Polylines, Vertex
 from ecs_movement._movers.tables import Course
 from ecs_movement._movers.waypoints import aim_at_waypoint
-from ecs_movement._store.columns import DRIVE, IDLE, ROUTE, WAITING, Unit
 from ecs_movement._store.component import Component
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import RowSet
+from ecs_movement._units.columns import DRIVE, IDLE, ROUTE, WAITING, Signal, Unit
 
 
 class Order(Component):
@@ -29,14 +29,14 @@ class Order(Component):
         return lack_for_moving(kinds)
 
     def _attach(self, store: Store, row: int) -> None:
-        cells = store.cells
-        cells.hold[row], cells.follows[row] = False, 0
+        fields = store.table(Unit).fields
+        fields.hold[row], fields.follows[row] = False, 0
         self._write(store, row)
 
     def _detach(self, store: Store, row: int) -> None:
-        cells, signals = store.cells, store.signals.cells
-        cells.order[row] = IDLE
-        cells.has_goal_heading[row], cells.follows[row] = False, 0
+        fields, signals = store.table(Unit).fields, store.table(Signal).fields
+        fields.order[row] = IDLE
+        fields.has_goal_heading[row], fields.follows[row] = False, 0
         signals.reached[row], signals.passes[row] = False, 0
 
 
@@ -49,7 +49,7 @@ def order_at(store: Store, row: int) -> Order | None:
 
 
 def write_facing(store: Store, row: int, heading: float | None) -> None:
-    courses = store.table(Course).cells
+    courses = store.table(Course).fields
     courses.has_facing[row] = heading is not None
     if heading is not None:
         courses.facing_x[row], courses.facing_y[row] = trig.cos(heading), trig.sin(heading)
@@ -63,8 +63,8 @@ class NewOrders(Feature):
         self.waiting = RowSet()
 
     def add(self, row: int) -> None:
-        self.store.cells.order[row] = WAITING
-        self.store.table(Course).cells.started[row] = False
+        self.store.table(Unit).fields.order[row] = WAITING
+        self.store.table(Course).fields.started[row] = False
         self.waiting.add(row)
 
     def start(self, dt: float) -> None:
@@ -80,7 +80,7 @@ class NewOrders(Feature):
     def _start(self, rows: Ints) -> None:
         store = self.store
         vertices = store.feature(Polylines).vertices.rows
-        _start(rows, store.units.rows, store.table(Course).rows, vertices)
+        _start(rows, store.table(Unit).rows, store.table(Course).rows, vertices)
         for row in rows.tolist():
             self.waiting.discard(row)
 

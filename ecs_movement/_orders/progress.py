@@ -21,7 +21,8 @@ from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.waypoints import has_next_waypoint, pass_waypoint
 from ecs_movement._orders.chase import Chase
-from ecs_movement._store.columns import (
+from ecs_movement._store.feature import Feature
+from ecs_movement._units.columns import (
     AT_THE_END,
     BLOCKED,
     CUT_SHORT,
@@ -44,7 +45,6 @@ from ecs_movement._store.columns import (
     keeps_station,
     next_report,
 )
-from ecs_movement._store.feature import Feature
 
 # Seconds without progress before a unit gives up, by what holds it up. Those that take time to turn
 # or to get going have that time on top.

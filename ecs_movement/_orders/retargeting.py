@@ -12,9 +12,10 @@ from ecs_movement._kernels.compiled import kernel
 from ecs_movement._kernels.records import Flags, Ints, Points, Rows
 from ecs_movement._orders.flights import AttackRun, Loiter
 from ecs_movement._orders.target import MoveTarget
-from ecs_movement._store.columns import NOBODY, POINT, Identity, Signal, Unit
 from ecs_movement._store.component import KIND_BITS
+from ecs_movement._store.identity import NOBODY, Identity
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import POINT, Signal, Unit
 
 
 def retarget(store: Store, entities: list[int], points: Points, radius: float) -> Flags:
@@ -24,7 +25,7 @@ def retarget(store: Store, entities: list[int], points: Points, radius: float) -
     if components_of is None or store.faults:
         return done
     rows = np.fromiter(map(store.row_of.get, entities, repeat(NOBODY)), np.int64, len(entities))
-    tables = store.units.rows, store.signals.rows, store.identities.rows
+    tables = store.table(Unit).rows, store.table(Signal).rows, store.identities.rows
     _write_goals(rows, points, radius, KIND_BITS[Loiter] | KIND_BITS[AttackRun], *tables, done)
 
     rows, held_at, new = rows[done], store.held, MoveTarget.__new__

@@ -21,9 +21,11 @@ from ecs_movement._movers.waypoints import keep_time
 from ecs_movement._orders.order import NewOrders, Order, write_facing
 from ecs_movement._store.component import Setting
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.stages import Stage
 from ecs_movement._store.store import Store
-from ecs_movement._store.world import sole_owner
+from ecs_movement._units.census import Census
+from ecs_movement._units.columns import Signal, Unit
+from ecs_movement._units.stages import Stage
+from ecs_movement._units.world import sole_owner
 
 MOST_POINTS = 100_000
 _REPEATS = {None: ONCE, "loop": LOOP, "bounce": BOUNCE}
@@ -114,7 +116,7 @@ class Route(Order):
         owner = sole_owner(self, "Route.index", "read the index from WAYPOINT events")
         if owner is None:
             return min(self._index, len(self.points) - 1)
-        index: int = owner[0].table(Course).cells.index[owner[1]]
+        index: int = owner[0].table(Course).fields.index[owner[1]]
         return index
 
     @index.setter
@@ -123,7 +125,7 @@ class Route(Order):
         self._index = integer_in(0, last, f"from 0 to {last}")("Route.index", value)
         self._restarts = False
         for store, row in self._owners():
-            store.table(Course).cells.index[row] = self._index
+            store.table(Course).fields.index[row] = self._index
         self._publish()
 
     def _check_change(self, name: str, value: Any) -> None:
@@ -139,7 +141,7 @@ class Route(Order):
 
     def _passed(self, store: Store, row: int, passes: int) -> list[int]:
         """The last `passes` waypoints that a unit passed, oldest first."""
-        courses, last = store.table(Course).cells, len(self.points) - 1
+        courses, last = store.table(Course).fields, len(self.points) - 1
         index = courses.index[row]
         if self.repeat != "bounce" or not last:
             return [step % (last + 1) for step in range(index - passes, index)]
@@ -149,7 +151,7 @@ class Route(Order):
 
     def _lap_ahead(self, store: Store, row: int) -> list[int]:
         """The points that a unit will visit: to the end, or round to its next point again."""
-        courses, points = store.table(Course).cells, list(range(len(self.points)))
+        courses, points = store.table(Course).fields, list(range(len(self.points)))
         place = courses.index[row]
         if self.repeat is None:
             return points[place:]
@@ -159,14 +161,14 @@ class Route(Order):
         return points[place:] + points[: place + 1]
 
     def _attach(self, store: Store, row: int) -> None:
-        courses = store.table(Course).cells
+        courses = store.table(Course).fields
         if self._restarts:
             self._index, self._backwards, self._restarts = 0, False, False
         courses.index[row], courses.backwards[row] = self._index, self._backwards
         super()._attach(store, row)
 
     def _write(self, store: Store, row: int) -> None:
-        courses = store.table(Course).cells
+        courses = store.table(Course).fields
         courses.start[row] = store.feature(Polylines).share(self.points, self._waits)
         courses.count[row] = len(self.points)
         courses.index[row] = min(courses.index[row], len(self.points) - 1)
@@ -175,11 +177,11 @@ class Route(Order):
         courses.ending[row] = _REPEATS[self.repeat]
         courses.passing_radius[row], courses.final_radius[row] = self.radius, self.final_radius
         write_facing(store, row, self.heading)
-        store.signals.cells.reached[row] = False
+        store.table(Signal).fields.reached[row] = False
         store.feature(NewOrders).add(row)
 
     def _detach(self, store: Store, row: int) -> None:
-        courses = store.table(Course).cells
+        courses = store.table(Course).fields
         # A shared route starts each newcomer at its beginning, whoever has come and gone.
         if not self._was_shared:
             self._index, self._backwards = courses.index[row], courses.backwards[row]
@@ -198,8 +200,12 @@ class RouteClock(Feature):
 
     def keep_time(self, dt: float) -> None:
         store = self.store
-        if self.has_waits or store.has_inertia:
+        if self.has_waits or store.feature(Census).has_inertia:
             vertices = store.feature(Polylines).vertices.rows
             keep_time(
-                store.rows_with(Route), dt, store.units.rows, store.table(Course).rows, vertices
+                store.rows_with(Route),
+                dt,
+                store.table(Unit).rows,
+                store.table(Course).rows,
+                vertices,
             )

@@ -14,10 +14,10 @@ from ecs_movement._checks import (
 )
 from ecs_movement._orders.chase import Chases
 from ecs_movement._orders.order import Order, write_facing
-from ecs_movement._store.columns import POINT
 from ecs_movement._store.component import Setting
-from ecs_movement._store.pose import Position
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import POINT, Signal, Unit
+from ecs_movement._units.pose import Position
 
 _SAVED = ("x", "y", "radius", "heading", "entity", "lead", "stay", "sight")
 
@@ -165,13 +165,13 @@ class MoveTarget(Order):
         return None
 
     def _write(self, store: Store, row: int) -> None:
-        cells = store.cells
-        cells.goal_x[row] = self._x
-        cells.goal_y[row] = self._y
-        cells.goal_radius[row] = self._radius
-        cells.braking_room[row] = 0.0
-        cells.has_goal_heading[row] = self._heading is not None
-        store.signals.cells.reached[row] = False
+        fields = store.table(Unit).fields
+        fields.goal_x[row] = self._x
+        fields.goal_y[row] = self._y
+        fields.goal_radius[row] = self._radius
+        fields.braking_room[row] = 0.0
+        fields.has_goal_heading[row] = self._heading is not None
+        store.table(Signal).fields.reached[row] = False
         if self._heading is not None:
             write_facing(store, row, self._heading)
         if self._entity is not None:
@@ -179,7 +179,7 @@ class MoveTarget(Order):
                 row, self._entity, self._radius, self._lead, self._stay, self._sight
             )
         else:
-            cells.order[row] = POINT
+            fields.order[row] = POINT
             if Chases in store.features:
                 store.features[Chases].end(row)
 

@@ -11,15 +11,18 @@ from ecs_movement._kernels.compiled import kernel
 from ecs_movement._kernels.records import Ints, Record, Rows, saved
 from ecs_movement._movers.abilities import let_go
 from ecs_movement._movers.motion import keep_in_bounds
-from ecs_movement._store.columns import NOBODY, ContactFilter, Identity, Unit
 from ecs_movement._store.component import KIND_BITS, Component, Setting
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.pose import Heading, Position
-from ecs_movement._store.references import PARENT, Reference, placed_row
-from ecs_movement._store.stages import Stage
+from ecs_movement._store.identity import NOBODY, Identity
+from ecs_movement._store.references import Reference
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import RowSet
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.census import Census
+from ecs_movement._units.columns import ContactFilter, Unit
+from ecs_movement._units.pose import Heading, Position
+from ecs_movement._units.relations import PARENT, placed_row
+from ecs_movement._units.stages import Stage
+from ecs_movement._units.world import synced_store
 
 
 class Mount(Record, saved_as="mount"):
@@ -71,7 +74,7 @@ class Attached(Component):
         return cycle and f"{cycle}: change or remove its Attached"
 
     def _write(self, store: Store, row: int) -> None:
-        mounts = store.table(Mount).cells
+        mounts = store.table(Mount).fields
         mounts.ahead[row], mounts.left[row] = self.offset
         mounts.sine[row], mounts.cosine[row] = trig.sin_cos(self.angle)
         store.feature(Riders).mount(row, self.parent)
@@ -104,12 +107,12 @@ class Riders(Feature):
 
     def mount(self, row: int, parent: int) -> None:
         store = self.store
-        if self._parents.table.cells.entity[row] != parent:
+        if self._parents.table.fields.entity[row] != parent:
             self._parents.point(row, parent)
             self._members.add(row)
-            self._in_order, self._mounts.cells.settled[row] = None, False
-        store.has_riders = True
-        store.note_displaced(row)
+            self._in_order, self._mounts.fields.settled[row] = None, False
+        store.feature(Census).has_riders = True
+        store.feature(Census).note_displaced(row)
 
     def dismount(self, row: int) -> None:
         self._parents.point(row, 0)
@@ -119,10 +122,10 @@ class Riders(Feature):
 
     def after_sync(self) -> None:
         store, rows = self.store, self._members.rows
-        if not store.has_riders:
+        if not store.feature(Census).has_riders:
             return
         orphans = _list_orphans(
-            rows, store.units.rows, self._parents.table.rows, store.scratch_rows
+            rows, store.table(Unit).rows, self._parents.table.rows, store.scratch_rows
         )
         for row in store.scratch_rows[:orphans].tolist():
             store.link.remove(store.entity_at(row), Attached)
@@ -131,14 +134,14 @@ class Riders(Feature):
             if self._in_order is None:
                 self._sort()
             self.carry(0.0)  # A parent may have been moved or turned, or have lost its Heading.
-            store.has_riders = bool(self._members)
+            store.feature(Census).has_riders = bool(self._members)
 
     def carry(self, dt: float) -> None:
         store = self.store
         if self._in_order is not None and len(self._in_order):
-            tables = store.units.rows, store.identities.rows, self._parents.table.rows
+            tables = store.table(Unit).rows, store.identities.rows, self._parents.table.rows
             _carry(self._in_order, dt, KIND_BITS[Heading], *tables, self._mounts.rows)
-            store.moved = True
+            store.feature(Census).moved = True
 
     def _sort(self) -> None:
         """Find each rider's depth and root, by steps that double in length."""

@@ -10,9 +10,10 @@ from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Ints, Points, Record, Rows
 from ecs_movement._poses.facing import Gaze
-from ecs_movement._store.columns import Unit
-from ecs_movement._store.feature import Feature, Observers
+from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import Unit
+from ecs_movement._units.observers import Observers
 
 _SMALL_TURN_COSINE = 0.99
 
@@ -43,11 +44,11 @@ class Poses(Feature):
                 self._samplers.remove(reference)
             else:
                 sampler(self.store, dt)  # It must still see who was teleported.
-        _remember(self.store.row_count, self.store.units.rows, self.last.rows)
+        _remember(self.store.row_count, self.store.table(Unit).rows, self.last.rows)
 
     def guess_last(self, dt: float) -> None:
         """For a game that first asks after a tick. Nobody noted its start, but velocities tell."""
-        units, last = self.store.units.array, self.last.array
+        units, last = self.store.table(Unit).array, self.last.array
         last["x"], last["y"] = units["x"] - dt * units["vx"], units["y"] - dt * units["vy"]
         last["heading_x"], last["heading_y"] = units["heading_x"], units["heading_y"]
         units["placed"] = False
@@ -58,7 +59,9 @@ class Poses(Feature):
         That is the heading or, with `facing`, the Facing of a unit that has one.
         """
         poses = np.empty((len(rows), 4))
-        _blend(rows, self.store.units.rows, self.last.rows, self.gazes.rows, facing, alpha, poses)
+        _blend(
+            rows, self.store.table(Unit).rows, self.last.rows, self.gazes.rows, facing, alpha, poses
+        )
         return poses
 
 

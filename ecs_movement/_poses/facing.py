@@ -13,15 +13,17 @@ from ecs_movement._kernels.arithmetic import lengths
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Int8, Ints, Record, Rows, saved
 from ecs_movement._movers.seek import turn_limit
-from ecs_movement._store.columns import NOBODY, ON_TARGET, Unit
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.pose import Position
-from ecs_movement._store.references import WATCHED, Reference, placed_row
-from ecs_movement._store.stages import Stage
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._store.references import Reference
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import RowSet
-from ecs_movement._store.world import sole_owner
+from ecs_movement._units.columns import ON_TARGET, Unit
+from ecs_movement._units.pose import Position
+from ecs_movement._units.relations import WATCHED, placed_row
+from ecs_movement._units.stages import Stage
+from ecs_movement._units.world import sole_owner
 
 # Gaze.mode
 _AT_AN_ANGLE = 1
@@ -109,7 +111,7 @@ class Facing(Component):
         owner = sole_owner(self, "Facing.current", "use facings(entities)")
         if owner is None:
             return self._angle if self._last is None else self._last
-        gazes, row = owner[0].table(Gaze).cells, owner[1]
+        gazes, row = owner[0].table(Gaze).fields, owner[1]
         return angle_of(gazes.x[row], gazes.y[row])
 
     @classmethod
@@ -157,7 +159,7 @@ class Facing(Component):
         self._write(store, row)
 
     def _write(self, store: Store, row: int) -> None:
-        gazes, target = store.table(Gaze).cells, self._target
+        gazes, target = store.table(Gaze).fields, self._target
         store.references(WATCHED).point(row, target if isinstance(target, int) else 0)
         gazes.rate[row] = self.rate
         if isinstance(target, int):
@@ -170,7 +172,7 @@ class Facing(Component):
 
     def _detach(self, store: Store, row: int) -> None:
         gazes = store.table(Gaze)
-        self._last = angle_of(gazes.cells.x[row], gazes.cells.y[row])
+        self._last = angle_of(gazes.fields.x[row], gazes.fields.y[row])
         store.references(WATCHED).point(row, 0)
         store.feature(Facings).members.discard(row)
         if Facing not in store.link.components(store.entity_at(row)):
@@ -191,23 +193,25 @@ class Facings(Feature):
 
     def join(self, row: int) -> None:
         self.members.add(row)
-        if not self._gazes.cells.mode[row]:
+        if not self._gazes.fields.mode[row]:
             self._new.append(row)
 
     def after_sync(self) -> None:
         """By now a new unit has its Heading."""
         if self._new:
-            _start(np.array(self._new, np.int64), self.store.units.rows, self._gazes.rows)
+            _start(np.array(self._new, np.int64), self.store.table(Unit).rows, self._gazes.rows)
             self._new.clear()
 
     def restore(self, parsed: Any, rows: Ints) -> None:
         gazes = self._gazes.array
         size = lengths(np.column_stack([gazes["x"][rows], gazes["y"][rows]]))
         gazes["last_x"][rows], gazes["last_y"][rows] = gazes["x"][rows], gazes["y"][rows]
-        _start(rows[abs(size - 1.0) > 1e-6], self.store.units.rows, self._gazes.rows)  # If forged.
+        _start(
+            rows[abs(size - 1.0) > 1e-6], self.store.table(Unit).rows, self._gazes.rows
+        )  # If forged.
 
     def tables(self) -> tuple[Rows[Unit], Rows[Gaze], Rows[Reference]]:
-        return self.store.units.rows, self._gazes.rows, self._watched.rows
+        return self.store.table(Unit).rows, self._gazes.rows, self._watched.rows
 
     def turn(self, dt: float) -> None:
         if self.members:

@@ -13,11 +13,11 @@ from ecs_movement._kernels.compiled import kernel
 from ecs_movement._kernels.records import Floats, Ints, Points, Rows
 from ecs_movement._poses.blending import Poses
 from ecs_movement._poses.facing import Facing, Gaze
-from ecs_movement._store.columns import Unit
-from ecs_movement._store.pose import Heading, Position
 from ecs_movement._store.selection import Entities, rows_named
 from ecs_movement._store.store import Store
-from ecs_movement._store.world import current_world, synced_store
+from ecs_movement._units.columns import Unit
+from ecs_movement._units.pose import Heading, Position
+from ecs_movement._units.world import current_world, synced_store
 
 _POSITION, _HEADING, _VELOCITY = range(3)
 
@@ -73,7 +73,7 @@ def _angles(vectors: Points) -> Floats:
 
 def _pairs(store: Store, rows: Ints, which: int) -> Points:
     pairs = np.empty((len(rows), 2))
-    _gather(rows, store.units.rows, which, pairs)
+    _gather(rows, store.table(Unit).rows, which, pairs)
     return pairs
 
 

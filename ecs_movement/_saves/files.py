@@ -15,7 +15,7 @@ from ecs_movement._saves import container
 from ecs_movement._saves.capture import capture
 from ecs_movement._saves.migration import cache_key, migrated
 from ecs_movement._saves.restore import CheckedSave
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.world import synced_store
 
 File = str | os.PathLike[str] | IO[bytes]
 

@@ -12,8 +12,8 @@ from ecs_movement._orders.progress import Progress, ProgressTracker
 from ecs_movement._saves.capture import CACHE, NOT_SAVED
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Arrays, Feature
-from ecs_movement._store.pose import Heading
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.pose import Heading
+from ecs_movement._units.world import synced_store
 
 
 @dataclass

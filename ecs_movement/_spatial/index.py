@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import IntGrid, Ints, Rows
-from ecs_movement._store.columns import Unit
+from ecs_movement._units.columns import Unit
 
 _FARTHEST_CELL = 2.0**40
 

@@ -7,12 +7,13 @@ from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import IntGrid, Ints, Rows
 from ecs_movement._spatial.queries import any_reach
 from ecs_movement._spatial.tree import Tree, Trees, first_child, sort_span, squared_gap
-from ecs_movement._store.columns import CONTACT_RANGE, ContactFilter, Identity, Unit, meet
 from ecs_movement._store.component import KIND_BITS, Component
-from ecs_movement._store.pose import Position
+from ecs_movement._store.identity import Identity
 from ecs_movement._store.selection import Entities, Having, Kinds, having_of, rows_named
 from ecs_movement._store.store import Store
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.columns import CONTACT_RANGE, ContactFilter, Unit, meet
+from ecs_movement._units.pose import Position
+from ecs_movement._units.world import synced_store
 
 MOST_PAIRS = 20_000_000
 _FIRST_ROOM = 1 << 18  # Pairs. If there are more, they are counted before more memory is taken.
@@ -37,7 +38,7 @@ def touching_pairs(store: Store, body: type[Component]) -> IntGrid:
 
 
 def _pairs(label: str, store: Store, tree: Tree, rows: Ints, radius: float) -> IntGrid:
-    tables = store.units.rows, store.identities.rows, store.table(ContactFilter).rows
+    tables = store.table(Unit).rows, store.identities.rows, store.table(ContactFilter).rows
     ends, found = np.empty(len(rows), np.int64), np.empty(_FIRST_ROOM, np.int64)
     count = _find_pairs(tree, rows, radius, *tables, ends, found)
     if count > MOST_PAIRS:

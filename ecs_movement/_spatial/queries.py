@@ -23,11 +23,12 @@ from ecs_movement._spatial.tree import (
     sort_span,
     squared_gap,
 )
-from ecs_movement._store.columns import Tags
 from ecs_movement._store.component import KIND_BITS
-from ecs_movement._store.pose import Position
+from ecs_movement._store.identity import Tags
 from ecs_movement._store.selection import Having, Kinds, having_of, rows_named
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.census import Census
+from ecs_movement._units.pose import Position
+from ecs_movement._units.world import synced_store
 
 _SCANS_BEFORE_A_TREE = 6  # Planting one, and its first splits, cost about as much as these.
 
@@ -85,7 +86,7 @@ def _search(label: str, area: Area, having: Kinds) -> Ints:
     store = synced_store()
     trees = store.feature(Trees)
     try:
-        tree = None if store.moved else trees.ready.get(having)
+        tree = None if store.feature(Census).moved else trees.ready.get(having)
     except TypeError:  # It cannot be hashed, and is refused below.
         tree = None
     if tree is None:

@@ -11,10 +11,12 @@ import numpy as np
 
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows, new_rows
-from ecs_movement._store.columns import Collider, Identity, Tags, Unit
 from ecs_movement._store.feature import Feature
+from ecs_movement._store.identity import Identity, Tags
 from ecs_movement._store.selection import Having, has_all
 from ecs_movement._store.store import Store
+from ecs_movement._units.census import Census
+from ecs_movement._units.columns import Collider, Unit
 
 _LEAF = 64  # A node with no more items than this is never split.
 
@@ -53,7 +55,7 @@ class Population(NamedTuple):
 
 def population_of(store: Store) -> Population:
     return Population(
-        store.row_count, store.units.rows, store.identities.rows, store.table(Tags).rows
+        store.row_count, store.table(Unit).rows, store.identities.rows, store.table(Tags).rows
     )
 
 
@@ -70,8 +72,8 @@ class Trees(Feature):
         self._memory: dict[tuple[Having, bool], Tree] = {}
 
     def drop_stale(self) -> None:
-        if self.store.moved:
-            self.store.moved, self.ready, self.scans = False, {}, 0
+        if self.store.feature(Census).moved:
+            self.store.feature(Census).moved, self.ready, self.scans = False, {}, 0
 
     def of(self, having: Having, *, bodies: bool = False) -> Tree:
         self.drop_stale()

@@ -23,7 +23,11 @@ from ecs_movement._movers.tables import Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import write_wanted
 from ecs_movement._orders.chase import Chase
-from ecs_movement._store.columns import (
+from ecs_movement._store.component import Component
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.store import Store
+from ecs_movement._store.tables import RowSet
+from ecs_movement._units.columns import (
     FOLLOW,
     IDLE,
     ON_TARGET,
@@ -33,11 +37,8 @@ from ecs_movement._store.columns import (
     has_goal,
     keeps_station,
 )
-from ecs_movement._store.component import Component
-from ecs_movement._store.feature import Feature
-from ecs_movement._store.stages import Stage
-from ecs_movement._store.store import Store
-from ecs_movement._store.tables import RowSet
+from ecs_movement._units.stages import Stage
+from ecs_movement._units.tiers import Tiers
 
 REACTION_TIME = 0.4  # Seconds in which a unit gives in to its flock.
 MOST_URGE = 2.0  # Of top speed: the hardest that a behaviour pulls.
@@ -67,7 +68,7 @@ class Steering(Feature):
 
     def count(self, row: int, change: int) -> None:
         """Note that a unit has gained a behaviour, or lost one."""
-        counts = self.sums.cells.behaviours
+        counts = self.sums.fields.behaviours
         counts[row] += change
         (self.members.add if counts[row] else self.members.discard)(row)
 
@@ -75,7 +76,7 @@ class Steering(Feature):
         rows, more = self.members.rows, self.game_steered
         if len(more):
             rows = np.append(rows, more[self.sums.array["behaviours"][more] == 0])
-        return self.store.due(rows)
+        return self.store.feature(Tiers).due(rows)
 
     def want(self, dt: float) -> None:
         write_wanted(self.store, self._due(), dt)
@@ -110,7 +111,7 @@ class Behaviour(Feature):
 
     def run(self, kernel: Callable[..., None], dt: float, *more: Any) -> None:
         """Call `kernel(rows, dt, units, sums, records, *more)`."""
-        if len(rows := self.store.due(self.members.rows)):
+        if len(rows := self.store.feature(Tiers).due(self.members.rows)):
             kernel(rows, dt, *self.store.rows_of((Unit, Sum, self.record)), *more)
 
 

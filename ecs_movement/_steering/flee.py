@@ -17,10 +17,12 @@ from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._steering.blend import Behaviour, BehaviourComponent, Sum, can_be_steered
-from ecs_movement._store.columns import NOBODY, ON_TARGET, Holdup, Unit, has_goal
 from ecs_movement._store.component import Setting
-from ecs_movement._store.references import THREAT, Reference, placed_row
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._store.references import Reference
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import ON_TARGET, Holdup, Unit, has_goal
+from ecs_movement._units.relations import THREAT, placed_row
 
 _TAPER = 0.5  # The share of the distance over which the urge grows to its full weight.
 
@@ -89,12 +91,12 @@ class Flee(BehaviourComponent):
         return None
 
     def _write(self, store: Store, row: int) -> None:
-        cells, source = store.table(Fleeing).cells, self.source
+        fields, source = store.table(Fleeing).fields, self.source
         store.references(THREAT).point(row, source if isinstance(source, int) else 0)
         if not isinstance(source, int):
-            cells.x[row], cells.y[row] = source
-        cells.distance[row], cells.lead[row] = self.distance, self.lead
-        cells.weight[row] = self.weight
+            fields.x[row], fields.y[row] = source
+        fields.distance[row], fields.lead[row] = self.distance, self.lead
+        fields.weight[row] = self.weight
 
     @classmethod
     def _export(cls, instances: list[Self]) -> dict[str, list[Any]]:

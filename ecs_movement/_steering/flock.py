@@ -25,10 +25,11 @@ from ecs_movement._steering.blend import (
     can_be_steered,
     drift_limit,
 )
-from ecs_movement._store.columns import ON_TARGET, Unit
 from ecs_movement._store.component import Setting
-from ecs_movement._store.pose import Position
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import ON_TARGET, Unit
+from ecs_movement._units.pose import Position
+from ecs_movement._units.tiers import Tiers
 
 _PERSONAL_SPACE = 0.45  # Of the radius.
 _MOST_PER_CELL = 48  # From a fuller cell a unit takes an even sample, so a pile stays cheap.
@@ -76,7 +77,7 @@ class Flocks(Behaviour):
         self._boids = new_rows(Boid, 0)
 
     def add(self, dt: float) -> None:
-        if len(self.store.due(self.members.rows)):
+        if len(self.store.feature(Tiers).due(self.members.rows)):
             self._find_urges()
             self.run(_flock, dt)
 
@@ -87,7 +88,7 @@ class Flocks(Behaviour):
             self._indexed, self.cell_sizes = rows, _cell_sizes(flocks.array["radius"][rows])
         if len(self._boids) < len(rows):
             self._boids = new_rows(Boid, 2 * len(rows))
-        units, above = store.units.rows, 0.0
+        units, above = store.table(Unit).rows, 0.0
         for cell_size in self.cell_sizes:
             grid = self._index.build(units, rows, cell_size)
             spread(
@@ -146,13 +147,13 @@ class Flock(BehaviourComponent):
         self.separation, self.alignment, self.cohesion = separation, alignment, cohesion
 
     def _write(self, store: Store, row: int) -> None:
-        cells, flocks = store.table(Flocking).cells, store.feature(Flocks)
-        cells.group[row] = flocks.group_numbers.setdefault(self.group, len(flocks.group_numbers))
-        if cells.radius[row] != self.radius:
+        fields, flocks = store.table(Flocking).fields, store.feature(Flocks)
+        fields.group[row] = flocks.group_numbers.setdefault(self.group, len(flocks.group_numbers))
+        if fields.radius[row] != self.radius:
             flocks.cell_sizes = None
-        cells.radius[row], cells.weight[row] = self.radius, self.weight
-        cells.separation[row], cells.alignment[row] = self.separation, self.alignment
-        cells.cohesion[row] = self.cohesion
+        fields.radius[row], fields.weight[row] = self.radius, self.weight
+        fields.separation[row], fields.alignment[row] = self.separation, self.alignment
+        fields.cohesion[row] = self.cohesion
 
 
 @kernel

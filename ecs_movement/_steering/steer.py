@@ -11,12 +11,13 @@ from ecs_movement._kernels.compiled import kernel
 from ecs_movement._kernels.records import Ints, Points, Record, Rows, saved
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._steering.blend import Steering, Sum, add_drift, can_be_steered, drift_limit
-from ecs_movement._store.columns import IDLE, Unit
 from ecs_movement._store.feature import Arrays, Feature
-from ecs_movement._store.pose import Position
 from ecs_movement._store.selection import Entities, rows_named
 from ecs_movement._store.store import Store
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.columns import IDLE, Unit
+from ecs_movement._units.pose import Position
+from ecs_movement._units.tiers import Tiers
+from ecs_movement._units.world import synced_store
 
 
 class Steer(Record, saved_as="steer"):
@@ -64,7 +65,7 @@ class GameSteering(Feature, saved_as="steer"):
         self.waiting = True
 
     def add(self, dt: float) -> None:
-        if len(rows := self.store.due(self._steering.game_steered)):
+        if len(rows := self.store.feature(Tiers).due(self._steering.game_steered)):
             _steer(rows, *self.store.rows_of((Unit, Sum, Steer)))
 
 

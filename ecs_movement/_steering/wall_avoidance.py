@@ -20,14 +20,12 @@ from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import turn_width, turns_at_once
 from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.throttle import cruise_speed
-from ecs_movement._navigation.navigator import maps_of
-from ecs_movement._navigation.queries import cast, room_at
+from ecs_movement._navigation.navigator import has_map, views_of
 from ecs_movement._navigation.tables import solid_radius
-from ecs_movement._navigation.terrain import Maps, Terrain, terrain_for
 from ecs_movement._steering.blend import Steering
 from ecs_movement._steering.flee import Fleeing
 from ecs_movement._steering.wander import Wandering
-from ecs_movement._store.columns import (
+from ecs_movement._units.columns import (
     IDLE,
     ON_TARGET,
     STEERED,
@@ -37,6 +35,9 @@ from ecs_movement._store.columns import (
     Unit,
     Velocities,
 )
+from ecs_movement._units.tiers import Tiers
+from ecs_movement._walls.queries import cast, room_at
+from ecs_movement._walls.view import MapView, MapViews, view_for
 
 _FEELERS = 16
 _FORESIGHT = 0.9  # Seconds of travel that the feelers reach,
@@ -48,14 +49,14 @@ _SWERVE = 6.0  # Radians a second, for a unit that could turn at once.
 
 def turn_from_walls(steering: Steering, dt: float) -> None:
     store = steering.store
-    if store.walls is not None and len(rows := store.due(steering.members.rows)):
+    if has_map(store) and len(rows := store.feature(Tiers).due(steering.members.rows)):
         tables = store.rows_of((Unit, Velocities, Collider, NearWalls, Holdup, Wandering, Fleeing))
-        _turn(maps_of(store), rows, dt, *tables)
+        _turn(views_of(store), rows, dt, *tables)
 
 
 @kernel
 def _turn(
-    maps: Maps,
+    views: MapViews,
     rows: Ints,
     dt: float,
     units: Rows[Unit],
@@ -72,10 +73,10 @@ def _turn(
         speed = length(own.steered_x, own.steered_y)
         if unit.order != IDLE or unit.follows != STEERED or radius == 0.0 or speed <= ON_TARGET:
             continue
-        terrain, near = terrain_for(maps, colliders[row].ground), walls[row]
+        view, near = view_for(views, colliders[row].terrain_class), walls[row]
         reach = cruise_speed(unit) * (_FLIGHT_FORESIGHT if holdups[row].threat else _FORESIGHT)
         reach += 2.0 * (radius + turn_width(unit)) + 0.5 * squared(unit.speed) / unit.braking
-        if room_at(terrain, unit.x, unit.y) > reach + 2.0 * radius:
+        if room_at(view, unit.x, unit.y) > reach + 2.0 * radius:
             continue
         wish_x, wish_y, margin = own.steered_x / speed, own.steered_y / speed, radius
         if near.first_x != 0.0 or near.first_y != 0.0:
@@ -83,7 +84,7 @@ def _turn(
         lean = 0.5 * (1.0 - margin / radius)  # Off a wall that it is brushing.
         x, y = wish_x + lean * near.first_x, wish_y + lean * near.first_y
         x, y, width = x / length(x, y), y / length(x, y), radius + 0.9 * margin
-        x, y = _best_way(terrain, unit, flees[row], holdups[row].threat, x, y, reach, width)
+        x, y = _best_way(view, unit, flees[row], holdups[row].threat, x, y, reach, width)
         turned = abs(x - wish_x) + abs(y - wish_y) > 1e-9
         if turns_at_once(unit) and unit.speed > 0.5 * speed and (turned or holdups[row].threat):
             x, y, _ = turned_towards(unit.heading_x, unit.heading_y, x, y, 1.0, sine, versine)
@@ -93,7 +94,7 @@ def _turn(
 
 @helper
 def _best_way(
-    terrain: Terrain,
+    view: MapView,
     unit: Unit,
     fleeing: Fleeing,
     flees: bool,
@@ -106,7 +107,7 @@ def _best_way(
     sine, versine = sine_and_versine(TAU / _FEELERS)
     for feeler in range(_FEELERS):
         run = min(reach, _run_to_safety(unit, fleeing, way_x, way_y) + radius) if flees else reach
-        clear = cast(terrain, unit.x, unit.y, run * way_x, run * way_y, radius)[0]
+        clear = cast(view, unit.x, unit.y, run * way_x, run * way_y, radius)[0]
         if feeler == 0 and clear == 1.0:
             break
         agrees = (

@@ -14,9 +14,9 @@ from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows, saved
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._steering.blend import Behaviour, BehaviourComponent, Sum, can_be_steered
-from ecs_movement._store.columns import Unit
 from ecs_movement._store.component import Setting
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import Unit
 
 _STREAMS = 2**31 - 1
 _CLOCK_WRAP = 2.0**40
@@ -69,12 +69,12 @@ class Wander(BehaviourComponent):
         self.seed, self.turn, self.weight = seed, turn, weight
 
     def _write(self, store: Store, row: int) -> None:
-        cells = store.table(Wandering).cells
-        cells.turn[row], cells.weight[row] = self.turn, self.weight
+        fields = store.table(Wandering).fields
+        fields.turn[row], fields.weight[row] = self.turn, self.weight
         if self.seed is not None:
-            cells.stream[row] = -1 - self.seed % _STREAMS
-        elif cells.stream[row] <= 0:
-            cells.stream[row] = 0
+            fields.stream[row] = -1 - self.seed % _STREAMS
+        elif fields.stream[row] <= 0:
+            fields.stream[row] = 0
             store.feature(Wanderers).has_unseeded = True
 
 

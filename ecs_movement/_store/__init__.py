@@ -1,1 +1,1 @@
-"""The columns that own all movement state, and what keeps them in step with esper."""
+"""Tables with a row for each entity, kept in step with esper. It knows no feature."""

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
 from ecs_movement._checks import Check
-from ecs_movement._store.stages import Stage
 
 if TYPE_CHECKING:
     from ecs_movement._store.store import Store
@@ -30,7 +29,7 @@ class Component:
     _rarely_set: ClassVar[tuple[tuple[str, object], ...]] = ()  # Defaults that repr leaves out.
     _references: ClassVar[tuple[str, ...]] = ()  # Those of the saved values that are entity ids.
     _saved: ClassVar[bool] = True
-    _stages: ClassVar[tuple[Stage, ...]] = ()  # Without these the component does nothing.
+    _stages: ClassVar[tuple[int, ...]] = ()  # Of the tick. Without them it does nothing.
     _precedence: ClassVar[int] = 0  # Orders alone have one: the highest wins a tie.
 
     _store: "Store | None"

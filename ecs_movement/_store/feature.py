@@ -1,11 +1,10 @@
 """The state that one feature keeps for one world. `_tick.py` says when its methods run."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from numpy.typing import NDArray
 
-from ecs_movement._kernels.records import Ints, Points
+from ecs_movement._kernels.records import Ints
 
 if TYPE_CHECKING:
     from ecs_movement._store.store import Store
@@ -49,34 +48,6 @@ class Feature:
         `parsed` is None if the save has no arrays for this feature. A forged file can hold any
         value within a field's range, so make safe whatever is used as an index.
         """
-
-
-class Observers(Feature):
-    """Those outside the simulation, such as the renderer, who look before anything moves."""
-
-    def __init__(self, store: "Store") -> None:
-        super().__init__(store)
-        self.callbacks: list[Callable[[float], None]] = []
-
-    def notify(self, dt: float) -> None:
-        for callback in self.callbacks:
-            callback(dt)
-
-
-class Walls(Protocol):
-    """What pushes and previews ask of the map, which lies in a later layer."""
-
-    def shorten(self, rows: Ints, offsets: Points) -> None:
-        """Shorten, in place, displacements that are about to be applied to these rows."""
-
-    def way_ahead(self, row: int) -> Points | None:
-        """The corners by which the unit will reach its goal, then where it will end up."""
-
-    def seconds_on_path(self, row: int) -> float | None:
-        """A quick `eta`, for a unit that is following a path to a fixed point."""
-
-    def slowness(self, row: int, points: Points) -> float:
-        """How many times longer terrain makes a way take than at the unit's present top speed."""
 
 
 def saved_array(arrays: Arrays, name: str, kind: type, *shape: int | None) -> NDArray[Any]:

@@ -1,11 +1,8 @@
-"""One unit's reference to another entity, such as its prey, its threat or its anchor."""
+"""A row's reference to another entity, which stays true as entities come and go."""
 
-from ecs_movement._kernels.compiled import inlined
-from ecs_movement._kernels.records import Record, Rows
-from ecs_movement._store.columns import NOBODY, UNPLACED, Unit
+from ecs_movement._kernels.records import Record
+from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.tables import Table
-
-PREY, THREAT, ANCHOR, PARENT, WATCHED = "prey", "threat", "anchor", "parent", "watched"
 
 
 class Reference(Record):
@@ -23,25 +20,18 @@ class References:
 
     def point(self, row: int, entity: int) -> None:
         """Make a row refer to an entity, or to none with 0."""
-        cells = self.table.cells
-        if before := cells.entity[row]:
+        fields = self.table.fields
+        if before := fields.entity[row]:
             self._referrers[before].discard(row)
             if not self._referrers[before]:
                 del self._referrers[before]
         if entity:
             self._referrers.setdefault(entity, set()).add(row)
-        cells.entity[row], cells.row[row] = entity, self._row_of.get(entity, NOBODY)
+        fields.entity[row], fields.row[row] = entity, self._row_of.get(entity, NOBODY)
 
     def is_referred_to(self, entity: int) -> bool:
         return entity in self._referrers
 
     def note_row(self, entity: int, row: int) -> None:
         for referrer in self._referrers.get(entity, ()):
-            self.table.cells.row[referrer] = row
-
-
-@inlined
-def placed_row(reference: Reference, units: Rows[Unit]) -> int:
-    """The entity's row; NOBODY if there is no entity, or it has no Position."""
-    known = reference.entity != 0 and reference.row != NOBODY
-    return reference.row if known and units[reference.row].mover != UNPLACED else NOBODY
+            self.table.fields.row[referrer] = row

@@ -12,9 +12,9 @@ from ecs_movement._checks import entity_id
 from ecs_movement._errors import refusal
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Ints, Rows
-from ecs_movement._store.columns import NOBODY, Identity, Tags
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Feature
+from ecs_movement._store.identity import NOBODY, Identity, Tags
 from ecs_movement._store.store import Store
 
 Entities = int | np.integer[Any] | Iterable[int] | Ints

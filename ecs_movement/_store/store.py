@@ -1,20 +1,17 @@
 """One world's rows, and the work of keeping them equal to esper's entities."""
 
 import heapq
-import math
-from collections.abc import Iterable, MutableSequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from ecs_movement._kernels.compiled import kernel
-from ecs_movement._kernels.records import ByteGrid, Ints, R, Record, Rows
-from ecs_movement._store.columns import GAME_MOVED, NOBODY, Command, Identity, Signal, Tags, Unit
+from ecs_movement._kernels.records import ByteGrid, Ints, R, Record
 from ecs_movement._store.component import KIND_BITS, ORDER_KINDS, Component
 from ecs_movement._store.esper_link import Components, Link
-from ecs_movement._store.feature import Feature, Walls
-from ecs_movement._store.game_moved import GameMoved
-from ecs_movement._store.profiles import Profile, profile_of
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.identity import NOBODY, Identity, Tags
 from ecs_movement._store.references import Reference, References
 from ecs_movement._store.tables import Table
 
@@ -22,6 +19,25 @@ FeatureType = TypeVar("FeatureType", bound=Feature)
 
 _FIRST_CAPACITY = 64
 MOST_TAGS = 63
+
+
+class _MadeOnUse(dict[Any, Any]):
+    def __init__(self, make: Callable[[Any], Any]) -> None:
+        self._make = make
+
+    def __missing__(self, kind: Any) -> Any:
+        made = self[kind] = self._make(kind)
+        return made
+
+
+class _TableOf(Protocol):
+    def __call__(self, record: type[R], /) -> Table[R]:
+        """The table of these records, made on first use."""
+
+
+class _FeatureOf(Protocol):
+    def __call__(self, kind: type[FeatureType], /) -> FeatureType:
+        """This world's instance of a feature, made on first use."""
 
 
 class Store:
@@ -38,44 +54,28 @@ class Store:
         self.row_count = 0  # No row from here on is in use.
         self.capacity = _FIRST_CAPACITY
         self._make_scratch()
-        self.tables: dict[object, Table[Any]] = {}
+        self.tables: dict[object, Table[Any]] = _MadeOnUse(lambda kind: Table(kind, self.capacity))
+        self.features: dict[type, Any] = _MadeOnUse(lambda kind: kind(self))
+        # Every spawn and tick calls these many times, and a dict's own lookup runs no Python.
+        self.table: _TableOf = self.tables.__getitem__
+        self.feature: _FeatureOf = self.features.__getitem__
         self.identities = self.table(Identity)
-        self.units = self.table(Unit)
-        self.commands = self.table(Command)
-        self.signals = self.table(Signal)
-        self.cells = self.units.cells
-        self.xs: MutableSequence[float] = self.cells.x  # Games read these most of all.
-        self.ys: MutableSequence[float] = self.cells.y
-
-        self.features: dict[type, Any] = {}
-        self.walls: Walls | None = None
         self._references: dict[str, References] = {}
 
-        # Anchors move in waves, ahead of their members. These are the wave that is moving.
-        self.wave = 0
-        self.wave_rows: Ints | None = None  # None in a world with no formations.
+        # For whoever derives more from a row: called as it is given out, and as its kinds change.
+        self.on_new_row: list[Callable[[int], None]] = []
+        self.on_new_kinds: list[Callable[[int, int], None]] = []
 
-        # A summary of the population, so that a system with no work returns at once.
-        self.profiles: list[Profile] = []
-        self.movers: set[int] = set()
-        self.ordered_movers: set[int] = set()
-        self.orders_game_moved = False  # A unit with no Speed has an order.
+        self.population: dict[int, int] = {}  # How many entities have each `Identity.kinds`.
+        self.population_revision = 0  # Rises when one of those appears or disappears.
         self.kinds_present = 0
-
         self.faults: dict[int, str] = {}  # By entity: why no tick can run.
-        self.suspects: set[int] = set()  # Entities that may deserve a warning.
-        self.profiles_changed = False
         self.fresh_orders: set[int] = set()  # Rows ordered since the last tick began.
         self.revision = 0  # Rises whenever a component is added, removed or given a new setting.
-        self.moved = True  # Set by whatever changes a position; cleared by the queries.
-
-        self.has_inertia = self.has_terrain = False  # Some unit has had it.
-        self.has_riders = False  # Some entity is Attached.
-
         self._tag_bits: dict[type, int] = {}
         self._free: list[int] = []
         self._freed: list[int] = []
-        self._population: dict[int, int] = {}  # By `Identity.kinds`.
+        self._summarised = 0  # The population's revision.
         self._changed_kinds = 0
         self._rows_with: dict[int, Ints] = {}
         self._syncing = False
@@ -85,24 +85,9 @@ class Store:
         self.scratch_rows = np.empty(self.capacity, np.int64)
         self.scratch_flags = np.zeros(self.capacity, np.bool_)
 
-    def table(self, record: type[R]) -> Table[R]:
-        """The table of these records, made on first use."""
-        table = self.tables.get(record)
-        if table is None:
-            table = self.tables[record] = Table(record, self.capacity)
-        return table
-
     def rows_of(self, records: Iterable[type[Record]]) -> list[Any]:
         """These tables, as kernels take them."""
-        tables = self.tables
-        return [(tables.get(record) or self.table(record)).rows for record in records]
-
-    def feature(self, kind: type[FeatureType]) -> FeatureType:
-        """This world's instance of a feature, made on first use."""
-        feature: FeatureType | None = self.features.get(kind)
-        if feature is None:
-            feature = self.features[kind] = kind(self)
-        return feature
+        return [self.tables[record].rows for record in records]
 
     def references(self, kind: str) -> References:
         """The references of one kind, made on first use."""
@@ -111,18 +96,11 @@ class Store:
             self._references[kind] = References(table, self.row_of)
         return self._references[kind]
 
-    def due(self, rows: Ints) -> Ints:
-        """Those of these rows that are in the wave that is moving."""
-        if self.wave_rows is None:
-            return rows
-        due = np.empty(len(rows), np.int64)
-        return due[: _list_wave(rows, self.wave, self.units.rows, due)]
-
     def has_any(self, kind: type[Component]) -> bool:
         return bool(self.kinds_present & KIND_BITS[kind])
 
     def entity_at(self, row: int) -> int:
-        entity: int = self.identities.cells.entity[row]
+        entity: int = self.identities.fields.entity[row]
         return entity
 
     def rows_with(self, *kinds: type[Component]) -> Ints:
@@ -149,12 +127,6 @@ class Store:
             self._tag_bits[kind] = 1 << len(self._tag_bits)
             self.link.watch(kind)
         return self._tag_bits[kind]
-
-    def note_displaced(self, row: int) -> None:
-        """A unit was moved or turned outside the movers. Its riders follow at the next sync."""
-        self.moved = True
-        if self.has_riders:
-            self.link.changed.add(self.entity_at(row))
 
     def sync(self) -> None:
         """Catch up with esper. This must be the current world's store."""
@@ -230,7 +202,7 @@ class Store:
             else:
                 component._unshare(self, row)
         held.clear()
-        self._reclassify(entity, row, 0)
+        self._reclassify(row, 0)
         del self.row_of[entity]
         self._freed.append(row)
         for references in self._references.values():
@@ -263,13 +235,13 @@ class Store:
             bits |= bit
         if not bits:
             return self._remove(entity, row)
-        if bits != self.identities.cells.kinds[row]:
-            self._reclassify(entity, row, bits)
+        if bits != self.identities.fields.kinds[row]:
+            self._reclassify(row, bits)
         if self._tag_bits:
             tags = 0
             for kind, bit in self._tag_bits.items():
                 tags |= bit if kind in components else 0
-            self.table(Tags).cells.bits[row] = tags
+            self.table(Tags).fields.bits[row] = tags
 
     def _bind_with_care(self, entity: int, row: int, kind: type, component: Component) -> bool:
         if type(component) is not kind:
@@ -307,8 +279,8 @@ class Store:
         for kind in losers:
             self.link.remove(entity, kind)
 
-    def _reclassify(self, entity: int, row: int, bits: int) -> None:
-        kinds, population = self.identities.cells.kinds, self._population
+    def _reclassify(self, row: int, bits: int) -> None:
+        kinds, population = self.identities.fields.kinds, self.population
         old_bits = kinds[row]
         kinds[row] = bits
         self._changed_kinds |= bits ^ old_bits
@@ -316,23 +288,14 @@ class Store:
             population[old_bits] -= 1
             if not population[old_bits]:
                 del population[old_bits]
-                self.profiles_changed = True
+                self.population_revision += 1
         if bits in population:
             population[bits] += 1
         elif bits:
             population[bits] = 1
-            self.profiles_changed = True
-
-        mover, _, complaints, _ = profile_of(bits)
-        if complaints:
-            self.suspects.add(entity)
-        movers = self.cells.mover
-        if movers[row] != mover:
-            if mover == GAME_MOVED:
-                self.feature(GameMoved).add(row)
-            elif movers[row] == GAME_MOVED:
-                self.feature(GameMoved).discard(row)
-            movers[row] = mover
+            self.population_revision += 1
+        for notify in self.on_new_kinds:
+            notify(row, bits)
 
     def _allocate(self, entity: int) -> int:
         if self._free and self._free[0] < self.row_count:
@@ -347,19 +310,16 @@ class Store:
                 self.capacity *= 2
                 for table in self.tables.values():
                     table.grow(self.capacity)
-                self.xs, self.ys = self.cells.x, self.cells.y
                 self._make_scratch()
         self.row_of[entity] = row
-        self.identities.cells.entity[row] = entity
+        self.identities.fields.entity[row] = entity
         for references in self._references.values():
             references.note_row(entity, row)
-        cells = self.cells
-        cells.heading_x[row] = 1.0
-        cells.speed_cap[row] = math.inf
+        for notify in self.on_new_row:
+            notify(row)
         return row
 
     def _summarise(self) -> None:
-        self.moved = True
         self.revision += 1
         if self._freed:
             freed = np.array(self._freed)
@@ -374,23 +334,10 @@ class Store:
             for bits in [bits for bits in self._rows_with if bits & self._changed_kinds]:
                 del self._rows_with[bits]
             self._changed_kinds = 0
-        if self.profiles_changed:
-            self.profiles = [profile_of(bits) for bits in self._population]
-            self.movers = {profile.mover for profile in self.profiles}
-            self.ordered_movers = {each.mover for each in self.profiles if each.ordered}
-            self.orders_game_moved = GAME_MOVED in self.ordered_movers
-            self.kinds_present = 0
-            for bits in self._population:
+        if self._summarised != self.population_revision:
+            self._summarised, self.kinds_present = self.population_revision, 0
+            for bits in self.population:
                 self.kinds_present |= bits
-
-
-@kernel
-def _list_wave(rows: Ints, wave: int, units: Rows[Unit], listed: Ints) -> int:
-    count = 0
-    for row in rows:
-        listed[count] = row
-        count += units[row].wave == wave
-    return count
 
 
 @kernel

@@ -12,14 +12,14 @@ from ecs_movement._kernels.records import Ints, R, Rows
 class Table(Generic[R]):
     """Growable records, in three views of the same memory.
 
-    `rows` is for kernels, `array["x"]` is a column for numpy, and `cells.x[row]` reads or writes
+    `rows` is for kernels, `array["x"]` is a column for numpy, and `fields.x[row]` reads or writes
     one Python number, several times faster than numpy does. Growth replaces `rows` and `array`,
     so never keep them across a sync.
     """
 
     def __init__(self, record: type[R], capacity: int) -> None:
         self.record = record
-        self.cells: Any = record.cells_type()
+        self.fields: Any = record.fields_type()
         self._adopt(np.zeros(capacity, record.dtype))
 
     def grow(self, capacity: int) -> None:
@@ -35,7 +35,7 @@ class Table(Generic[R]):
         self.rows = cast(Rows[R], array)
         self.bytes = array.view(np.uint8).reshape(len(array), array.itemsize)
         for name in array.dtype.names or ():
-            setattr(self.cells, name, array[name].data)
+            setattr(self.fields, name, array[name].data)
 
 
 class RowSet:

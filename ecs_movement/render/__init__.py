@@ -4,7 +4,7 @@ Arcade itself is imported only to draw or to link a sprite, so a server or a tes
 that gives units an Appearance.
 """
 
-from ecs_movement._store.world import watch_new_kinds as _watch_new_kinds
+from ecs_movement._units.world import watch_new_kinds as _watch_new_kinds
 from ecs_movement.render._appearance import SHAPES, Appearance
 from ecs_movement.render._map import draw_map
 from ecs_movement.render._overlay import DebugOverlay

@@ -12,11 +12,11 @@ from ecs_movement._kernels.compiled import kernel
 from ecs_movement._kernels.records import Int32, Ints, Record, Rows
 from ecs_movement._poses.blending import LastPose, Poses, pose_between
 from ecs_movement._poses.facing import Facing, Gaze
-from ecs_movement._store.columns import Unit
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.pose import Position
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import Unit
+from ecs_movement._units.pose import Position
 from ecs_movement.render._checks import color_tuple, with_alpha
 from ecs_movement.render._shapes import OUTLINES
 
@@ -81,7 +81,7 @@ class Appearance(Component):
 
     def _write(self, store: Store, row: int) -> None:
         shapes = store.feature(Shapes)
-        looks = shapes.looks.cells
+        looks = shapes.looks.fields
         looks.half_size[row] = 0.5 * self.size
         looks.outline[row] = SHAPES.index(self.shape)
         looks.color[row] = int.from_bytes(bytes(with_alpha(self.color)), sys.byteorder)
@@ -90,7 +90,7 @@ class Appearance(Component):
             shapes.restack()
 
     def _detach(self, store: Store, row: int) -> None:
-        store.table(Look).cells.half_size[row] = 0.0
+        store.table(Look).fields.half_size[row] = 0.0
 
 
 class Shapes(Feature):
@@ -116,7 +116,7 @@ class Shapes(Feature):
             self._stacked_rows = rows
             if len(rows) > len(self._instances):
                 self._instances = np.empty(self.store.capacity, Instance.dtype)
-        units, lasts = self.store.units.rows, self._poses.last.rows
+        units, lasts = self.store.table(Unit).rows, self._poses.last.rows
         instances = cast(Rows[Instance], self._instances)
         _pack(
             self._stack,

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from ecs_movement._checks import integer_in
 from ecs_movement._errors import refusal
-from ecs_movement._navigation.grid import GridMap
-from ecs_movement._navigation.grounds import KINDS
-from ecs_movement._navigation.navigator import atlas_of, get_map
-from ecs_movement._store.world import synced_store
+from ecs_movement._maps.grid import GridMap
+from ecs_movement._maps.terrain import KINDS
+from ecs_movement._navigation.navigator import get_map, world_map_of
+from ecs_movement._units.world import synced_store
 from ecs_movement.render._checks import Color, color_tuple, with_alpha
 from ecs_movement.render._gl import QuadShader, current_context
 
@@ -114,13 +114,16 @@ def _kind_colors(chosen: Any) -> tuple[Color, ...]:
 
 
 def _texture_of(grid: GridMap, palette: _Palette) -> "Texture2D":
-    context, atlas = current_context(), atlas_of(synced_store()) if grid is get_map() else None
-    inputs = grid.edits, palette, atlas and (weakref.ref(atlas), atlas.revision)
+    context, world_map = (
+        current_context(),
+        world_map_of(synced_store()) if grid is get_map() else None,
+    )
+    inputs = grid.edits, palette, world_map and (weakref.ref(world_map), world_map.revision)
     texture, made_from = _textures.get(grid, (None, None))
     if texture is None or texture.ctx is not context or made_from != inputs:
         cells = _ground_colors(grid, palette)
-        if atlas is not None and atlas.obstacles.members:
-            cells[atlas.obstacles.owners != 0] = palette.obstacle
+        if world_map is not None and world_map.obstacles.members:
+            cells[world_map.obstacles.owners != 0] = palette.obstacle
         texture = context.texture(
             (len(cells[0]), len(cells)),
             components=4,

@@ -8,13 +8,13 @@ from ecs_movement._checks import flag, fraction, integer_in, positive
 from ecs_movement._formations.components import FormationSlot
 from ecs_movement._kernels.records import Ints, Points
 from ecs_movement._movers.abilities import radii_in_use
-from ecs_movement._orders.preview import planned_paths
 from ecs_movement._poses.blending import Poses
-from ecs_movement._store.columns import IDLE, MARCH, POINT, STATION, Collider
-from ecs_movement._store.pose import Position
+from ecs_movement._previews.forecast import planned_paths
 from ecs_movement._store.selection import Entities, entity_list
 from ecs_movement._store.store import Store
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.columns import IDLE, MARCH, POINT, STATION, Collider, Unit
+from ecs_movement._units.pose import Position
+from ecs_movement._units.world import synced_store
 from ecs_movement.render._appearance import Look
 from ecs_movement.render._lines import Colors, Lines
 from ecs_movement.render._trails import Trail
@@ -117,7 +117,7 @@ class _Sketch:
 
     def __init__(self, store: Store, rows: Ints, alpha: float) -> None:
         self.lines = Lines()
-        self._store, self._rows, self._units = store, rows, store.units.array[rows]
+        self._store, self._rows, self._units = store, rows, store.table(Unit).array[rows]
         poses = store.feature(Poses).at(rows, alpha, facing=False)
         self._at, self._facing = poses[:, :2], poses[:, 2:]
         looks = store.table(Look).array[rows]

@@ -19,9 +19,9 @@ from ecs_movement._poses.blending import Poses
 from ecs_movement._poses.facing import Facing
 from ecs_movement._store.component import KIND_BITS, Component, Setting
 from ecs_movement._store.feature import Feature
-from ecs_movement._store.pose import Heading, Position
 from ecs_movement._store.store import Store
-from ecs_movement._store.world import sharing_refusal
+from ecs_movement._units.pose import Heading, Position
+from ecs_movement._units.world import sharing_refusal
 from ecs_movement.render._gl import current_context
 
 if TYPE_CHECKING:

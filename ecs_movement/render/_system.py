@@ -6,7 +6,7 @@ import esper
 
 from ecs_movement._checks import fraction
 from ecs_movement._store.store import Store
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.world import synced_store
 from ecs_movement.render._appearance import Appearance, Shapes
 from ecs_movement.render._shapes import SHAPE_SHADER
 from ecs_movement.render._sprites import SpriteLink, Sprites, bury_sprites

@@ -7,6 +7,7 @@ from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.limits import Speed
 from ecs_movement._store.component import KIND_BITS
 from ecs_movement._store.store import Store
+from ecs_movement._units.columns import Unit
 
 _SAMPLES = 64
 
@@ -31,7 +32,7 @@ class Trail:
             points[:, now] = self._points[:, before]
             self._entities, self._points = entities, points
         has_speed = store.identities.array["kinds"][rows] & KIND_BITS[Speed] != 0
-        self._points[:, store.units.array["placed"][rows] & has_speed] = np.nan
+        self._points[:, store.table(Unit).array["placed"][rows] & has_speed] = np.nan
         return self._points
 
     def extend(self, store: Store, rows: Ints, seconds: float, dt: float) -> None:
@@ -40,8 +41,8 @@ class Trail:
             # A tick longer than the interval fills several samples, to keep the length in time.
             count = min(int(-self._due_in / interval) + 1, _SAMPLES)
             points[:-count] = points[count:]
-            points[-count:, :, 0] = store.units.array["x"][rows]
-            points[-count:, :, 1] = store.units.array["y"][rows]
+            points[-count:, :, 0] = store.table(Unit).array["x"][rows]
+            points[-count:, :, 1] = store.table(Unit).array["y"][rows]
             self._due_in %= interval
             self._due_in = self._due_in or interval
         self._due_in -= dt

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from ecs_movement._kernels.records import Floats
-from ecs_movement._navigation.atlas import Atlas
-from ecs_movement._navigation.edits import Box
-from ecs_movement._navigation.navigator import atlas_of
-from ecs_movement._store.world import synced_store
+from ecs_movement._maps.edits import Box
+from ecs_movement._navigation.navigator import world_map_of
+from ecs_movement._navigation.world_map import WorldMap
+from ecs_movement._units.world import synced_store
 
 _OVERSAMPLING = 2  # Pillow does not smooth lines, so draw large and shrink.
 _MARGIN = 0.06
@@ -27,8 +27,8 @@ def plot_paths(
     low, high = (known.min(axis=0), known.max(axis=0)) if len(known) else (np.zeros(2),) * 2
     span = max(float((high - low).max()), 1e-6) / (1 - 2 * _MARGIN)
     left, bottom = (low + high - span) / 2
-    if atlas := atlas_of(synced_store()):
-        image.paste("lightgray", mask=_walls(atlas, left, bottom, span, side))
+    if world_map := world_map_of(synced_store()):
+        image.paste("lightgray", mask=_walls(world_map, left, bottom, span, side))
     pixels = (positions - (left, bottom + span)) * (side / span, -side / span)
 
     on_second = np.diff(np.floor(times + 1e-9), prepend=0.0) > 0
@@ -49,15 +49,15 @@ def plot_paths(
     return image
 
 
-def _walls(atlas: Atlas, left: float, bottom: float, span: float, side: int) -> Image.Image:
-    grid, across = atlas.grid, (np.arange(side) + 0.5) * span / side
+def _walls(world_map: WorldMap, left: float, bottom: float, span: float, side: int) -> Image.Image:
+    grid, across = world_map.grid, (np.arange(side) + 0.5) * span / side
     cells = []
     for start, count in zip(
         np.subtract((left, bottom), grid.origin), grid.blocked.T.shape, strict=True
     ):
         cells.append(np.floor((start + across) / grid.cell_size).clip(-1, count).astype(int) + 1)
     rows, columns = grid.blocked.shape
-    walled = np.pad(atlas.walls(Box(0, rows, 0, columns)), 1, constant_values=True)
+    walled = np.pad(world_map.walls(Box(0, rows, 0, columns)), 1, constant_values=True)
     return Image.fromarray(walled[np.ix_(cells[1][::-1], cells[0])])
 
 

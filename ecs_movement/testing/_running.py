@@ -10,9 +10,10 @@ import esper
 from ecs_movement._checks import entity_id, non_negative, optional, positive
 from ecs_movement._orders.events import FAILED, Event, subscribe
 from ecs_movement._orders.order import order_at
-from ecs_movement._store.pose import Position
-from ecs_movement._store.world import forget_deleted_worlds, synced_store
 from ecs_movement._systems import add_systems
+from ecs_movement._units.columns import Unit
+from ecs_movement._units.pose import Position
+from ecs_movement._units.world import forget_deleted_worlds, synced_store
 
 MOST_TICKS = 10_000_000
 _MOST_LISTED = 12
@@ -85,10 +86,11 @@ def run_until(
 
 def _whereabouts(first: int | None) -> list[str]:
     store = synced_store()
+    units = store.table(Unit).fields
     rows = sorted(store.rows_with(Position).tolist(), key=lambda row: store.entity_at(row) != first)
     lines = [
-        f"entity {store.entity_at(row)} is at ({store.xs[row]:.6g}, {store.ys[row]:.6g}), "
-        f"speed {store.cells.speed[row]:.4g}, with {order_at(store, row) or 'no order'}"
+        f"entity {store.entity_at(row)} is at ({units.x[row]:.6g}, {units.y[row]:.6g}), "
+        f"speed {units.speed[row]:.4g}, with {order_at(store, row) or 'no order'}"
         for row in rows[:_MOST_LISTED]
     ]
     if len(rows) > _MOST_LISTED:

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from ecs_movement._checks import integer_in
 from ecs_movement._kernels.records import Floats, Ints, Points
-from ecs_movement._store.pose import Position
 from ecs_movement._store.selection import Entities, entity_list, rows_having
-from ecs_movement._store.world import synced_store
+from ecs_movement._units.columns import Unit
+from ecs_movement._units.pose import Position
+from ecs_movement._units.world import synced_store
 from ecs_movement.testing._running import tick_lengths
 
 _MOST_SAMPLES = 50_000_000  # Ticks times entities.
@@ -59,7 +60,7 @@ def record(seconds: float, entities: Entities | None = None, *, dt: float = 1 / 
     store = synced_store()
     if entities is None:
         rows = store.rows_with(Position)
-        rows = rows[~store.units.array["hidden"][rows]]
+        rows = rows[~store.table(Unit).array["hidden"][rows]]
     else:
         rows = rows_having("record", store, entity_list("record entities", entities), Position)
     ids = store.identities.array["entity"][rows]
@@ -73,7 +74,7 @@ def record(seconds: float, entities: Entities | None = None, *, dt: float = 1 / 
             esper.process(tick)
         if synced_store() is store:
             alive = store.identities.array["entity"][rows] == ids
-            units = store.units.array[rows[alive]]
+            units = store.table(Unit).array[rows[alive]]
             angles = np.arctan2(units["heading_y"], units["heading_x"])
             poses[sample, alive] = np.column_stack([units["x"], units["y"], angles])
     return Trajectories(ids, np.cumsum(ticks), poses[..., :2], poses[..., 2])

@@ -1,0 +1,1 @@
+"""What a game asks of the map, with no unit: paths, rays and room."""

@@ -1,0 +1,1 @@
+"""What a game edits: the grid, its terrain, and obstacles."""

@@ -1,0 +1,314 @@
+"""GridMap: the level's walls and terrain."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ecs_movement._checks import LARGEST, pair, positive
+from ecs_movement._errors import refusal
+from ecs_movement._kernels.records import Ints
+from ecs_movement._maps.edits import RESCALED, EditLog, boxes_round, whole
+from ecs_movement._tiled.reader import read_tiled
+from ecs_movement._walls.outlines import MOST_CELLS, cover, outline_of
+
+Index = int | slice | ArrayLike
+
+
+class GridMap:
+    """Square cells, each open or blocked. Everything outside the grid is blocked.
+
+    It is indexed `blocked[row, column]`, with row 0 at the bottom, and `origin` is its lower left
+    corner. `cost`, of the same shape, is what a unit of distance costs in each cell: paths avoid
+    dear ground, but it slows nobody. `terrain` holds each cell's kind, from 0 to 255, for
+    `Body.terrain`. All three arrays are copied.
+
+    Raises ValueError for a grid that is not 2D, is empty or is over 4,096 cells a side, and for a
+    cost that is not positive and finite.
+    """
+
+    def __init__(
+        self,
+        blocked: ArrayLike,
+        cell_size: float,
+        *,
+        origin: Iterable[float] = (0, 0),
+        cost: ArrayLike | None = None,
+        terrain: ArrayLike | None = None,
+    ) -> None:
+        self._blocked = _checked_cells(blocked)
+        self._cell_size = positive("GridMap.cell_size", cell_size)
+        self._origin = pair("GridMap.origin", origin)
+        shape = self._blocked.shape
+        self._cost = (
+            None if cost is None else _costs("GridMap.cost", _of_shape("GridMap.cost", cost, shape))
+        )
+        self._terrain = (
+            None
+            if terrain is None
+            else _kinds("GridMap.terrain", _of_shape("GridMap.terrain", terrain, shape))
+        )
+        corner = np.add(self._origin, np.multiply(self._blocked.shape[::-1], self._cell_size))
+        furthest = float(np.abs([*self._origin, *corner]).max())
+        if furthest > min(LARGEST, 1e9 * self._cell_size):
+            raise ValueError(
+                f"GridMap reaches {furthest:g} from zero: the limit is 1e12, or 1e9 cells of "
+                f"size {self._cell_size:g}"
+            )
+        self._slack = 1e-11 + 1e-15 * furthest / self._cell_size
+        self._edits = 0
+        self._log = EditLog(shape)
+        self._find_cheapest()
+
+    @classmethod
+    def from_sprites(
+        cls,
+        walls: Iterable[Any],
+        cell_size: float,
+        *,
+        bounds: tuple[float, float, float, float] | None = None,
+        cost: ArrayLike | None = None,
+    ) -> Self:
+        """Block every cell that a sprite's hit box overlaps.
+
+        `bounds` is (left, bottom, right, top). By default the map just holds the sprites, so give
+        it unless walls surround the level.
+        """
+        cell_size = positive("GridMap.cell_size", cell_size)
+        if not isinstance(walls, Iterable):
+            raise TypeError(refusal("GridMap.from_sprites walls", "a list of sprites", walls))
+        blocked, origin = cover([outline_of(wall) for wall in walls], cell_size, bounds)
+        return cls(blocked, cell_size, origin=origin, cost=cost)
+
+    @classmethod
+    def from_tiled(
+        cls,
+        tile_map: Any,
+        layer: str | Iterable[str],
+        *,
+        cost: ArrayLike | None = None,
+        terrain: Mapping[str, int] | None = None,
+        cell_size: float | None = None,
+    ) -> Self:
+        """Block every cell that the tiles and shapes of some layers of a Tiled map overlap.
+
+        `tile_map` is a path, or an `arcade.TileMap`, whose scaling and offset are kept. `layer`
+        names a layer or a group, or several. `terrain` is `{layer name: kind}`, and later entries
+        win. Cells are the size of the tiles by default. With a finer `cell_size`, a tile that has
+        collision shapes blocks only those.
+
+        Raises FileNotFoundError for a missing file, and ValueError for a damaged one, a layer that
+        it lacks, or a map that a grid cannot represent.
+        """
+        blocked, kinds, cell_size, origin = read_tiled(tile_map, layer, terrain, cell_size)
+        return cls(blocked, cell_size, origin=origin, cost=cost, terrain=kinds)
+
+    @property
+    def blocked(self) -> NDArray[np.bool_]:
+        """A read-only view of the cells. `set_blocked` changes them."""
+        return _read_only(self._blocked)
+
+    @property
+    def cost(self) -> NDArray[np.float64] | None:
+        """A read-only view of the costs, or None."""
+        return None if self._cost is None else _read_only(self._cost)
+
+    @property
+    def terrain(self) -> NDArray[np.uint8] | None:
+        """A read-only view of the kinds, or None if all are 0."""
+        return None if self._terrain is None else _read_only(self._terrain)
+
+    @property
+    def cell_size(self) -> float:
+        return self._cell_size
+
+    @property
+    def origin(self) -> tuple[float, float]:
+        """The lower left corner of the cell in row 0, column 0."""
+        return self._origin
+
+    @property
+    def edits(self) -> int:
+        """How many times a cell has changed. Draw the map again when this does."""
+        return self._edits
+
+    def cell_at(self, point: Iterable[float]) -> tuple[int, int] | None:
+        """The (row, column) that holds a point, or None if it is off the map."""
+        x, y = pair("GridMap.cell_at point", point)
+        row = int((y - self._origin[1]) // self._cell_size)
+        column = int((x - self._origin[0]) // self._cell_size)
+        height, width = self._blocked.shape
+        return (row, column) if 0 <= row < height and 0 <= column < width else None
+
+    def set_blocked(self, row: Index, column: Index, value: ArrayLike = True) -> None:
+        """Block or open cells. Only the units whose paths they touch take note.
+
+        `row` and `column` are numbers, slices or arrays of indices, which select as in numpy, and
+        `value` is one for all or one each. Raises ValueError, and changes nothing, for an index
+        that is negative or out of range, or for a bad value.
+        """
+        values = _numbers("set_blocked value", value)
+        if values.dtype.kind == "f" or not np.isin(values, (0, 1)).all():
+            raise TypeError(refusal("set_blocked value", "True or False", value))
+        rows, columns, new = self._select("set_blocked", row, column, values.astype(np.bool_))
+        self._edit(self._blocked, rows, columns, new, np.less)
+
+    def set_cost(self, row: Index, column: Index, value: ArrayLike) -> None:
+        """Change the cost of cells, as `set_blocked` does. On a map with none, the rest cost 1."""
+        values = _costs("set_cost value", _numbers("set_cost value", value))
+        rows, columns, new = self._select("set_cost", row, column, values)
+        if self._cost is None:
+            self._cost = np.ones(self._blocked.shape)
+        scale = self._scale()
+        old, new = self._edit(self._cost, rows, columns, new, np.less)
+        self._cheapest_cells += int(np.count_nonzero(new == self._cheapest))
+        self._cheapest_cells -= int(np.count_nonzero(old == self._cheapest))
+        if not self._cheapest_cells or (new < self._cheapest).any():
+            self._find_cheapest()
+        if scale != self._scale():
+            self._log.add([whole(self._blocked.shape, RESCALED)])
+
+    def set_terrain(self, row: Index, column: Index, value: ArrayLike) -> None:
+        """Change the kind of cells, as `set_blocked` does. On a map with none, the rest are 0."""
+        values = _kinds("set_terrain value", _numbers("set_terrain value", value))
+        rows, columns, new = self._select("set_terrain", row, column, values)
+        if self._terrain is None:
+            self._terrain = np.zeros(self._blocked.shape, np.uint8)
+            self._log.add([whole(self._blocked.shape, RESCALED)])
+        self._edit(self._terrain, rows, columns, new, np.not_equal)
+
+    def _select(
+        self, label: str, row: Any, column: Any, values: NDArray[Any]
+    ) -> list[NDArray[Any]]:
+        """The row, the column and the value of each cell."""
+        height, width = self._blocked.shape
+        rows = _indices(f"{label} row", row, height)
+        columns = _indices(f"{label} column", column, width)
+        if (isinstance(row, slice) and columns.ndim) or (isinstance(column, slice) and rows.ndim):
+            rows, columns = rows.reshape(-1, 1), columns.reshape(1, -1)
+        try:
+            rows, columns = np.broadcast_arrays(rows, columns)
+            return [each.ravel() for each in (rows, columns, np.broadcast_to(values, rows.shape))]
+        except ValueError:
+            shapes = f"{rows.shape}, {columns.shape} and {values.shape}"
+            raise ValueError(
+                f"{label}: rows, columns and values of shapes {shapes} do not match"
+            ) from None
+
+    def _edit(
+        self, cells: NDArray[Any], rows: Ints, columns: Ints, new: Any, is_gain: Any
+    ) -> tuple[Any, Any]:
+        """Returns the old and the new value of each cell that changed."""
+        old = cells[rows, columns]
+        cells[rows, columns] = new
+        changed = np.flatnonzero(cells[rows, columns] != old)
+        if len(changed) > 1:  # A cell may have been named twice.
+            changed = changed[
+                np.unique((rows * MOST_CELLS + columns)[changed], return_index=True)[1]
+            ]
+        rows, columns, old = rows[changed], columns[changed], old[changed]
+        new = cells[rows, columns]
+        if len(changed):
+            self._edits += len(changed)
+            self._log.add(boxes_round(rows, columns, int(is_gain(new, old).any())))
+        return old, new
+
+    def _find_cheapest(self) -> None:
+        self._cheapest, self._cheapest_cells = 1.0, self._blocked.size
+        if self._cost is not None:
+            self._cheapest = float(self._cost.min())
+            self._cheapest_cells = int(np.count_nonzero(self._cost == self._cheapest))
+
+    def _scale(self) -> float:
+        """What costs are divided by, to make weights; 0 if they are all the same."""
+        return self._cheapest if self._cheapest_cells < self._blocked.size else 0.0
+
+    def __repr__(self) -> str:
+        height, width = self._blocked.shape
+        return f"<GridMap of {height} rows, {width} columns, cell size {self._cell_size:g}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (
+            type(self),
+            self._blocked,
+            self._cell_size,
+            self._origin,
+            self._cost,
+            self._terrain,
+        )
+
+
+def _rebuild(
+    kind: type[GridMap], blocked: Any, cell_size: float, origin: Any, cost: Any, terrain: Any = None
+) -> GridMap:
+    return kind(blocked, cell_size, origin=origin, cost=cost, terrain=terrain)
+
+
+def _indices(label: str, value: Any, count: int) -> Ints:
+    if isinstance(value, slice):
+        return np.arange(count)[value]
+    indices, wanted = _numbers(label, value), f"from 0 to {count - 1}"
+    if indices.dtype.kind not in "iu" and indices.size:
+        raise TypeError(refusal(label, f"a slice, or whole numbers {wanted}", value))
+    if ((indices < 0) | (indices >= count)).any():
+        raise ValueError(refusal(label, wanted, value))
+    return indices.astype(np.int64)
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def _numbers(label: str, value: Any) -> NDArray[Any]:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ValueError(refusal(label, "rows of equal length", value)) from None
+    if array.dtype.kind not in "bfiu":
+        raise TypeError(refusal(label, "an array of booleans or numbers", value))
+    return array
+
+
+def _checked_cells(value: Any) -> NDArray[np.bool_]:
+    cells = _numbers("GridMap.blocked", value)
+    if cells.ndim != 2:
+        raise ValueError(f"GridMap.blocked must be 2D, not of shape {cells.shape}")
+    if cells.size == 0:
+        raise ValueError(f"GridMap.blocked is empty: its shape is {cells.shape}")
+    if max(cells.shape) > MOST_CELLS:
+        raise ValueError(f"GridMap.blocked is over 4,096 cells a side: its shape is {cells.shape}")
+    if cells.dtype.kind == "f" and np.isnan(cells).any():
+        raise ValueError("GridMap.blocked must not hold NaN")
+    return np.ascontiguousarray(cells != 0)
+
+
+def _of_shape(label: str, value: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+    given = _numbers(label, value)
+    if given.shape != shape:
+        raise ValueError(f"{label} must have the grid's shape, {shape}, not {given.shape}")
+    return given
+
+
+def _require(label: str, values: NDArray[Any], good: Any, wanted: str) -> None:
+    if not good.all():
+        place = [int(each) for each in np.unravel_index(good.argmin(), values.shape)]
+        raise ValueError(refusal(f"{label}{place or ''}", wanted, values[tuple(place)].item()))
+
+
+def _costs(label: str, given: NDArray[Any]) -> NDArray[np.float64]:
+    cost = np.array(given, np.float64, order="C")
+    _require(label, cost, (cost > 0.0) & np.isfinite(cost), "positive and finite")
+    return cost
+
+
+def _kinds(label: str, given: NDArray[Any]) -> NDArray[np.uint8]:
+    good = (
+        (given >= 0)
+        & (given <= np.uint8(255))
+        & (given == np.round(given) if given.dtype.kind == "f" else True)
+    )
+    _require(label, given, good, "a whole number from 0 to 255")
+    return np.array(given, np.uint8, order="C")

@@ -1,0 +1,1 @@
+"""Reads levels made with the Tiled map editor."""

@@ -1,0 +1,1 @@
+"""The columns that the tick's phases share, and the components that live in them."""

@@ -1,0 +1,32 @@
+"""Units move in tiers: formations' anchors first, outermost to innermost, and then all the rest."""
+
+import numpy as np
+
+from ecs_movement._kernels.compiled import kernel
+from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._store.feature import Feature
+from ecs_movement._store.store import Store
+from ecs_movement._units.columns import Unit
+
+
+class Tiers(Feature):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.moving = 0  # The `Unit.tier` whose turn it is.
+        self.anchors: Ints | None = None  # The rows of that tier. None with no formations.
+
+    def due(self, rows: Ints) -> Ints:
+        """Those of these rows that are in the tier that is moving."""
+        if self.anchors is None:
+            return rows
+        due = np.empty(len(rows), np.int64)
+        return due[: _list_tier(rows, self.moving, self.store.table(Unit).rows, due)]
+
+
+@kernel
+def _list_tier(rows: Ints, tier: int, units: Rows[Unit], listed: Ints) -> int:
+    count = 0
+    for row in rows:
+        listed[count] = row
+        count += units[row].tier == tier
+    return count

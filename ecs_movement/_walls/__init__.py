@@ -1,0 +1,1 @@
+"""The geometry of walls: where a disc fits, and how far it can go."""

@@ -52,7 +52,7 @@ def test_imports_point_one_way():
         own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for name in imports_of(path):
             top, _, rest = name.partition(".")
-            assert top, f"{path}: the kernel cache cannot follow a relative import"
+            assert top, f"{path}: imports are by full name, so that these tests can read them"
             assert top not in ("arcade", "pyglet") or own == "render", path
             if top == "ecs_movement":
                 other = rest.partition(".")[0] or "__init__"

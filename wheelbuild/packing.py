@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[1]
 PYPROJECT: dict[str, Any] = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
 _JIT_REQUIREMENTS = b"""\
+Requires-Dist: llvmlite
 Requires-Dist: numba>=0.61
 Requires-Dist: numba<0.63; sys_platform == "darwin" and platform_machine == "x86_64"
 """

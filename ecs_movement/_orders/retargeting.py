@@ -22,7 +22,7 @@ def retarget(store: Store, entities: list[int], points: Points, radius: float) -
     """Returns which entities got their order. The store must be in step."""
     done = np.zeros(len(entities), np.bool_)
     components_of = store.link.tables_for_swapping()
-    if components_of is None or store.faults:
+    if store.faults:
         return done
     rows = np.fromiter(map(store.row_of.get, entities, repeat(NOBODY)), np.int64, len(entities))
     tables = store.table(Unit).rows, store.table(Signal).rows, store.identities.rows

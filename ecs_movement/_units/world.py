@@ -7,7 +7,7 @@ import esper
 
 from ecs_movement._kernels.records import Ints
 from ecs_movement._store.component import Component
-from ecs_movement._store.esper_link import link_to_current_world
+from ecs_movement._store.esper_link import Link
 from ecs_movement._store.store import Store
 from ecs_movement._units.census import Census
 
@@ -20,7 +20,7 @@ class World:
     def __init__(self, subscribers: dict[str, dict[object, Callable[[Any], object]]]) -> None:
         self.registry = esper.event_registry  # Tells this world from a later one of its name.
         self.subscribers = subscribers
-        self.store = Store(link_to_current_world())
+        self.store = Store(Link())
         self.census = self.store.feature(Census)
         self.is_current = self.store.link.is_current
 

@@ -1,4 +1,4 @@
-"""Staying in step with esper, through its private sets and through its public queries alike."""
+"""Staying in step with esper."""
 
 import gc
 import subprocess
@@ -12,7 +12,6 @@ from pytest import approx
 from support import DT, MOVERS, listen, spawn, where
 
 import ecs_movement as em
-from ecs_movement._store import esper_link
 from ecs_movement.testing import fresh_world, run, run_until
 
 FIVE = (
@@ -22,13 +21,6 @@ FIVE = (
     em.FormationSystem,
     em.ArrivalSystem,
 )
-
-
-@pytest.fixture(autouse=True, params=["private", "public"])
-def either_link(request, monkeypatch):
-    monkeypatch.setattr(esper_link, "_layout_is_known", lambda: request.param == "private")
-    with fresh_world(systems=False):
-        yield
 
 
 def test_each_mover_alone_moves_only_its_own_and_leaves_the_order():
@@ -216,14 +208,21 @@ def test_growth_and_reuse_of_rows_keep_everyone_in_place():
         assert {entity: where(entity) for entity in alive} == alive
 
 
-@pytest.mark.parametrize("either_link", ["private"], indirect=True)
-def test_an_unknown_esper_warns_once_and_still_works_without_arcade():
+def run_program(text):
+    return subprocess.run([sys.executable, "-c", text], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("release", ["3.7", "3.9.1", "3.10"])
+def test_an_untested_esper_is_refused_with_the_remedy(release):
+    done = run_program(f"import esper; esper.version = {release!r}; import ecs_movement")
+    assert f"ImportError: ecs_movement works with esper 3.8 or 3.9, not {release}" in done.stderr
+    assert "pip install esper==3.9" in done.stderr
+
+
+def test_worlds_run_without_arcade():
     program = """
-import re, sys, warnings, esper
-exec(re.sub(r"\\b_components\\b", "_sets", open(esper.__file__).read()), vars(esper))
-del esper._components
+import sys, esper
 import ecs_movement as em
-warnings.simplefilter("always")
 for name in "ab":
     esper.switch_world(name)
     em.add_systems()
@@ -233,6 +232,5 @@ for name in "ab":
     assert em.positions(unit).tolist() == [[30, 40]]
 assert "arcade" not in sys.modules and "pyglet" not in sys.modules
 """
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert done.stderr.count("falls back to its public queries") == 1
+    done = run_program(program)
+    assert (done.returncode, done.stderr) == (0, "")

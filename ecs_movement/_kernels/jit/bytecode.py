@@ -22,7 +22,7 @@ _ATTRIBUTE_LOADS = (
 _CALLING_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR
 
 
-def read(code: CodeType, function: FunctionType) -> tuple[str, list[Any]]:
+def read_code(code: CodeType, function: FunctionType) -> tuple[str, list[Any]]:
     """The instructions as text, and the constants and globals that they load, in order.
 
     `code` is the function's own, or is nested in it. `module.NAME` counts as one global.

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecs_movement._kernels import lanes
-from ecs_movement._kernels.jit import bytecode
+from ecs_movement._kernels.jit.bytecode import read_code
 from ecs_movement._kernels.jit.intrinsics import replaced
 from ecs_movement._kernels.jit.own_source import JitDigests
 from ecs_movement._kernels.layouts import name_of, signature_of
@@ -111,7 +111,7 @@ class _Reader:
             contents = hashlib.sha256(value.tobytes()).hexdigest()
             return f"array({_layout_of(value.dtype)}, {value.shape}, {value.strides}, {contents})"
         if isinstance(value, CodeType):
-            steps, values = bytecode.read(value, self.function)
+            steps, values = read_code(value, self.function)
             return f"code({steps}, {self.describe(tuple(values))})"
         if callable(value) and (text := self._describe_callable(value)):
             return text

@@ -7,7 +7,6 @@ import subprocess
 import sys
 from importlib import import_module
 
-import esper
 import numpy as np
 import pytest
 from pixels import arcade, picture, window
@@ -49,9 +48,14 @@ def test_an_example_runs_as_a_program(name, monkeypatch):
     monkeypatch.setattr(arcade, "Window", lambda title: window())
     runpy.run_path(f"{examples.__path__[0]}/{name}.py", run_name="__main__")
     (game,) = shown
-    play(game, 0.5)
-    picture(game.on_draw)
-    assert esper.get_component(em.Position)
+    play(game, DT)
+    units, whole_game = em.units(), arcade.Camera2D(position=(640, 360), zoom=0.15)
+    starts, first_picture = em.positions(units), picture(game.on_draw, camera=whole_game)
+    click(game, 150, 120)
+    game.on_key_press(arcade.key.LEFT, 0)
+    play(game, 1.5)
+    assert (np.hypot(*(em.positions(units) - starts).T) > 20).all() and len(units)
+    assert (picture(game.on_draw, camera=whole_game) != first_picture).any()
 
 
 def test_click_to_move():

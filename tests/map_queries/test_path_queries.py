@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from map_support import centre, clearance, divided, grid_distances, length_of, maze, use
 from scipy import ndimage
-from support import DT, spawn
+from support import DT, listen, spawn, where
 
 import ecs_movement as em
+from ecs_movement.testing import run_until
 
 pytestmark = [pytest.mark.usefixtures("movement_world"), pytest.mark.heavy]
 
@@ -129,15 +130,23 @@ def test_terrain_flying_and_no_map():
         em.reachable(*ends, body=5)
 
 
-@pytest.mark.parametrize("goal", [(1000, 1000), (15_000, 15_000)], ids=["sealed", "buried"])
-def test_a_goal_that_cannot_be_reached_is_known_at_once(goal):
+@pytest.mark.parametrize(
+    ("goal", "wall"), [((1000, 1000), 50), ((15_000, 15_000), 9000)], ids=["sealed", "buried"]
+)
+def test_a_goal_that_cannot_be_reached_is_known_at_once(goal, wall):
+    """No tick goes on searching the map: the unit makes straight for the nearest open place."""
     blocked = np.zeros((2048, 2048), bool)
     blocked[95:105, 95:105] = blocked[600:, 600:] = True
     blocked[97:103, 97:103] = False
     use(blocked, 10)
     unit = spawn(em.Body(4), em.MoveTarget(*goal), at=(700, 1000))
+    failures = listen(em.FAILED)
     esper.process(DT)
-    assert em.velocities(unit).any()
+    assert np.hypot(*em.velocities(unit)[0]) == pytest.approx(100)
+    seconds = DT + run_until(em.FAILED, unit, timeout=200)
+    assert [event.reason for event in failures] == ["unreachable"]
+    assert math.dist(where(unit), goal) == pytest.approx(wall + 4, abs=0.01)
+    assert seconds == pytest.approx(math.dist((700, 1000), where(unit)) / 100, abs=3 * DT)
 
 
 def test_many_far_orders_set_off_soon_and_all_arrive():

@@ -4,8 +4,6 @@ Distances are world units, time is seconds, and y points up. Angles are radians,
 from +x. Everything acts on the current esper world.
 """
 
-from sys import modules as _modules
-
 from ecs_movement._crowd.crowd import Body, contacts
 from ecs_movement._errors import MovementWarning
 from ecs_movement._fixed_step import FixedStep
@@ -37,6 +35,7 @@ from ecs_movement._orders.events import (
 from ecs_movement._orders.flights import AttackRun, Loiter
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
+from ecs_movement._pickles import publish as _publish
 from ecs_movement._poses.attached import Attached
 from ecs_movement._poses.facing import Facing
 from ecs_movement._poses.reading import facings, headings, positions, velocities
@@ -64,10 +63,6 @@ from ecs_movement._systems import (
     remove_systems,
 )
 from ecs_movement._units.pose import Heading, Position
-
-# Pickles that an earlier release wrote name the modules that some components were then in.
-for _moved in ("_store.body", "_steering.components"):
-    _modules[f"{__name__}.{_moved}"] = _modules[__name__]
 
 __all__ = [
     "ARRIVED",
@@ -156,3 +151,5 @@ __all__ = [
     "velocities",
     "within",
 ]
+
+_publish(__name__)

@@ -1,5 +1,7 @@
 """A fixed time step."""
 
+from typing import Any
+
 import esper
 
 from ecs_movement._checks import non_negative, number_in
@@ -8,6 +10,7 @@ from ecs_movement._units.world import current_world
 _MOST_TICKS = 100_000  # In one call.
 _rate = number_in(1e-3, 1e4, "from 0.001 to 10,000 ticks a second")
 _seconds = number_in(1e-9, 1e12, "a positive number of seconds")
+_PICKLED_AS = {"_rate": "rate", "_max_catch_up": "max_catch_up", "_ticks_owed": "ticks_owed"}
 
 
 class FixedStep:
@@ -41,6 +44,13 @@ class FixedStep:
     def alpha(self) -> float:
         """The fraction of a tick left over, from 0 to 1, for `RenderSystem.draw`."""
         return min(max(self._ticks_owed, 0.0), 1.0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {_PICKLED_AS.get(name, name): value for name, value in vars(self).items()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        attributes = {key: name for name, key in _PICKLED_AS.items()}
+        vars(self).update({attributes.get(key, key): value for key, value in state.items()})
 
     def advance(self, dt: float, *args: object, **kwargs: object) -> int:
         """Call `esper.process` for each whole tick in `dt`, and return how many ran.

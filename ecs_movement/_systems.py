@@ -42,6 +42,10 @@ class System(esper.Processor):
             cls._bit = 1 << cls._stage
             _system_types[cls._stage].append(cls)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy is not one of the row of systems that `add_systems` made."""
+        return {name: value for name, value in vars(self).items() if name != "_comes_after"}
+
     def process(self, dt: float, *args: Any, **kwargs: Any) -> None:
         """Run this stage for `dt` seconds. Other arguments are for the game's own processors.
 

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 
 # Each may import itself and those in earlier rows.
 LAYERS = [
-    {"_errors"},
+    {"_errors", "_pickles"},
     {"_kernels"},
     {"_checks"},
     {"_store"},

@@ -89,6 +89,12 @@ class Formation(Component):
     def _arguments(self) -> dict[str, Any]:
         return {name: getattr(self, f"_{name}") for name in self._fields}
 
+    def __getstate__(self) -> dict[str, Any]:
+        arguments = self._arguments()
+        if self._elastic_range is _USUAL_RANGE:
+            del arguments["elastic_range"]
+        return arguments
+
     @property
     def members(self) -> list[int]:
         """The members' entities, in slot order."""

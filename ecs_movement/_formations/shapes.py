@@ -126,6 +126,16 @@ class Custom:
             raise ValueError(f"Custom has {len(self._points)} offsets, too few for {count} slots")
         return self._points[:count].copy()
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"offsets": self._points.tolist(), **getattr(self, "__dict__", {})}
+
+    def __setstate__(self, state: Any) -> None:
+        if isinstance(state, tuple):  # Before 0.2.0: a subclass's attributes, and then the slots.
+            state = {"offsets": state[1]["_points"], **(state[0] or {})}
+        Custom.__init__(self, state["offsets"])
+        for name in state.keys() - {"offsets"}:
+            setattr(self, name, state[name])
+
     def __repr__(self) -> str:
         return f"Custom({[tuple(point) for point in self._points.tolist()]})"
 

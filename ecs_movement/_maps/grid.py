@@ -228,21 +228,13 @@ class GridMap:
         height, width = self._blocked.shape
         return f"<GridMap of {height} rows, {width} columns, cell size {self._cell_size:g}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (
-            type(self),
-            self._blocked,
-            self._cell_size,
-            self._origin,
-            self._cost,
-            self._terrain,
-        )
+    def __getstate__(self) -> dict[str, Any]:
+        """Copies and pickles hold the constructor's arguments."""
+        names = "blocked", "cell_size", "origin", "cost", "terrain"
+        return {name: getattr(self, name) for name in names}
 
-
-def _rebuild(
-    kind: type[GridMap], blocked: Any, cell_size: float, origin: Any, cost: Any, terrain: Any = None
-) -> GridMap:
-    return kind(blocked, cell_size, origin=origin, cost=cost, terrain=terrain)
+    def __setstate__(self, arguments: dict[str, Any]) -> None:
+        GridMap.__init__(self, **arguments)
 
 
 def _indices(label: str, value: Any, count: int) -> Ints:

@@ -1,7 +1,7 @@
 """What all components share: dataclass behaviour, and the tie to their units' rows."""
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast, overload
 
 from ecs_movement._checks import Check
 
@@ -75,8 +75,14 @@ class Component:
 
     __hash__ = None  # type: ignore[assignment]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (type(self), self._arguments())
+    def __getstate__(self) -> dict[str, Any]:
+        """Copies and pickles hold the public arguments, and so belong to no entity."""
+        return self._arguments()
+
+    def __setstate__(self, arguments: dict[str, Any]) -> None:
+        _, slots = cast(Any, object.__getstate__(self._build(**arguments)))
+        for name, value in slots.items():
+            setattr(self, name, value)
 
     def __replace__(self, **changes: Any) -> Self:
         return self._build(**(self._arguments() | changes))
@@ -147,10 +153,6 @@ class Component:
         else:
             del others[store, row]
         self._others = others or None
-
-
-def _rebuild(kind: type[Component], arguments: dict[str, Any]) -> Component:
-    return kind._build(**arguments)
 
 
 class Setting(Generic[T]):

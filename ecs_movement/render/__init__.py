@@ -4,6 +4,7 @@ Arcade itself is imported only to draw or to link a sprite, so a server or a tes
 that gives units an Appearance.
 """
 
+from ecs_movement._pickles import publish as _publish
 from ecs_movement._units.world import watch_new_kinds as _watch_new_kinds
 from ecs_movement.render._appearance import SHAPES, Appearance
 from ecs_movement.render._map import draw_map
@@ -13,4 +14,5 @@ from ecs_movement.render._system import RenderSystem
 
 __all__ = ["SHAPES", "Appearance", "DebugOverlay", "RenderSystem", "SpriteLink", "draw_map"]
 
+_publish(__name__)
 _watch_new_kinds()

@@ -210,17 +210,3 @@ def test_an_array_of_no_dimensions_is_a_number():
     esper.process(three)
     assert where(unit) == (3, 3)
     assert em.positions([np.array(unit)]).tolist() == [[3, 3]]
-
-
-@pytest.mark.parametrize(
-    ("module", "component"),
-    [
-        ("_store.body", em.Body(4)),
-        *[("_steering.components", each) for each in (em.Wander(), em.Flock(), em.Flee((1, 2)))],
-    ],
-    ids=repr,
-)
-def test_a_pickle_from_when_a_component_was_in_another_module_still_loads(module, component):
-    now = type(component).__module__.encode()
-    old = pickle.dumps(component, 0).replace(now, f"ecs_movement.{module}".encode())
-    assert now not in old and pickle.loads(old) == component

@@ -3,6 +3,7 @@
 `dis.get_instructions` would serve, but it is slow enough to be felt at every start.
 """
 
+import builtins
 import dis
 import inspect
 import sys
@@ -61,7 +62,7 @@ def _instructions(code: CodeType) -> Iterator[tuple[int, int]]:
 
 
 def _global(function: FunctionType, name: str) -> Any:
-    for scope in function.__globals__, function.__builtins__:
+    for scope in function.__globals__, vars(builtins):
         if name in scope:
             return scope[name]
     raise NameError(f"name {name!r} is not defined, in {function.__module__}.{function.__name__}")

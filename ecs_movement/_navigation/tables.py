@@ -31,7 +31,7 @@ class PathState(Record, saved_as="path"):
     mode: Int8 = cached(0, 5)
     radius: float = cached(0.0, 1e12)
     terrain_class: Int32
-    terrain_digest: float = cached()
+    terrain_digest: float = cached(saved_as="ground_digest")
     goal_extent: float  # How far from its goal the range of an Obstacle there may reach.
     sight_range: float  # While walls hide prey that it must see: from how far off.
     goal_x: float = cached()  # As of the last tick.
@@ -45,7 +45,7 @@ class PathState(Record, saved_as="path"):
     looked_y: float = cached()
     goal_drift: float = cached()  # Since the last look.
     unaided: bool = cached()  # The mover's own curve to the goal is clear.
-    to_range_edge: bool = cached()  # It aims at a point in range, and not at the goal itself.
+    to_range_edge: bool = cached(saved_as="by_rim")  # It aims at a point in range, not at the goal.
     veer: float = cached(-2.0, 2.0)  # Radians to the left of the aim, to give a corner room.
 
     start: int  # The path, in the pool of polylines.

@@ -35,7 +35,8 @@ def capture(store: Store) -> tuple[Ints, dict[str, Any], Arrays]:
             for field, marks in record.saved_fields.items():
                 column = store.tables[record].array[field][rows]
                 if column.view(np.uint8).any():  # So that an unused table equals an absent one.
-                    arrays[f"{'' if marks.durable else CACHE}state/{name}/{field}"] = column
+                    part = "" if marks.durable else CACHE
+                    arrays[f"{part}state/{name}/{marks.saved_as or field}"] = column
     for name, feature in Feature.by_saved_name.items():
         if feature in store.features:
             for part, own in zip(("", CACHE), store.features[feature].export(rows), strict=True):

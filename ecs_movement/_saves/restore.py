@@ -157,8 +157,9 @@ def _take_batch(
 def _take_state(count: int, arrays: Arrays) -> dict[type[Record], Arrays]:
     state: dict[type[Record], Arrays] = {}
     for name, record in Record.by_saved_name.items():
-        columns = state[record] = _take(f"state/{name}/", arrays)
-        columns |= _take(f"{CACHE}state/{name}/", arrays)
+        taken = _take(f"state/{name}/", arrays) | _take(f"{CACHE}state/{name}/", arrays)
+        fields = {marks.saved_as or field: field for field, marks in record.saved_fields.items()}
+        columns = state[record] = {fields[key]: column for key, column in taken.items()}
         for field, column in columns.items():
             limits = record.saved_fields[field]
             element = record.dtype[field]

@@ -22,7 +22,7 @@ class Schedule:
         self.by_stage: list[Steps] = [[] for _ in Stage]  # With the unowned steps before each.
         self.unowned: list[Steps] = [[] for _ in Stage]
         self._store = store
-        self._tier: list[tuple[Stage | None, Callable[[float], None]]] = []
+        self._tier_steps: list[tuple[Stage | None, Callable[[float], None]]] = []
 
         pending: Steps = []
         for phase in TICK:
@@ -32,9 +32,9 @@ class Schedule:
                 if kind in store.features and (timed or phase.timeless)
             ]
             if phase.who is not Who.ONCE:
-                if steps and not self._tier and Marching in store.features:
+                if steps and not self._tier_steps and Marching in store.features:
                     pending.append(self._move_anchors)
-                self._tier += [(phase.system, step) for step in steps]
+                self._tier_steps += [(phase.system, step) for step in steps]
             if phase.system is None:
                 pending += [] if phase.who is Who.ANCHORS else steps
             else:
@@ -45,9 +45,9 @@ class Schedule:
     def _move_anchors(self, dt: float) -> None:
         tiers, marching = self._store.feature(Tiers), self._store.feature(Marching)
         try:
-            for tier in marching.tiers():
-                tiers.moving, tiers.anchors = tier
-                for stage, step in self._tier:
+            for tier, anchors in marching.tiers():
+                tiers.moving, tiers.anchors = tier, anchors
+                for stage, step in self._tier_steps:
                     if stage is None or marching.stages >> stage & 1:
                         step(dt)
         finally:

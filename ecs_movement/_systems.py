@@ -84,7 +84,7 @@ class System(esper.Processor):
     def _begin_tick(self, world: World) -> None:
         store = world.store
         world.stages_ever_run |= world.stages_run
-        if world.census.suspects:
+        if world.census.to_check:
             _warn_of_lacks(world)
         if world.census.profiles_changed or world.unchecked_stages:
             self._warn_of_missing_stages(world)
@@ -233,8 +233,8 @@ def _warn_once(world: World, key: object, message: str) -> None:
 
 def _warn_of_lacks(world: World) -> None:
     store = world.store
-    for entity in sorted(world.census.suspects):
-        world.census.suspects.discard(entity)
+    for entity in sorted(world.census.to_check):
+        world.census.to_check.discard(entity)
         if entity in store.row_of:
             kinds = store.identities.fields.kinds[store.row_of[entity]]
             for complaint in profile_of(kinds).complaints:

@@ -142,11 +142,11 @@ def _read_radii(rows: Ints, units: Rows[Unit], flights: Rows[Flight], radii: Flo
 
 def let_go(store: Store, row: int) -> None:
     """A unit that is no longer carried keeps what it can of its velocity."""
-    fields = store.table(Unit).fields
-    vx, vy = fields.vx[row], fields.vy[row]
-    speed = vx * fields.heading_x[row] + vy * fields.heading_y[row]
-    if fields.inertia[row] and not fields.turn[row] and (speed := math.sqrt(vx * vx + vy * vy)):
-        fields.heading_x[row], fields.heading_y[row] = vx / speed, vy / speed
-    fields.speed[row] = speed = min(max(speed, fields.minimum[row]), LARGEST)
-    fields.vx[row], fields.vy[row] = speed * fields.heading_x[row], speed * fields.heading_y[row]
-    fields.sidestepping[row] = False
+    units = store.table(Unit).fields
+    vx, vy = units.vx[row], units.vy[row]
+    speed = vx * units.heading_x[row] + vy * units.heading_y[row]
+    if units.inertia[row] and not units.turn[row] and (speed := math.sqrt(vx * vx + vy * vy)):
+        units.heading_x[row], units.heading_y[row] = vx / speed, vy / speed
+    units.speed[row] = speed = min(max(speed, units.minimum[row]), LARGEST)
+    units.vx[row], units.vy[row] = speed * units.heading_x[row], speed * units.heading_y[row]
+    units.sidestepping[row] = False

@@ -122,7 +122,7 @@ def advance_units(
 
         unit.vx, unit.vy = unit.speed * unit.heading_x, unit.speed * unit.heading_y
         if dodges and gear == FORWARD and unit.mover == LINEAR and unit.minimum == 0.0:
-            _face_calmly(unit, velocities[row], facing_x, facing_y, dt)
+            _smooth_heading(unit, velocities[row], facing_x, facing_y, dt)
         unit.follows = 0
 
 
@@ -134,7 +134,7 @@ def change_gear(unit: Unit, gear: int, dt: float) -> float:
 
 
 @inlined
-def _face_calmly(unit: Unit, own: Velocities, x: float, y: float, dt: float) -> None:
+def _smooth_heading(unit: Unit, own: Velocities, x: float, y: float, dt: float) -> None:
     """A linear unit that faced (x, y) has dodged, now or of late. The sidestep ends in line."""
     vx, vy = unavoided_velocity(unit, own) if unit.follows else (unit.vx, unit.vy)
     if unit.order == IDLE and not unit.follows:

@@ -72,6 +72,5 @@ def cut_corners(unit: Unit) -> None:
 
 def flies_pattern_at(store: Store, row: int) -> bool:
     flight = store.table(Flight).rows[row]
-    return store.table(Unit).fields.mover[row] == TURNING and bool(
-        flight.attacking or flight.loiter
-    )
+    mover = store.table(Unit).fields.mover[row]
+    return mover == TURNING and bool(flight.attacking or flight.loiter)

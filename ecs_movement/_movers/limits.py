@@ -123,19 +123,17 @@ class Speed(Component):
         self._write_limits(store, row)
 
     def _write_limits(self, store: Store, row: int) -> None:
-        fields = store.table(Unit).fields
-        fields.top_speed[row] = self._value
-        fields.acceleration[row] = self._acceleration
-        fields.braking[row] = self._braking
-        fields.minimum[row] = minimum = self._minimum
+        units = store.table(Unit).fields
+        units.top_speed[row] = self._value
+        units.acceleration[row] = self._acceleration
+        units.braking[row] = self._braking
+        units.minimum[row] = minimum = self._minimum
         if FullSpeed in store.tables:
             full = store.table(FullSpeed).fields
             full.forwards[row], full.backwards[row] = self._value, self._reverse
-        if self._inertia or self._reverse or fields.inertia[row] or fields.has_reverse[row]:
-            fields.inertia[row] = (
-                self._inertia and min(self._acceleration, self._braking) < math.inf
-            )
-            fields.has_reverse[row] = min(self._reverse, self._value) >= SMALLEST and not minimum
+        if self._inertia or self._reverse or units.inertia[row] or units.has_reverse[row]:
+            units.inertia[row] = self._inertia and min(self._acceleration, self._braking) < math.inf
+            units.has_reverse[row] = min(self._reverse, self._value) >= SMALLEST and not minimum
             store.table(Course).fields.reverse_speed[row] = self._reverse
             store.feature(Census).has_inertia |= self._inertia
 
@@ -145,17 +143,17 @@ class Speed(Component):
     def _detach(self, store: Store, row: int) -> None:
         # The row keeps its speed, so that a replacement inherits the momentum.
         self._retire(store, row)
-        fields = store.table(Unit).fields
-        fields.top_speed[row] = fields.minimum[row] = 0.0
-        fields.acceleration[row] = fields.braking[row] = 0.0
-        fields.inertia[row] = fields.has_reverse[row] = False
+        units = store.table(Unit).fields
+        units.top_speed[row] = units.minimum[row] = 0.0
+        units.acceleration[row] = units.braking[row] = 0.0
+        units.inertia[row] = units.has_reverse[row] = False
 
 
 def _set_speed(store: Store, row: int, speed: float) -> None:
-    fields = store.table(Unit).fields
-    fields.speed[row] = speed
-    fields.vx[row] = speed * fields.heading_x[row]
-    fields.vy[row] = speed * fields.heading_y[row]
+    units = store.table(Unit).fields
+    units.speed[row] = speed
+    units.vx[row] = speed * units.heading_x[row]
+    units.vy[row] = speed * units.heading_y[row]
 
 
 class TurnRate(Component):

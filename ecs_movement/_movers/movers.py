@@ -33,6 +33,7 @@ class Movers(Feature):
         super().__init__(store)
         self._census, self._tiers = store.feature(Census), store.feature(Tiers)
         self._pool = store.feature(Polylines)
+        self._units, self._commands = store.table(Unit), store.table(Command)
         self._velocities, self._detours = store.table(Velocities), store.table(Detour)
         self._courses, self._flights = store.table(Course), store.table(Flight)
 
@@ -49,39 +50,32 @@ class Movers(Feature):
             self._move(TURNING, dt)
 
     def _move(self, mover: int, dt: float) -> None:
-        store = self.store
-        if self._tiers.moving and self._tiers.anchors is not None:
-            count = _list_mover(
-                self._tiers.anchors, mover, store.table(Unit).rows, store.scratch_rows
-            )
+        store, tiers = self.store, self._tiers
+        if tiers.moving and tiers.anchors is not None:
+            count = _list_mover(tiers.anchors, mover, self._units.rows, store.scratch_rows)
             self._advance(store.scratch_rows[:count], dt)
         else:
             self._cruise(mover, dt)
         self._census.moved = True
 
     def _cruise(self, mover: int, dt: float) -> None:
-        store, count = self.store, self.store.row_count
-        units, commands, remaining = (
-            store.table(Unit).rows,
-            store.table(Command).rows,
-            store.scratch_flags,
-        )
+        count, remaining = self.store.row_count, self.store.scratch_flags
+        units, commands = self._units.rows, self._commands.rows
         blocks = -(-count // BLOCK)
         if spread(cruise_units, blocks, _BLOCKS_PER_THREAD, mover, dt, units, commands, remaining):
             self._advance(remaining[:count].nonzero()[0], dt)
 
     def _advance(self, rows: Ints, dt: float) -> None:
-        store = self.store
         spread_rows(
             advance_units,
             rows,
             _OTHERS_PER_THREAD,
             dt,
-            store.table(Unit).rows,
-            store.table(Command).rows,
+            self._units.rows,
+            self._commands.rows,
             self._velocities.rows,
             self._detours.rows,
-            store.table(Signal).rows,
+            self.store.table(Signal).rows,
             self._courses.rows,
             self._flights.rows,
             self._pool.vertices.rows,
@@ -99,13 +93,7 @@ def _list_mover(rows: Ints, mover: int, units: Rows[Unit], listed: Ints) -> int:
 
 def note_origins(store: Store, rows: Ints) -> None:
     if len(rows):
-        spread_rows(
-            _note_origins,
-            rows,
-            _COPIES_PER_THREAD,
-            store.table(Unit).rows,
-            store.table(Origin).rows,
-        )
+        spread_rows(_note_origins, rows, _COPIES_PER_THREAD, *store.rows_of((Unit, Origin)))
 
 
 @kernel

@@ -37,9 +37,8 @@ class Pool:
         self.vertices = Table(Vertex, 16)
         self.state = Table(PoolState, 1)
         self.holders: list[Table[Any]] = []
-        self._shared: dict[
-            tuple[int, int], tuple[object, int]
-        ] = {}  # With their start, by their ids.
+        # By the ids of a route's two tuples: the tuples, kept so that the ids hold, and its start.
+        self._shared: dict[tuple[int, int], tuple[object, int]] = {}
 
     def spare(self) -> int:
         return len(self.vertices.array) - int(self.state.fields.end[0])

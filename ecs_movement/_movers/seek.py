@@ -44,7 +44,7 @@ def approach_seek(unit: Unit, dt: float, turn_time: float) -> float:
     elif not face(unit, dx / distance, dy / distance, turn_time):
         to_goal = math.inf
         if gap * unit.turn < 2.0 * unit.top_speed or gap <= max(unit.top_speed, unit.speed) * dt:
-            limit, to_goal = _close_quarters(unit, distance, dt)
+            limit, to_goal = _limits_near_goal(unit, distance, dt)
     step, spare = travel(unit, limit, to_goal, gap + unit.braking_room, dt)
     go_straight(unit, step)
     if spare >= 0.0:
@@ -73,7 +73,7 @@ def _speed_to_curve_in(unit: Unit, distance: float, turn: float, turned: bool) -
 
 
 @helper
-def _close_quarters(unit: Unit, distance: float, dt: float) -> tuple[float, float]:
+def _limits_near_goal(unit: Unit, distance: float, dt: float) -> tuple[float, float]:
     """For a near goal that the unit does not face: a speed limit, and the run to its radius."""
     ahead, left = goal_offset(unit)
     limit, radius = _speed_to_curve_in(unit, distance, unit.turn * dt, True), unit.goal_radius

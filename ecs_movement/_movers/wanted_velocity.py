@@ -46,22 +46,8 @@ _LOOK_AHEAD = 0.5  # In turn radii, along a curved plan.
 def write_wanted(store: Store, rows: Ints, dt: float) -> None:
     """Fill in the wanted velocity of rows that a later stage will read. `dt` must be positive."""
     if len(rows):
-        table = store.table
-        inputs = (
-            store.table(Command).rows,
-            table(Detour).rows,
-            table(Course).rows,
-            table(Flight).rows,
-        )
-        spread_rows(
-            _want,
-            rows,
-            _UNITS_PER_THREAD,
-            dt,
-            store.table(Unit).rows,
-            *inputs,
-            table(Velocities).rows,
-        )
+        tables = store.rows_of((Unit, Command, Detour, Course, Flight, Velocities))
+        spread_rows(_want, rows, _UNITS_PER_THREAD, dt, *tables)
 
 
 @inlined

@@ -54,29 +54,26 @@ class Report(Record):
 class Arrivals(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._world = current_world()
+        self._world, self._census = current_world(), store.feature(Census)
         self._reports = Table(Report, store.capacity)
 
     def notice_unmoved(self, dt: float) -> None:
         """Report units that are on their goal already, though no mover has run to say so."""
         store = self.store
-        if store.feature(Census).ordered_movers:
+        if self._census.ordered_movers:
             ran = self._world.stages_run & _ALL_MOVERS if dt > 0.0 else 0
-            if ran != _ALL_MOVERS or store.feature(Census).orders_game_moved:
-                tables = (
-                    store.table(Signal).rows,
-                    store.table(Course).rows,
-                    store.table(Flight).rows,
-                )
-                _notice_unmoved(store.row_count, ran, store.table(Unit).rows, *tables)
+            if ran != _ALL_MOVERS or self._census.orders_game_moved:
+                tables = store.rows_of((Unit, Signal, Course, Flight))
+                _notice_unmoved(store.row_count, ran, *tables)
 
     def end_orders(self, dt: float) -> None:
         store, count = self.store, 0
-        if store.feature(Census).ordered_movers:
+        if self._census.ordered_movers:
             if len(self._reports.rows) < store.capacity:
                 self._reports = Table(Report, store.capacity)
-            words = store.table(Signal).array[: store.row_count].view(np.int64)
-            tables = store.table(Signal).rows, store.table(Unit).rows, store.identities.rows
+            signals = store.table(Signal)
+            words = signals.array[: store.row_count].view(np.int64)
+            tables = signals.rows, store.table(Unit).rows, store.identities.rows
             count = _collect(words, *tables, self._reports.rows)
         if count or self._world.notices:
             _announce(self._world, self._reports.array[:count])
@@ -117,11 +114,8 @@ def _announce(world: World, reports: Any) -> None:
         if outcome:
             name = ARRIVED if outcome == REACHED else FAILED
             if name in heard:
-                index = (
-                    store.table(Course).fields.index[row]
-                    if on_route and outcome > REACHED
-                    else None
-                )
+                failed_on_route = on_route and outcome > REACHED
+                index = store.table(Course).fields.index[row] if failed_on_route else None
                 news.append((name, Event(entity, order, index, REASONS.get(outcome))))
             esper.remove_component(entity, type(order))
     store.sync()  # Now, so that a handler which gives the same instance again gives a new order.

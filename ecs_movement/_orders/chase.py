@@ -111,18 +111,12 @@ class Chases(Feature):
             tables = *self._tables(), store.table(Course).rows, signals
             # Only afterwards, so that no report depends on which row came first.
             if spread_rows(_report_all, rows, _CHASERS_PER_THREAD, *tables):
-                store.feature(Census).note_displaced(
-                    _close_gaps(rows, store.table(Unit).rows, self.table.rows, signals)
-                )
+                stepped = _close_gaps(rows, store.table(Unit).rows, self.table.rows, signals)
+                store.feature(Census).note_displaced(stepped)
 
     def _tables(self) -> tuple[Rows[Unit], Rows[Reference], Rows[Chase], Rows[Flight]]:
-        store = self.store
-        return (
-            store.table(Unit).rows,
-            self.prey.table.rows,
-            self.table.rows,
-            store.table(Flight).rows,
-        )
+        units, flights = self.store.rows_of((Unit, Flight))
+        return units, self.prey.table.rows, self.table.rows, flights
 
 
 @kernel

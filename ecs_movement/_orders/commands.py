@@ -77,9 +77,10 @@ def stop(entities: Entities, *, hold: bool = False) -> None:
         _drop_orders(entity)
     store = synced_store()
     store.revision += 1
+    units = store.table(Unit).fields
     for entity in listed:
         if entity in store.row_of:
-            store.table(Unit).fields.hold[store.row_of[entity]] = hold
+            units.hold[store.row_of[entity]] = hold
 
 
 def _drop_orders(entity: int) -> None:

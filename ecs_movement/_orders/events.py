@@ -46,11 +46,11 @@ def subscribe(event: str, handler: Callable[[Event], object]) -> Callable[[], No
     event = event_name("subscribe event", event)
     if not callable(handler):
         raise TypeError(refusal("subscribe handler", "callable", handler))
-    handlers, ticket = current_world().subscribers.setdefault(event, {}), object()
-    handlers[ticket] = handler
+    handlers, key = current_world().subscribers.setdefault(event, {}), object()
+    handlers[key] = handler
 
     def unsubscribe() -> None:
-        handlers.pop(ticket, None)
+        handlers.pop(key, None)
 
     return unsubscribe
 

@@ -29,14 +29,14 @@ class Order(Component):
         return lack_for_moving(kinds)
 
     def _attach(self, store: Store, row: int) -> None:
-        fields = store.table(Unit).fields
-        fields.hold[row], fields.follows[row] = False, 0
+        units = store.table(Unit).fields
+        units.hold[row], units.follows[row] = False, 0
         self._write(store, row)
 
     def _detach(self, store: Store, row: int) -> None:
-        fields, signals = store.table(Unit).fields, store.table(Signal).fields
-        fields.order[row] = IDLE
-        fields.has_goal_heading[row], fields.follows[row] = False, 0
+        units, signals = store.table(Unit).fields, store.table(Signal).fields
+        units.order[row] = IDLE
+        units.has_goal_heading[row], units.follows[row] = False, 0
         signals.reached[row], signals.passes[row] = False, 0
 
 

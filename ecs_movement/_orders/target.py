@@ -165,12 +165,12 @@ class MoveTarget(Order):
         return None
 
     def _write(self, store: Store, row: int) -> None:
-        fields = store.table(Unit).fields
-        fields.goal_x[row] = self._x
-        fields.goal_y[row] = self._y
-        fields.goal_radius[row] = self._radius
-        fields.braking_room[row] = 0.0
-        fields.has_goal_heading[row] = self._heading is not None
+        units = store.table(Unit).fields
+        units.goal_x[row] = self._x
+        units.goal_y[row] = self._y
+        units.goal_radius[row] = self._radius
+        units.braking_room[row] = 0.0
+        units.has_goal_heading[row] = self._heading is not None
         store.table(Signal).fields.reached[row] = False
         if self._heading is not None:
             write_facing(store, row, self._heading)
@@ -179,7 +179,7 @@ class MoveTarget(Order):
                 row, self._entity, self._radius, self._lead, self._stay, self._sight
             )
         else:
-            fields.order[row] = POINT
+            units.order[row] = POINT
             if Chases in store.features:
                 store.features[Chases].end(row)
 

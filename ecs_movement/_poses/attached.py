@@ -100,19 +100,18 @@ def _cycle(store: Store, entity: int, parent: int) -> str | None:
 class Riders(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._members = RowSet()
+        self._census, self._members = store.feature(Census), RowSet()
         self._parents, self._mounts = store.references(PARENT), store.table(Mount)
         self._in_order: Ints | None = None  # Parents before their riders.
         self._related = np.empty(0, np.int64)  # The rows that have a family.
 
     def mount(self, row: int, parent: int) -> None:
-        store = self.store
         if self._parents.table.fields.entity[row] != parent:
             self._parents.point(row, parent)
             self._members.add(row)
             self._in_order, self._mounts.fields.settled[row] = None, False
-        store.feature(Census).has_riders = True
-        store.feature(Census).note_displaced(row)
+        self._census.has_riders = True
+        self._census.note_displaced(row)
 
     def dismount(self, row: int) -> None:
         self._parents.point(row, 0)
@@ -122,11 +121,10 @@ class Riders(Feature):
 
     def after_sync(self) -> None:
         store, rows = self.store, self._members.rows
-        if not store.feature(Census).has_riders:
+        if not self._census.has_riders:
             return
-        orphans = _list_orphans(
-            rows, store.table(Unit).rows, self._parents.table.rows, store.scratch_rows
-        )
+        units, parents = store.table(Unit).rows, self._parents.table.rows
+        orphans = _list_orphans(rows, units, parents, store.scratch_rows)
         for row in store.scratch_rows[:orphans].tolist():
             store.link.remove(store.entity_at(row), Attached)
             store.link.changed.add(store.entity_at(row))
@@ -134,14 +132,14 @@ class Riders(Feature):
             if self._in_order is None:
                 self._sort()
             self.carry(0.0)  # A parent may have been moved or turned, or have lost its Heading.
-            store.feature(Census).has_riders = bool(self._members)
+            self._census.has_riders = bool(self._members)
 
     def carry(self, dt: float) -> None:
         store = self.store
         if self._in_order is not None and len(self._in_order):
             tables = store.table(Unit).rows, store.identities.rows, self._parents.table.rows
             _carry(self._in_order, dt, KIND_BITS[Heading], *tables, self._mounts.rows)
-            store.feature(Census).moved = True
+            self._census.moved = True
 
     def _sort(self) -> None:
         """Find each rider's depth and root, by steps that double in length."""

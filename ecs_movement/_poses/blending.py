@@ -58,10 +58,8 @@ class Poses(Feature):
 
         That is the heading or, with `facing`, the Facing of a unit that has one.
         """
-        poses = np.empty((len(rows), 4))
-        _blend(
-            rows, self.store.table(Unit).rows, self.last.rows, self.gazes.rows, facing, alpha, poses
-        )
+        units, poses = self.store.table(Unit).rows, np.empty((len(rows), 4))
+        _blend(rows, units, self.last.rows, self.gazes.rows, facing, alpha, poses)
         return poses
 
 

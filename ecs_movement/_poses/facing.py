@@ -206,9 +206,8 @@ class Facings(Feature):
         gazes = self._gazes.array
         size = lengths(np.column_stack([gazes["x"][rows], gazes["y"][rows]]))
         gazes["last_x"][rows], gazes["last_y"][rows] = gazes["x"][rows], gazes["y"][rows]
-        _start(
-            rows[abs(size - 1.0) > 1e-6], self.store.table(Unit).rows, self._gazes.rows
-        )  # If forged.
+        forged = rows[abs(size - 1.0) > 1e-6]  # A true save holds only unit vectors.
+        _start(forged, self.store.table(Unit).rows, self._gazes.rows)
 
     def tables(self) -> tuple[Rows[Unit], Rows[Gaze], Rows[Reference]]:
         return self.store.table(Unit).rows, self._gazes.rows, self._watched.rows

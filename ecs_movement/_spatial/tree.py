@@ -72,8 +72,9 @@ class Trees(Feature):
         self._memory: dict[tuple[Having, bool], Tree] = {}
 
     def drop_stale(self) -> None:
-        if self.store.feature(Census).moved:
-            self.store.feature(Census).moved, self.ready, self.scans = False, {}, 0
+        census = self.store.feature(Census)
+        if census.moved:
+            census.moved, self.ready, self.scans = False, {}, 0
 
     def of(self, having: Having, *, bodies: bool = False) -> Tree:
         self.drop_stale()
@@ -87,7 +88,7 @@ class Trees(Feature):
             if len(self._memory) == _MOST_TREES:
                 del self._memory[next(iter(self._memory))]
             self.ready[key] = self._memory[key] = tree
-            _plant(tree, population_of(store), having)
+            _build(tree, population_of(store), having)
         return self.ready[key]
 
 
@@ -100,7 +101,7 @@ def is_listed(everyone: Population, row: int, having: Having) -> bool:
 
 
 @kernel
-def _plant(tree: Tree, everyone: Population, having: Having) -> None:
+def _build(tree: Tree, everyone: Population, having: Having) -> None:
     count = 0
     for row in range(everyone.count):
         if is_listed(everyone, row, having):

@@ -225,7 +225,7 @@ class Store:
                         return self._reconcile(entity, row, components)
                     self.fresh_orders.add(row)
                 if type(component) is not kind or component._store is not None or kind._references:
-                    if not self._bind_with_care(entity, row, kind, component):
+                    if not self._bind_checked(entity, row, kind, component):
                         continue
                 else:
                     component._store = self
@@ -243,7 +243,7 @@ class Store:
                 tags |= bit if kind in components else 0
             self.table(Tags).fields.bits[row] = tags
 
-    def _bind_with_care(self, entity: int, row: int, kind: type, component: Component) -> bool:
+    def _bind_checked(self, entity: int, row: int, kind: type, component: Component) -> bool:
         if type(component) is not kind:
             self.faults[entity] = f"entity {entity} has {component!r} in place of a {kind.__name__}"
         elif refusal := component._refusal(self, entity):

@@ -19,7 +19,7 @@ class Census(Feature):
         self.movers: set[int] = set()
         self.ordered_movers: set[int] = set()
         self.orders_game_moved = False  # A unit with no Speed has an order.
-        self.suspects: set[int] = set()  # Entities that may deserve a warning.
+        self.to_check: set[int] = set()  # Entities that may deserve a warning.
         self.moved = True  # Set by whatever changes a position; cleared by the queries.
         self.has_riders = False  # Some entity is Attached.
         self.has_inertia = False  # Some unit has had it.
@@ -50,7 +50,7 @@ class Census(Feature):
     def _choose_mover(self, row: int, bits: int) -> None:
         mover, _, complaints, _ = profile_of(bits)
         if complaints:
-            self.suspects.add(self.store.entity_at(row))
+            self.to_check.add(self.store.entity_at(row))
         movers = self._units.mover
         if movers[row] != mover:
             if mover == GAME_MOVED:

@@ -55,9 +55,8 @@ class Position(Component):
             _note_teleport(store, self._row)
 
     def _attach(self, store: Store, row: int) -> None:
-        units = self._units = store.table(
-            Unit
-        ).fields  # Kept at hand: games read these most of all.
+        # Games read a Position more than anything else, so it saves itself the table's lookup.
+        units = self._units = store.table(Unit).fields
         units.x[row], units.y[row], units.placed[row] = self._x, self._y, True
 
     def _detach(self, store: Store, row: int) -> None:
@@ -121,13 +120,14 @@ class Heading(Component):
         self.angle = math.radians(math.remainder(finite("Heading.degrees", value), 360.0))
 
     def _attach(self, store: Store, row: int) -> None:
-        fields = store.table(Unit).fields
-        fields.heading_x[row] = self._x
-        fields.heading_y[row] = self._y
-        fields.sidestepping[row] = False
+        units = store.table(Unit).fields
+        units.heading_x[row] = self._x
+        units.heading_y[row] = self._y
+        units.sidestepping[row] = False
 
     def _read(self, store: Store, row: int) -> None:
-        x, y = store.table(Unit).fields.heading_x[row], store.table(Unit).fields.heading_y[row]
+        units = store.table(Unit).fields
+        x, y = units.heading_x[row], units.heading_y[row]
         if x != self._x or y != self._y:
             self._x, self._y, self._angle = x, y, _UNKNOWN
 
@@ -135,6 +135,7 @@ class Heading(Component):
 
     def _keep_saved_angle(self, store: Store, row: int) -> None:
         """The angle of a loaded vector may differ in its last bit from the one that was saved."""
-        x, y = store.table(Unit).fields.heading_x[row], store.table(Unit).fields.heading_y[row]
+        units = store.table(Unit).fields
+        x, y = units.heading_x[row], units.heading_y[row]
         if abs(x - self._x) + abs(y - self._y) < 1e-14:
             self._x, self._y = x, y

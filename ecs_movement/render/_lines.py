@@ -65,8 +65,8 @@ class Lines:
         self, centres: Points, radii: Floats, colors: Colors, opacity: float, *, sides: int = 64
     ) -> None:
         angles = np.linspace(0.0, 2.0 * np.pi, sides + 1)
-        rim = np.column_stack([np.cos(angles), np.sin(angles)])
-        points = centres + rim[:, None] * radii[:, None]
+        circle = np.column_stack([np.cos(angles), np.sin(angles)])
+        points = centres + circle[:, None] * radii[:, None]
         self.add(points[:-1], points[1:], colors, opacity, 1.2)
 
     def draw(self) -> None:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 # Sprites whose entities are gone. They leave their lists only after the next sync, by which time a
 # game that reuses its sprites has linked them again, perhaps in a world that it has cleared.
-_bereaved: weakref.WeakSet[arcade.BasicSprite] = weakref.WeakSet()
+_orphaned: weakref.WeakSet[arcade.BasicSprite] = weakref.WeakSet()
 
 # A game may move the sprite of an idle unit, which is then put back. This many are checked a frame.
 _MOST_CHECKED = 256
@@ -85,17 +85,17 @@ class SpriteLink(Component):
         store.feature(Sprites).unlink(row)
         alive = store.link.is_current() and esper.entity_exists(store.entity_at(row))
         if not (alive or self.keep):
-            _bereaved.add(self.sprite)
+            _orphaned.add(self.sprite)
 
 
-def bury_sprites(store: Store) -> None:
+def remove_orphaned_sprites(store: Store) -> None:
     """Take the sprites of deleted entities out of their lists. The store must be in step."""
-    if _bereaved:
+    if _orphaned:
         linked = store.feature(Sprites).linked
-        for sprite in list(_bereaved):
+        for sprite in list(_orphaned):
             if sprite not in linked:
                 sprite.remove_from_sprite_lists()
-        _bereaved.clear()
+        _orphaned.clear()
 
 
 class Sprites(Feature):

@@ -9,7 +9,7 @@ from ecs_movement._store.store import Store
 from ecs_movement._units.world import synced_store
 from ecs_movement.render._appearance import Appearance, Shapes
 from ecs_movement.render._shapes import SHAPE_SHADER
-from ecs_movement.render._sprites import SpriteLink, Sprites, bury_sprites
+from ecs_movement.render._sprites import SpriteLink, Sprites, remove_orphaned_sprites
 
 
 class RenderSystem(esper.Processor):
@@ -52,5 +52,5 @@ class RenderSystem(esper.Processor):
 
 def _store_in_step() -> Store:
     store = synced_store()
-    bury_sprites(store)
+    remove_orphaned_sprites(store)
     return store

@@ -41,8 +41,8 @@ class Trail:
             # A tick longer than the interval fills several samples, to keep the length in time.
             count = min(int(-self._due_in / interval) + 1, _SAMPLES)
             points[:-count] = points[count:]
-            points[-count:, :, 0] = store.table(Unit).array["x"][rows]
-            points[-count:, :, 1] = store.table(Unit).array["y"][rows]
+            units = store.table(Unit).array
+            points[-count:, :, 0], points[-count:, :, 1] = units["x"][rows], units["y"][rows]
             self._due_in %= interval
             self._due_in = self._due_in or interval
         self._due_in -= dt

@@ -33,6 +33,12 @@ from ecs_movement._units.columns import FOLLOW, ON_TARGET, STATION, Unit
 from ecs_movement._walls.queries import is_narrow
 from ecs_movement._walls.view import MapView
 
+# How far off a body may pass a waypoint in a crowd, in its own radii. The three parts add up.
+_LEAST_PASSING = 2.0  # Another body of its size may be standing on the point.
+_PASSING_AT_FULL_VEER = 8.0  # The harder it has to veer, the wider the crush that it goes round.
+_PASSING_PER_SECOND = 4.0  # For each second without progress, so that it does not wait for long,
+_MOST_PASSING_FOR_STALL = 12.0  # up to this much, so that it never skips a distant point.
+
 
 @inlined
 def may_find_place(agent: Agent, unit: Unit, largest: float) -> bool:
@@ -86,7 +92,7 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
 
 @inlined
 def _is_hemmed_in(tables: CrowdTables, place: int) -> bool:
-    """Whether it touches more than one body that has its place."""
+    """Whether it touches more than one body that has settled in a pack."""
     agent, keys, touched = tables.agents[place], tables.neighbours[place], 0
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
@@ -101,7 +107,7 @@ def _blocks_door(view: MapView, agent: Agent) -> bool:
 
 @helper
 def _parks_short(view: MapView, tables: CrowdTables, place: int, limit: float) -> bool:
-    """A vehicle that would have to shunt stops by its pack without touching, or over its goal."""
+    """Whether a vehicle that has overshot is near enough to stop, sparing it a three-point turn."""
     agent = tables.agents[place]
     unit = tables.units[agent.row]
     if (
@@ -129,10 +135,11 @@ def _has_overshot(unit: Unit) -> bool:
 
 @helper
 def passes_by(tables: CrowdTables, place: int, dt: float) -> bool:
-    """For a point that the body only passes. The worse the crush, the wider it may pass."""
+    """Whether a body in a crowd is near enough to a waypoint or flyover to count as past it."""
     agent = tables.agents[place]
     unit, state = tables.units[agent.row], tables.states[agent.row]
-    radii = 2.0 + 8.0 * abs(state.veer) + min(4.0 * agent.stalled, 12.0)
+    for_stall = min(_PASSING_PER_SECOND * agent.stalled, _MOST_PASSING_FOR_STALL)
+    radii = _LEAST_PASSING + _PASSING_AT_FULL_VEER * abs(state.veer) + for_stall
     reach = unit.goal_radius + radii * agent.radius + 0.5 * turn_width(unit) + unit.minimum * dt
     if agent.stalled > JAM_TIME:
         reach += _depth_of_goal(tables, place)
@@ -154,7 +161,7 @@ def _depth_of_goal(tables: CrowdTables, place: int) -> float:
 
 @helper
 def keeps_place(tables: CrowdTables, place: int) -> bool:
-    """For a member that has the order again. It stays, unless it could now simply go nearer."""
+    """Whether a packed body that is sent to its goal again stays put, as it could get no nearer."""
     agent = tables.agents[place]
     unit, state = tables.units[agent.row], tables.states[agent.row]
     unmoved = agent.way_left <= min(state.packed_at + ON_TARGET, agent.radius)
@@ -164,7 +171,7 @@ def keeps_place(tables: CrowdTables, place: int) -> bool:
 
 @helper
 def _is_screened(tables: CrowdTables, place: int) -> bool:
-    """Whether a body that belongs at the goal, or that stands on it, is close by and before it."""
+    """Whether a close neighbour bars its way: its prey, one on its goal, or one ahead of it."""
     agent, keys = tables.agents[place], tables.neighbours[place]
     unit = tables.units[agent.row]
     for slot in range(agent.count):
@@ -184,7 +191,11 @@ def _is_screened(tables: CrowdTables, place: int) -> bool:
 
 @inlined
 def spreading(tables: CrowdTables, place: int, dt: float) -> float:
-    """A member makes room for a newcomer that presses on it, and tells the members beside it."""
+    """Seconds for which a packed body should make room for a newcomer.
+
+    One that a newcomer presses on starts the timer. Its neighbours copy it, a little shorter each
+    time, so the whole pack loosens.
+    """
     agent, keys = tables.agents[place], tables.neighbours[place]
     seconds = max(agent.spreading - dt, 0.0)
     for slot in range(agent.count if agent.prey_row == NOBODY and agent.firmness == LOOSE else 0):
@@ -199,7 +210,7 @@ def spreading(tables: CrowdTables, place: int, dt: float) -> float:
 
 @helper
 def stands_in_door(view: MapView, tables: CrowdTables, place: int) -> bool:
-    """For a member. Newcomers beside it know whether the pack has room to leave doors clear."""
+    """Whether a packed body is in a doorway that it should clear. Only newcomers know the width."""
     agent, keys = tables.agents[place], tables.neighbours[place]
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]

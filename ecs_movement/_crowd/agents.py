@@ -1,4 +1,7 @@
-"""Sorts the bodies by altitude, layer and size, and notes what each is doing as the tick begins."""
+"""Fills in an Agent for each body: a copy of what its neighbours need to know in this tick.
+
+Bodies are first sorted into classes by altitude, layer and size, and each class gets a grid.
+"""
 
 import math
 
@@ -179,7 +182,7 @@ def _prefetch_rows(tables: CrowdTables, row: int, chases: bool) -> None:
 
 @inlined
 def _follow_goal(agent: Agent, unit: Unit, state: CrowdState, aims: bool, detour: float) -> None:
-    """Start afresh for a new goal, and forget an old one that the body has been moved from."""
+    """Note the goal and the way left. A new goal, or straying far, ends a place in a pack."""
     if aims:
         shift_squared = squared(unit.goal_x - state.goal_x) + squared(unit.goal_y - state.goal_y)
         state.goal_x, state.goal_y = unit.goal_x, unit.goal_y
@@ -200,7 +203,7 @@ def _follow_goal(agent: Agent, unit: Unit, state: CrowdState, aims: bool, detour
 
 @helper
 def _aim_straight(agent: Agent, unit: Unit, dt: float) -> None:
-    """In a jam, a vehicle shunts towards its goal in place of the curve that its mover plans."""
+    """In a jam, a vehicle wants to go straight at its goal, and not along its mover's curve."""
     gap = agent.way_left - unit.goal_radius
     if unit.order != MARCH and not (unit.patterned or agent.airborne) and gap > ON_TARGET:
         speed = min(
@@ -228,10 +231,11 @@ def _choose_role(agent: Agent, unit: Unit, in_slot: bool) -> None:
 
 @inlined
 def _take_priority(agent: Agent, unit: Unit, state: CrowdState, summary: Summary) -> None:
+    """Set the agent's priority, own or inherited, and the lane that others must clear for it."""
     ordered = unit.order >= DRIVE and not agent.packed
     if agent.due and not ordered:
         state.priority = NO_PRIORITY
-    # Each is set only once: threads that write to one record slow each other down.
+    # Each flag is tested before it is set: threads that write to one record slow each other down.
     elif agent.due and state.priority == NO_PRIORITY and not summary.priorities:
         summary.priorities = True
     if agent.packed and not summary.packs:
@@ -260,7 +264,7 @@ def _take_priority(agent: Agent, unit: Unit, state: CrowdState, summary: Summary
         agent.claim = max(state.claim, agent.wanted_speed)
     agent.donates = agent.wanted_speed > ON_TARGET and (agent.hops == 0 or state.renewed)
     agent.retreating, x, y = agent.yielding and state.retreating, agent.wanted_x, agent.wanted_y
-    if not (agent.jammed or agent.yielding):  # Where traffic flows, it is mostly the way it goes.
+    if not (agent.jammed or agent.yielding):  # In flowing traffic, the lane follows its velocity.
         x, y = agent.vx + 0.25 * x, agent.vy + 0.25 * y
     size = max(length(x, y), 1e-300)
     agent.lane_x, agent.lane_y = x / size, y / size
@@ -268,7 +272,7 @@ def _take_priority(agent: Agent, unit: Unit, state: CrowdState, summary: Summary
 
 @inlined
 def _look_ahead(agent: Agent, unit: Unit, state: CrowdState, aims: bool, dt: float) -> None:
-    """No body looks past where it will stop."""
+    """Set how far ahead the body looks for collisions, which is never past where it will stop."""
     agent.stops_in = horizon = max(horizon_of(unit) if agent.speed > 0.0 else HORIZON, dt)
     if agent.yielding:
         agent.stops_in = min(horizon, state.yield_time)
@@ -311,7 +315,7 @@ def share_a_goal(agent: Agent, other: Agent) -> bool:
 
 @inlined
 def gives_way(agent: Agent) -> bool:
-    """To its own team."""
+    """Whether the body ever makes way. Even then it does so only for its own team."""
     return agent.firmness == LOOSE and agent.avoids
 
 
@@ -329,6 +333,7 @@ def stays_put(other: Agent, agent: Agent) -> bool:
 
 @inlined
 def is_within(agent: Agent, other: Agent, reaches: float) -> bool:
+    """Whether the centres are nearer than `reaches` times the sum of the two radii."""
     dx, dy = other.x - agent.x, other.y - agent.y
     return dx * dx + dy * dy < squared(reaches * (agent.radius + other.radius))
 

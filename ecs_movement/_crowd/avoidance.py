@@ -140,7 +140,8 @@ def _find_safe(
                 safe_x, safe_y = calm * safe_x, calm * safe_y
             else:
                 urge = urge_to_veer(agent, agents[obstacle], 1.0 - kept, by_wall)
-    # A near miss is a pass only while it is steered, and a step back into a slot is a dodge.
+    # Two cases count as dodging though nobody is in the way: a veering loiter or attack, so that a
+    # near miss is still a pass, and a member's step back to its slot, so that it does not turn.
     dodges |= unit.patterned and state.veer != 0.0
     if keeps_station(unit) and turns_at_once(unit):
         dodges |= vx * unit.heading_x + vy * unit.heading_y < 0.0
@@ -155,6 +156,7 @@ def _find_safe(
 def _note_jam(
     agent: Agent, unit: Unit, state: CrowdState, delay: float, hindered: bool, on_map: bool
 ) -> None:
+    """Mark a body as jammed once it has been held up for `delay` seconds."""
     if hindered and agent.role == ACTIVE and not agent.airborne:
         # With no goal there is no progress to time, but its veer grows as it is held up.
         stalled = agent.stalled if has_goal(unit) else 2.0 * abs(state.veer) - VEER_TIME

@@ -1,7 +1,7 @@
 """Plans round bodies that will not make way, and follows that plan in place of the map's.
 
-The search runs from every free point of the goal back to the body. So it also finds the nearest
-place in range that is not taken, and it ends at once if there is none.
+The search is A* on `lattice.py`, from every free point of the goal back to the body. So it also
+finds the nearest place in range that is not taken, and it ends at once if there is none.
 """
 
 import math
@@ -60,10 +60,10 @@ class Bypasses(Feature, saved_as="bypasses"):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.in_use = False  # Some body may have searched of late.
+        self.in_use = False  # Some body may have searched recently.
         self._table, self._pool = store.table(Bypass), store.feature(Polylines)
         self._pool.holders.append(self._table)
-        self._debt = 0  # Nodes visited beyond the ration.
+        self._debt = 0  # Nodes visited beyond the budget, which later ticks make up for.
         self._lattice: Lattice | None = None
 
     def lattice(self, tables: CrowdTables) -> Lattice:
@@ -200,7 +200,10 @@ def _keep_aim(
 
 @inlined
 def needs_bypass(tables: CrowdTables, place: int) -> bool:
-    """Whether a body that is held up has one before it that stays put, or that has searched."""
+    """Whether a body that is held up should search for a way round.
+
+    It should if a neighbour will not move for it, or if one with the same goal has had to search.
+    """
     agent, keys = tables.agents[place], tables.neighbours[place]
     unit, bypass = tables.units[agent.row], tables.bypasses[agent.row]
     searches = tables.summary[0].searches
@@ -266,7 +269,7 @@ def plan_bypass(
     end: int,
     corners: Points,
 ) -> tuple[int, int]:
-    """Search among the bodies from `first` to `end`. Returns the corners and nodes, counted."""
+    """Search among the agents from `first` to `end`. Returns the counts of corners and of nodes."""
     agent, window = tables.agents[place], lattice.window[0]
     unit, bypass = tables.units[agent.row], tables.bypasses[agent.row]
     view, chase = view_for(views, agent.terrain_class), tables.chases[agent.row]
@@ -368,6 +371,7 @@ def _pull_string(
     exact: bool,
     corners: Points,
 ) -> int:
+    """Write the path's corners, skipping each node that a straight line can. Returns how many."""
     count, x, y = 0, agent.x, agent.y
     while count < len(corners) - 1:
         node = lattice.nodes[index]

@@ -56,12 +56,12 @@ from ecs_movement._units.tiers import Tiers
 from ecs_movement._units.world import synced_store
 
 _MOST_CLASSES = 12  # Of size. The last takes all the bodies that are smaller still.
-_MOST_LAYERS = 8  # That get grids of their own. More than this share them.
+_MOST_LAYERS = 8  # Up to this many get grids of their own. With more, all share the same grids.
 _bit_set = integer_in(-(2**63), 2**64 - 1, "a set of 64 bits")
 _NO_FILTERS = new_rows(ContactFilter, 0)
 _CELL_SIZE = 5.0  # In radii of the class's largest body.
 _BODIES_PER_THREAD = 400
-_LIGHT_WORK = 1500  # The same, for kernels that do little for each.
+_LIGHT_WORK = 1500  # Bodies to a thread, for kernels that do little for each.
 
 
 class Body(Component):
@@ -227,7 +227,7 @@ class Crowd(Feature):
             return
         if not self._surveyed:
             self._survey(dt)
-        self._surveyed = False  # The passes use up the discs.
+        self._surveyed = False  # The passes below overwrite the discs.
         count, tables, (before, after) = self._count, self._tables, self._discs
         agents, units, origins = tables.agents, tables.units, self.store.table(Origin).rows
         furthest = spread(read_moves, count, _LIGHT_WORK, dt, tables, before)
@@ -303,7 +303,7 @@ class Crowd(Feature):
         self._surveyed = True
 
     def _layers_in_use(self, rows: Ints) -> list[int]:
-        """Each gets grids of its own, which bodies that ignore it can skip."""
+        """The layers that get grids of their own, so that a body can skip those that it ignores."""
         if not self.has_layers:
             return [ANY_LAYER]
         if self._layers_as_of != self.store.revision:

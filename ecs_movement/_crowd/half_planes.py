@@ -42,7 +42,7 @@ class _Meetings(Record):
 
 @inlined
 def heed_walls(near: NearWalls, dt: float, planes: HalfPlanes) -> bool:
-    """After `heed_bodies`. Returns whether any wall is near."""
+    """Add a half-plane for each near wall, and say if there is any. Call `heed_bodies` first."""
     index = 0
     for x, y, gap in (
         (near.first_x, near.first_y, near.first_gap),
@@ -179,5 +179,5 @@ def _keep_gap(
 
 @inlined
 def _widest_gap_to_mind(speed: float, braking: float, dt: float) -> float:
-    """Across a wider one, `_keep_gap` allows any speed."""
+    """The gap beyond which `_keep_gap` allows any speed, so that the neighbour can be skipped."""
     return 1.001 * speed * max(2.0 * dt, CLOSING_TIME, speed / (1.5 * braking))

@@ -1,4 +1,4 @@
-"""A search on a square lattice, among walls and a chosen set of bodies. It needs no map.
+"""A* or Dijkstra's search on a square lattice, among walls and chosen bodies. It needs no map.
 
 A node that lies a little inside an obstacle is moved out to its surface. So the search finds gaps
 that a body only just fits, wherever the lattice happens to lie.
@@ -34,7 +34,7 @@ class Node(Record):
     x: float
     y: float
     cost: float
-    search: Int32  # Anything else in the node is left over, unless this is the present search.
+    search: Int32  # Which search last wrote the node. If an earlier one, the rest is stale.
     parent: Int32
     first: Int32  # The places of the two nearest bodies, or NOBODY.
     second: Int32
@@ -190,7 +190,7 @@ def _misses_bodies(
 def is_clear(
     view: MapView, lattice: Lattice, x: float, y: float, to_x: float, to_y: float, share: float
 ) -> bool:
-    """Whether the body can go straight between two points. Walls meet `share` of its radius."""
+    """Whether the body can go straight between two points. Walls test `share` of its radius."""
     window = lattice.window[0]
     if window.walled and not sees(view, x, y, to_x, to_y, share * window.radius):
         return False

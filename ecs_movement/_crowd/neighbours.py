@@ -53,7 +53,7 @@ _FAR = 1e100  # In place of the squared distance to a body that does not count.
 
 @inlined
 def place_of(key: int) -> int:
-    """On a plain index it tells the compiler that it is not negative, which saves a test."""
+    """The place in a key. On a plain index, it spares the compiler's test for a negative one."""
     return key & (MOST_BODIES - 1)
 
 
@@ -75,7 +75,7 @@ class Among(NamedTuple):
 
 
 class _Seekers(NamedTuple):
-    """If they are fewer than four, the last fills the other lanes."""
+    """The four bodies that search together. If they are fewer, the last fills the other lanes."""
 
     places: Lanes
     rows: Lanes
@@ -257,7 +257,7 @@ def _sift(
 
 @helper
 def _keep_nearest(seekers: _Seekers, among: Among, count: int, search: _Search) -> None:
-    """Put each candidate among each seeker's nearest. Two short loops beat one long one."""
+    """Merge the candidates into each seeker's sorted keys. Two short loops run faster than one."""
     for index in range(count):
         place = place_of(search.places[index])
         # Bodies that cover a seeker's centre are all as near as each other.
@@ -276,7 +276,7 @@ def _keep_nearest(seekers: _Seekers, among: Among, count: int, search: _Search) 
 
 @kernel
 def aim_at_chains(count: int, tables: CrowdTables) -> None:
-    """To a chaser, the nearest body of its prey's chain of attachments is the prey."""
+    """Let a chaser catch its prey by touching any body that is attached to it."""
     for place in range(count):
         agent = tables.agents[place]
         family = tables.filters[agent.prey_row].family if agent.prey_row != NOBODY else 0

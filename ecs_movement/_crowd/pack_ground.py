@@ -1,7 +1,7 @@
-"""The ground that a pack needs: the nearest to its goal, along the way, that holds its members.
+"""How far a pack reaches: the ground nearest to its goal, by path, that can hold all its members.
 
-In the open that is a disc. Among walls it is found by a flood from the goal, which keeps out of
-doors if there is room enough without them.
+In the open that is a disc. Among walls it is found by a flood fill from the goal, which keeps out
+of doorways if there is room enough without them.
 """
 
 import math
@@ -27,7 +27,7 @@ from ecs_movement._walls.queries import fits, is_narrow, nearest_free
 from ecs_movement._walls.view import MapView, MapViews, view_for
 
 KEPT_EXTENTS = 64
-_GROWTH = 1.08  # Areas and radii are rounded to steps of this, so that an answer can be kept.
+_GROWTH = 1.08  # Areas and radii are rounded to steps of this, so that answers can be cached.
 _PITCH = 1.5  # Of the lattice, in radii.
 _MOST_STRETCH = 1.2  # Keeping out of doors may make a pack reach this many times as far.
 
@@ -155,7 +155,7 @@ def _rounded(value: float, base: float, step: float) -> float:
 
 @helper
 def _flood(view: MapView, lattice: Lattice, kept: PackExtent, door_width: float) -> float:
-    """How far along the way from the goal the area is made up; inf if it is not."""
+    """How far from the goal a flood fill goes to cover the pack's area; inf if it never does."""
     x, y, in_the_open = kept.x, kept.y, math.sqrt(kept.area / math.pi)
     pitch = max(_PITCH * kept.radius, 8.0 * in_the_open / SIDE)
     begin_search(lattice, x, y, pitch, kept.radius, True)

@@ -39,7 +39,8 @@ def report(start: int, stop: int, dt: float, views: MapViews, tables: CrowdTable
         if state.spreading > 0.0:  # Moving up for a newcomer is not leaving the pack.
             state.packed_at = max(state.packed_at, agent.way_left)
             state.in_door = stands_in_door(view_for(views, agent.terrain_class), tables, place)
-        if not (has_goal(unit) or tables.filters[row].family):  # A chain can part with no move.
+        # Attached bodies never sleep: they can be detached, and then collide, without moving.
+        if not (has_goal(unit) or tables.filters[row].family):
             note_rest(agent, unit, state, tables.rests[row])
         if not has_goal(unit) or agent.speed == 0.0:
             continue
@@ -81,7 +82,7 @@ def _look_for_place(view: MapView, tables: CrowdTables, place: int, dt: float) -
 
 @inlined
 def _still_for(tables: CrowdTables, place: int) -> float:
-    """News of progress passes from body to body, to the back of a queue."""
+    """Seconds since the body's queue last moved: the least of its own and its neighbours' times."""
     agent, keys = tables.agents[place], tables.neighbours[place]
     least, by_pack = agent.still_for, agent.way_left < 2.0 * agent.pack_radius
     for slot in range(agent.count if agent.stalled > CONTESTED else 0):

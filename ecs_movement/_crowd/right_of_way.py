@@ -42,7 +42,7 @@ from ecs_movement._kernels.records import Ints, Record, Rows, new_rows
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import DRIVE, has_goal, has_own_goal
 
-_STREAMS_AT_ONCE = 16  # That a game may give their orders in turns within one tick.
+_STREAMS_AT_ONCE = 16  # How many goals are remembered while one tick's priorities are issued.
 
 
 class Stream(Record):
@@ -57,7 +57,7 @@ def new_streams() -> Rows[Stream]:
 
 @kernel
 def issue_priorities(rows: Ints, tier: int, tables: CrowdTables, recent: Rows[Stream]) -> None:
-    """Give one to each body that has an order and no priority. `rows` must go by entity."""
+    """Give a priority to each body that has an order and lacks one. `rows` must go by entity."""
     last, issued = 0.0, 0
     for row in rows:
         last = max(last, tables.states[row].priority)
@@ -161,18 +161,18 @@ def find_donor(agent: Agent, agents: Rows[Agent], keys: Ints) -> tuple[int, int]
 
 @inlined
 def _may_inherit(agent: Agent, other: Agent) -> bool:
-    """The other's priority must beat this body's own, and must not have come from it."""
+    """Whether the other's priority beats this body's own, and was not inherited from this body."""
     if agent.role == ACTIVE and (other.role == FIXED or not (agent.jammed or other.jammed)):
         return False
     if other.team != agent.team:
         return False
     if not other.donates or other.prey_row == agent.row or blocks_prey(agent, other):
         return False
-    if agent.packed and queues_with(agent, other):  # A pack is pushed on, and never opened.
+    if agent.packed and queues_with(agent, other):  # A pack opens no lane for a newcomer.
         return False
     if other.hops == 0:
         return _outranks_unaided(other, agent) and (outranks(other, agent) or not agent.donates)
-    # A priority that a stream has passed on comes back to that stream only to free a wedge.
+    # A body inherits its own stream's priority back only if it is wedged, and must back off.
     higher = other.effective_priority < agent.priority
     if other.effective_priority == agent.priority and _is_stuck(agent, WEDGE_TIME):
         higher = other.effective_way_left < agent.way_left - agent.radius
@@ -181,7 +181,10 @@ def _may_inherit(agent: Agent, other: Agent) -> bool:
 
 @helper
 def time_to_meet(agent: Agent, other: Agent, width: float) -> float:
-    """For a body within `width` reaches of another's line; inf if that is not soon."""
+    """Seconds until `other` comes up to a body in its lane; inf if that is not soon.
+
+    The lane extends to each side by `width` times the sum of their radii.
+    """
     ahead, left = offset_in_lane(agent, other)
     reach = agent.radius + other.radius
     if ahead <= 0.0 or abs(left) >= width * reach:
@@ -198,7 +201,7 @@ def offset_in_lane(agent: Agent, other: Agent) -> tuple[float, float]:
 
 @inlined
 def queues_with(agent: Agent, other: Agent) -> bool:
-    """Bodies with one goal keep their order, until they are so near that they must take turns."""
+    """Whether the two keep their order in a queue for one goal. Close to it they take turns."""
     far = max(agent.way_left, other.way_left) > TURN_TAKING * (agent.radius + other.radius)
     together = agent.priority == other.priority or agent.packed or agent.prey_row != NOBODY
     wedged = _is_stuck(other, WEDGE_TIME) and not agent.packed

@@ -1,7 +1,7 @@
 """Fits a safe velocity to a unit that goes the way it faces: its speed, and a vehicle's gear.
 
-A vehicle that cannot get round forwards, for walls or for bodies, makes a three-point turn. One
-that must retreat backs away.
+A vehicle that cannot get round forwards, because of walls or bodies, shunts: it goes back and forth
+as in a three-point turn. One that must retreat backs away.
 """
 
 import math
@@ -67,7 +67,7 @@ def closing_speed(gap: float, braking: float, dt: float) -> float:
 
 @helper
 def _bumper(tables: CrowdTables, place: int, sense: float, dt: float) -> tuple[float, float]:
-    """The speed and the run that bodies leave a unit: forwards, or with -1 backwards."""
+    """How fast and how far a unit can drive before a body is in its way. `sense` is -1 for back."""
     agent, keys = tables.agents[place], tables.neighbours[place]
     unit, allowed, shortest = tables.units[agent.row], math.inf, math.inf
     x, y = sense * unit.heading_x, sense * unit.heading_y
@@ -91,7 +91,7 @@ def _bumper(tables: CrowdTables, place: int, sense: float, dt: float) -> tuple[f
 def drive_among_bodies(
     view: MapView, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
 ) -> None:
-    """For a body that takes time to turn, and has found (vx, vy) safe."""
+    """Adapt the safe velocity (vx, vy) to a body that cannot turn to it at once."""
     agent = tables.agents[place]
     unit, own = tables.units[agent.row], tables.velocities[agent.row]
     if agent.airborne:  # It cannot wait for anyone.
@@ -205,7 +205,7 @@ def _shunt_in_traffic(
 
 @kernel
 def shunt_anchors(views: MapViews, tables: CrowdTables, rows: Ints, dt: float) -> None:
-    """For the vehicles among these rows that obey the map, but have no Body."""
+    """Choose a gear among walls for the vehicles that obey the map but have no Body."""
     for row in rows:
         if tables.colliders[row].radius == 0.0 and not can_pivot(tables.units[row]):
             shunt_among_walls(view_for(views, tables.colliders[row].terrain_class), tables, row, dt)
@@ -252,7 +252,10 @@ def _choose_gear(
     forwards: float,
     backwards: float,
 ) -> tuple[int, float]:
-    """For an aim at this offset, and the runs that bodies leave: the gear, and how far to go."""
+    """The gear in which to make for a point at (ahead, left), and how far to go in it.
+
+    `forwards` and `backwards` are how far other bodies let the vehicle go each way.
+    """
     unit, state, collider = tables.units[row], tables.states[row], tables.colliders[row]
     if ahead >= ALIGNED * length(ahead, left):
         state.reversing = False

@@ -1,4 +1,4 @@
-"""The velocity nearest to a wish that lies in a disc and in some half-planes.
+"""ORCA's two linear programs: the velocity nearest to a wish, within a disc and some half-planes.
 
 Both programs are incremental, after Seidel: the best point so far stands until a half-plane
 excludes it, and then the new best lies on that half-plane's edge.

@@ -45,7 +45,7 @@ ROOTED = 2
 class CrowdState(Record, saved_as="crowd"):
     goal_x: float = cached()
     goal_y: float = cached()
-    priority: float = cached(saved_as="ticket")  # Its stream's turn; 0 if it has none.
+    priority: float = cached(saved_as="ticket")  # Its stream's. The lowest goes first; 0 is none.
     veer: float = cached(-1.0, 1.0)  # How hard it bears left (positive) or right to get by.
     jammed: float = cached(0.0, 1e3)  # Seconds for which right of way still applies.
     inherits_for: float = cached(0.0, 1e3, saved_as="loan")  # Seconds left of an inheritance.
@@ -53,18 +53,18 @@ class CrowdState(Record, saved_as="crowd"):
     yielding: bool = cached()  # It goes where the donor needs it to, not where it wants to.
     crushed: bool = cached()  # It overlaps a neighbour by more than a press would cause.
     reversing: bool = cached()
-    renewed: bool = cached()  # Its inheritance was, in the last tick.
-    retreating: bool = cached()
-    in_door: bool = cached()  # It has its place there, and newcomers want it clear.
+    renewed: bool = cached()  # A donor renewed its inherited priority in the last tick.
+    retreating: bool = cached()  # It yields along the donor's lane, as it cannot step out of it.
+    in_door: bool = cached()  # It has settled in a doorway that newcomers need clear.
     hops: Int32 = cached(0, 2**30)
     still_for: float = cached(0.0)  # Seconds since it, or the traffic round it, made progress.
     spreading: float = cached(0.0, 1e3)  # Seconds for which its pack still makes room.
-    keeping_right: float = cached(0.0, 1e3)  # Seconds for which it still does.
-    packed_at: float = cached(0.0)  # How far that place is from the goal.
+    keeping_right: float = cached(0.0, 1e3)  # Seconds left of keeping right in a passage.
+    packed_at: float = cached(0.0)  # How far from the goal it settled in its pack.
 
     inherited_priority: float = cached(saved_as="lent_ticket")
     inherited_way_left: float = cached(0.0, saved_as="lent_way_left")
-    yield_x: float = cached()  # The velocity,
+    yield_x: float = cached()  # While it yields: its velocity,
     yield_y: float = cached()
     claim: float = cached(0.0)  # the speed that it needs room for,
     yield_time: float = cached(0.0)  # and for how many seconds it means to keep it.
@@ -107,7 +107,7 @@ class Agent(Record):
     wanted_x: float  # For a body that yields, the way that it does so.
     wanted_y: float
     wanted_speed: float
-    leeway: float  # The most speed that a fellow traveller can press on it.
+    leeway: float  # The most speed that one behind it, going the same way, may count on.
     row: Int32
     prey_row: Int32  # Whom it means to touch, or NOBODY.
     can_wait: bool  # It is under way, avoids, and is not airborne.
@@ -160,7 +160,7 @@ class Agent(Record):
     entity: int
 
     pack_radius: float  # Of the pack at its goal, along the way; 0 if there is none.
-    door_width: float  # That pack has the room to keep out of passages narrower than this; or 0.
+    door_width: float  # Its pack keeps out of passages narrower than this; 0 if it has no room to.
 
 
 class Disc(Record):
@@ -183,7 +183,7 @@ class Summary(Record):
     bypasses: bool
     jams: bool
     obstacles: bool  # Some body may have to be gone round.
-    searches: bool  # Some body may have looked for a bypass of late.
+    searches: bool  # Some body may have looked for a bypass recently.
     sliders: bool  # Bodies that do not avoid.
     largest: float  # Of their radii.
 

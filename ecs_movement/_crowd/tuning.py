@@ -23,7 +23,7 @@ QUEUE_SHUFFLE = 0.15  # The share of its speed at which a body in a standing que
 KEEP_RIGHT = 0.17  # The veer of a stream that has met another in a passage,
 LANE_TIME = 1.0  # and for how many seconds.
 LANE_WIDTHS = 4.2, 24.0  # In radii. Narrower passages have no room for lanes, and wider no need.
-NEWS_DEPTH = 30  # Bodies through which such news passes, at most.
+NEWS_DEPTH = 30  # A timer that neighbours copy runs out after about this many bodies.
 
 # When right of way applies: seconds without progress,
 WALL_JAM_TIME = 0.05  # by a wall,
@@ -75,7 +75,7 @@ DOOR_WIDTH = 9.0  # In radii. A pack keeps out of passages narrower than this, i
 BYPASS_DELAY = 0.3  # Seconds without progress before a body looks for a way round,
 IDLE_DELAY = 10.0  # and before it gives up on idle bodies making way.
 BYPASS_INTERVAL = 1.0  # Seconds between its searches.
-NODES_PER_TICK = 5_000  # That searches may visit, on average: about a millisecond.
+NODES_PER_TICK = 5_000  # The searches' average budget: about a millisecond's work.
 
 # Vehicles.
 CREEP = 0.2  # Of its speed, in the open. A vehicle that stood still could never turn away.

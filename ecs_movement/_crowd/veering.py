@@ -32,7 +32,10 @@ def go_together(agent: Agent, other: Agent | RowLanes[Agent]) -> Any:
 
 @inlined
 def urge_to_veer(agent: Agent, other: Agent, lost: float, by_wall: bool) -> float:
-    """For a body that loses this share of its speed to another. There is no way round a queue."""
+    """How hard to veer, from 0 to 1, for a body that loses the share `lost` of its speed.
+
+    It veers less behind a queue or near walls, where going round gains nothing.
+    """
     urge = min(max(lost, 0.0), 1.0)
     if agent.marching and other.marching and go_together(agent, other):
         urge *= min(max(agent.way_left / agent.radius - 3.0, 0.0), 1.0)  # Only a straggler does.
@@ -49,6 +52,7 @@ def urge_to_veer(agent: Agent, other: Agent, lost: float, by_wall: bool) -> floa
 
 @inlined
 def bear_aside(x: float, y: float, veer: float) -> tuple[float, float]:
+    """Rotate a velocity by the angle of this veer, to the left if that is positive."""
     tangent = MOST_BEARING * veer + (LEAST_BEARING if veer > 0.0 else -LEAST_BEARING)
     sine = 2.0 * tangent / (1.0 + tangent * tangent)
     cosine = 1.0 - tangent * sine
@@ -59,7 +63,7 @@ def bear_aside(x: float, y: float, veer: float) -> tuple[float, float]:
 def update_veer(
     agent: Agent, state: CrowdState, vx: float, vy: float, urge: float, dt: float
 ) -> None:
-    """The side is chosen early, by the velocity that was found safe, and is then kept."""
+    """Ease the veer towards `urge`. While it is small, the safe (vx, vy) picks its side."""
     veer, leftwards = abs(state.veer), state.veer > 0.0
     if veer < COMMITTED_VEER:
         leftwards = agent.wanted_x * vy - agent.wanted_y * vx > 0.1 * squared(agent.wanted_speed)
@@ -69,7 +73,11 @@ def update_veer(
 
 @helper
 def keep_right(view: MapView, tables: CrowdTables, place: int, by_wall: bool, dt: float) -> bool:
-    """Whether the body must. One that meets another stream head on passes the word back its own."""
+    """Whether the body should keep to the right of a passage, so that two streams form lanes.
+
+    A body that meets another stream head on starts a timer. Neighbours in its own stream copy the
+    timer, so those behind it move over before they meet anyone.
+    """
     agent, keys = tables.agents[place], tables.neighbours[place]
     seconds, watches = max(agent.keeping_right - dt, 0.0), by_wall or agent.jammed
     for slot in range(agent.count if agent.role == ACTIVE else 0):

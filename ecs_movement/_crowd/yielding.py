@@ -77,9 +77,8 @@ def choose_way(view: MapView, tables: CrowdTables, place: int, dt: float) -> tup
         max(state.jammed - dt, 0.0),
         max(state.inherits_for - dt, 0.0),
     )
-    state.hops = (
-        min(state.hops + 1, 2**30) if state.inherits_for > 0.0 else 0
-    )  # An unrenewed inheritance ages.
+    # An inherited priority counts as one hop further off for each tick that it is not renewed.
+    state.hops = min(state.hops + 1, 2**30) if state.inherits_for > 0.0 else 0
     state.yielding = state.renewed = state.crushed = False
     contested = agent.jammed or agent.role == RESTING
     for slot in range(agent.count if tables.summary[0].jams else 0):
@@ -91,6 +90,7 @@ def choose_way(view: MapView, tables: CrowdTables, place: int, dt: float) -> tup
 def _contest(
     view: MapView, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
 ) -> tuple[float, float]:
+    """The velocity of a body in or by a jam: (vx, vy), unless a neighbour has right of way."""
     agent, agents, keys = tables.agents[place], tables.agents, tables.neighbours[place]
     state = tables.states[agent.row]
     for slot in range(agent.count):
@@ -158,6 +158,7 @@ def _give_way(
     state.standoff = min(max(state.standoff + change, 0.0), 1.0)
     has_turn = state.priority != NO_PRIORITY and donor.effective_priority > GAME_PRIORITY
     if has_turn and (run == 0.0 or state.standoff == 1.0):
+        # It is cornered, or yielding does not help, so it goes ahead of the donor instead.
         state.priority = donor.effective_priority - 1.0
         if state.priority == NO_PRIORITY:
             state.priority -= 1.0
@@ -166,7 +167,7 @@ def _give_way(
 
 @inlined
 def _most_urgent(agent: Agent, agents: Rows[Agent], keys: Ints, donor: Agent) -> Agent:
-    """The donor, or a body between that is being driven on by the same priority."""
+    """Whom to dodge: the donor, or one that has the same priority and will arrive sooner."""
     soonest = donor
     for slot in range(agent.count):
         other = agents[place_of(keys[slot])]
@@ -182,7 +183,7 @@ def _leaves(agent: Agent, donor: Agent, vx: float, vy: float) -> bool:
     """Whether its own way clears the lane, so that it need not yield."""
     away = vx * (agent.x - donor.x) + vy * (agent.y - donor.y) > 0.0
     along = vx * donor.lane_x + vy * donor.lane_y > 0.7 * length(vx, vy)
-    # A stream that is being pushed back must not turn the priority round, against its owner.
+    # A donor that is itself yielding may point its lane back at the body that it yields to.
     trusted = not donor.yielding or (donor.retreating and not share_a_goal(agent, donor))
     return away and along and trusted
 
@@ -241,7 +242,10 @@ def _along_walls(
 def _runs(
     tables: CrowdTables, place: int, donor: Agent, x: float, y: float, run: float
 ) -> tuple[float, float, float]:
-    """How far it gets before what will never yield, before what outranks it, and before anyone."""
+    """How far it can go along (x, y) before each of three kinds of body is in the way.
+
+    They are those that will never yield to it, those and any that outrank it, and all.
+    """
     agent, keys, free, clear = tables.agents[place], tables.neighbours[place], run, run
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
@@ -259,7 +263,7 @@ def _runs(
 def _saving(
     tables: CrowdTables, agent: Agent, x: float, y: float, aside: float, vx: float, vy: float
 ) -> float:
-    """`aside` is the part of the direction (x, y) that lies to the donor's left."""
+    """The bonus for leaving along (x, y), of which `aside` is the part to the donor's left."""
     unit, state = tables.units[agent.row], tables.states[agent.row]
     saving = (_KEEPING_RIGHT if state.keeping_right > 0.0 else 0.05) * aside
     saving += _OWN_WAY * (x * vx + y * vy) / max(length(vx, vy), ON_TARGET)

@@ -55,7 +55,7 @@ def review(
     signals: Rows[Signal],
     busy: Ints,
 ) -> None:
-    """`rows` are anchors, reviewed after any among their members. `busy` marks work for Python.
+    """Review these anchors, after any nested in them. `busy` marks those with work for Python.
 
     It reads what `set_pace` found in this tick, which no save holds, so it never runs without it.
     """
@@ -80,7 +80,8 @@ def review(
         done = signals[row].reached or tables.holdups[row].packed or is_at_goal(unit)
         done = has_goal(unit) and (done or unit.order == FOLLOW)
         if can_stop(unit) and (done or (parent != NOBODY and unit.order == IDLE)):
-            # Behind moving prey it never stops wheeling, and only a held pace lets stragglers in.
+            # Behind moving prey it is always turning, so ARRIVED does not wait for that. It waits
+            # for stragglers only if the anchor slows down for them.
             pursuing = unit.order == FOLLOW and unit.braking_room > 0.0
             may_widen = anchor.files > 0 and not anchor.rested and unit.order != FOLLOW
             forming = anchor.ticks_unassigned > 0 or may_widen or aligned < 1.0 - 1e-12
@@ -96,7 +97,7 @@ def review(
 
 @inlined
 def _note_parking(unit: Unit, anchor: Anchor) -> None:
-    """Vehicles that went on wheeling once they had stopped would each need a loop."""
+    """Vehicles that have arrived keep their facing: to wheel, each would have to drive a loop."""
     stopped = unit.speed == 0.0 and not (can_pivot(unit) or unit.has_goal_heading)
     if has_own_goal(unit):
         anchor.parked = stopped and anchor.turn_radius > 0.0 and is_at_goal(unit)
@@ -143,7 +144,7 @@ def _must_come_round(unit: Unit, anchor: Anchor, flight: Flight) -> bool:
 
 @inlined
 def _has_latecomer(tables: FormationTables, unit: Unit, anchor: Anchor) -> bool:
-    """Whether a member that is worth waiting for is out of place, or is a platoon with one."""
+    """Whether a member worth waiting for is out of place, here or in a nested formation."""
     late, at = False, anchor.first
     while at != NOBODY:
         member, slot = tables.units[at], tables.slots[at]
@@ -159,6 +160,7 @@ def _has_latecomer(tables: FormationTables, unit: Unit, anchor: Anchor) -> bool:
 
 @inlined
 def _is_unfit(unit: Unit, anchor: Anchor) -> bool:
+    """Whether the limits that `fit_anchor` gave a hidden anchor no longer match its members'."""
     if not is_self_propelled(unit):
         return False
     if unit.top_speed == anchor.fitted_speed and (

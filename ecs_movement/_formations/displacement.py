@@ -15,7 +15,7 @@ from ecs_movement._walls.view import MapView, MapViews, view_for
 
 _PARTING_RINGS = 24
 _NEARBY_SLOTS = 48  # In files, a slot is checked against this many before it.
-_MOST_RINGS = 24  # Round a slot, that are searched for a place.
+_MOST_RINGS = 24  # How many rings round a slot are searched for a free place.
 _BEARINGS = 12
 
 
@@ -27,7 +27,10 @@ def _home(unit: Unit, anchor: Anchor, place: FilePlace) -> tuple[float, float]:
 
 @helper
 def mostly_fits(view: MapView, tables: FormationTables, row: int) -> bool:
-    """Mark the slots that are free, and in sight of the anchor or near a slot that is."""
+    """Mark the slots that can stay where they are, and return whether most can.
+
+    Such a slot is clear of walls, and in sight of the anchor or a short way from a slot that is.
+    """
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
     balance, at = 0, anchor.first
     while at != NOBODY:
@@ -62,7 +65,7 @@ def _adjoins(view: MapView, tables: FormationTables, row: int, x: float, y: floa
 def _has_short_way(
     view: MapView, x: float, y: float, to_x: float, to_y: float, radius: float
 ) -> bool:
-    """Straight, or with one bend, as round a tree."""
+    """Whether a disc can go between two points straight, or with one bend as round a tree."""
     for bend in (0.0, 0.25, -0.25, 0.5, -0.5, 1.0, -1.0):
         via_x, via_y = 0.5 * (x + to_x) - bend * (to_y - y), 0.5 * (y + to_y) + bend * (to_x - x)
         if sees(view, x, y, via_x, via_y, radius) and sees(view, via_x, via_y, to_x, to_y, radius):
@@ -95,7 +98,7 @@ def displace_slots(views: MapViews, rows: Ints, tables: FormationTables) -> None
 
 @inlined
 def _first_not_kept(tables: FormationTables, anchor: Anchor) -> int:
-    """By slot number, since the order of the list is not part of a save."""
+    """The lowest slot that must move. It goes by number, as saves lose the list's order."""
     first, at = NOBODY, anchor.first
     while at != NOBODY:
         earlier = first == NOBODY or tables.slots[at].index < tables.slots[first].index

@@ -1,4 +1,4 @@
-"""Formations among walls. One whose shape does not fit falls into files behind its anchor.
+"""Formations among walls. One that does not fit narrows to files: a few abreast, behind its anchor.
 
 ######  ######      The rows hang from the anchor like the links of a chain, so they follow
 ######  ######      it round corners. Each row slides sideways to clear the walls, and there

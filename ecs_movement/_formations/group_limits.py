@@ -40,7 +40,7 @@ def can_march(unit: Unit, anchor: Anchor) -> bool:
 
 @inlined
 def is_held_back(unit: Unit, anchor: Anchor) -> bool:
-    """Whether the anchor slows down for its members. A driven leader never does."""
+    """Whether the anchor slows down for its members. A leader with a Drive never does."""
     return anchor.waits and (unit.hidden or unit.order != DRIVE)
 
 
@@ -147,7 +147,7 @@ def find_limits_now(tables: FormationTables, row: int) -> float:
 def gather_classes(
     tables: FormationTables, own_terrains: Rows[OwnTerrain], rows: Ints, classes: Ints
 ) -> None:
-    """For each anchor, a bit for each class of ground body in it. Platoons must come first."""
+    """For each anchor, set a bit for each terrain class among its bodies. Nested ones go first."""
     for row in rows:
         at, member = tables.anchors[row].first, row
         while True:

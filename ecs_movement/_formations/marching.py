@@ -48,7 +48,10 @@ class Marching(Feature):
         self.stages = 0  # A bit for each stage that will run in this tick.
         self._membership = store.feature(Membership)
         self._anchors = store.table(Anchor)
-        self._revision, self._revised = -1, True  # Of the store, as of the last tick.
+        self._revision, self._revised = (
+            -1,
+            True,
+        )  # The store's at the last tick; whether it changed.
         self._classes_revision = -1
         self._among_walls = False  # Some formation may be in files.
         self._candidates = new_rows(Candidate, MOST_MEMBERS)  # Untouched pages cost nothing.
@@ -56,6 +59,7 @@ class Marching(Feature):
         store.feature(ProgressTracker)
 
     def find_common_ground(self, dt: float) -> None:
+        """Keep each anchor to the terrain that all its members can cross."""
         store = self.store
         if FullSpeed in store.tables and self._classes_revision != store.revision:
             self._classes_revision = store.revision

@@ -42,7 +42,7 @@ def set_pace(
         unit, anchor, flight = tables.units[row], tables.anchors[row], tables.flights[row]
         if not can_march(unit, anchor):
             continue
-        if revised or not anchor.in_step:  # Otherwise they are as they were.
+        if revised or not anchor.in_step:  # Otherwise the members' limits cannot have changed.
             find_limits(tables, row, has_bodies)
         widen_turns(tables, row)
         held = is_held_back(unit, anchor) and anchor.slowest > 0.0 and is_self_propelled(unit)

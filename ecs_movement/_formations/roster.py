@@ -142,7 +142,7 @@ class Roster:
         return self._reach(widest, rows[rows != widest])
 
     def _reach(self, row: int, rows: Ints) -> float:
-        """How near to a body the widest of those that meet it can stand; 0 if none does."""
+        """How near to a body the widest of `rows` can stand; 0 if none collides with it."""
         bodies = self.store.table(Collider).array
         radius = float(bodies["radius"][row])
         if radius == 0.0:

@@ -110,6 +110,7 @@ def _excuse_absentees(tables: FormationTables, anchor: Anchor, everyone: bool) -
 
 @inlined
 def _excuse(member: Unit, slot: Slot) -> None:
+    """Stop steering a member towards its slot, as when it has an order of its own."""
     slot.state, slot.lagging, slot.failure = WALKING, False, 0
     if keeps_station(member):
         member.order, member.has_goal_heading = IDLE, False
@@ -117,6 +118,6 @@ def _excuse(member: Unit, slot: Slot) -> None:
 
 @kernel
 def number_tier(rows: Ints, tier: int, stages: int, units: Rows[Unit]) -> None:
-    """An anchor whose mover is not among the `stages` that will run cannot go ahead."""
+    """Put these anchors in a tier. One whose mover's stage will not run is left in tier 0."""
     for row in rows:
         units[row].tier = tier if is_moved_by(units[row], stages) else 0

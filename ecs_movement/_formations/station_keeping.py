@@ -170,5 +170,5 @@ def go_to_slot(
 
 @inlined
 def stall(member: Unit, progress: Progress) -> float:
-    """How long it has got nowhere. From 1 on, the march no longer slows for it."""
+    """Its time without progress, as a share of the time for which the march will slow for it."""
     return progress.stalled / (PATIENCE + 2.0 * turn_time(member))

@@ -1,6 +1,7 @@
 """Pairwise slot swaps, because a body cannot walk through the others to its own slot.
 
-One that is out of place swaps with the member for which that most lowers their squared distances.
+A member that is out of place swaps with whichever other most lowers the sum of their squared
+distances to their slots.
 """
 
 from ecs_movement._formations.group_limits import is_on_duty

@@ -92,7 +92,7 @@ class Slot(Record, saved_as="slot"):
     next: Int32
     state: Int8 = cached(WALKING, DISPLACED)
     lagging: bool = cached()  # It should be getting nearer to its slot.
-    failure: Int8 = cached(0, 5)  # Why it cannot come. It keeps trying, but nobody waits.
+    failure: Int8 = cached(0, 5)  # Why it cannot reach its slot. It keeps trying; nobody waits.
     reported: bool = cached()  # The game has been told of that.
 
 

@@ -24,7 +24,7 @@ SPIN_UP_TIME = 0.2  # Seconds to reach full spin.
 # Among walls.
 LOOK_EVERY = 0.2  # Seconds between looks for room,
 LOOK_AHEAD = 1.0  # and how many seconds of the march each covers.
-LOOKS_TO_WIDEN = 3  # Looks running that must find room, or files would open at every gap.
+LOOKS_TO_WIDEN = 3  # Looks in a row that must find room, or files would widen at every gap.
 MOST_CRAMPED = 400  # Members. Moving slots out of walls takes time by the square of this.
 FILE_SPACING = 3.0  # Between neighbours in files, in body radii.
 

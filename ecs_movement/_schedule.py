@@ -15,11 +15,17 @@ Steps = list[Callable[[float], None]]
 
 
 class Schedule:
+    """The steps that each stage runs. `timed` is False for a tick of no time, which has fewer.
+
+    A phase with no system of its own is unowned, and the next stage runs it. If that stage's system
+    is missing, a later one runs those steps from `unowned`.
+    """
+
     def __init__(self, store: Store, timed: bool) -> None:
         for kind in (Movers, Arrivals):
             store.feature(kind)
         self.feature_count = len(store.features)
-        self.by_stage: list[Steps] = [[] for _ in Stage]  # With the unowned steps before each.
+        self.by_stage: list[Steps] = [[] for _ in Stage]  # Including its unowned steps.
         self.unowned: list[Steps] = [[] for _ in Stage]
         self._store = store
         self._tier_steps: list[tuple[Stage | None, Callable[[float], None]]] = []
@@ -43,6 +49,7 @@ class Schedule:
                 pending = []
 
     def _move_anchors(self, dt: float) -> None:
+        """Run the tiered steps for each tier of anchors, before any other unit moves."""
         tiers, marching = self._store.feature(Tiers), self._store.feature(Marching)
         try:
             for tier, anchors in marching.tiers():

@@ -34,7 +34,8 @@ class System(esper.Processor):
 
     _stage: ClassVar[Stage]
     _bit: ClassVar[int]
-    # Set by `add_systems` alone: the bits of the stages right before this one, or -1 for the first.
+    # The `stages_run` at which `process` may skip its checks: a bit for each earlier stage, or -1
+    # for never. Only `add_systems` sets it, since only there can nothing run between stages.
     _comes_after: int | None = None
 
     def __init_subclass__(cls) -> None:
@@ -53,7 +54,7 @@ class System(esper.Processor):
         components that contradict each other.
         """
         world = worlds.latest
-        # Nothing of the game's can have run since the stage before, so there is nothing to check.
+        # Straight after the stage before, no game code has run, so the store is still in step.
         if world is not None and world.stages_run == self._comes_after and dt is world.dt:
             world.stages_run |= self._bit
         else:
@@ -84,7 +85,7 @@ class System(esper.Processor):
     def _begin_tick(self, world: World) -> None:
         store = world.store
         world.stages_ever_run |= world.stages_run
-        if world.census.to_check:
+        if world.census.suspects:
             _warn_of_lacks(world)
         if world.census.profiles_changed or world.unchecked_stages:
             self._warn_of_missing_stages(world)
@@ -98,7 +99,10 @@ class System(esper.Processor):
         world.stages_run = 0
 
     def _stages_to_come(self, world: World) -> int:
-        """This stage and those after it, as bits. If they are called by hand, as last time."""
+        """A bit for this stage and each later one that will run.
+
+        When a game calls the systems by hand, the best guess is those that it has called before.
+        """
         stages = world.stages_ever_run
         if esper.get_processor(type(self)) is self:
             stages = sum(1 << stage for stage in Stage if _is_registered(stage))  # integers
@@ -233,8 +237,8 @@ def _warn_once(world: World, key: object, message: str) -> None:
 
 def _warn_of_lacks(world: World) -> None:
     store = world.store
-    for entity in sorted(world.census.to_check):
-        world.census.to_check.discard(entity)
+    for entity in sorted(world.census.suspects):
+        world.census.suspects.discard(entity)
         if entity in store.row_of:
             kinds = store.identities.fields.kinds[store.row_of[entity]]
             for complaint in profile_of(kinds).complaints:

@@ -1,6 +1,7 @@
 """The shortest path to a pose under a turn radius (Dubins, 1957).
 
-It is one of six words: LSL, RSR, LSR and RSL (arc, straight, arc), or LRL and RLR (three arcs).
+It has one of six forms, spelt with L and R for left and right arcs and S for a straight: LSL, RSR,
+LSR, RSL, LRL or RLR. All six are worked out, and the shortest is kept.
 Below `path_to_pose`, lengths are in turn radii and a side is 1 for left, -1 for right.
 """
 
@@ -43,7 +44,7 @@ def path_to_pose(
 
 @helper
 def _shorter(best: Path, rival: Path, slack: float) -> Path:
-    """Ties go to the earlier word, so that rounding never chooses between mirror images."""
+    """Ties go to the earlier form, so that rounding never chooses between mirror images."""
     return rival if path_length(rival) < path_length(best) - slack else best
 
 

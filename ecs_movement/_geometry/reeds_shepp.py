@@ -26,7 +26,7 @@ from ecs_movement._kernels.compiled import helper, inlined
 
 PIECES = 5
 _QUARTER = 0.5 * math.pi
-_BACKING_ARCS = 12  # That are tried before a path to a point, up to a quarter turn.
+_BACKING_ARCS = 12  # How many opening arcs, up to a quarter turn, a path to a point tries.
 _GEAR_CHANGE = 1e-9  # In radii. Many paths tie, and the one with the fewest changes should win.
 
 Five = tuple[float, float, float, float, float]
@@ -55,7 +55,7 @@ def _no_manoeuvre() -> Manoeuvre:
 
 @helper
 def _time_for_run(gearing: Gearing, run: float, speed: float) -> float:
-    """From `speed` to rest, in one gear."""
+    """Seconds to cover `run` in one gear, starting at `speed` and ending at rest."""
     top = gearing.forwards if run > 0.0 else gearing.backwards
     rise = gearing.rise
     fall = gearing.fall
@@ -77,7 +77,7 @@ def _time_for_run(gearing: Gearing, run: float, speed: float) -> float:
 
 @helper
 def _quicker(best: Manoeuvre, gearing: Gearing, sides: Five, runs: Five, slack: float) -> Manoeuvre:
-    """Pieces under `slack` are rounding, and are dropped."""
+    """`best`, or these pieces if they take less time. Any shorter than `slack` is dropped."""
     least = abs(runs[0]) + abs(runs[1]) + abs(runs[2]) + abs(runs[3]) + abs(runs[4])
     if least > best.seconds * max(gearing.forwards, gearing.backwards, abs(gearing.speed)):
         return best
@@ -228,7 +228,7 @@ def _four_arcs(
 def manoeuvre_to_point(
     gearing: Gearing, ahead: float, left: float, reach: float, slack: float
 ) -> Manoeuvre:
-    """To within `reach` of it: all in one gear, or after an arc in the other."""
+    """The quickest way to within `reach` of a point: in one gear, or after an arc in the other."""
     best, tiny = _no_manoeuvre(), slack / (1.0 + length(ahead, left))
     in_front = ahead > 0.0 and tangent_squared(ahead, abs(left), 1.0) >= 0.0
     is_plain = in_front and gearing.speed >= 0.0 and gearing.backwards <= gearing.forwards

@@ -4,7 +4,8 @@ Lanes come in multiples of four. Operators act on each, and a plain number count
 rounded as a float would be, so results are the same on any processor. In plain Python they are a
 numpy array, and `jit/vectors.py` has the instructions.
 
-More than four pay off in a long formula, as the processor then need not wait for each step.
+A long formula runs faster on more than four lanes, because the processor can work on one group of
+four while it waits for another's result.
 """
 
 import math
@@ -37,6 +38,7 @@ def put(column: Column, values: Lanes | float) -> None:
 
 
 def load_four(column: Column, group: int) -> Lanes:
+    """The four values from index `4 * group` on."""
     return column[4 * group : 4 * group + 4].copy()
 
 
@@ -91,10 +93,10 @@ def most_of(values: Lanes) -> float:
 
 
 def bits_of(flags: Lanes) -> int:
-    """A bit for each lane. The first is the lowest."""
+    """The flags as an integer, with the first lane in the lowest bit."""
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
 def lowest_bit(bits: int) -> int:
-    """Its position, from 0. Some bit must be set."""
+    """The position of the lowest bit that is set, from 0. `bits` must not be 0."""
     return (int(bits) & -int(bits)).bit_length() - 1

@@ -1,12 +1,16 @@
-"""Asks for memory early. Bodies go by place, so a processor cannot foresee their rows."""
+"""Asks the processor for memory before it is needed.
+
+The crowd visits bodies in order of position, so their rows come in an order that it cannot predict.
+"""
 
 from typing import Any
 
 from ecs_movement._kernels.records import Floats, Rows
 
-AHEAD = 4  # How many places ahead to ask for a row,
-FAR_AHEAD = 300  # and for an agent, which a neighbour in the next row of cells reads first.
-NEXT = 12  # Rows ahead, in a pass that goes by row through more tables than a processor follows.
+# How many items ahead of a loop to ask for.
+AHEAD = 4  # For a body's rows, in a loop by position.
+FAR_AHEAD = 300  # For an agent, which is first read as a neighbour, a row of cells before its turn.
+NEXT = 12  # In a loop by row, over more tables than the processor's own prefetcher can track.
 
 
 def prefetch(rows: Rows[Any] | Floats, row: int) -> None:

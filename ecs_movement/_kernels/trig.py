@@ -1,7 +1,7 @@
 """Trigonometry and `exp` that give the same bits on every platform, in kernels and in Python.
 
 The C library's differ in the last digit between systems, and even between processors, which is
-enough to part two games in lockstep. These use only the operations that IEEE 754 defines exactly.
+enough to put a lockstep game out of sync. These use only operations that IEEE 754 defines exactly.
 Each shrinks its argument to a short range, by Cody and Waite's method, and sums a Taylor series.
 """
 

@@ -1,4 +1,4 @@
-"""One unit's tick: its mover follows the last velocity that a stage set, or else its order."""
+"""One unit's tick: its mover follows the last velocity that a phase set, or else its order."""
 
 import math
 
@@ -63,7 +63,7 @@ from ecs_movement._units.columns import (
 )
 
 _MOST_EXTRA_WAYPOINTS = 10_000  # In one tick, beyond one lap. The rest of that tick is dropped.
-_SLIGHT_TURN = 0.995  # The cosine of a turn that a linear unit makes by its momentum's rules.
+_SLIGHT_TURN = 0.995  # A cosine. A turn of under about 6 degrees counts as going straight on.
 
 
 @kernel
@@ -135,7 +135,10 @@ def change_gear(unit: Unit, gear: int, dt: float) -> float:
 
 @inlined
 def _smooth_heading(unit: Unit, own: Velocities, x: float, y: float, dt: float) -> None:
-    """A linear unit that faced (x, y) has dodged, now or of late. The sidestep ends in line."""
+    """Keep a linear unit's heading from jerking as it dodges. It faced (x, y) before it moved.
+
+    Once it no longer dodges and faces the way that it travels, the sidestep is over.
+    """
     vx, vy = unavoided_velocity(unit, own) if unit.follows else (unit.vx, unit.vy)
     if unit.order == IDLE and not unit.follows:
         vx = vy = 0.0
@@ -200,7 +203,7 @@ def take_velocity(unit: Unit, flight: Flight, vx: float, vy: float, dt: float) -
 
 @helper
 def back_up(unit: Unit, course: Course, flight: Flight, vx: float, vy: float, dt: float) -> None:
-    """Reverse at a velocity's speed, on the lock that swings the nose towards it."""
+    """Reverse at a velocity's speed, steering so that the nose swings towards that velocity."""
     swap_ends(unit, course)
     take_velocity(unit, flight, -vx, -vy, dt)
     swap_ends(unit, course)
@@ -208,7 +211,11 @@ def back_up(unit: Unit, course: Course, flight: Flight, vx: float, vy: float, dt
 
 @helper
 def _turn_on_the_spot(unit: Unit, radius: float, vx: float, vy: float, dt: float) -> None:
-    """A turning-circle unit does it by shunts too short to see, no faster than round its circle."""
+    """Brake, then turn towards a velocity without moving.
+
+    For a turning-circle unit this stands in for many tiny three-point turns, so it turns no faster
+    than it would by driving round its circle.
+    """
     to_goal = length(unit.goal_x - unit.x, unit.goal_y - unit.y)
     parks = has_goal(unit) and unit.has_goal_heading and not has_inertia(unit)
     if parks and to_goal <= abs(unit.speed) * dt + ON_TARGET:

@@ -1,7 +1,7 @@
-"""The plain tick: a unit at a steady speed, far from its goal, or simply obeying.
+"""The fast path for most units on most ticks: at a steady speed far from the goal, or on a Command.
 
-That is most units on most ticks. In a loop of its own it runs several times faster than among
-all the cases of `advance.py`, which gets the rest and would give the same results.
+A loop with only these cases runs several times faster than `advance.py`, which moves all the other
+units and would give the same results for these.
 """
 
 import math
@@ -36,7 +36,7 @@ _PerRow = Annotated[NDArray[np.float64], (np.float64, BLOCK)]
 
 
 class _TurnLimits(Record):
-    """Of the last block of seekers. The next mostly has the same."""
+    """The last block of seekers' turn limits. They are kept, as the next block's mostly match."""
 
     rate: _PerRow
     sine: _PerRow
@@ -159,7 +159,7 @@ def _cruise_seekers(start: int, stop: int, dt: float, units: Rows[Unit], remaini
 def _step_seekers(
     seekers: RowLanes[Unit], plain: int, limits: _TurnLimits, dt: float, units: Rows[Unit], at: int
 ) -> int:
-    """Move those of the plain ones that need not change speed, and return their bits."""
+    """Move the seekers in the bit set `plain` that keep their speed. Returns those that moved."""
     dx, dy, speed = seekers.goal_x - seekers.x, seekers.goal_y - seekers.y, seekers.speed
     distance = greater(length(dx, dy), 1e-100)
     x, y, facing = turned_towards(

@@ -1,4 +1,4 @@
-"""How each mover is played ahead, for previews."""
+"""What `planned_path` and `eta` need to know of each mover, to simulate it in long steps."""
 
 import math
 

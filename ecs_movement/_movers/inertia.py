@@ -26,7 +26,10 @@ _PURSUIT_THRUST = 0.8  # The share that a chaser plans on. The rest follows its 
 
 @inlined
 def _slide(unit: Unit, to_vx: float, to_vy: float) -> tuple[float, float, float]:
-    """A slide covers a times the old velocity plus b times the new. Returns a, b and its time."""
+    """For a steady change to a new velocity, returns a, b and the seconds that it takes.
+
+    Meanwhile the unit moves by a times the old velocity plus b times the new.
+    """
     vx, vy = unit.speed * unit.heading_x, unit.speed * unit.heading_y
     gap = length(to_vx - vx, to_vy - vy)
     if gap == 0.0:
@@ -39,7 +42,10 @@ def _slide(unit: Unit, to_vx: float, to_vy: float) -> tuple[float, float, float]
 
 @helper
 def _line_at(unit: Unit, speed: float) -> tuple[float, float, bool]:
-    """The velocity of this speed that a slide leaves pointing at the goal, and if it will do."""
+    """The velocity of this speed that points at the goal once the unit has slid to it.
+
+    Also returns whether it is usable: the slide must end short of the goal, with room to brake.
+    """
     dx, dy, lead = unit.goal_x - unit.x, unit.goal_y - unit.y, 0.0
     vx = vy = run = error = 0.0
     for _ in range(8):
@@ -56,7 +62,7 @@ def _line_at(unit: Unit, speed: float) -> tuple[float, float, bool]:
 
 @helper
 def line_up(unit: Unit) -> tuple[float, float]:
-    """The velocity for a drifting unit to slide to."""
+    """The fastest usable velocity for a drifting unit to slide to, found by bisection."""
     low, high = 0.0, cruise_speed(unit)
     vx, vy, serves = _line_at(unit, high)
     if not serves:
@@ -122,7 +128,7 @@ def steer_with_inertia(unit: Unit, vx: float, vy: float, dt: float) -> None:
 
 @helper
 def _fly(unit: Unit, x: float, y: float, to_goal: bool, dt: float, turn_time: float) -> float:
-    """An aircraft cannot slide through a standstill. It seeks, as fast as its thrust allows."""
+    """An aircraft must keep its speed, so it moves as a seeker whose thrust sets its turn rate."""
     limits = unit.turn, unit.acceleration, unit.braking
     ahead, left = in_frame(x, y, unit.heading_x, unit.heading_y)
     thrust = _SHARED_THRUST * min(unit.acceleration, unit.braking)
@@ -142,7 +148,10 @@ def _fly(unit: Unit, x: float, y: float, to_goal: bool, dt: float, turn_time: fl
 def pursuit_velocity(
     unit: Unit, dx: float, dy: float, vx: float, vy: float, gap: float, settles: bool, dt: float
 ) -> tuple[float, float]:
-    """For closing `gap` on prey at this offset and velocity. It is a stop, as the prey sees it."""
+    """The velocity that closes `gap` on prey at offset (dx, dy), moving at (vx, vy).
+
+    In the prey's own frame, this is the same problem as braking to a stop at a point.
+    """
     thrust, top = _PURSUIT_THRUST * min(unit.acceleration, unit.braking), cruise_speed(unit)
     distance = max(length(dx, dy), ON_TARGET)
     drift = ((unit.vy - vy) * dx - (unit.vx - vx) * dy) / distance

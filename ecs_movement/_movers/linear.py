@@ -81,7 +81,7 @@ def face_way_of_travel(unit: Unit) -> None:
 
 @inlined
 def sidestep(unit: Unit, x: float, y: float, to_vx: float, to_vy: float, dt: float) -> None:
-    """After a dodge, ease the heading that was (x, y) towards the velocity that it was after."""
+    """After a dodge, ease the heading from (x, y) towards the velocity that the unit wanted."""
     size, fastest = length(to_vx, to_vy), max(unit.top_speed, abs(unit.speed), ON_TARGET)
     to_x, to_y = _LEAN * unit.vx / fastest, _LEAN * unit.vy / fastest
     if size > ON_TARGET:

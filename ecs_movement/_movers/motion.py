@@ -73,7 +73,7 @@ def brake_to_rest(unit: Unit, dt: float) -> float:
 
 @helper
 def meet_wall(unit: Unit, normal_x: float, normal_y: float) -> None:
-    """A wall takes the part of the velocity that runs into it, and that speed with it."""
+    """Remove the part of the velocity that runs into a wall, and slow the unit to what is left."""
     into = min(unit.vx * normal_x + unit.vy * normal_y, 0.0)
     unit.vx, unit.vy = unit.vx - into * normal_x, unit.vy - into * normal_y
     speed = min(length(unit.vx, unit.vy), abs(unit.speed))

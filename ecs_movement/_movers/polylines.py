@@ -1,7 +1,8 @@
 """One pool for the points of every route and path, in an array that kernels can read.
 
-A polyline is `count` vertices from `start`, and a table with those two fields is a holder. New
-polylines go on the end. When the pool is full, those that some holder still has move to a new one.
+A polyline is `count` vertices from `start`. A table with those two fields is called a holder. New
+polylines go on the end. When the pool is full, those still in a holder are copied to a new pool, as
+in a copying garbage collector.
 """
 
 from typing import Any
@@ -93,7 +94,7 @@ class Pool:
             for key, (points, start) in self._shared.items()
             if start in moved_to
         }
-        # No smaller than its holders, or going through them would cost more than it frees.
+        # Each collection scans the holders, so a pool at least their size keeps that rare.
         self.vertices = Table(Vertex, max(3 * (len(kept) + wanted), len(held[0][0])))
         self._numbers()[: len(kept)] = kept
         self.state.array[0] = len(kept), False

@@ -61,7 +61,7 @@ def goes_backwards(unit: Unit, own: Velocities, course: Course, vx: float, vy: f
 
 @inlined
 def _seconds_to(unit: Unit, top: float, speed: float, angle: float, distance: float) -> float:
-    """Roughly, for a point at this angle from the end that leads."""
+    """A rough time to reach a point that lies at `angle` from the direction of travel."""
     rate = max(unit.turn if unit.mover == SEEK else top / unit.turn, ON_TARGET)
     away = max(-speed, -speed * trig.cos(angle), 0.0)
     stopping = away * (1.0 + 0.5 * away / top) / unit.braking
@@ -117,7 +117,7 @@ def approach_seek_either_way(unit: Unit, course: Course, dt: float, turn_time: f
 
 @inlined
 def _digest(unit: Unit, course: Course, radius: float) -> float:
-    """Changes with anything that a plan depends on. The factors have no common measure."""
+    """A hash of all that a plan depends on. Unrelated factors keep changes from cancelling out."""
     pose = 1.1 * (unit.goal_x - unit.x) + math.pi * (unit.goal_y - unit.y)
     pose += radius * (math.sqrt(2.0) * unit.heading_x + math.sqrt(3.0) * unit.heading_y + 7.3)
     if unit.has_goal_heading:
@@ -127,7 +127,7 @@ def _digest(unit: Unit, course: Course, radius: float) -> float:
 
 @helper
 def plan_manoeuvre(unit: Unit, course: Course, radius: float) -> None:
-    """Keep the plan that the unit is on, or make one. That takes as long as a hundred steps."""
+    """Make a plan unless the last still holds, as one costs as much as a hundred ticks' moves."""
     if course.planned_for == _digest(unit, course, radius):
         return
     ahead, left = goal_offset(unit)
@@ -162,7 +162,7 @@ def first_run(course: Course) -> tuple[float, bool]:
 
 @inlined
 def first_piece(course: Course) -> tuple[float, float]:
-    """Its side and its run."""
+    """The side and the signed length of the plan's first piece that is not yet driven."""
     for index in range(PIECES):
         if course.runs[index] != 0.0:
             return float(course.sides[index]), course.runs[index]
@@ -171,7 +171,7 @@ def first_piece(course: Course) -> tuple[float, float]:
 
 @inlined
 def _drive(unit: Unit, course: Course, radius: float, step: float, whole: bool) -> None:
-    """Along the plan, which shortens. `whole` leaves no rounding of the present gear's pieces."""
+    """Drive `step` along the plan, and use that up. With `whole`, finish this gear exactly."""
     for index in range(PIECES):
         run = course.runs[index]
         if run * step < 0.0:

@@ -47,10 +47,10 @@ class Course(Record, saved_as="course"):
     waits: bool  # The route has a point to wait at.
     pause: float = saved(0.0, 1e12)  # Seconds left to stand at the point that it passed.
     delay: float  # What was left of that as this tick began, if it ends within the tick.
-    pursuit_x: float  # The velocity that a chaser with inertia is after.
+    pursuit_x: float  # The velocity that a chaser with inertia wants.
     pursuit_y: float
     reverse_speed: float  # From Speed.
-    # A reversing vehicle's plan, as in `reeds_shepp.py`, and a digest of all that it holds for.
+    # A reversing vehicle's plan, as in `reeds_shepp.py`, and a hash of what it was made for.
     sides: Sides = cached(-1, 1)
     runs: Runs = cached(-1e30, 1e30)
     planned_for: float = cached(-1e30, 1e30)
@@ -79,7 +79,7 @@ class Flight(Record, saved_as="flight"):
     attack_radius: float = saved(0.0, 1e12)
     blend_time: float = saved(0.0, 1e12)
 
-    least_radius: float = saved(0.0, 1e13)  # An anchor's, for its inner file's sake.
+    least_radius: float = saved(0.0, 1e13)  # Keeps an anchor's turn wide for its members.
 
     # Written by the mover.
     blend: float = saved(0.0, 1.0)  # From the TurnRadius at 0 to attack_radius at 1.

@@ -1,4 +1,7 @@
-"""Speed along a path. Every phase is integrated exactly, so the frame rate changes nothing."""
+"""Speed along a path, by a trapezoidal profile: accelerate, hold, brake.
+
+Each of the three parts is integrated exactly, so the frame rate changes nothing.
+"""
 
 import math
 

@@ -33,7 +33,7 @@ def radius_in_use(unit: Unit, flight: Flight) -> float:
 
 @inlined
 def rounding_slack(unit: Unit, radius: float) -> float:
-    """More than rounding can add up to over a turn, here and at this radius."""
+    """A distance above any rounding error that a whole turn can build up at this position."""
     return ON_TARGET + 1e-10 * radius + 2e-14 * (abs(unit.x) + abs(unit.y))
 
 

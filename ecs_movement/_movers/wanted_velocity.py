@@ -44,7 +44,7 @@ _LOOK_AHEAD = 0.5  # In turn radii, along a curved plan.
 
 
 def write_wanted(store: Store, rows: Ints, dt: float) -> None:
-    """Fill in the wanted velocity of rows that a later stage will read. `dt` must be positive."""
+    """Fill in the wanted velocity of rows that a later phase will read. `dt` must be positive."""
     if len(rows):
         tables = store.rows_of((Unit, Command, Detour, Course, Flight, Velocities))
         spread_rows(_want, rows, _UNITS_PER_THREAD, dt, *tables)

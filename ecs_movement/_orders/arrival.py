@@ -1,4 +1,4 @@
-"""The one place where orders end: it weighs each unit's Signal, and tells the game."""
+"""The one place where orders end: it reads each unit's Signal, and sends the game its events."""
 
 from functools import partial
 from typing import Any
@@ -144,7 +144,7 @@ def _collect(
     identities: Rows[Identity],
     reports: Rows[Report],
 ) -> int:
-    """`words` are the signals as plain integers."""
+    """Move each Signal that has news into a Report. `words` views the signals as integers."""
     found, row = 0, next_report(words, 0, len(words))
     while row < len(words):
         signal, report, unit = signals[row], reports[found], units[row]

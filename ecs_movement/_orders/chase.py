@@ -50,15 +50,15 @@ class Chase(Record, saved_as="chase"):
     lead: bool
     stay: bool
     needs_sight: bool
-    hidden: bool = cached()  # It does, and a wall is in the way.
+    hidden: bool = cached()  # It needs sight of its prey, and a wall is in the way.
     seen_x: float = saved(-1e13, 1e13)
     seen_y: float = saved(-1e13, 1e13)
 
     # Within a tick.
     reach: float  # The radius, or the distance at which the bodies touch.
-    outlined: bool  # The prey is an Obstacle,
-    outline_gap: float  # which is this far out of range.
-    overlap: float  # How far into range it aims, as it seldom comes head on.
+    outlined: bool  # The prey is an Obstacle, so range is measured to its outline.
+    outline_gap: float  # How far that outline is out of range.
+    overlap: float  # How far into range it aims, since it seldom meets the outline squarely.
     slack: float  # How much further off a chaser with inertia may catch it.
     start_dx: float  # From the prey to the unit, as the tick began.
     start_dy: float
@@ -109,7 +109,7 @@ class Chases(Feature):
         if self.chasers:
             store, rows, signals = self.store, self.chasers.rows, self.store.table(Signal).rows
             tables = *self._tables(), store.table(Course).rows, signals
-            # Only afterwards, so that no report depends on which row came first.
+            # Units step onto their prey after all have reported, so that row order cannot matter.
             if spread_rows(_report_all, rows, _CHASERS_PER_THREAD, *tables):
                 stepped = _close_gaps(rows, store.table(Unit).rows, self.table.rows, signals)
                 store.feature(Census).note_displaced(stepped)
@@ -186,7 +186,7 @@ def aim(unit: Unit, chase: Chase, course: Course, flight: Flight, prey: Unit, dt
     unit.goal_x, unit.goal_y = prey_x + prey.vx * time, prey_y + prey.vy * time
     unit.goal_radius = chase.reach
     if chase.intercepting and not patterned:
-        # Prey that turns shifts the intercept to the last, by more than a turn limit can follow.
+        # Prey that turns moves the intercept faster than a vehicle can follow, so allow a miss.
         unit.goal_radius = 0.5 * min(prey_speed, speed) * dt if _cannot_wait(unit) else 0.0
 
     # Brake to the prey's speed, not to rest, or it would never be caught.
@@ -194,7 +194,7 @@ def aim(unit: Unit, chase: Chase, course: Course, flight: Flight, prey: Unit, dt
     unit.braking_room = 0.0 if prey_speed == 0.0 else math.inf
     in_passing = _cannot_wait(unit) and not chase.stay
     if prey_speed > 0.0 and unit.braking < math.inf and not in_passing:
-        receding, gap = prey_speed, gap + prey_speed * dt * (not chase.stay)  # Or it never touches.
+        receding, gap = prey_speed, gap + prey_speed * dt * (not chase.stay)  # Aim to overlap it.
         if chase.stay:
             receding = max(dx * prey.vx + dy * prey.vy, 0.0) / max(length(dx, dy), ON_TARGET)
         allowed = receding + math.sqrt(2.0 * unit.braking * max(gap, 0.0))
@@ -247,7 +247,7 @@ def _report_all(
     courses: Rows[Course],
     signals: Rows[Signal],
 ) -> bool:
-    """Returns whether any has yet to step onto its prey."""
+    """Set each chaser's Signal. Returns whether any must still step onto its prey."""
     steps = False
     for row in rows:
         unit, chase, signal = units[row], chases[row], signals[row]

@@ -21,7 +21,7 @@ from ecs_movement._store.store import Store
 from ecs_movement._units.columns import Unit
 from ecs_movement._units.world import synced_store
 
-_MANY = 4  # For fewer units, setting up the quick way costs more than it saves.
+_MANY = 4  # For fewer units, setting up `retarget` costs more than it saves.
 
 
 def move(
@@ -60,7 +60,7 @@ def move(
     store.sync()
     for entity, pause in pauses.items():
         store.table(Course).fields.pause[store.row_of[entity]] = pause
-    # These are settled: whatever is added next replaces them, of whichever kind.
+    # Any order added after these must replace them, even in this tick and at a lower precedence.
     if store.fresh_orders:
         store.fresh_orders.difference_update(map(store.row_of.__getitem__, listed))
 

@@ -67,7 +67,7 @@ def is_heard(world: World, event: str) -> bool:
 
 
 def deliver(world: World, news: Iterable[tuple[str, Event]]) -> None:
-    """Call the handlers. One that raises loses no other event: the first error comes last."""
+    """Call the handlers. If any raises, all the others still run, and the first error is raised."""
     errors: list[BaseException] = []
     for name, event in news:
         subscribers = world.subscribers.get(name, {})
@@ -84,7 +84,7 @@ def deliver(world: World, news: Iterable[tuple[str, Event]]) -> None:
         if not world.is_current():
             break
     if errors:
-        errors.sort(key=lambda error: isinstance(error, Exception))  # A wish to exit comes first.
+        errors.sort(key=lambda error: isinstance(error, Exception))  # SystemExit and the like win.
         if len(errors) > 1:
             errors[0].add_note(f"{len(errors) - 1} more handler calls failed: {errors[1]!r}, ...")
         raise errors[0]

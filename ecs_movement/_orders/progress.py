@@ -1,6 +1,6 @@
 """The one progress tracker: it times how long a unit gets no nearer, and says when to give up.
 
-Other stages only report what holds a unit up, in Holdup. A unit is tracked from its first report
+Other phases only report what holds a unit up, in Holdup. A unit is tracked from its first report
 until its goal changes, so one whose way is clear costs nothing.
 """
 
@@ -48,7 +48,7 @@ from ecs_movement._units.columns import (
 
 # Seconds without progress before a unit gives up, by what holds it up. Those that take time to turn
 # or to get going have that time on top.
-_AMONG_WALLS = 10.0  # Enough to shunt out of any corner.
+_AMONG_WALLS = 10.0  # Enough for a vehicle to back out of any corner.
 _IN_A_JAM = 30.0  # Nobody near it gets anywhere either.
 _IN_A_QUEUE = 900.0  # An army takes minutes to pass a door.
 _WITH_NO_WAY = 5.0  # Bodies that stay put have shut it in, but a game may yet move them.
@@ -67,8 +67,8 @@ class Progress(Record, saved_as="progress"):
     nearest: float = cached(0.0)  # The least way left so far.
     stalled: float = cached(0.0)  # Seconds held up since then,
     patience_spent: float = cached(0.0)  # and the share of its patience that they took.
-    crowding: float = cached(0.0, 1.0)  # The share of late that other bodies were in its way.
-    verdict: Int8 = cached(0, 5)  # On a member's way to its slot, for its formation to act on.
+    crowding: float = cached(0.0, 1.0)  # The share of recent time with bodies in its way.
+    verdict: Int8 = cached(0, 5)  # How a member's walk to its slot ended, for its formation.
 
 
 class ProgressTables(NamedTuple):
@@ -107,7 +107,7 @@ class ProgressTracker(Feature):
 def _judge_all(
     start: int, stop: int, words: Ints, tracking: bool, tables: ProgressTables, dt: float
 ) -> bool:
-    """`words` are the holdups as plain integers."""
+    """Returns whether any unit was tracked. `words` views the holdups as integers."""
     busy = False
     for row in range(start if tracking else next_report(words, start, stop), stop):
         progress = tables.progresses[row]
@@ -158,7 +158,7 @@ def _measure(tables: ProgressTables, row: int, dt: float) -> None:
 
     held_up = holdup.path > SEARCHING or holdup.wall or holdup.bodies or holdup.lagging
     excused = holdup.path == SEARCHING or holdup.packed or speed == 0.0
-    excused |= holdup.threat and has_own_goal(unit)  # A march does not slow down for ever.
+    excused |= holdup.threat and has_own_goal(unit)  # No march waits for ever on a fleer.
     gains = is_new or way_left < progress.nearest - stride or tables.signals[row].passes > 0
     if gains:
         progress.nearest, progress.stalled = way_left, 0.0

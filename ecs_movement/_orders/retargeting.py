@@ -1,7 +1,7 @@
-"""The quick way to give many units a new point in place of the point that they have.
+"""The fast path of `move`, for many units whose order is already a MoveTarget to a point.
 
-Their components keep their types, so there is nothing for a sync to work out. Each still gets a
-MoveTarget of its own, as the game may have kept the old one.
+Their component types do not change, so this skips the store's sync and writes the rows itself. Each
+unit still gets a new MoveTarget, as the game may have kept the old one.
 """
 
 from itertools import repeat
@@ -19,7 +19,7 @@ from ecs_movement._units.columns import POINT, Signal, Unit
 
 
 def retarget(store: Store, entities: list[int], points: Points, radius: float) -> Flags:
-    """Returns which entities got their order. The store must be in step."""
+    """Returns which entities got their order. The store must have been synced."""
     done = np.zeros(len(entities), np.bool_)
     components_of = store.link.tables_for_swapping()
     if store.faults:

@@ -202,4 +202,5 @@ class RouteClock(Feature):
         store = self.store
         if self.has_waits or store.feature(Census).has_inertia:
             vertices = store.feature(Polylines).vertices.rows
-            keep_time(store.rows_with(Route), dt, *store.rows_of((Unit, Course)), vertices)
+            units, courses = store.table(Unit).rows, store.table(Course).rows
+            keep_time(store.rows_with(Route), dt, units, courses, vertices)

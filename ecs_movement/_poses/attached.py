@@ -32,7 +32,7 @@ class Mount(Record, saved_as="mount"):
     sine: float
     last_dx: float = saved()  # From the parent, as the last tick ended.
     last_dy: float = saved()
-    settled: bool = saved()  # Those two are known.
+    settled: bool = saved()  # `last_dx` and `last_dy` are known.
 
 
 class Attached(Component):
@@ -84,7 +84,11 @@ class Attached(Component):
 
 
 def _cycle(store: Store, entity: int, parent: int) -> str | None:
-    """Only an entity that already carries another can close a cycle, so a long chain is cheap."""
+    """The error message if this attachment would make a cycle.
+
+    Only an entity that already carries another can close one, so most calls need not walk the
+    chain.
+    """
     if parent != entity and not store.references(PARENT).is_referred_to(entity):
         return None
     seen, above = set(), parent
@@ -142,7 +146,7 @@ class Riders(Feature):
             self._census.moved = True
 
     def _sort(self) -> None:
-        """Find each rider's depth and root, by steps that double in length."""
+        """Put parents before their riders, and find each one's root, by pointer jumping."""
         store, rows = self.store, np.sort(self._members.rows)
         above, depths = np.arange(store.row_count), np.zeros(store.row_count, np.int64)
         above[rows], depths[rows] = self._parents.table.array["row"][rows], 1

@@ -47,7 +47,7 @@ class Poses(Feature):
         _remember(self.store.row_count, self.store.table(Unit).rows, self.last.rows)
 
     def guess_last(self, dt: float) -> None:
-        """For a game that first asks after a tick. Nobody noted its start, but velocities tell."""
+        """Work out the last poses from velocities, for a first call that finds none recorded."""
         units, last = self.store.table(Unit).array, self.last.array
         last["x"], last["y"] = units["x"] - dt * units["vx"], units["y"] - dt * units["vy"]
         last["heading_x"], last["heading_y"] = units["heading_x"], units["heading_y"]
@@ -76,7 +76,7 @@ def _remember(count: int, units: Rows[Unit], lasts: Rows[LastPose]) -> None:
 def pose_between(
     last: LastPose, unit: Unit, gaze: Gaze, facing: bool, alpha: float
 ) -> tuple[float, float, float, float]:
-    """A unit that was just placed has no past to come from."""
+    """The position and direction `alpha` through the tick. A teleport is not blended."""
     from_x, from_y, to_x, to_y = last.heading_x, last.heading_y, unit.heading_x, unit.heading_y
     if facing and gaze.mode:
         from_x, from_y, to_x, to_y = gaze.last_x, gaze.last_y, gaze.x, gaze.y

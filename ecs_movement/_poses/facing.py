@@ -197,7 +197,7 @@ class Facings(Feature):
             self._new.append(row)
 
     def after_sync(self) -> None:
-        """By now a new unit has its Heading."""
+        """Start each new Facing from the unit's Heading, which may have been attached after it."""
         if self._new:
             _start(np.array(self._new, np.int64), self.store.table(Unit).rows, self._gazes.rows)
             self._new.clear()
@@ -230,7 +230,7 @@ def _start(rows: Ints, units: Rows[Unit], gazes: Rows[Gaze]) -> None:
 def _offset_of(
     row: int, units: Rows[Unit], gaze: Gaze, watched: Rows[Reference]
 ) -> tuple[float, float]:
-    """The way that it should look, at any length. With nothing to look at, the way that it does."""
+    """A vector of any length along which it should look. With no target, its present direction."""
     if gaze.mode == _AT_AN_ANGLE:
         return gaze.to_x, gaze.to_y
     unit = units[row]
@@ -255,7 +255,7 @@ def _aim_of(
 def _turn(
     rows: Ints, dt: float, units: Rows[Unit], gazes: Rows[Gaze], watched: Rows[Reference]
 ) -> None:
-    rate = sine = versine = 0.0  # Neighbours mostly share a rate.
+    rate = sine = versine = 0.0  # Kept from row to row, as most units share a rate.
     for row in rows:
         gaze = gazes[row]
         x, y = gaze.last_x, gaze.last_y = gaze.x, gaze.y

@@ -1,4 +1,4 @@
-"""A neighbour index: square cells, hashed into a table whose size follows the unit count.
+"""A spatial hash: square cells, hashed into a table whose size follows the unit count.
 
 A counting sort puts the units of a cell side by side, and cells of a row after each other. Far
 cells may share a bucket, so every search checks a unit's cell. Within a cell, units keep the
@@ -23,8 +23,8 @@ Places = Annotated[NDArray[np.int32], np.int32, 1]
 class Grid(NamedTuple):
     """What a search needs. A place is a unit's position in the sorted order."""
 
-    starts: Places  # For each bucket, its first place. One more at the end.
-    places: Places  # Of each row that was given, in that order.
+    starts: Places  # Each bucket's first place, and then the end of the last bucket.
+    places: Places  # The place of each row that was indexed, in the order given.
     count: int  # type: ignore[assignment]
     cell_size: float
     stride: int

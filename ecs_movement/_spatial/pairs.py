@@ -62,7 +62,7 @@ def _find_pairs(
     ends: Ints,
     found: Ints,
 ) -> int:
-    """Counts them, until that is past the limit. They are listed too, while there is room."""
+    """Count the pairs, stopping once past MOST_PAIRS, and list as many as `found` has room for."""
     count, last, bodies = 0, len(found) - 1, len(tree.colliders) > 0
     for index, row in enumerate(rows):
         x, y, entity = units[row].x, units[row].y, identities[row].entity

@@ -30,7 +30,7 @@ from ecs_movement._units.census import Census
 from ecs_movement._units.pose import Position
 from ecs_movement._units.world import synced_store
 
-_SCANS_BEFORE_A_TREE = 6  # Planting one, and its first splits, cost about as much as these.
+_SCANS_BEFORE_A_TREE = 6  # Building a tree costs about as much as this many full scans.
 
 _extent = number_in(-math.inf, math.inf, "a number")
 any_reach = number_in(0.0, math.inf, "0 or more")

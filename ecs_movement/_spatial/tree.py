@@ -1,4 +1,4 @@
-"""A k-d tree for a game's queries, split only where they lead.
+"""A lazy k-d tree for a game's queries: a node is split only when a query first enters it.
 
 Each node has the tight box round its items, and splits across the middle of that box's longer
 side. So the cost does not depend on the units' scale, on clusters, or on a few that are far away.
@@ -59,7 +59,7 @@ def population_of(store: Store) -> Population:
     )
 
 
-_MOST_TREES = 16  # That keep their memory.
+_MOST_TREES = 16  # How many trees keep their memory for reuse.
 
 
 class Trees(Feature):
@@ -68,7 +68,7 @@ class Trees(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.ready: dict[object, Tree] = {}  # By whatever key a query finds handy.
-        self.scans = 0  # Queries since then that did without.
+        self.scans = 0  # Queries that found no tree ready, since anything last moved.
         self._memory: dict[tuple[Having, bool], Tree] = {}
 
     def drop_stale(self) -> None:
@@ -169,7 +169,7 @@ def squared_gap(node: Branch, x: float, y: float) -> float:
 
 @inlined
 def push_children(tree: Tree, child: int, x: float, y: float, depth: int) -> int:
-    """So that the one nearer to a point comes off first. Returns the new depth."""
+    """Push both children, the one nearer to (x, y) on top. Returns the stack's new depth."""
     second = squared_gap(tree.nodes[child + 1], x, y) < squared_gap(tree.nodes[child], x, y)
     tree.stack[depth], tree.stack[depth + 1] = child + 1 - second, child + second
     return depth + 2

@@ -2,8 +2,8 @@
 
     steered = base + freedom * bend + force
 
-The base is the wanted velocity. A bend never adds speed and fades out before the goal, so that the
-unit arrives exactly. A force does neither.
+The base is the wanted velocity. A bend never adds speed to it, and `freedom` fades the bend out
+near the goal, so that the unit arrives exactly. A force can add speed, and never fades.
 """
 
 from collections.abc import Callable, Collection
@@ -40,7 +40,7 @@ from ecs_movement._units.columns import (
 from ecs_movement._units.stages import Stage
 from ecs_movement._units.tiers import Tiers
 
-REACTION_TIME = 0.4  # Seconds in which a unit gives in to its flock.
+REACTION_TIME = 0.4  # Seconds over which a unit's velocity responds to its flock.
 MOST_URGE = 2.0  # Of top speed: the hardest that a behaviour pulls.
 _MOST_BEND = 0.85  # Of the order's speed, so that a drift never stops a unit from arriving.
 _ESCORT_LAG = 1.0  # Seconds over which a drifting escort closes its gap.

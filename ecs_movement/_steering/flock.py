@@ -1,4 +1,4 @@
-"""Flock: separation, alignment and cohesion (Reynolds, 1987).
+"""Flock: the boids' rules of separation, alignment and cohesion (Reynolds, 1987).
 
 A neighbour's influence fades to nothing at the radius, so nobody twitches as it comes and goes.
 """

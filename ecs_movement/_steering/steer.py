@@ -23,7 +23,7 @@ from ecs_movement._units.world import synced_store
 class Steer(Record, saved_as="steer"):
     next_x: float = saved()  # The sum of the calls since the last tick began.
     next_y: float = saved()
-    vx: float  # What this tick took of it.
+    vx: float  # That sum, once the tick has taken it.
     vy: float
 
 

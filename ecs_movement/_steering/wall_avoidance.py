@@ -1,4 +1,4 @@
-"""Turns a unit that only its behaviours move away from walls, by casting feelers all round.
+"""Wall avoidance for units that have behaviours but no order, by casting feelers all round.
 
 A direction scores by how far it is clear, and by how well it agrees with what the behaviours want.
 So a unit leaves a wall well before it gets there, and breaks out of a corner along its side.
@@ -122,7 +122,10 @@ def _best_way(
 
 @helper
 def _run_to_safety(unit: Unit, fleeing: Fleeing, way_x: float, way_y: float) -> float:
-    """A wall beyond that is no concern. A threat that moves may follow, so it adds to the run."""
+    """How far a fleer must go along a direction to be safe. Walls beyond that do not matter.
+
+    A threat that moves may follow, which makes the run longer.
+    """
     ahead, left = in_frame(fleeing.x - unit.x, fleeing.y - unit.y, way_x, way_y)
     out = ahead + math.sqrt(max(squared(fleeing.distance) - left * left, 0.0))
     return max(out, 0.0) + 2.0 * _FLIGHT_FORESIGHT * fleeing.threat_speed

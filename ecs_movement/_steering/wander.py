@@ -23,9 +23,9 @@ _CLOCK_WRAP = 2.0**40
 
 
 class Wandering(Record, saved_as="wander"):
-    stream: int = saved(-_STREAMS, 2**62)  # Negative: from a seed. Positive: chosen. 0: not yet.
+    stream: int = saved(-_STREAMS, 2**62)  # The noise's seed: the game's if negative; 0 if unset.
     clock: float = saved(0.0, _CLOCK_WRAP)  # Seconds, times `turn`.
-    offset: float = saved(-100.0, 100.0)  # From the noise to the bearing.
+    offset: float = saved(-100.0, 100.0)  # Added to the noise to give the bearing.
     started: bool = saved()
     turn: float
     weight: float

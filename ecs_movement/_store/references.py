@@ -33,5 +33,6 @@ class References:
         return entity in self._referrers
 
     def note_row(self, entity: int, row: int) -> None:
+        """Tell the rows that refer to an entity that it has gained a row, or lost it."""
         for referrer in self._referrers.get(entity, ()):
             self.table.fields.row[referrer] = row

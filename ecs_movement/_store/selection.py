@@ -58,7 +58,7 @@ def rows_having(label: str, store: Store, entities: list[int], *kinds: type[Comp
 
 
 def rows_named(label: str, store: Store, entities: Entities, *kinds: type[Component]) -> Ints:
-    """`rows_having`, for what a game passes. An array of ids costs no Python for each."""
+    """As `rows_having`, but checks a game's argument. An array of ids needs no Python loop."""
     if isinstance(entities, np.ndarray) and entities.dtype == np.int64 and entities.ndim == 1:
         rows = store.feature(_RowGuesses).look_up(np.array(entities), _bits_of(kinds))
         if rows is not None:
@@ -71,7 +71,10 @@ def _bits_of(kinds: tuple[type[Component], ...]) -> int:
 
 
 class _RowGuesses(Feature):
-    """Rows by the low bits of their ids. Each is checked when used, so a spawn costs nothing."""
+    """A cache of rows, indexed by the low bits of the entity's id.
+
+    An entry is checked whenever it is used, so spawns and deletions need not update it.
+    """
 
     _rows = np.zeros(0, np.int64)
 

@@ -62,7 +62,7 @@ class Store:
         self.identities = self.table(Identity)
         self._references: dict[str, References] = {}
 
-        # For whoever derives more from a row: called as it is given out, and as its kinds change.
+        # Hooks for higher layers: a row was given to an entity; its component types changed.
         self.on_new_row: list[Callable[[int], None]] = []
         self.on_new_kinds: list[Callable[[int, int], None]] = []
 
@@ -73,15 +73,15 @@ class Store:
         self.fresh_orders: set[int] = set()  # Rows ordered since the last tick began.
         self.revision = 0  # Rises whenever a component is added, removed or given a new setting.
         self._tag_bits: dict[type, int] = {}
-        self._free: list[int] = []
-        self._freed: list[int] = []
-        self._summarised = 0  # The population's revision.
+        self._free: list[int] = []  # A heap of erased rows, so that the lowest is reused first.
+        self._freed: list[int] = []  # Rows given up in this sync, and not yet erased.
+        self._summarised = 0  # The `population_revision` that `kinds_present` is true for.
         self._changed_kinds = 0
         self._rows_with: dict[int, Ints] = {}
         self._syncing = False
 
     def _make_scratch(self) -> None:
-        """For use within one call."""
+        """Working arrays that any feature may use, but must not keep across calls."""
         self.scratch_rows = np.empty(self.capacity, np.int64)
         self.scratch_flags = np.zeros(self.capacity, np.bool_)
 
@@ -160,7 +160,7 @@ class Store:
         self._release(row, [self.held[row][kind]])
 
     def _take_in(self, entities: list[int], only_ordered: set[int]) -> None:
-        """This is the whole cost of a spawn, a deletion or an order, so it is kept flat."""
+        """Update these entities' rows. Every spawn runs this, so it makes few calls."""
         rows, components_of = list(map(self.row_of.get, entities)), self.link.components
         for entity, row in zip(entities, rows, strict=True):
             components = components_of(entity)
@@ -173,7 +173,7 @@ class Store:
                 self._reconcile(entity, row, components)
 
     def _replace_order(self, entity: int, row: int, components: Components) -> bool:
-        """The quick way, for an order in place of one of its kind. Returns whether that was all."""
+        """Swap an order for a new one of the same type. False if it needs a full `_reconcile`."""
         held, kinds = self.held[row], ORDER_KINDS.intersection(components)
         kind = kinds.pop() if len(kinds) == 1 else None
         old = held.get(kind)
@@ -209,6 +209,7 @@ class Store:
             references.note_row(entity, NOBODY)
 
     def _reconcile(self, entity: int, row: int, components: Components) -> None:
+        """Release the components that the entity has lost, and attach those that it has gained."""
         held = self.held[row]
         if held:
             self._release(row, [c for kind, c in held.items() if components.get(kind) is not c])
@@ -244,6 +245,7 @@ class Store:
             self.table(Tags).fields.bits[row] = tags
 
     def _bind_checked(self, entity: int, row: int, kind: type, component: Component) -> bool:
+        """Bind a component that may be shared or invalid. On a refusal, note the fault."""
         if type(component) is not kind:
             self.faults[entity] = f"entity {entity} has {component!r} in place of a {kind.__name__}"
         elif refusal := component._refusal(self, entity):
@@ -320,6 +322,7 @@ class Store:
         return row
 
     def _summarise(self) -> None:
+        """After a batch of changes: erase the freed rows, and renew what is derived from kinds."""
         self.revision += 1
         if self._freed:
             freed = np.array(self._freed)

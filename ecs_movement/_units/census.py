@@ -19,10 +19,10 @@ class Census(Feature):
         self.movers: set[int] = set()
         self.ordered_movers: set[int] = set()
         self.orders_game_moved = False  # A unit with no Speed has an order.
-        self.to_check: set[int] = set()  # Entities that may deserve a warning.
+        self.suspects: set[int] = set()  # Entities that may lack a component, for a warning.
         self.moved = True  # Set by whatever changes a position; cleared by the queries.
         self.has_riders = False  # Some entity is Attached.
-        self.has_inertia = False  # Some unit has had it.
+        self.has_inertia = False  # Some unit has had `Speed(inertia=True)`.
         self._units = store.table(Unit).fields
         self._summarised = store.population_revision
         store.on_new_row.append(self._begin_row)
@@ -50,7 +50,7 @@ class Census(Feature):
     def _choose_mover(self, row: int, bits: int) -> None:
         mover, _, complaints, _ = profile_of(bits)
         if complaints:
-            self.to_check.add(self.store.entity_at(row))
+            self.suspects.add(self.store.entity_at(row))
         movers = self._units.mover
         if movers[row] != mover:
             if mover == GAME_MOVED:

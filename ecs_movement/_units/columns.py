@@ -11,8 +11,9 @@ from ecs_movement._kernels.lanes import RowLanes
 from ecs_movement._kernels.records import Int8, Int32, Ints, Record, saved
 
 ON_TARGET = 1e-9  # A unit this near to its target is on it.
-CONTACT_RANGE = 1.02  # Avoidance keeps bodies a hair apart, so they touch within this many reaches.
-_SILENT_RUN = 16  # Rows with nothing to report that are skipped at once.
+# Avoidance leaves a small gap, so two bodies count as touching within this times their two radii.
+CONTACT_RANGE = 1.02
+_SKIPPED_AT_ONCE = 16  # `next_report` tests this many rows together, as most are empty.
 
 # Unit.mover. Outside `_movers`, ask `abilities.py` what a unit can do.
 UNPLACED = 0  # A free row, or an entity with no Position.
@@ -83,14 +84,14 @@ class Unit(Record, saved_as="unit"):
     goal_radius: float
     braking_room: float  # Distance after the goal to brake in: 0 stops there, inf never brakes.
     order: Int8
-    has_goal_heading: bool  # That heading is in Course.
-    hold: bool = saved()
+    has_goal_heading: bool  # The order has a final heading, which is in Course.
+    hold: bool = saved()  # From `stop(hold=True)`: it stays put until its next order.
 
     mover: Int8
-    inertia: bool  # From Speed, like `has_reverse`. Each holds only for some movers.
+    inertia: bool  # This and the next are from Speed. Only some movers heed them.
     has_reverse: bool
     follows: Int8
-    patterned: bool = saved()  # The Flight row is in use.
+    patterned: bool = saved()  # Its Flight row is in use, as for a Loiter or an AttackRun.
     sidestepping: bool = saved()  # It is dodging, and travels along (vx, vy), not its heading.
     awaits_members: bool = saved()  # An anchor whose ARRIVED must wait.
     hidden: bool = saved()  # An anchor that the library made.
@@ -152,7 +153,7 @@ class Detour(Record):
 
 
 class Velocities(Record):
-    """One for each deciding stage. Each stage starts from the one before, and changes its own."""
+    """The wanted, steered and safe velocities. Each is worked out from the one before."""
 
     wanted_x: float  # What the order asks for, round any walls.
     wanted_y: float
@@ -165,7 +166,7 @@ class Velocities(Record):
 
 
 class Holdup(Record):
-    """What held a unit up this tick. Stages report here, and the progress tracker judges."""
+    """What held a unit up this tick. Phases report here, and the progress tracker judges."""
 
     path: Int8
     wall: bool  # One stopped it.
@@ -180,23 +181,26 @@ class Holdup(Record):
 class Signal(Record):
     """What became of the order this tick. ArrivalSystem alone ends it."""
 
-    passes: Int32  # Of waypoints, or of a pattern's target.
+    passes: Int32  # How many waypoints it passed, or how often the target of its pattern.
     reached: bool  # The mover came to the last goal.
     prey: Int8  # REACHED or TARGET_LOST.
-    verdict: Int8  # The progress tracker's.
+    verdict: Int8  # The progress tracker's judgement of the order; 0 if it has none.
 
 
 @inlined
 def next_report(words: Ints, row: int, stop: int) -> int:
-    """The next row before `stop` with a Holdup or a Signal, in a view of them as integers."""
+    """The first row from `row` on that has something to report, or `stop` if none has.
+
+    `words` is the Holdup or Signal table viewed as one integer a row, so an empty row is 0.
+    """
     row = max(row, 0)
-    while row + _SILENT_RUN <= stop:
+    while row + _SKIPPED_AT_ONCE <= stop:
         heard = 0
-        for each in range(row, row + _SILENT_RUN):
+        for each in range(row, row + _SKIPPED_AT_ONCE):
             heard |= words[each]
         if heard:
             break
-        row += _SILENT_RUN
+        row += _SKIPPED_AT_ONCE
     while row < stop and words[row] == 0:
         row += 1
     return row
@@ -210,7 +214,7 @@ class Collider(Record, saved_as="collider"):
     flying: bool
     avoids: bool
     is_obstacle: bool  # It has an Obstacle, whose cells must not stop it.
-    terrain_class: Int32  # Its class of terrain. An anchor's suits all its members.
+    terrain_class: Int32  # Bodies with one `terrain` share it. An anchor's suits all its members.
     team: int
     path_radius: float = saved(0.0, 1e12)  # An anchor finds its way as its widest member would.
 
@@ -225,6 +229,7 @@ class ContactFilter(Record):
 
 @inlined
 def meet(one: ContactFilter | RowLanes[ContactFilter], other: ContactFilter) -> Any:
+    """Whether two bodies collide: each mask has the other's layer, and no attachment links them."""
     unrelated = (one.family == 0) | (one.family != other.family)
     return (one.mask & other.layer != 0) & (one.layer & other.mask != 0) & unrelated
 

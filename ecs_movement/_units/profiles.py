@@ -1,4 +1,4 @@
-"""What follows from a combination of component types."""
+"""What a combination of component types implies: its mover, its warnings and its stages."""
 
 from functools import cache
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""Units move in tiers: formations' anchors first, outermost to innermost, and then all the rest."""
+"""Units move in tiers: formations' anchors first, outermost to innermost, and then all the rest.
+
+That lets a member follow where its slot really went in the same tick.
+"""
 
 import numpy as np
 
@@ -13,7 +16,7 @@ class Tiers(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.moving = 0  # The `Unit.tier` whose turn it is.
-        self.anchors: Ints | None = None  # The rows of that tier. None with no formations.
+        self.anchors: Ints | None = None  # That tier's rows, while anchors move. None if none has.
 
     def due(self, rows: Ints) -> Ints:
         """Those of these rows that are in the tier that is moving."""

@@ -18,7 +18,7 @@ class World:
     """One esper world, from when it was made or last cleared."""
 
     def __init__(self, subscribers: dict[str, dict[object, Callable[[Any], object]]]) -> None:
-        self.registry = esper.event_registry  # Tells this world from a later one of its name.
+        self.registry = esper.event_registry  # Tells it from a later world of the same name.
         self.subscribers = subscribers
         self.store = Store(Link())
         self.census = self.store.feature(Census)

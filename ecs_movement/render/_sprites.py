@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 # game that reuses its sprites has linked them again, perhaps in a world that it has cleared.
 _orphaned: weakref.WeakSet[arcade.BasicSprite] = weakref.WeakSet()
 
-# A game may move the sprite of an idle unit, which is then put back. This many are checked a frame.
+# If a game moves an idle unit's sprite, it is put back. Each frame checks this many idle sprites.
 _MOST_CHECKED = 256
 
 
@@ -215,7 +215,7 @@ def _differ(poses: Points, others: Points) -> Flags:
 
 
 def _poses_of(sprites: list[Any]) -> Points:
-    """Where they are, with no Python call for each."""
+    """The sprites' present x, y and angle, read with no Python call for each."""
     poses, count = np.empty((len(sprites), 3)), len(sprites)
     positions = chain.from_iterable(map(attrgetter("_position"), sprites))
     poses[:, :2] = np.fromiter(positions, float, 2 * count).reshape(count, 2)

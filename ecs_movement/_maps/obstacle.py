@@ -124,7 +124,7 @@ class Obstacles(Feature):
         self.grid = grid
         # For each cell, the oldest obstacle on it. Pages cost nothing until they are written.
         self.owners: IntGrid = np.zeros((0, 0) if grid is None else grid.blocked.shape, np.int64)
-        self.repainted: list[Box] = []  # For the atlas to take.
+        self.repainted: list[Box] = []  # For the WorldMap to take.
         self._footprints: dict[int, Footprint] = {}  # By entity.
         self._by_block: dict[tuple[int, int], set[int]] = {}
         self._before_tick: dict[int, Footprint | None] = {}  # Of those that have changed since.

@@ -135,7 +135,7 @@ class Navigator(Feature, saved_as="map"):
             store.table(record).erase(np.arange(store.row_count))
 
     def _edits(self, world_map: WorldMap) -> list[Box]:
-        """Since the last tick began. The atlas must have caught up."""
+        """Since the last tick began. The WorldMap must have caught up."""
         return (
             self._loaded_edits
             + world_map.grid._log.since(self._log_read)

@@ -20,6 +20,7 @@ from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
 from ecs_movement._movers.steps import move_forward, turn_towards
 from ecs_movement._navigation.navigator import get_map, set_map
 from ecs_movement._navigation.push import push
+from ecs_movement._navigation.walls import wall_contacts
 from ecs_movement._orders.commands import move, stop
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.events import (
@@ -149,6 +150,7 @@ __all__ = [
     "turn_towards",
     "units",
     "velocities",
+    "wall_contacts",
     "within",
 ]
 

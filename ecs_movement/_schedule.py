@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 from ecs_movement._formations.marching import Marching
+from ecs_movement._maps.obstacles import Obstacles
 from ecs_movement._movers.movers import Movers
+from ecs_movement._navigation.navigator import Navigator
 from ecs_movement._orders.arrival import Arrivals
 from ecs_movement._store.store import Store
 from ecs_movement._tick import TICK, Who
@@ -24,6 +26,8 @@ class Schedule:
     def __init__(self, store: Store, timed: bool) -> None:
         for kind in (Movers, Arrivals):
             store.feature(kind)
+        if Obstacles in store.features:  # They are walls, with a map or without.
+            store.feature(Navigator)
         self.feature_count = len(store.features)
         self.by_stage: list[Steps] = [[] for _ in Stage]  # Including its unowned steps.
         self.unowned: list[Steps] = [[] for _ in Stage]

@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 from ecs_movement._crowd.crowd import Crowd
 from ecs_movement._formations.marching import Marching
 from ecs_movement._movers.movers import Movers
-from ecs_movement._navigation.navigator import Navigator, look_at_prey
+from ecs_movement._navigation.navigator import Navigator
+from ecs_movement._navigation.prey_on_maps import look_at_prey
 from ecs_movement._navigation.push import Pushes
 from ecs_movement._orders.arrival import Arrivals
 from ecs_movement._orders.chase import Chases

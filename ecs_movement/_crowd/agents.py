@@ -49,7 +49,7 @@ from ecs_movement._units.columns import (
     keeps_station,
 )
 from ecs_movement._walls.queries import is_map, sees
-from ecs_movement._walls.view import MapView
+from ecs_movement._walls.view import ANY_THAT_MOVES, MapView, view_for
 
 ANY_LAYER = -1
 _SIZE_RATIO = 2.0  # Between the largest and the smallest body in one grid.
@@ -122,7 +122,7 @@ def fill_agents(
         agent.radius, agent.weight = collider.radius, min(collider.weight, _IMMOVABLE)
         agent.due, agent.airborne = unit.tier == tier, not can_stop(unit)
         agent.flying, agent.avoids, agent.team = collider.flying, collider.avoids, collider.team
-        agent.terrain_class = collider.terrain_class
+        agent.terrain_class, agent.carries = collider.terrain_class, collider.chain != 0
         if not collider.avoids:
             tables.summary[0].sliders = True
         agent.entity, agent.stalled = tables.identities[row].entity, tables.progresses[row].stalled
@@ -348,6 +348,12 @@ def run_before(
     if ahead <= 0.0 or abs(left) >= reach:
         return math.inf
     return max(ahead - math.sqrt(reach * reach - left * left), 0.0)
+
+
+@inlined
+def view_of_agent(view: MapView, agent: Agent) -> MapView:
+    """As `view_to_plan`."""
+    return view_for(view, agent.terrain_class, ANY_THAT_MOVES if agent.carries else 0)
 
 
 @inlined

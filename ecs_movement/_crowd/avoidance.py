@@ -4,7 +4,7 @@ It takes the nearest velocity that `half_planes.py` allows. That alone stalls in
 meeting, so a body that is held up also veers to one side.
 """
 
-from ecs_movement._crowd.agents import share_a_goal
+from ecs_movement._crowd.agents import share_a_goal, view_of_agent
 from ecs_movement._crowd.half_planes import heed_bodies, heed_walls, weigh_planes
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import keeps_place
@@ -63,11 +63,11 @@ from ecs_movement._units.columns import (
     keeps_station,
 )
 from ecs_movement._walls.queries import is_map
-from ecs_movement._walls.view import MapView, MapViews, view_for
+from ecs_movement._walls.view import MapView
 
 
 @kernel
-def avoid(start: int, stop: int, dt: float, views: MapViews, tables: CrowdTables) -> None:
+def avoid(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTables) -> None:
     agents = tables.agents
     for place in range(start, stop):
         soon = agents[min(place + AHEAD, stop - 1)].row
@@ -75,13 +75,13 @@ def avoid(start: int, stop: int, dt: float, views: MapViews, tables: CrowdTables
         prefetch(tables.velocities, soon)
         prefetch(tables.states, soon)
         prefetch(agents, place + FAR_AHEAD)
-        if len(views.clearances):
+        if is_map(map_view):
             prefetch(tables.walls, soon)
         agent = agents[place]
         if not agent.due:
             continue
         unit, state = tables.units[agent.row], tables.states[agent.row]
-        view = view_for(views, agent.terrain_class)
+        view = view_of_agent(map_view, agent)
         if agent.packed and has_goal(unit):
             state.packed = keeps_place(tables, place)
         vx, vy = choose_way(view, tables, place, dt)

@@ -8,7 +8,13 @@ import math
 
 import numpy as np
 
-from ecs_movement._crowd.agents import covers_goal, is_within, share_a_goal, stays_put
+from ecs_movement._crowd.agents import (
+    covers_goal,
+    is_within,
+    share_a_goal,
+    stays_put,
+    view_of_agent,
+)
 from ecs_movement._crowd.lattice import (
     SIDE,
     Lattice,
@@ -35,20 +41,20 @@ from ecs_movement._crowd.tuning import (
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Ints, Points, Rows
+from ecs_movement._maps.world_map import view_of_tick
 from ecs_movement._movers.motion import goal_distance, is_at_goal
 from ecs_movement._movers.polylines import Polylines, Vertex, parse_lines
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._navigation.approach import safe_speed
-from ecs_movement._navigation.navigator import views_of
 from ecs_movement._navigation.tuning import GOAL_DRIFT
 from ecs_movement._store.feature import Arrays, Feature, saved_array
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.store import Store
 from ecs_movement._units.columns import DETOURING, FOLLOW, ON_TARGET, Detour, Unit, has_goal, meet
 from ecs_movement._units.tiers import Tiers
-from ecs_movement._walls.obstacle_geometry import PlacedShape
-from ecs_movement._walls.queries import fits, is_map, nearest_free, sees
-from ecs_movement._walls.view import MapView, MapViews, view_for
+from ecs_movement._walls.queries import fits, is_map, nearest_free, sees, view_to_plan
+from ecs_movement._walls.shapes import PlacedShape
+from ecs_movement._walls.view import MapView
 
 MOST_CORNERS = 256
 _CALL_NODES = 300  # What the call for a search costs, in nodes.
@@ -77,7 +83,7 @@ class Bypasses(Feature, saved_as="bypasses"):
 
     def follow(self, tables: CrowdTables, rows: Ints, dt: float) -> None:
         store, vertices = self.store, self._pool.vertices.rows
-        follow_bypasses(views_of(store), tables, vertices, store.feature(Tiers).due(rows), dt)
+        follow_bypasses(view_of_tick(store), tables, vertices, store.feature(Tiers).due(rows), dt)
         self.in_use = bool(self._table.array["age"][: store.row_count].any())
 
     def plan(self, tables: CrowdTables, altitudes: list[tuple[int, int]]) -> None:
@@ -93,7 +99,7 @@ class Bypasses(Feature, saved_as="bypasses"):
                 break
             altitude = next(span for span in altitudes if place < span[1])
             count, visited = plan_bypass(
-                views_of(store),
+                view_of_tick(store),
                 tables,
                 self.lattice(tables),
                 store.table(PlacedShape).rows,
@@ -127,7 +133,7 @@ class Bypasses(Feature, saved_as="bypasses"):
 
 @kernel
 def follow_bypasses(
-    views: MapViews, tables: CrowdTables, vertices: Rows[Vertex], rows: Ints, dt: float
+    map_view: MapView, tables: CrowdTables, vertices: Rows[Vertex], rows: Ints, dt: float
 ) -> None:
     """Write the Detour of each body that has a bypass."""
     for row in rows:
@@ -135,7 +141,7 @@ def follow_bypasses(
         if bypass.age == 0.0:
             continue
         bypass.age = min(bypass.age + dt, 1e9)
-        view = view_for(views, tables.colliders[row].terrain_class)
+        view = view_to_plan(map_view, tables.colliders[row])
         radius, walled = tables.colliders[row].radius, _is_walled(view, tables, row)
         if not walled:
             detour.active, detour.length, detour.to_aim = False, 0.0, 0.0
@@ -259,7 +265,7 @@ def list_requests(count: int, tables: CrowdTables, places: Ints) -> int:
 
 @kernel
 def plan_bypass(
-    views: MapViews,
+    map_view: MapView,
     tables: CrowdTables,
     lattice: Lattice,
     outlines: Rows[PlacedShape],
@@ -272,7 +278,7 @@ def plan_bypass(
     """Search among the agents from `first` to `end`. Returns the counts of corners and of nodes."""
     agent, window = tables.agents[place], lattice.window[0]
     unit, bypass = tables.units[agent.row], tables.bypasses[agent.row]
-    view, chase = view_for(views, agent.terrain_class), tables.chases[agent.row]
+    view, chase = view_of_agent(map_view, agent), tables.chases[agent.row]
     outlined = unit.order == FOLLOW and chase.outlined
     bypass.goal_x, bypass.goal_y, bypass.age, bypass.index = unit.goal_x, unit.goal_y, ON_TARGET, 0
     bypass.no_way, lasting, visited = False, False, (end - first) // 16

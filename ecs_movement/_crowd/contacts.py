@@ -6,7 +6,7 @@ body goes first, and the passes can be spread over threads.
 
 import math
 
-from ecs_movement._crowd.agents import run_before, share_a_goal
+from ecs_movement._crowd.agents import obeys_map, run_before, share_a_goal
 from ecs_movement._crowd.neighbours import key_at, place_of
 from ecs_movement._crowd.right_of_way import goes_first, share_by_weight, share_of
 from ecs_movement._crowd.tables import ACTIVE, NEIGHBOURS, ROOTED, Agent, CrowdTables, Disc
@@ -21,6 +21,9 @@ from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import keep_in_bounds, meet_wall
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import ON_TARGET, NearWalls, Origin, Unit
+from ecs_movement._walls.queries import cast, view_to_move
+from ecs_movement._walls.sight import MOST_SLIDES, slide_along
+from ecs_movement._walls.view import MapView
 
 PUSHED = 1  # Some body has been, in this pass or before,
 STILL_DEEP = 2  # and one of those overlapped another deeply, going into this pass.
@@ -28,7 +31,6 @@ STILL_DEEP = 2  # and one of those overlapped another deeply, going into this pa
 # Overlaps under this share of the two radii are let be. A push aims as far beyond touching, so
 # that easing apart comes to an end.
 _TOLERANCE = 0.002
-_MOST_SLIDES = 3
 _GOLDEN_ANGLE = math.pi * (3.0 - math.sqrt(5.0))
 
 
@@ -68,30 +70,40 @@ def count_near(
 
 @kernel
 def slide_along_bodies(
-    count: int, agents: Rows[Agent], neighbours: IntGrid, units: Rows[Unit], discs: Rows[Disc]
+    count: int, dt: float, map_view: MapView, tables: CrowdTables, discs: Rows[Disc]
 ) -> None:
-    """To a body that does not avoid, those that it cannot shove are as walls, at any speed."""
+    """To a body that does not avoid, those that it cannot shove are as walls, at any speed.
+
+    It slides along real walls here too, or one could turn it into a body that it had missed.
+    """
+    agents = tables.agents
     for place in range(count):
         agent, disc = agents[place], discs[place]
-        if agent.avoids or agent.airborne or agent.firmness == ROOTED:
+        if agent.avoids or agent.airborne or agent.firmness == ROOTED or not agent.count:
             continue
-        x, y, dx, dy = agent.x, agent.y, disc.x - agent.x, disc.y - agent.y
-        for _ in range(_MOST_SLIDES):
-            step = length(dx, dy)
+        view, keys = view_to_move(map_view, tables.colliders[agent.row]), tables.neighbours[place]
+        x, y, whole_x, whole_y = agent.x, agent.y, disc.x - agent.x, disc.y - agent.y
+        dx, dy, left, last_x, last_y, met_x, met_y = whole_x, whole_y, 1.0, 0.0, 0.0, 0.0, 0.0
+        for _ in range(MOST_SLIDES):
+            step, share, normal_x, normal_y = length(dx, dy), 1.0, 0.0, 0.0
             if step <= ON_TARGET:
                 break
-            run, first = _first_firm(agents, neighbours[place], agent, x, y, dx / step, dy / step)
-            if run >= step:
-                x, y = x + dx, y + dy
-                break
-            x, y, other = x + dx * run / step, y + dy * run / step, agents[first]
-            size = length(x - other.x, y - other.y)
-            normal_x, normal_y = (x - other.x) / size, (y - other.y) / size
-            along = (1.0 - run / step) * (dy * normal_x - dx * normal_y)
-            dx, dy, disc.pushed = -along * normal_y, along * normal_x, True
-            meet_wall(units[agent.row], normal_x, normal_y)
+            if obeys_map(view, agent):
+                share, normal_x, normal_y, _ = cast(view, x, y, dx, dy, agent.radius)
+            run, first = _first_firm(agents, keys, agent, x, y, dx / step, dy / step)
+            meets_body, share = run < share * step, min(share, run / step)
+            x, y, left = x + share * dx, y + share * dy, left * (1.0 - share)
+            if meets_body:
+                size = length(x - agents[first].x, y - agents[first].y)
+                normal_x, normal_y = (x - agents[first].x) / size, (y - agents[first].y) / size
+                met_x, met_y, disc.pushed = normal_x, normal_y, True
+            if share * step > 1e-6 * agent.radius:
+                last_x = last_y = 0.0
+            dx, dy = slide_along(left * whole_x, left * whole_y, normal_x, normal_y, last_x, last_y)
+            last_x, last_y = normal_x, normal_y
         if disc.pushed:
             disc.x, disc.y = x, y
+            meet_wall(tables.units[agent.row], met_x, met_y, (x - agent.x) / dt, (y - agent.y) / dt)
 
 
 @inlined

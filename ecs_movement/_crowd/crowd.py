@@ -37,10 +37,10 @@ from ecs_movement._crowd.tuning import EARLY_PASSES, EARLY_RATE, MOST_PASSES, PA
 from ecs_movement._kernels.records import IntGrid, Ints, new_rows
 from ecs_movement._kernels.threads import spread
 from ecs_movement._maps.terrain import TerrainClasses, shares_of, terrain_table
+from ecs_movement._maps.world_map import WorldMap, has_map, view_of_tick
 from ecs_movement._movers.tables import FullSpeed
 from ecs_movement._movers.wanted_velocity import write_wanted
-from ecs_movement._navigation.navigator import Navigator, has_map, views_of
-from ecs_movement._navigation.world_map import WorldMap
+from ecs_movement._navigation.navigator import Navigator
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._spatial.index import Grid, NeighbourIndex
 from ecs_movement._spatial.pairs import touching_pairs
@@ -54,6 +54,7 @@ from ecs_movement._units.pose import Position
 from ecs_movement._units.stages import Stage
 from ecs_movement._units.tiers import Tiers
 from ecs_movement._units.world import synced_store
+from ecs_movement._walls.queries import is_map
 
 _MOST_CLASSES = 12  # Of size. The last takes all the bodies that are smaller still.
 _MOST_LAYERS = 8  # Up to this many get grids of their own. With more, all share the same grids.
@@ -186,7 +187,7 @@ class Crowd(Feature):
         self._layers_as_of = -1  # The store's revision.
         self._count = self._capacity = 0
         self._summary, self._extents = Table(Summary, 1), Table(PackExtent, KEPT_EXTENTS)
-        self._measured_on: tuple[WorldMap | None, int] = None, 0  # And its revision.
+        self._measured_on = -1  # The WorldMap's revision.
         self._streams = new_streams()
 
     def after_sync(self) -> None:
@@ -208,18 +209,18 @@ class Crowd(Feature):
         write_wanted(self.store, self.store.feature(Tiers).due(self._rows()), dt)
 
     def avoid(self, dt: float) -> None:
-        store, views = self.store, views_of(self.store)
+        store, map_view = self.store, view_of_tick(self.store)
         if len(store.feature(Tiers).due(self._rows())):
             self._survey(dt)
             if self._summary.fields.priorities[0]:
                 issue_priorities(
                     self._rows(), store.feature(Tiers).moving, self._tables, self._streams
                 )
-            spread(avoid, self._count, _BODIES_PER_THREAD, dt, views, self._tables)
+            spread(avoid, self._count, _BODIES_PER_THREAD, dt, map_view, self._tables)
         if store.feature(Tiers).moving and has_map(store):
             self._make_room(len(self._rows()))
             shunt_anchors(
-                views, self._tables, store.feature(Tiers).due(store.feature(Navigator).rows), dt
+                map_view, self._tables, store.feature(Tiers).due(store.feature(Navigator).rows), dt
             )
 
     def ease_apart(self, dt: float) -> None:
@@ -233,7 +234,7 @@ class Crowd(Feature):
         furthest = spread(read_moves, count, _LIGHT_WORK, dt, tables, before)
         spread(count_near, count, _LIGHT_WORK, furthest, tables, before)
         if self._summary.fields.sliders[0]:
-            slide_along_bodies(count, agents, tables.neighbours, units, before)
+            slide_along_bodies(count, dt, view_of_tick(self.store), tables, before)
         shared = dt, agents, tables.neighbours, units, origins, tables.walls
         extra = min(max(round(dt * EARLY_RATE) - EARLY_PASSES, 0), MOST_PASSES)
         for done in range(1 - extra, MOST_PASSES + 1):
@@ -250,16 +251,19 @@ class Crowd(Feature):
     def report(self, dt: float) -> None:
         if not self.store.has_any(Body):
             return
-        views, tables = views_of(self.store), self._tables
+        map_view, tables = view_of_tick(self.store), self._tables
         if self._summary.fields.packs[0]:
-            world_map = self.store.feature(Navigator).world_map if has_map(self.store) else None
-            if self._measured_on != (now := (world_map, world_map.revision if world_map else 0)):
+            if self._measured_on != (
+                now := self.store.feature(WorldMap).revision if is_map(map_view) else -1
+            ):
                 self._measured_on, self._extents.array[:] = now, 0
             lattice = self._bypasses.lattice(tables)
             for start, stop in self._altitudes:
-                measure_packs(start, stop, views, tables, lattice, self._packs, self._extents.rows)
+                measure_packs(
+                    start, stop, map_view, tables, lattice, self._packs, self._extents.rows
+                )
         self._summary.fields.searches[0] = self._bypasses.in_use
-        spread(report, self._count, _LIGHT_WORK, dt, views, tables)
+        spread(report, self._count, _LIGHT_WORK, dt, map_view, tables)
         self._bypasses.plan(tables, self._altitudes if self._summary.fields.bypasses[0] else [])
 
     def _survey(self, dt: float) -> None:

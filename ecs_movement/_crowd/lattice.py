@@ -13,9 +13,9 @@ from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.records import Int8, Int32, Record, Rows, new_rows
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import ON_TARGET
-from ecs_movement._walls.obstacle_geometry import PlacedShape, gap_to_outline
+from ecs_movement._units.columns import CONTACT_RANGE, ON_TARGET
 from ecs_movement._walls.queries import fits, nearest_wall, room_at, sees
+from ecs_movement._walls.shapes import PlacedShape, gap_to_outline
 from ecs_movement._walls.view import MapView
 
 SIDE = 256  # Nodes.
@@ -298,19 +298,15 @@ def offer_outline(
 ) -> None:
     """Start from the free nodes within `reach` of an Obstacle, or against it."""
     window = lattice.window[0]
-    touching = window.radius + (1.42 * view.cell if window.walled else 0.0)
+    reach = max(reach, CONTACT_RANGE * window.radius)
     first, end, bottom, top = nodes_round(
-        window, outline.x, outline.y, outline.extent + max(reach, touching) + window.pitch
+        window, outline.x, outline.y, outline.extent + reach + window.pitch
     )
     for row in range(bottom, top):
         for column in range(first, end):
             index = row * SIDE + column
             if is_free(view, lattice, index):
                 node = lattice.nodes[index]
-                gap = gap_to_outline(outline, vertices, node.x, node.y)
-                touches = gap <= touching and not (
-                    window.walled and fits(view, node.x, node.y, 1.01 * window.radius)
-                )
-                if gap <= reach or touches:
+                if gap_to_outline(outline, vertices, node.x, node.y) <= reach:
                     offer(lattice, index, 0.0, NOBODY)
     window.visited += (end - first) * (top - bottom) // 4

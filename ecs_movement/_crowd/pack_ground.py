@@ -6,7 +6,7 @@ of doorways if there is room enough without them.
 
 import math
 
-from ecs_movement._crowd.agents import is_within, obeys_map, share_a_goal
+from ecs_movement._crowd.agents import is_within, obeys_map, share_a_goal, view_of_agent
 from ecs_movement._crowd.lattice import (
     SIDE,
     Lattice,
@@ -24,7 +24,7 @@ from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._walls.queries import fits, is_narrow, nearest_free
-from ecs_movement._walls.view import MapView, MapViews, view_for
+from ecs_movement._walls.view import MapView
 
 KEPT_EXTENTS = 64
 _GROWTH = 1.08  # Areas and radii are rounded to steps of this, so that answers can be cached.
@@ -74,7 +74,7 @@ def _pack_at(packs: Rows[Pack], size: int, x: float, y: float) -> Pack:
 def measure_packs(
     start: int,
     stop: int,
-    views: MapViews,
+    map_view: MapView,
     tables: CrowdTables,
     lattice: Lattice,
     packs: Rows[Pack],
@@ -99,7 +99,7 @@ def measure_packs(
             continue
         pack = _pack_at(packs, size, agent.goal_x, agent.goal_y)
         agent.pack_radius = math.sqrt(pack.area / math.pi)
-        view = view_for(views, agent.terrain_class)
+        view = view_of_agent(map_view, agent)
         walled = obeys_map(view, agent) and pack.area > 0.0
         if walled and meets_pack(agent, agents, tables.neighbours[place], BESIDE):
             start_radius = tables.units[agent.row].goal_radius

@@ -1,6 +1,6 @@
 """After the move: what holds each body up, for the progress tracker to judge."""
 
-from ecs_movement._crowd.agents import share_a_goal
+from ecs_movement._crowd.agents import share_a_goal, view_of_agent
 from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import (
@@ -19,11 +19,11 @@ from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._units.columns import MARCH, ROUTE, goal_moves, has_goal
-from ecs_movement._walls.view import MapView, MapViews, view_for
+from ecs_movement._walls.view import MapView
 
 
 @kernel
-def report(start: int, stop: int, dt: float, views: MapViews, tables: CrowdTables) -> None:
+def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTables) -> None:
     for place in range(start, stop):
         soon = tables.agents[min(place + AHEAD, stop - 1)].row
         prefetch(tables.units, soon)
@@ -38,7 +38,7 @@ def report(start: int, stop: int, dt: float, views: MapViews, tables: CrowdTable
         state.in_door = False
         if state.spreading > 0.0:  # Moving up for a newcomer is not leaving the pack.
             state.packed_at = max(state.packed_at, agent.way_left)
-            state.in_door = stands_in_door(view_for(views, agent.terrain_class), tables, place)
+            state.in_door = stands_in_door(view_of_agent(map_view, agent), tables, place)
         # Attached bodies never sleep: they can be detached, and then collide, without moving.
         if not (has_goal(unit) or tables.filters[row].family):
             note_rest(agent, unit, state, tables.rests[row])
@@ -57,7 +57,7 @@ def report(start: int, stop: int, dt: float, views: MapViews, tables: CrowdTable
         elif not (state.packed or signal.passes) and agent.way_left < NO_GOAL:
             holdup.no_way = tables.summary[0].searches and tables.bypasses[row].no_way
             if holdup.bodies or holdup.no_way:
-                _look_for_place(view_for(views, agent.terrain_class), tables, place, dt)
+                _look_for_place(view_of_agent(map_view, agent), tables, place, dt)
         if state.packed and not was_packed:
             state.packed_at = goal_distance(unit)
         holdup.packed |= state.packed and not signal.reached

@@ -32,7 +32,6 @@ from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.reversing import goes_backwards
 from ecs_movement._movers.turning import plan_to_goal, radius_in_use
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
-from ecs_movement._navigation.tables import solid_radius
 from ecs_movement._navigation.tuning import ALIGNED
 from ecs_movement._units.columns import (
     FORWARD,
@@ -43,8 +42,8 @@ from ecs_movement._units.columns import (
     Unit,
     Velocities,
 )
-from ecs_movement._walls.queries import drive_along, is_map
-from ecs_movement._walls.view import MapView, MapViews, view_for
+from ecs_movement._walls.queries import drive_along, is_map, solid_radius, view_to_plan
+from ecs_movement._walls.view import MapView
 
 _TOUCHING = 0.02  # In radii: with less run than this, a vehicle changes gear.
 _JUST_TURNING = 1e-6  # A speed that goes nowhere, but gives the mover a way to face.
@@ -204,11 +203,11 @@ def _shunt_in_traffic(
 
 
 @kernel
-def shunt_anchors(views: MapViews, tables: CrowdTables, rows: Ints, dt: float) -> None:
+def shunt_anchors(map_view: MapView, tables: CrowdTables, rows: Ints, dt: float) -> None:
     """Choose a gear among walls for the vehicles that obey the map but have no Body."""
     for row in rows:
         if tables.colliders[row].radius == 0.0 and not can_pivot(tables.units[row]):
-            shunt_among_walls(view_for(views, tables.colliders[row].terrain_class), tables, row, dt)
+            shunt_among_walls(view_to_plan(map_view, tables.colliders[row]), tables, row, dt)
 
 
 @helper

@@ -133,7 +133,8 @@ class Agent(Record):
     due: bool  # It moves in this tier.
     hindered: bool  # Written by avoidance and contacts.
     count: Int8  # Of its neighbours.
-    terrain_class: Int8
+    carries: bool  # An Obstacle.
+    terrain_class: Int32
     hops: Int32  # How often its priority has been passed on; 0 for its own.
 
     formation: int  # The anchor, while it keeps close to its slot. Otherwise 0.

@@ -10,8 +10,8 @@ from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import Unit
-from ecs_movement._walls.queries import fits, nearest_free, sees
-from ecs_movement._walls.view import MapView, MapViews, view_for
+from ecs_movement._walls.queries import fits, nearest_free, sees, view_to_plan
+from ecs_movement._walls.view import MapView
 
 _PARTING_RINGS = 24
 _NEARBY_SLOTS = 48  # In files, a slot is checked against this many before it.
@@ -74,12 +74,12 @@ def _has_short_way(
 
 
 @kernel
-def displace_slots(views: MapViews, rows: Ints, tables: FormationTables) -> None:
+def displace_slots(map_view: MapView, rows: Ints, tables: FormationTables) -> None:
     for row in rows:
         unit, anchor = tables.units[row], tables.anchors[row]
         if anchor.files or anchor.ticks_unassigned or anchor.cramped == anchor.displaced:
             continue
-        view = view_for(views, tables.colliders[row].terrain_class)
+        view = view_to_plan(map_view, tables.colliders[row])
         anchor.displaced = anchor.cramped and mostly_fits(view, tables, row)
         anchor.cramped, at = anchor.displaced, anchor.first
         while at != NOBODY:

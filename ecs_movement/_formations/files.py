@@ -29,15 +29,15 @@ from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.abilities import is_placed
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import ON_TARGET, has_own_goal
-from ecs_movement._walls.queries import cast, fits, nearest_free
-from ecs_movement._walls.view import MapView, MapViews, view_for
+from ecs_movement._walls.queries import cast, fits, nearest_free, view_to_plan
+from ecs_movement._walls.view import MapView
 
 _MOST_SAMPLES = 24
 
 
 @kernel
 def look_for_room(
-    views: MapViews, rows: Ints, dt: float, tables: FormationTables, changed: Ints
+    map_view: MapView, rows: Ints, dt: float, tables: FormationTables, changed: Ints
 ) -> int:
     """Choose each formation's `next_files`. Lists the anchors for which that is new."""
     count = 0
@@ -47,7 +47,7 @@ def look_for_room(
         if anchor.next_look > 0.0 or not is_placed(unit):
             continue
         anchor.next_look = LOOK_EVERY
-        files = _choose_files(view_for(views, tables.colliders[row].terrain_class), tables, row)
+        files = _choose_files(view_to_plan(map_view, tables.colliders[row]), tables, row)
         if files != anchor.next_files:
             anchor.next_files, changed[count] = files, row
             count += 1
@@ -154,14 +154,14 @@ def _room_ahead(
 
 
 @kernel
-def trail_behind(views: MapViews, rows: Ints, dt: float, tables: FormationTables) -> None:
+def trail_behind(map_view: MapView, rows: Ints, dt: float, tables: FormationTables) -> None:
     """Drag the rows of each formation in files after its anchor, and aim their members."""
     units, slots, places = tables.units, tables.slots, tables.places
     for row in rows:
         unit, anchor, radius = units[row], tables.anchors[row], tables.colliders[row].path_radius
         if anchor.files == 0 or not can_march(unit, anchor):
             continue
-        view = view_for(views, tables.colliders[row].terrain_class)
+        view = view_to_plan(map_view, tables.colliders[row])
         x, y, dir_x, dir_y = unit.x, unit.y, anchor.facing_x, anchor.facing_y
         left_before, right_before = anchor.room_left, anchor.room_right
         anchor.tightest, at = 1e13, anchor.first

@@ -7,8 +7,8 @@ from ecs_movement._formations.tables import Anchor, FormationTables
 from ecs_movement._formations.tuning import AGILITY
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import Ints, Rows
-from ecs_movement._maps.terrain import OwnTerrain
+from ecs_movement._kernels.records import IntGrid, Ints, Rows
+from ecs_movement._maps.terrain import WORD_BITS, OwnTerrain
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
@@ -145,16 +145,17 @@ def find_limits_now(tables: FormationTables, row: int) -> float:
 
 @kernel
 def gather_classes(
-    tables: FormationTables, own_terrains: Rows[OwnTerrain], rows: Ints, classes: Ints
+    tables: FormationTables, own_terrains: Rows[OwnTerrain], rows: Ints, classes: IntGrid
 ) -> None:
     """For each anchor, set a bit for each terrain class among its bodies. Nested ones go first."""
     for row in rows:
         at, member = tables.anchors[row].first, row
         while True:
             walks = tables.colliders[member].radius > 0.0 and not tables.colliders[member].flying
-            classes[row] |= classes[member] | int(walks) << min(
-                own_terrains[member].terrain_class, 62
-            )
+            for word in range(classes.shape[1]):
+                classes[row, word] |= classes[member, word]
+            word, bit = divmod(int(own_terrains[member].terrain_class), WORD_BITS)
+            classes[row, word] |= int(walks) << bit
             if at == NOBODY:
                 break
             at, member = tables.slots[at].next, at

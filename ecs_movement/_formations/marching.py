@@ -21,11 +21,11 @@ from ecs_movement._formations.tables import Anchor, SlotChoice, formation_tables
 from ecs_movement._formations.tuning import ASSIGNMENT_OVERHEAD, ASSIGNMENT_PER_TICK
 from ecs_movement._kernels.records import Ints, new_rows
 from ecs_movement._kernels.threads import spread
-from ecs_movement._maps.terrain import OwnTerrain, TerrainClasses
+from ecs_movement._maps.terrain import WORD_BITS, OwnTerrain, TerrainClasses
+from ecs_movement._maps.world_map import has_map, view_of_tick
 from ecs_movement._movers.movers import note_origins
 from ecs_movement._movers.tables import FullSpeed
 from ecs_movement._movers.wanted_velocity import write_wanted
-from ecs_movement._navigation.navigator import has_map, views_of
 from ecs_movement._orders.arrival import REASONS
 from ecs_movement._orders.events import FAILED
 from ecs_movement._orders.order import order_at
@@ -65,7 +65,8 @@ class Marching(Feature):
             self._classes_revision = store.revision
             self._membership.relink()
             rows = np.concatenate([np.empty(0, np.int64), *reversed(self._membership.by_level())])
-            classes = np.zeros(store.capacity, np.int64)
+            words = len(store.feature(TerrainClasses).tables) // WORD_BITS + 1
+            classes = np.zeros((store.capacity, words), np.int64)
             gather_classes(formation_tables(store), store.table(OwnTerrain).rows, rows, classes)
             store.feature(TerrainClasses).lead(rows, classes[rows])
 
@@ -106,7 +107,7 @@ class Marching(Feature):
     def place_slots(self, dt: float) -> None:
         self._spread(place_slots, dt, self.store.has_any(Body))
         if has_map(self.store):
-            trail_behind(views_of(self.store), self._rows, dt, formation_tables(self.store))
+            trail_behind(view_of_tick(self.store), self._rows, dt, formation_tables(self.store))
 
     def review(self, dt: float) -> None:
         """Hold back ARRIVED, turn about, and match hidden anchors' limits to their members'."""
@@ -147,13 +148,13 @@ class Marching(Feature):
         store, membership, changed = self.store, self._membership, self.store.scratch_rows
         self._among_walls = True
         count = look_for_room(
-            views_of(store), membership.leading.rows, dt, formation_tables(store), changed
+            view_of_tick(store), membership.leading.rows, dt, formation_tables(store), changed
         )
         for row in changed[:count].tolist():
             membership.reassign_soon(membership.roster_at(row))
         if count:
             self._assign_due()
-        displace_slots(views_of(store), membership.leading.rows, formation_tables(store))
+        displace_slots(view_of_tick(store), membership.leading.rows, formation_tables(store))
 
     def _leave_walls(self) -> None:
         """The map has gone."""

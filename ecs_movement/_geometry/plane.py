@@ -67,13 +67,20 @@ def turned_towards(
     return where(facing, dx / distance, new_x), where(facing, dy / distance, new_y), facing
 
 
-@helper
-def nearest_approach(from_x: float, from_y: float, to_x: float, to_y: float) -> float:
-    """The least distance from the origin to a segment."""
+@inlined
+def nearest_offset(from_x: float, from_y: float, to_x: float, to_y: float) -> tuple[float, float]:
+    """The point of a segment that is nearest to the origin."""
     dx, dy = to_x - from_x, to_y - from_y
     span = dx * dx + dy * dy
     share = min(max(-(from_x * dx + from_y * dy) / span, 0.0), 1.0) if span > 0.0 else 0.0
-    return length(from_x + share * dx, from_y + share * dy)
+    return from_x + share * dx, from_y + share * dy
+
+
+@helper
+def nearest_approach(from_x: float, from_y: float, to_x: float, to_y: float) -> float:
+    """The least distance from the origin to a segment."""
+    x, y = nearest_offset(from_x, from_y, to_x, to_y)
+    return length(x, y)
 
 
 @helper

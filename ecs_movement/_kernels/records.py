@@ -100,6 +100,14 @@ def new_rows(record: type[R], count: int) -> Rows[R]:
     return cast(Rows[R], np.zeros(count, record.dtype))
 
 
+def grown(rows: Rows[R], count: int) -> Rows[R]:
+    """A longer copy. It goes by bytes, which numpy copies many times faster than records."""
+    old = np.asarray(rows)
+    new = np.zeros(count, old.dtype)
+    new.view(np.uint8)[: old.nbytes] = old.view(np.uint8)
+    return cast(Rows[R], new)
+
+
 def scratch(record: type[R]) -> R:
     """A record on a kernel's stack. It starts with any values, and must not be returned."""
     return new_rows(record, 1)[0]

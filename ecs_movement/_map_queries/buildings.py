@@ -9,35 +9,27 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import kernel
 from ecs_movement._kernels.records import Floats, Ints, Points, Rows
-from ecs_movement._maps.obstacle import Obstacle, Obstacles, footprint_of, outline_at
+from ecs_movement._maps.obstacle import Obstacle, outline_at
+from ecs_movement._maps.obstacles import Obstacles
+from ecs_movement._maps.world_map import world_map_of
 from ecs_movement._movers.polylines import Polylines, Vertex
-from ecs_movement._navigation.navigator import world_map_of
 from ecs_movement._store.selection import Entities, rows_named
 from ecs_movement._units.columns import Unit
 from ecs_movement._units.pose import Position
 from ecs_movement._units.world import synced_store
-from ecs_movement._walls.obstacle_geometry import PlacedShape, gap_to_outline
-from ecs_movement._walls.outlines import GRAZE
+from ecs_movement._walls.outlines import gathered
+from ecs_movement._walls.overlaps import overlaps_walls
+from ecs_movement._walls.shapes import PlacedShape, gap_to_outline, placed
 
 
 def can_place(obstacle: Obstacle, point: ArrayLike | Position, *, angle: float = 0.0) -> bool:
-    """Whether it would lie on the map, and on no wall or other Obstacle. Bodies do not count."""
+    """Whether it would overlap no wall or Obstacle, nor leave a closed map. Bodies do not count."""
     if not isinstance(obstacle, Obstacle):
         raise TypeError(refusal("can_place obstacle", "an Obstacle", obstacle))
     sine, cosine = trig.sin_cos(wrapped_angle("can_place angle", angle))
-    points = outline_at(obstacle, *pair("can_place point", point), cosine, sine)
-    if (world_map := world_map_of(synced_store())) is None:
-        return True
-    grid, radius = world_map.grid, obstacle._radius
-    low = (points.min(axis=0) - radius - grid.origin) / grid.cell_size
-    high = (points.max(axis=0) + radius - grid.origin) / grid.cell_size
-    if (low < -GRAZE).any() or (high - grid.blocked.shape[::-1] > GRAZE).any():
-        return False
-    if (footprint := footprint_of(grid, points, radius)) is None:
-        return True
-    return (
-        not world_map.walls(footprint.box).ravel()[np.frombuffer(footprint.cells, np.bool_)].any()
-    )
+    outline = outline_at(obstacle, *pair("can_place point", point), cosine, sine)
+    world_map = world_map_of(synced_store())
+    return world_map is None or not overlaps_walls(world_map.view, placed(gathered([outline])))
 
 
 def distances(points: ArrayLike | Position, entities: Entities) -> Floats:
@@ -53,7 +45,7 @@ def distances(points: ArrayLike | Position, entities: Entities) -> Floats:
     obstacles = store.feature(Obstacles)
     obstacles.catch_up()
     vertices = store.feature(Polylines).vertices.rows
-    _measure(places, rows, store.table(Unit).rows, obstacles.outlines.rows, vertices, found)
+    _measure(places, rows, store.table(Unit).rows, obstacles.table.rows, vertices, found)
     return found
 
 
@@ -69,7 +61,7 @@ def _measure(
     for index in range(len(found)):
         place, row = min(index, len(points) - 1), rows[min(index, len(rows) - 1)]
         x, y = points[place, 0], points[place, 1]
-        if outlines[row].count:
+        if outlines[row].stands:
             found[index] = gap_to_outline(outlines[row], vertices, x, y)
         else:
             found[index] = length(units[row].x - x, units[row].y - y)

@@ -1,6 +1,6 @@
 """find_path, reachable and nearest_free. Each takes a Body for its size and terrain, or None.
 
-With no map, or for a flying body, every point is free and every way is straight.
+With no walls, or for a flying body, every point is free and every way is straight.
 """
 
 import numpy as np
@@ -10,10 +10,9 @@ from ecs_movement._checks import any_points, pair, point_pairs
 from ecs_movement._crowd.crowd import Body
 from ecs_movement._errors import refusal
 from ecs_movement._kernels.records import Flags, Points
-from ecs_movement._map_queries.path_search import PathQueries, are_joined, move_to_nearest_free
+from ecs_movement._map_queries.path_search import PathQueries, move_to_nearest_free
 from ecs_movement._maps.terrain import TerrainClasses, shares_of
-from ecs_movement._navigation.navigator import has_map, world_map_of
-from ecs_movement._navigation.world_map import WorldMap
+from ecs_movement._maps.world_map import WorldMap, world_map_of
 from ecs_movement._store.store import Store
 from ecs_movement._units.world import synced_store
 
@@ -27,17 +26,17 @@ def find_path(start: ArrayLike, goal: ArrayLike, *, body: Body | None = None) ->
     store, world_map, terrain_class, radius = _map_for("find_path", body)
     if world_map is None:
         return np.reshape(ends, (2, 2))
-    return store.feature(PathQueries).find_path(world_map, terrain_class, radius, ends)
+    return store.feature(PathQueries).find_path(terrain_class, radius, ends)
 
 
 def reachable(starts: ArrayLike, goals: ArrayLike, *, body: Body | None = None) -> Flags:
     """Whether `find_path` would find each way, with no search. Either may be one point for all."""
     origins, ends = point_pairs("reachable", ("starts", "goals"), starts, goals)
-    _, world_map, terrain_class, radius = _map_for("reachable", body)
+    store, world_map, terrain_class, radius = _map_for("reachable", body)
     return (
         np.ones(len(ends), np.bool_)
         if world_map is None
-        else are_joined(world_map, terrain_class, radius, origins, ends)
+        else store.feature(PathQueries).are_joined(terrain_class, radius, origins, ends)
     )
 
 
@@ -46,7 +45,7 @@ def nearest_free(points: ArrayLike, *, body: Body | None = None) -> Points:
     places = any_points("nearest_free points", points)
     _, world_map, terrain_class, radius = _map_for("nearest_free", body)
     if world_map is not None and not move_to_nearest_free(
-        world_map.view(terrain_class), places, radius
+        world_map.view_of(terrain_class), places, radius
     ):
         raise ValueError(f"nearest_free: the map has no room for {body or 'a point'} near enough")
     return places
@@ -58,7 +57,7 @@ def _map_for(label: str, body: Body | None) -> tuple[Store, WorldMap | None, int
         return store, world_map_of(store), 0, 0.0
     if not isinstance(body, Body):
         raise TypeError(refusal(f"{label} body", "a Body or None", body))
-    if body.flying or not has_map(store):
+    if body.flying or world_map_of(store) is None:
         return store, None, 0, 0.0
     terrain_class = store.feature(TerrainClasses).number_of(shares_of(body.terrain))
     return store, world_map_of(store), terrain_class, body.radius

@@ -10,15 +10,16 @@ from ecs_movement._checks import flag, non_negative, point_pairs
 from ecs_movement._crowd.crowd import Body
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.compiled import inlined, kernel
-from ecs_movement._kernels.records import Flags, IntGrid, Ints, Points
-from ecs_movement._navigation.navigator import world_map_of
+from ecs_movement._kernels.records import Flags, Ints, Points
+from ecs_movement._maps.world_map import world_map_of
 from ecs_movement._spatial.tree import Branch, Tree, Trees, first_child, push_children
 from ecs_movement._store.component import KIND_BITS
+from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.selection import Kinds, having_of
 from ecs_movement._units.pose import Position
 from ecs_movement._units.world import synced_store
-from ecs_movement._walls.obstacle_geometry import owner_hit
 from ecs_movement._walls.queries import cast_ray
+from ecs_movement._walls.shapes import Shapes, shape_over
 from ecs_movement._walls.view import MapView
 
 
@@ -54,7 +55,7 @@ def raycast(
     hits = Hits(np.zeros(count, np.bool_), points, np.zeros((count, 2)), np.zeros(count, np.int64))
     wanted = having_of("raycast", store, having, KIND_BITS[Position] | KIND_BITS[Body])
     if world_map := world_map_of(store):
-        _cast_at_walls(world_map.view(0), world_map.obstacles.owners, origins, radius, hits)
+        _cast_at_walls(world_map.view, *world_map.obstacles.shapes(), origins, radius, hits)
     if having is not None and store.has_any(Body):
         tree = store.feature(Trees).of(wanted, bodies=True)
         _cast_at_bodies(tree, origins, radius, from_inside, hits)
@@ -69,17 +70,16 @@ def _note_hit(hits: Hits, ray: int, x: float, y: float, normal_x: float, normal_
 
 @kernel
 def _cast_at_walls(
-    view: MapView, owners: IntGrid, starts: Points, radius: float, hits: Hits
+    view: MapView, obstacles: Shapes, order: Ints, starts: Points, radius: float, hits: Hits
 ) -> None:
     for ray in range(len(starts)):
         x, y = starts[ray, 0], starts[ray, 1]
         dx, dy = hits.points[ray, 0] - x, hits.points[ray, 1] - y
-        share, normal_x, normal_y = cast_ray(view, x, y, dx, dy, radius)
+        share, normal_x, normal_y, owner = cast_ray(view, x, y, dx, dy, radius)
         if normal_x != 0.0 or normal_y != 0.0:
             _note_hit(hits, ray, x + share * dx, y + share * dy, normal_x, normal_y)
-            hits.entities[ray] = owner_hit(
-                view, owners, x + share * dx, y + share * dy, normal_x, normal_y, radius
-            )
+            cover = shape_over(obstacles, order, x, y) if share == 0.0 else NOBODY
+            hits.entities[ray] = owner if cover == NOBODY else obstacles.shapes[cover].owner
 
 
 @kernel

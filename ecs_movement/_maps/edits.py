@@ -14,7 +14,7 @@ _MOST_PATCHES = 64  # unless that would take more.
 
 
 class Box(NamedTuple):
-    """Rows and columns of a GridMap. `top` and `right` are exclusive."""
+    """Rows and columns of cells. `top` and `right` are exclusive."""
 
     bottom: int
     top: int
@@ -26,10 +26,18 @@ class Box(NamedTuple):
     def cells(self) -> tuple[slice, slice]:
         return slice(self.bottom, self.top), slice(self.left, self.right)
 
-    @property
-    def inside_border(self) -> tuple[slice, slice]:
-        """The same cells in an array that has a border."""
-        return slice(self.bottom + 1, self.top + 1), slice(self.left + 1, self.right + 1)
+    def shifted(self, rows: int, columns: int) -> "Box":
+        bottom, top, left, right, gain = self
+        return Box(bottom + rows, top + rows, left + columns, right + columns, gain)
+
+    def grown(self, by: int) -> "Box":
+        return Box(self.bottom - by, self.top + by, self.left - by, self.right + by, self.gain)
+
+    def within(self, shape: tuple[int, ...], border: int = 0) -> "Box":
+        """The part that lies in an array of this shape, and not in its border."""
+        ends = (shape[0], shape[0], shape[1], shape[1])
+        kept = (min(max(each, border), end - border) for each, end in zip(self, ends, strict=False))
+        return Box(*kept)._replace(gain=self.gain)
 
 
 RESCALED = 2  # The least cost has changed, and so has every weight, though no way is any better.

@@ -1,6 +1,7 @@
 """GridMap: the level's walls and terrain."""
 
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 from ecs_movement._checks import LARGEST, pair, positive
 from ecs_movement._errors import refusal
 from ecs_movement._kernels.records import Ints
-from ecs_movement._maps.edits import RESCALED, EditLog, boxes_round, whole
+from ecs_movement._maps.edits import RESCALED, Box, EditLog, boxes_round, whole
+from ecs_movement._maps.level_shapes import check_size, fill_whole_cells, rectangles_of
+from ecs_movement._maps.sprites import grid_round, hit_boxes
 from ecs_movement._tiled.reader import read_tiled
-from ecs_movement._walls.outlines import MOST_CELLS, cover, outline_of
+from ecs_movement._walls.canvas import cells_touched
+from ecs_movement._walls.outlines import Outlines, gathered, joined, overlapping, without
+from ecs_movement._walls.shapes import placed
+from ecs_movement._walls.view import MOST_CELLS
 
 Index = int | slice | ArrayLike
 
@@ -37,7 +43,9 @@ class GridMap:
         cost: ArrayLike | None = None,
         terrain: ArrayLike | None = None,
     ) -> None:
-        self._blocked = _checked_cells(blocked)
+        self._blocked = self._solid = _checked_cells(blocked)
+        self._is_open = False  # So is everything outside the grid.
+        self._keep_outlines(gathered([]))
         self._cell_size = positive("GridMap.cell_size", cell_size)
         self._origin = pair("GridMap.origin", origin)
         shape = self._blocked.shape
@@ -56,7 +64,6 @@ class GridMap:
                 f"GridMap reaches {furthest:g} from zero: the limit is 1e12, or 1e9 cells of "
                 f"size {self._cell_size:g}"
             )
-        self._slack = 1e-11 + 1e-15 * furthest / self._cell_size
         self._edits = 0
         self._log = EditLog(shape)
         self._find_cheapest()
@@ -70,16 +77,16 @@ class GridMap:
         bounds: tuple[float, float, float, float] | None = None,
         cost: ArrayLike | None = None,
     ) -> Self:
-        """Block every cell that a sprite's hit box overlaps.
+        """A map whose walls are the sprites' hit boxes.
 
-        `bounds` is (left, bottom, right, top). By default the map just holds the sprites, so give
-        it unless walls surround the level.
+        `bounds` is (left, bottom, right, top), and everything outside them is blocked. With none,
+        the grid just holds the sprites, and the outside is open.
         """
-        cell_size = positive("GridMap.cell_size", cell_size)
-        if not isinstance(walls, Iterable):
-            raise TypeError(refusal("GridMap.from_sprites walls", "a list of sprites", walls))
-        blocked, origin = cover([outline_of(wall) for wall in walls], cell_size, bounds)
-        return cls(blocked, cell_size, origin=origin, cost=cost)
+        cell_size, outlines = positive("GridMap.cell_size", cell_size), hit_boxes(walls)
+        shape, origin = grid_round(outlines, cell_size, bounds)
+        grid = cls(np.zeros(shape, np.bool_), cell_size, origin=origin, cost=cost)
+        grid._is_open = bounds is None
+        return grid._with_walls(outlines)
 
     @classmethod
     def from_tiled(
@@ -104,9 +111,22 @@ class GridMap:
         blocked, kinds, cell_size, origin = read_tiled(tile_map, layer, terrain, cell_size)
         return cls(blocked, cell_size, origin=origin, cost=cost, terrain=kinds)
 
+    def _with_walls(self, outlines: Outlines) -> Self:
+        """For a new map. They are in world units."""
+        check_size(outlines, self._cell_size, self._solid.shape)
+        self._keep_outlines(fill_whole_cells(outlines, self._solid, self._origin, self._cell_size))
+        if len(self._outlines.counts):
+            touched = cells_touched(self._shapes, self._origin, self._cell_size, self._solid.shape)
+            self._blocked = self._solid | touched
+        return self
+
+    def _keep_outlines(self, outlines: Outlines) -> None:
+        self._outlines, self._shapes = outlines, placed(outlines)
+        self._shape_order = np.arange(len(outlines.counts), dtype=np.int64)
+
     @property
     def blocked(self) -> NDArray[np.bool_]:
-        """A read-only view of the cells. `set_blocked` changes them."""
+        """The cells that the level's walls touch, read-only. `set_blocked` changes them."""
         return _read_only(self._blocked)
 
     @property
@@ -142,17 +162,37 @@ class GridMap:
         return (row, column) if 0 <= row < height and 0 <= column < width else None
 
     def set_blocked(self, row: Index, column: Index, value: ArrayLike = True) -> None:
-        """Block or open cells. Only the units whose paths they touch take note.
+        """Make cells solid, or clear whatever of the level's walls is in them.
 
-        `row` and `column` are numbers, slices or arrays of indices, which select as in numpy, and
-        `value` is one for all or one each. Raises ValueError, and changes nothing, for an index
-        that is negative or out of range, or for a bad value.
+        Only the units whose paths they touch take note. `row` and `column` are numbers, slices or
+        arrays of indices, which select as in numpy, and `value` is one for all or one each. Raises
+        ValueError, and changes nothing, for an index that is negative or out of range, or for a
+        bad value.
         """
         values = _numbers("set_blocked value", value)
         if values.dtype.kind == "f" or not np.isin(values, (0, 1)).all():
             raise TypeError(refusal("set_blocked value", "True or False", value))
         rows, columns, new = self._select("set_blocked", row, column, values.astype(np.bool_))
-        self._edit(self._blocked, rows, columns, new, np.less)
+        were_blocked = self._blocked[rows, columns]
+        self._edit(self._solid, rows, columns, new, np.less)
+        now = self._blocked[rows, columns] = self._solid[rows, columns]
+        if len(self._outlines.counts) and (opened := were_blocked & ~now).any():
+            self._cut_walls(rectangles_of(rows[opened], columns[opened]))
+
+    def _cut_walls(self, boxes: list[Box]) -> None:
+        origin, size, outlines = np.tile(self._origin, 2), self._cell_size, self._outlines
+        cuts = np.array([(left, bottom, right, top) for bottom, top, left, right, _ in boxes])
+        cuts, bounds = origin + size * cuts, outlines.bounds()
+        near = overlapping(bounds, (*cuts[:, :2].min(axis=0), *cuts[:, 2:].max(axis=0)))
+        if not near.any():
+            return
+        rest = reduce(without, map(tuple, cuts), outlines.picked(near))
+        self._keep_outlines(joined([outlines.picked(~near), rest]))
+        left, bottom, right, top = ((bounds[near] - origin) / size).T
+        low, high = np.floor([bottom.min(), left.min()]), np.ceil([top.max(), right.max()])
+        changed = Box(int(low[0]), int(high[0]), int(low[1]), int(high[1]), 1).grown(1)
+        self._log.add([changed if self._is_open else changed.within(self._solid.shape)])
+        self._edits += 1
 
     def set_cost(self, row: Index, column: Index, value: ArrayLike) -> None:
         """Change the cost of cells, as `set_blocked` does. On a map with none, the rest cost 1."""
@@ -229,12 +269,19 @@ class GridMap:
         return f"<GridMap of {height} rows, {width} columns, cell size {self._cell_size:g}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        """Copies and pickles hold the constructor's arguments."""
+        """Copies and pickles hold the constructor's arguments, and the exact walls."""
         names = "blocked", "cell_size", "origin", "cost", "terrain"
-        return {name: getattr(self, name) for name in names}
+        walls = (self._solid, self._is_open, *self._outlines)
+        return {name: getattr(self, name) for name in names} | {"walls": walls}
 
     def __setstate__(self, arguments: dict[str, Any]) -> None:
+        solid, is_open, *outlines = arguments.pop("walls")
         GridMap.__init__(self, **arguments)
+        self._restore_walls(solid, is_open, Outlines(*outlines))
+
+    def _restore_walls(self, solid: NDArray[np.bool_], is_open: bool, outlines: Outlines) -> None:
+        self._solid, self._is_open = solid.copy(), is_open
+        self._keep_outlines(outlines)
 
 
 def _indices(label: str, value: Any, count: int) -> Ints:

@@ -11,7 +11,7 @@ from ecs_movement._checks import LARGEST, SMALLEST, integer_in, number_in
 from ecs_movement._errors import refusal
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
-from ecs_movement._kernels.records import ByteGrid, Floats, Ints, Points, Record, Rows
+from ecs_movement._kernels.records import Floats, IntGrid, Ints, Points, Record, Rows
 from ecs_movement._movers.abilities import is_self_propelled
 from ecs_movement._movers.limits import Speed
 from ecs_movement._movers.tables import Course, FullSpeed
@@ -19,11 +19,9 @@ from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import RowSet
 from ecs_movement._units.columns import Collider, Unit
-from ecs_movement._walls.view import MapView, to_grid
+from ecs_movement._walls.view import KINDS, MapView, is_on_grid, kind_at, to_grid
 
-KINDS = 256
-MOST_CLASSES = 63  # At once. They are bits of one integer.
-
+WORD_BITS = 62  # In each word of a set of classes.
 Shares = tuple[tuple[int, float], ...]  # (kind, share of Speed), by kind. The rest are walls.
 
 _kind = integer_in(0, KINDS - 1, "a whole number from 0 to 255")
@@ -72,6 +70,7 @@ class TerrainClasses(Feature):
         super().__init__(store)
         self.tables: list[Shares | None] = [None]  # By number.
         self.revision = 0
+        self._arrays = [as_array(None)]
         self.members = RowSet()  # The bodies that have a table.
         self._numbers: dict[Shares | None, int] = {None: 0}
         self._anchors = np.empty(0, np.int64)
@@ -90,8 +89,14 @@ class TerrainClasses(Feature):
             if number < len(self.tables):
                 del self._numbers[self.tables[number]]
             self.tables[number : number + 1], self._numbers[shares] = [shares], number
+            self._arrays[number : number + 1] = [as_array(shares)]
             self.revision += 1
         return self._numbers[shares]
+
+    @property
+    def speeds(self) -> Points:
+        """A row for each table, with each kind's share of Speed."""
+        return np.array(self._arrays)
 
     def give(self, row: int, shares: Shares | None) -> None:
         store = self.store
@@ -116,30 +121,27 @@ class TerrainClasses(Feature):
             speed._write_limits(self.store, row)
             self.store.revision += 1
 
-    def lead(self, anchors: Ints, classes: Ints) -> None:
-        """Keep each anchor to the ground that all of these classes, as bits, can go on."""
-        numbers = self._colliders.array["terrain_class"]
+    def lead(self, anchors: Ints, classes: IntGrid) -> None:
+        """Keep each anchor to the ground that all of its row of classes, as bits, can go on."""
+        numbers, tables = self._colliders.array["terrain_class"], list(enumerate(self.tables))
         numbers[self._anchors] = self._own_terrains.array["terrain_class"][self._anchors]
         self._anchors = anchors
-        for bits in sorted(set(classes.tolist())):
-            shared = _common_to(*(each for n, each in enumerate(self.tables) if bits >> n & 1))
-            numbers[anchors[classes == bits]] = self.number_of(shared)
+        for words in sorted(set(map(tuple, classes.tolist()))):
+            has = [each for n, each in tables if words[n // WORD_BITS] >> n % WORD_BITS & 1]
+            numbers[anchors[(classes == words).all(axis=1)]] = self.number_of(_common_to(*has))
 
 
 @inlined
-def share_at(view: MapView, kinds: ByteGrid, shares: Floats, x: float, y: float) -> float:
+def share_at(view: MapView, terrain_class: int, x: float, y: float) -> float:
     """Of a unit's Speed. On ground that is a wall to it, it walks out at full speed."""
-    (x, y), kind = to_grid(view, x, y), 0
-    if 1.0 <= x < kinds.shape[1] + 1.0 and 1.0 <= y < kinds.shape[0] + 1.0:
-        kind = kinds[int(y) - 1, int(x) - 1]
-    return shares[kind] if shares[kind] > 0.0 else 1.0
+    x, y = to_grid(view, x, y)
+    kind = kind_at(view, int(x), int(y)) if is_on_grid(view, x, y) else 0
+    return float(view.classes[terrain_class].speeds[kind]) or 1.0
 
 
 @kernel
 def set_speeds(
     view: MapView,
-    kinds: ByteGrid,
-    shares: Points,
     rows: Ints,
     units: Rows[Unit],
     colliders: Rows[Collider],
@@ -152,7 +154,7 @@ def set_speeds(
     for row in rows:
         unit = units[row]
         if is_self_propelled(unit) and not colliders[row].flying:
-            share = share_at(view, kinds, shares[own_terrains[row].terrain_class], unit.x, unit.y)
+            share = share_at(view, own_terrains[row].terrain_class, unit.x, unit.y)
             top = min(max(share * speeds[row].forwards, unit.minimum), LARGEST)
             changed |= top != unit.top_speed
             unit.top_speed = top
@@ -162,7 +164,7 @@ def set_speeds(
 
 
 @kernel
-def mean_slowness(view: MapView, kinds: ByteGrid, shares: Floats, points: Points) -> float:
+def mean_slowness(view: MapView, terrain_class: int, points: Points) -> float:
     """The time along a way, over what it would take at full Speed."""
     total = weighted = 0.0
     for index in range(1, len(points)):
@@ -172,7 +174,7 @@ def mean_slowness(view: MapView, kinds: ByteGrid, shares: Floats, points: Points
         for sample in range(samples):
             at = (sample + 0.5) / samples
             weighted += (
-                length(dx, dy) / samples / share_at(view, kinds, shares, x + at * dx, y + at * dy)
+                length(dx, dy) / samples / share_at(view, terrain_class, x + at * dx, y + at * dy)
             )
         total += length(dx, dy)
     return weighted / total if total > 0.0 else 1.0

@@ -9,6 +9,8 @@ from ecs_movement._movers.tables import Course
 from ecs_movement._movers.throttle import travel_freely
 from ecs_movement._units.columns import LINEAR, ON_TARGET, TURNING, Unit
 
+_CORNERED = 0.25  # Of its speed along a wall. A unit that makes less has met another.
+
 
 @inlined
 def goal_offset(unit: Unit) -> tuple[float, float]:
@@ -72,15 +74,21 @@ def brake_to_rest(unit: Unit, dt: float) -> float:
 
 
 @helper
-def meet_wall(unit: Unit, normal_x: float, normal_y: float) -> None:
-    """Remove the part of the velocity that runs into a wall, and slow the unit to what is left."""
+def meet_wall(unit: Unit, normal_x: float, normal_y: float, made_x: float, made_y: float) -> None:
+    """A wall takes the part of the velocity that runs into it, and that speed with it.
+
+    `made` is the velocity that the unit really had over the tick, once walls had stopped it.
+    """
     into = min(unit.vx * normal_x + unit.vy * normal_y, 0.0)
     unit.vx, unit.vy = unit.vx - into * normal_x, unit.vy - into * normal_y
-    speed = min(length(unit.vx, unit.vy), abs(unit.speed))
-    unit.speed = math.copysign(speed, unit.speed) + 0.0
-    has_momentum = min(unit.acceleration, unit.braking) < math.inf
-    if unit.mover == LINEAR and has_momentum and not unit.sidestepping and speed > ON_TARGET:
-        size = length(unit.vx, unit.vy)
+    size, made = length(unit.vx, unit.vy), length(made_x, made_y)
+    if made < _CORNERED * size:  # A second wall stopped the slide.
+        unit.vx = unit.vy = size = 0.0
+    unit.speed = math.copysign(min(size, abs(unit.speed)), unit.speed) + 0.0
+    if min(unit.acceleration, unit.braking) == math.inf:
+        if made < size:
+            unit.vx, unit.vy = made_x, made_y
+    elif unit.mover == LINEAR and not unit.sidestepping and abs(unit.speed) > ON_TARGET:
         unit.heading_x, unit.heading_y = unit.vx / size, unit.vy / size
 
 

@@ -2,25 +2,16 @@
 
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
-from ecs_movement._kernels.records import IntGrid, Rows
+from ecs_movement._kernels.records import Ints, Points, Rows
 from ecs_movement._maps.edits import RESCALED
 from ecs_movement._movers.abilities import is_self_propelled
 from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.polylines import Vertex
-from ecs_movement._navigation.requests import choose_exit
 from ecs_movement._navigation.string_pulling import way_left
-from ecs_movement._navigation.tables import (
-    LOST,
-    ON_PATH,
-    UNORDERED,
-    NavigationTables,
-    PathState,
-    forget,
-    solid_radius,
-)
+from ecs_movement._navigation.tables import LOST, ON_PATH, UNORDERED, NavigationTables, PathState
 from ecs_movement._units.columns import Unit
-from ecs_movement._walls.queries import room_at
-from ecs_movement._walls.view import MapView, MapViews, to_world, view_for
+from ecs_movement._walls.queries import is_in_wall, solid_radius, view_to_plan
+from ecs_movement._walls.view import MapView
 
 _SHORTCUT = 0.92  # Of the way left: ground that has opened must promise less, to be looked into.
 _WEIGHTED_SHORTCUT = 1.2  # With costs, a longer way may be the cheaper.
@@ -30,32 +21,31 @@ Rectangle = tuple[float, float, float, float]  # Left, bottom, right, top.
 
 @kernel
 def disturb_paths(
-    views: MapViews, before: MapView, tables: NavigationTables, count: int, boxes: IntGrid
-) -> None:
-    """`boxes` has a row for each Box, and `before` the walls as they were without them."""
+    map_view: MapView, tables: NavigationTables, count: int, edits: Points, buried: Ints
+) -> int:
+    """Each edit is a Rectangle and a gain. Lists the units that a wall has gone up on."""
+    found = 0
     for row in range(count):
-        unit = tables.units[row]
-        path = tables.paths[row]
-        radius = solid_radius(tables.colliders[row])
+        unit, path, collider = tables.units[row], tables.paths[row], tables.colliders[row]
+        radius, covered = solid_radius(collider), False
         if radius == 0.0 or not is_self_propelled(unit):
             continue
-        view = view_for(views, tables.colliders[row].terrain_class)
-        for index in range(len(boxes)):
-            left, bottom = to_world(view, boxes[index, 2] + 1.0, boxes[index, 0] + 1.0)
-            right, top = to_world(view, boxes[index, 3] + 1.0, boxes[index, 1] + 1.0)
-            if boxes[index, 4] == RESCALED or path.mode == UNORDERED:
+        view = view_to_plan(map_view, collider)
+        for index in range(len(edits)):
+            area = edits[index, 0], edits[index, 1], edits[index, 2], edits[index, 3]
+            if edits[index, 4] == RESCALED:
+                continue
+            covered |= _gap_to(area, unit.x, unit.y) == 0.0
+            if path.mode == UNORDERED:
                 continue
             margin = max(radius, path.radius) + view.cell
-            wider = left - margin, bottom - margin, right + margin, top + margin
-            area, vertices = (left, bottom, right, top), tables.vertices
-            gains = boxes[index, 4] > 0 and _may_gain(view, unit, path, vertices, area)
-            if gains or _crosses(unit, path, vertices, wider):
+            wider = area[0] - margin, area[1] - margin, area[2] + margin, area[3] + margin
+            gains = edits[index, 4] > 0 and _may_gain(view, unit, path, tables.vertices, area)
+            if gains or _crosses(unit, path, tables.vertices, wider):
                 path.must_look = path.stale = True
-        # Something has gone up on it. Its way out must not lead through an older wall.
-        if room_at(view, unit.x, unit.y) < 0.0 <= room_at(before, unit.x, unit.y):
-            forget(path)
-            path.radius, path.looked_x, path.looked_y = radius, unit.x, unit.y
-            choose_exit(view, before, unit, path, True)
+        buried[found] = row
+        found += covered and is_in_wall(view, unit.x, unit.y)
+    return found
 
 
 @inlined
@@ -66,7 +56,7 @@ def _may_gain(
         return True
     way = way_left(path, vertices, unit.x, unit.y) if path.mode == ON_PATH else goal_distance(unit)
     by_area = _gap_to(area, unit.x, unit.y) + _gap_to(area, path.goal_x, path.goal_y)
-    return by_area < (_WEIGHTED_SHORTCUT if len(view.weights) else _SHORTCUT) * way
+    return by_area < (_WEIGHTED_SHORTCUT if view.weighted else _SHORTCUT) * way
 
 
 @inlined

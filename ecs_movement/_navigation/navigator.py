@@ -1,30 +1,30 @@
-"""A world's map, and all that is under way on it."""
+"""Leads a world's units among its walls: the steps that `_tick.py` lists, in Python."""
+
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecs_movement._errors import refusal
-from ecs_movement._kernels.records import Ints
+from ecs_movement._kernels.records import Ints, Points
 from ecs_movement._kernels.threads import spread, spread_rows
-from ecs_movement._maps.edits import Box
+from ecs_movement._maps.edits import RESCALED, Box, whole
+from ecs_movement._maps.frame import Frame
 from ecs_movement._maps.grid import GridMap
-from ecs_movement._maps.obstacle import Obstacles
-from ecs_movement._maps.terrain import OwnTerrain, TerrainClasses, set_speeds
+from ecs_movement._maps.saving import export_grid, parse_grid
+from ecs_movement._maps.terrain import OwnTerrain, set_speeds
+from ecs_movement._maps.world_map import WorldMap, view_of_tick
 from ecs_movement._movers.movers import note_origins
 from ecs_movement._movers.polylines import Polylines
 from ecs_movement._movers.tables import Course, FullSpeed
+from ecs_movement._navigation.build_budget import BuildBudget
 from ecs_movement._navigation.disturbance import disturb_paths
-from ecs_movement._navigation.path_following import (
-    begin_paths,
-    update_paths,
-    write_detours,
-)
+from ecs_movement._navigation.exits import leave_new_walls
+from ecs_movement._navigation.path_following import begin_paths, update_paths, write_detours
 from ecs_movement._navigation.planner import Planner
-from ecs_movement._navigation.prey_on_maps import note_prey
 from ecs_movement._navigation.saving import (
-    SavedMap,
-    export_grid,
+    SavedSearches,
     export_searches,
-    parse_grid,
     parse_searches,
     restore_searches,
 )
@@ -33,26 +33,28 @@ from ecs_movement._navigation.tables import (
     NO_REQUEST,
     NavigationTables,
     PathState,
+    WallContact,
 )
 from ecs_movement._navigation.tuning import STEPS_PER_TICK, STEPS_PER_UNIT
 from ecs_movement._navigation.walls import stop_at_walls
-from ecs_movement._navigation.world_map import WorldMap
-from ecs_movement._orders.chase import Chases
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._search.flow_field import Search
+from ecs_movement._search.graphs import key_for
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.store import Store
 from ecs_movement._units.census import Census
 from ecs_movement._units.columns import Collider, Detour, NearWalls, Origin, Signal, Unit
 from ecs_movement._units.tiers import Tiers
 from ecs_movement._units.world import current_world, synced_store
-from ecs_movement._walls.queries import NO_MAP
-from ecs_movement._walls.view import MapViews
+from ecs_movement._walls.view import has_shapes
 
 _UNITS_PER_THREAD = 500
 _LOOKS_PER_THREAD = 30
 _LIGHT_WORK = 2_000  # The same, for kernels that do little for each.
 _NO_ROWS = np.empty(0, np.int64)
+_NO_EDITS = np.empty((0, 5))
+
+SavedMap = tuple[GridMap | None, SavedSearches | None]
 
 
 def set_map(grid: GridMap | None) -> None:
@@ -68,171 +70,168 @@ def set_map(grid: GridMap | None) -> None:
 
 def get_map() -> GridMap | None:
     """The current world's map, or None. After `load`, it is the one from the save."""
-    navigator: Navigator | None = current_world().store.features.get(Navigator)
-    return None if navigator is None or navigator.world_map is None else navigator.world_map.grid
-
-
-def has_map(store: Store) -> bool:
-    navigator: Navigator | None = store.features.get(Navigator)
-    return navigator is not None and navigator.world_map is not None
-
-
-def views_of(store: Store) -> MapViews:
-    """The maps for a kernel, as this tick found them."""
-    navigator: Navigator | None = store.features.get(Navigator)
-    if navigator is None or navigator.world_map is None:
-        return NO_MAP
-    navigator.world_map.catch_up_with_classes()
-    return navigator.world_map.views
-
-
-def world_map_of(store: Store) -> WorldMap | None:
-    """For use between ticks, with every edit so far."""
-    navigator: Navigator | None = store.features.get(Navigator)
-    world_map = None if navigator is None else navigator.world_map
-    if world_map is not None:
-        world_map.catch_up()
-    return world_map
-
-
-def look_at_prey(chases: Chases, dt: float) -> None:
-    obstacles: Obstacles | None = chases.store.features.get(Obstacles)
-    if chases.chasers and (
-        chases.any_need_sight or chases.any_outlined or (obstacles and obstacles.members)
-    ):
-        chases.any_outlined = note_prey(chases, views_of(chases.store), chases.chasers.rows)
+    world_map: WorldMap | None = current_world().store.features.get(WorldMap)
+    return None if world_map is None else world_map.grid
 
 
 class Navigator(Feature, saved_as="map"):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self.world_map: WorldMap | None = None
+        self.world_map, self._tiers = store.feature(WorldMap), store.feature(Tiers)
         self.rows = _NO_ROWS  # Those that obey the map this tick.
-        self.planner: Planner | None = None
+        self.scratch = Search()
         self._pool, self._paths = store.feature(Polylines), store.table(PathState)
-        self._classes, self._obstacles = store.feature(TerrainClasses), store.feature(Obstacles)
         self._pool.holders.append(self._paths)
+        self._use_frame(None)
+
+        # The map as the last tick found it, and the edits since that a load brought.
+        self._log_read, self._loaded_edits = 0, _NO_EDITS
+        self._were_solid: NDArray[np.bool_] | None = None
+        self._taken_in = self.world_map.log, 0
         store.feature(ProgressTracker)
 
     def adopt(self, grid: GridMap | None) -> None:
-        store = self.store
-        self.world_map, self.rows, self.planner = None, _NO_ROWS, None
-        self._obstacles.adopt(None)
-        self._classes.restore_speeds()
-        if grid is not None:
-            world_map = self.world_map = WorldMap(grid, self._classes, self._obstacles)
-            self.planner = Planner(
-                world_map, Search(world_map.shape), self._pool, store.table(Unit), self._paths
+        world_map = self.world_map
+        world_map.adopt(grid)
+        world_map.classes.restore_speeds()
+        world_map.obstacles.changes(begin_tick=True)
+        self._forget_paths()
+        self._use_frame(world_map.frame)
+        self._loaded_edits, self._log_read = _NO_EDITS, 0 if grid is None else grid._log.end
+        self._were_solid = None if grid is None else grid._solid.copy()
+        self._taken_in = world_map.log, world_map.log.end
+        if world_map.frame is not None and not has_shapes(world_map.view):
+            # Among cells alone, this one graph serves every body up to a cell wide.
+            self._budget.build_now(
+                world_map.frame, key_for(world_map, 0, False, 0.5), world_map.view
             )
-            # The walls as the last tick found them, and the edits since that a load brought.
-            self._before = world_map.view(0)._replace(
-                clearance=np.minimum(world_map.view(0).clearance, 1)
-            )
-            self._loaded_edits: list[Box] = []
-            self._log_read = grid._log.end
-            self._obstacles.begin_tick()
-        for record in (PathState, Detour, NearWalls):
-            store.table(record).erase(np.arange(store.row_count))
 
-    def _edits(self, world_map: WorldMap) -> list[Box]:
-        """Since the last tick began. The WorldMap must have caught up."""
-        return (
-            self._loaded_edits
-            + world_map.grid._log.since(self._log_read)
-            + self._obstacles.changes()
-        )
+    def _forget_paths(self) -> None:
+        self.rows = _NO_ROWS
+        for record in (PathState, Detour, NearWalls, WallContact):
+            self.store.table(record).erase(np.arange(self.store.row_count))
+
+    def _use_frame(self, frame: Frame | None) -> None:
+        """Paths are in world units, and outlast a change of frame. Searches do not."""
+        self._frame, self._budget = frame, BuildBudget(self.world_map)
+        units = self.store.table(Unit)
+        self._planner = Planner(self.world_map, self.scratch, self._pool, units, self._paths)
+
+    def _edits(self, *, begin_tick: bool) -> Points:
+        """Since the last tick began, as Bounds and a gain. The WorldMap must have caught up."""
+        grid, edits = self.world_map.grid, self.world_map.obstacles.changes(begin_tick=begin_tick)
+        if grid is not None and self._log_read != grid._log.end:
+            boxes, (x, y), size = grid._log.since(self._log_read), grid.origin, grid.cell_size
+            cells = np.array(boxes, np.float64)[:, [2, 0, 3, 1, 4]]
+            edits = np.concatenate([edits, cells * (size, size, size, size, 1) + (x, y, x, y, 0)])
+        return np.concatenate([self._loaded_edits, edits]) if len(self._loaded_edits) else edits
+
+    @property
+    def is_edited(self) -> bool:
+        return len(self._edits(begin_tick=False)) > 0
 
     def take_in_edits(self, dt: float) -> None:
         store, world_map = self.store, self.world_map
-        if world_map is None or self.planner is None:
-            return
         world_map.catch_up()
-        if (
-            self._log_read != world_map.grid._log.end
-            or self._loaded_edits
-            or self._obstacles.have_changed
-        ):
-            boxes = self._edits(world_map)
-            self.planner.drop_fields(boxes)
-            listed = np.array(boxes, np.int64).reshape(-1, len(Box._fields))
-            disturb_paths(world_map.views, self._before, self._tables(), store.row_count, listed)
-            for box in boxes:
-                self._before.clearance[box.inside_border] = ~world_map.walls(box)
-            self._loaded_edits, self._log_read = [], world_map.grid._log.end
-            self._obstacles.begin_tick()
-        if self._classes.members:
+        edits, frame = self._edits(begin_tick=True), world_map.frame
+        self._loaded_edits, self._taken_in = _NO_EDITS, (world_map.log, world_map.log.end)
+        if frame != self._frame:
+            self._use_frame(frame)
+            if frame is None:
+                self._forget_paths()
+        if frame is not None and len(edits):
+            self._disturb(frame, edits)
+        if world_map.classes.members and world_map.grid is not None:
             tables = store.rows_of((Unit, Collider, OwnTerrain, FullSpeed, Course))
-            rows = self._classes.members.rows
-            store.revision += set_speeds(
-                world_map.view(0), world_map.kinds, world_map.shares, rows, *tables
-            )
+            store.revision += set_speeds(world_map.view, world_map.classes.members.rows, *tables)
+
+    def _disturb(self, frame: Frame, edits: Points) -> None:
+        store, world_map, grid = self.store, self.world_map, self.world_map.grid
+        boxes = _boxes_of(frame, edits)
+        self._planner.drop_fields(boxes)
+        self._budget.note_edits(frame, boxes)
+        tables, buried = self._tables(), store.scratch_rows
+        if count := disturb_paths(world_map.view, tables, store.row_count, edits, buried):
+            leave_new_walls(world_map, self._were_solid, tables, buried[:count])
+        if grid is not None and self._were_solid is not None:
+            for box in boxes:
+                own = box.shifted(-frame.map_row, -frame.map_column).within(grid._solid.shape)
+                self._were_solid[own.cells] = grid._solid[own.cells]
+            self._log_read = grid._log.end
 
     def begin(self, dt: float) -> None:
-        if self.planner is not None:
+        if self._frame is not None:
             store = self.store
             grounded = store.scratch_flags[: store.row_count]
             spread(begin_paths, len(grounded), _LIGHT_WORK, self._tables(), grounded)
             self.rows = grounded.nonzero()[0]
-            self.planner.begin_tick(max(STEPS_PER_TICK, STEPS_PER_UNIT * len(self.rows)))
+            self._planner.begin_tick(max(STEPS_PER_TICK, STEPS_PER_UNIT * len(self.rows)))
+            self._budget.begin_tick()
 
     def note_origins(self, dt: float) -> None:
-        note_origins(self.store, self.store.feature(Tiers).due(self.rows))
+        note_origins(self.store, self._tiers.due(self.rows))
 
     def navigate(self, dt: float) -> None:
-        store, rows = self.store, self.store.feature(Tiers).due(self.rows)
-        if self.planner is None or not len(rows):
+        store, rows, log = self.store, self._tiers.due(self.rows), self.world_map.log
+        if self._frame is None or not len(rows):
             return
-        views, tables, asks = views_of(store), self._tables(), store.scratch_flags
-        if spread_rows(update_paths, rows, _UNITS_PER_THREAD, views, tables, dt, asks):
+        view, tables, asks = view_of_tick(store), self._tables(), store.scratch_flags
+        asking = spread_rows(update_paths, rows, _UNITS_PER_THREAD, view, tables, dt, asks)
+        # A query between two systems may have brought in edits that the searches know nothing of.
+        if asking and self._taken_in == (log, log.end):
             waiting = self._in_turn(rows[asks[rows]])
-            self.planner.work(waiting)
+            self._planner.work(waiting, partial(self._budget.pay, self._frame))
             tables = self._tables()
             answered = waiting[self._paths.array["request"][waiting] == NO_REQUEST]
             # They set off in this tick.
-            spread_rows(update_paths, answered, _LOOKS_PER_THREAD, views, tables, dt, asks)
-        spread_rows(write_detours, rows, _LIGHT_WORK, views, tables, dt)
+            spread_rows(update_paths, answered, _LOOKS_PER_THREAD, view, tables, dt, asks)
+        spread_rows(write_detours, rows, _LIGHT_WORK, view, tables, dt)
 
     def stop_at_walls(self, dt: float) -> None:
         if len(self.rows):
-            store, origins = self.store, self.store.table(Origin).rows
-            inputs = (
-                views_of(store),
-                self._tables(),
-                origins,
-                store.table(Signal).rows,
-                store.feature(Tiers).moving,
-                dt,
-            )
+            store = self.store
+            others = store.rows_of((Origin, Signal, WallContact))
+            inputs = view_of_tick(store), self._tables(), *others, self._tiers.moving, dt
             spread_rows(stop_at_walls, self.rows, _LIGHT_WORK, *inputs)
             store.feature(Census).moved = True
 
-    def is_edited(self, world_map: WorldMap) -> bool:
-        return self._log_read != world_map.grid._log.end or bool(
-            self._loaded_edits or self._obstacles.changes()
-        )
-
     def export(self, rows: Ints) -> tuple[Arrays, Arrays]:
-        world_map = world_map_of(self.store)
-        if world_map is None or self.planner is None:
+        world_map, frame, grid = self.world_map, self._frame, self.world_map.grid
+        world_map.catch_up()
+        if frame is None and world_map.frame is None:
             return {}, {}
-        return export_grid(world_map.grid), export_searches(
-            self.planner, rows, self._edits(world_map), self._before
+        edits = self._edits(begin_tick=False)
+        # The next tick drops the rest.
+        is_kept = frame is not None and frame == world_map.frame
+        kept = self._planner.untouched_by(_boxes_of(frame, edits)) if frame and is_kept else []
+        searches = SavedSearches(
+            frame,
+            edits,
+            self._were_solid if len(edits) else None,
+            [(each.key, each.inputs, each.steps) for each in kept],
+            self._budget.debts,
+            (self._paths.array["count"][rows], self._pool.points_of(self._paths, rows)),
         )
+        return {} if grid is None else export_grid(grid), export_searches(searches)
 
     @classmethod
     def parse(cls, durable: Arrays, cache: Arrays, count: int) -> SavedMap:
-        grid = parse_grid(durable)
+        grid = parse_grid(durable) if durable else None
         return grid, parse_searches(cache, grid, count) if cache else None
 
     def restore(self, parsed: SavedMap | None, rows: Ints) -> None:
-        loaded = self._paths.array[rows]
+        loaded, (grid, searches) = self._paths.array[rows], parsed or (None, None)
         self._paths.erase(rows)
-        if parsed is not None:
-            grid, searches = parsed
-            self.adopt(grid)
-            if searches is not None and self.planner is not None:
-                self._paths.array[rows], self._loaded_edits = loaded, searches.edits
-                restore_searches(searches, self.planner, self._before, rows)
+        if grid is None and (searches is None or self.world_map.grid is not None):
+            return  # The world keeps its own map.
+        self.adopt(grid)
+        if searches is not None:
+            self._use_frame(searches.frame)
+            self._paths.array[rows], self._loaded_edits = loaded, searches.edits
+            self._budget.debts = searches.debts
+            if searches.were_solid is not None:
+                self._were_solid = searches.were_solid
+            restore_searches(searches, self._planner, rows)
 
     def _tables(self) -> NavigationTables:
         return NavigationTables._make(
@@ -243,3 +242,11 @@ class Navigator(Feature, saved_as="map"):
         """Those with no path at all come first, then those who have waited longest."""
         paths, entities = self._paths.array, self.store.identities.array["entity"]
         return rows[np.lexsort((entities[rows], -paths["waited"][rows], paths["count"][rows] > 0))]
+
+
+def _boxes_of(frame: Frame, edits: Points) -> list[Box]:
+    everywhere = whole((frame.height, frame.width))
+    return [
+        everywhere if gain == RESCALED else frame.box_round(tuple(bounds))
+        for *bounds, gain in edits.tolist()
+    ]

@@ -34,7 +34,7 @@ from ecs_movement._navigation.tables import (
     NavigationTables,
     PathState,
     forget,
-    solid_radius,
+    view_of_path,
 )
 from ecs_movement._navigation.tuning import (
     FARTHEST_WALL,
@@ -44,6 +44,7 @@ from ecs_movement._navigation.tuning import (
     RANGE_EDGE_POINTS,
     WALL_WARNING,
 )
+from ecs_movement._search.graphs import search_radius
 from ecs_movement._units.columns import (
     AT_THE_END,
     CUT_SHORT,
@@ -61,31 +62,32 @@ from ecs_movement._units.columns import (
     has_goal,
     keeps_station,
 )
-from ecs_movement._walls.nodes import girth_of
 from ecs_movement._walls.queries import (
+    detail_size,
     fits,
-    lane_width,
     line_cost,
     nearest_wall,
     room_at,
     sees,
     share_seen,
+    solid_radius,
+    view_to_plan,
 )
-from ecs_movement._walls.view import MapView, MapViews, grid_radius, view_for
+from ecs_movement._walls.view import MapView
 
 
 @kernel
 def update_paths(
-    rows: Ints, views: MapViews, tables: NavigationTables, dt: float, asks: Flags
+    rows: Ints, map_view: MapView, tables: NavigationTables, dt: float, asks: Flags
 ) -> bool:
     """Bring each unit's PathState up to date. Marks who asks for a search, and says if any does."""
     any_asks = False
     for place, row in enumerate(rows):
         _prefetch_next(rows, place, tables)
         unit, path, collider = tables.units[row], tables.paths[row], tables.colliders[row]
-        view, solid = view_for(views, collider.terrain_class), solid_radius(collider)
-        path.terrain_class = collider.terrain_class
-        digest = views.classes[collider.terrain_class].digest
+        view, solid = view_to_plan(map_view, collider), solid_radius(collider)
+        path.terrain_class, path.carries = collider.terrain_class, collider.chain != 0
+        digest = view.classes[view.number].digest
         if path.terrain_digest != digest:
             path.terrain_digest, path.must_look, path.stale = digest, True, True
         clear = _sense_walls(view, unit, tables.near_walls[row], solid)
@@ -103,7 +105,7 @@ def update_paths(
             forget(path)
         asks[row] = path.request != NO_REQUEST
         if asks[row]:
-            path.girth, any_asks = girth_of(grid_radius(view, path.radius)), True
+            path.search_radius, any_asks = search_radius(view, path.radius), True
     return any_asks
 
 
@@ -139,7 +141,9 @@ def _plan_exit(view: MapView, unit: Unit, path: PathState, radius: float) -> Non
     moved = length(unit.x - path.looked_x, unit.y - path.looked_y)
     disturbed = path.stale or path.radius != radius or moved > 0.0
     if path.mode == EXITING and path.radius == radius:
-        disturbed = moved > 0.01 * view.cell or not fits(view, path.aim_x, path.aim_y, radius)
+        disturbed = moved > 0.01 * detail_size(view, radius) or not fits(
+            view, path.aim_x, path.aim_y, radius
+        )
     if path.mode < EXITING or (disturbed and path.request == NO_REQUEST):
         forget(path)
         path.mode, path.request, path.radius = TRAPPED, EXIT, radius
@@ -149,17 +153,20 @@ def _plan_exit(view: MapView, unit: Unit, path: PathState, radius: float) -> Non
 @inlined
 def _note_goal(view: MapView, unit: Unit, path: PathState, radius: float) -> None:
     moved = length(unit.goal_x - path.goal_x, unit.goal_y - path.goal_y)
-    leap = GOAL_LEAP * view.cell
+    leap = GOAL_LEAP * detail_size(view, radius)
     if goal_moves(unit):
         leap = max(leap, GOAL_DRIFT * goal_distance(unit))
-    resized = path.radius != radius and lane_width(view, path.radius) != lane_width(view, radius)
+    resized = path.radius != radius and search_radius(view, path.radius) != search_radius(
+        view, radius
+    )
     if path.mode == UNORDERED or path.mode >= EXITING or moved > leap or resized:
         forget(path)
         path.mode = LOST
     if path.radius != radius or (moved > 0.0 and not goal_moves(unit)):
         path.must_look, path.retries = True, 0
     path.goal_x, path.goal_y, path.radius = unit.goal_x, unit.goal_y, radius
-    path.goal_extent *= unit.order == FOLLOW
+    path.prey_shape *= unit.order == FOLLOW
+    path.prey_range *= unit.order == FOLLOW
     path.sight_range *= unit.order == FOLLOW
     path.goal_drift = min(path.goal_drift + moved, 1e20)
 
@@ -244,7 +251,7 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
 @helper
 def _aim_at_range_edge(view: MapView, unit: Unit, path: PathState, reach: float) -> bool:
     """With the goal's nearest side behind a wall, aim at the nearest point in range that is not."""
-    if reach <= path.radius or goal_distance(unit) <= reach or len(view.weights):
+    if reach <= path.radius or goal_distance(unit) <= reach or view.weighted:
         return False
     bearing, nearest = trig.atan2(unit.y - unit.goal_y, unit.x - unit.goal_x), math.inf
     for side in (1.0, -1.0):
@@ -274,9 +281,10 @@ def _keep_path_fresh(view: MapView, unit: Unit, path: PathState) -> None:
     if path.request != NO_REQUEST or (path.count == 0 and path.mode != LOST and not path.stale):
         return
     drift = length(path.goal_x - path.planned_x, path.goal_y - path.planned_y)
-    allowed = 0.5 * view.cell
+    detail = detail_size(view, path.radius)
+    allowed = 0.5 * detail
     if goal_moves(unit):
-        allowed = max(view.cell, GOAL_DRIFT * goal_distance(unit))
+        allowed = max(detail, GOAL_DRIFT * goal_distance(unit))
     if path.mode == ON_PATH and aims_at_end(path) and not (path.cut_short and goal_moves(unit)):
         allowed = min(allowed, length(path.aim_x - unit.x, path.aim_y - unit.y))
     if path.cut_short and unit.order == STATION:  # Its slot has come to rest, perhaps in the open.
@@ -286,7 +294,7 @@ def _keep_path_fresh(view: MapView, unit: Unit, path: PathState) -> None:
 
 
 @kernel
-def write_detours(rows: Ints, views: MapViews, tables: NavigationTables, dt: float) -> None:
+def write_detours(rows: Ints, map_view: MapView, tables: NavigationTables, dt: float) -> None:
     """Fill in the Detour, which starts the tick empty, and report how the unit is getting on."""
     for place, row in enumerate(rows):
         _prefetch_next(rows, place, tables)
@@ -294,7 +302,7 @@ def write_detours(rows: Ints, views: MapViews, tables: NavigationTables, dt: flo
         detour, holdup = tables.detours[row], tables.holdups[row]
         if path.mode == UNORDERED:
             continue
-        view = view_for(views, path.terrain_class)
+        view = view_of_path(map_view, path)
         if path.mode == DIRECT and path.unaided:
             if has_next_waypoint(unit, course):
                 clear = may_run_on(view, unit, path.radius, course, tables.vertices, dt)
@@ -334,7 +342,7 @@ def _nearness_to_end(view: MapView, unit: Unit, path: PathState, to_aim: float, 
     """For a path that ends short. If the map has changed, the unit asks again, but only once."""
     leeway = 1e-6 * view.cell
     if not _is_nimble(unit):
-        leeway = 0.01 * view.cell + unit.minimum * max(dt, 0.25)
+        leeway = 0.01 * detail_size(view, path.radius) + unit.minimum * max(dt, 0.25)
     if not aims_at_end(path) or to_aim > leeway:
         path.retries = 0
         return END_IN_SIGHT if aims_at_end(path) else CUT_SHORT

@@ -1,69 +1,72 @@
 """What walls mean for a chase: whether the prey is in sight, and how far off an Obstacle is."""
 
 from ecs_movement._kernels.compiled import kernel
-from ecs_movement._kernels.records import IntGrid, Ints, Rows
-from ecs_movement._maps.obstacle import Obstacles
-from ecs_movement._movers.polylines import Polylines, Vertex
-from ecs_movement._navigation.tables import PathState, solid_radius
+from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._maps.obstacle import Obstacle
+from ecs_movement._maps.obstacles import Obstacles
+from ecs_movement._maps.world_map import view_of_tick
+from ecs_movement._navigation.tables import PathState
 from ecs_movement._orders.chase import Chase, Chases
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.references import Reference
 from ecs_movement._units.columns import CONTACT_RANGE, Collider, Unit
 from ecs_movement._units.relations import placed_row
-from ecs_movement._walls.obstacle_geometry import (
-    PlacedShape,
-    gap_to_cells,
-    gap_to_outline,
-    is_hidden,
-)
-from ecs_movement._walls.queries import is_map
-from ecs_movement._walls.view import MapView, MapViews, view_for
+from ecs_movement._walls.queries import is_hidden, is_map
+from ecs_movement._walls.shapes import Shapes, gap_to_outline
+from ecs_movement._walls.view import MapView, view_for
 
 
-def note_prey(chases: Chases, views: MapViews, rows: Ints) -> bool:
-    """For these chasers. Returns whether any prey is an Obstacle."""
+def look_at_prey(chases: Chases, dt: float) -> None:
     store = chases.store
-    obstacles = store.feature(Obstacles)
+    wanted = chases.any_need_sight or chases.any_outlined or store.has_any(Obstacle)
+    if chases.chasers and wanted:
+        chases.any_outlined = note_prey(chases, view_of_tick(store), chases.chasers.rows)
+
+
+def note_prey(chases: Chases, view: MapView, rows: Ints) -> bool:
+    """For these chasers. Returns whether any prey is an Obstacle."""
+    obstacles = chases.store.feature(Obstacles)
     obstacles.catch_up()
-    tables = store.rows_of((Unit, Collider, Chase, PathState, PlacedShape))
-    inputs = view_for(views, 0), obstacles.owners, store.feature(Polylines).vertices.rows
-    return _look(*inputs, rows, chases.prey.table.rows, *tables)
+    tables = chases.store.rows_of((Unit, Collider, Chase, PathState))
+    return _look(view, obstacles.shapes()[0], rows, chases.prey.table.rows, *tables)
 
 
 @kernel
 def _look(
     view: MapView,
-    owners: IntGrid,
-    vertices: Rows[Vertex],
+    obstacles: Shapes,
     rows: Ints,
     preys: Rows[Reference],
     units: Rows[Unit],
     colliders: Rows[Collider],
     chases: Rows[Chase],
     paths: Rows[PathState],
-    outlines: Rows[PlacedShape],
 ) -> bool:
     any_outlined = False
     for row in rows:
-        unit, chase, prey_row = units[row], chases[row], placed_row(preys[row], units)
+        unit, chase, path, prey_row = (
+            units[row],
+            chases[row],
+            paths[row],
+            placed_row(preys[row], units),
+        )
         hidden = chase.needs_sight and prey_row != NOBODY and is_map(view)
         if hidden:
-            prey = units[prey_row]
-            hidden = is_hidden(view, owners, unit.x, unit.y, prey.x, prey.y, preys[row].entity)
-        paths[row].sight_range = chase.radius if hidden else 0.0
+            prey, walls = units[prey_row], view_for(view, 0, colliders[row].chain)
+            hidden = is_hidden(walls, unit.x, unit.y, prey.x, prey.y, preys[row].entity)
+        path.sight_range = chase.radius if hidden else 0.0
         if hidden != chase.hidden:
-            chase.hidden, paths[row].must_look = hidden, is_map(view)
-        chase.outlined = prey_row != NOBODY and outlines[prey_row].count > 0
-        paths[row].goal_extent = 0.0
+            chase.hidden, path.must_look = hidden, is_map(view)
+        chase.outlined = prey_row != NOBODY and obstacles.shapes[prey_row].stands
+        path.prey_shape, path.prey_range = 0, 0.0
         if chase.outlined:
-            outline, radius, any_outlined = outlines[prey_row], solid_radius(colliders[row]), True
-            gap = gap_to_outline(outline, vertices, unit.x, unit.y)
-            touch = gap_to_cells(view, owners, preys[row].entity, unit.x, unit.y, radius, gap)
-            touch = min(touch, gap - CONTACT_RANGE * colliders[row].radius)
-            chase.outline_gap = touch if hidden else min(touch, gap - chase.radius)
-            chase.hidden &= touch > 0.0
-            chase.overlap = 0.01 * (
-                radius or colliders[row].radius or chase.radius or outline.extent
+            shape, radius, any_outlined = obstacles.shapes[prey_row], colliders[row].radius, True
+            gap = gap_to_outline(shape, obstacles.vertices, unit.x, unit.y)
+            path.prey_shape, path.prey_range = (
+                prey_row + 1,
+                max(chase.radius, CONTACT_RANGE * radius),
             )
-            paths[row].goal_extent = outline.extent + max(chase.radius, radius + 2.0 * view.cell)
+            chase.outline_gap = gap - (CONTACT_RANGE * radius if hidden else path.prey_range)
+            chase.hidden &= gap > CONTACT_RANGE * radius
+            chase.overlap = 0.01 * (radius or chase.radius or shape.extent)
     return any_outlined

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ecs_movement._checks import LARGEST, non_negative, number_array, points_for
 from ecs_movement._kernels.records import Floats, Ints, Points
-from ecs_movement._navigation.navigator import world_map_of
+from ecs_movement._maps.world_map import world_map_of
 from ecs_movement._navigation.walls import shorten_pushes
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.selection import Entities, rows_named
@@ -41,7 +41,7 @@ def _displace(store: Store, rows: Ints, shifts: Points) -> None:
         )  # That also puts back any rider that was pushed.
     if world_map := world_map_of(store):
         units, colliders = store.rows_of((Unit, Collider))
-        shorten_pushes(world_map.views, units, colliders, rows, totals)
+        shorten_pushes(world_map.view, units, colliders, rows, totals)
     for axis, name in enumerate("xy"):
         column = store.table(Unit).array[name]
         column[rows] = np.clip(column[rows] + totals[:, axis], -LARGEST, LARGEST)

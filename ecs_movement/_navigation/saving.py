@@ -1,4 +1,4 @@
-"""The map in a save. Its cells are durable. The paths, and how to search again, are cache."""
+"""What navigation keeps in a save's cache: the paths, and how to search again."""
 
 from typing import NamedTuple
 
@@ -6,107 +6,125 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_movement._kernels.records import Ints, Points
-from ecs_movement._maps.edits import RESCALED, Box
+from ecs_movement._maps.frame import Frame
 from ecs_movement._maps.grid import GridMap
-from ecs_movement._maps.terrain import KINDS, Shares, as_array, from_array
+from ecs_movement._maps.saving import saved_cells
+from ecs_movement._maps.terrain import from_array
 from ecs_movement._movers.polylines import parse_lines
-from ecs_movement._navigation.planner import Planner, fields_allowed
-from ecs_movement._navigation.tables import LOST, ON_PATH, SHORT, TARGET
-from ecs_movement._search.flow_field import MOST_REACH, MOST_STEPS
+from ecs_movement._navigation.build_budget import Debt
+from ecs_movement._navigation.planner import Planner, Ways, fields_allowed
+from ecs_movement._navigation.tables import LOST, ON_PATH
+from ecs_movement._navigation.tuning import MOST_DEBTS
+from ecs_movement._search.building import lattice_shape
+from ecs_movement._search.flow_field import MOST_REACH, MOST_STEPS, SearchInputs
+from ecs_movement._search.graph import has_node
+from ecs_movement._search.graphs import GraphKey, Graphs
 from ecs_movement._store.feature import Arrays, saved_array
-from ecs_movement._walls.outlines import MOST_CELLS
-from ecs_movement._walls.view import MapView
+from ecs_movement._walls.view import KINDS, MOST_CELLS
+
+_KEY_SIZE = KINDS + 2
 
 
 class SavedSearches(NamedTuple):
-    edits: list[Box]  # That no tick has taken in,
-    open_before: NDArray[np.uint8] | None  # and the cells that were open without them.
-    searches: list[list[int]]  # Each one's inputs, then its steps,
-    tables: list[Shares | None]  # and the terrain that it is for.
+    frame: Frame | None  # As the last tick found it.
+    edits: Points  # That no tick has taken in,
+    were_solid: NDArray[np.bool_] | None  # and the cells that were solid without them.
+    searches: list[tuple[GraphKey, SearchInputs, int]]  # With each one's steps.
+    debts: dict[GraphKey, Debt]
     paths: tuple[Ints, Points]
 
 
-SavedMap = tuple[GridMap, SavedSearches | None]
-
-
-def export_grid(grid: GridMap) -> Arrays:
+def export_searches(saved: SavedSearches) -> Arrays:
+    debts = saved.debts.values()
+    searches = [(*inputs, steps) for _, inputs, steps in saved.searches]
     arrays: Arrays = {
-        "shape": np.array(grid.blocked.shape, np.int64),
-        "blocked": np.packbits(grid.blocked),
-        "placement": np.array([grid.cell_size, *grid.origin]),
+        "frame": np.array(saved.frame or (), np.float64),
+        "edits": np.array(sorted(saved.edits.tolist())).reshape(-1, 5),
+        "searches": np.array(searches, np.int64).reshape(-1, 4),
+        "search_keys": _key_array([key for key, _, _ in saved.searches]),
+        "debt_keys": _key_array(list(saved.debts)),
+        "debts": np.array([(each.paid, each.ticks) for each in debts], np.float64).reshape(-1, 2),
+        "debt_blocks": np.packbits(np.concatenate([[False], *(e.blocks.ravel() for e in debts)])),
+        "counts": saved.paths[0],
+        "points": saved.paths[1],
     }
-    extras = {"cost": grid.cost, "terrain": grid.terrain}
-    return arrays | {name: array for name, array in extras.items() if array is not None}
-
-
-def parse_grid(arrays: Arrays) -> GridMap:
-    height, width = saved_array(arrays, "shape", np.int64, 2).tolist()
-    if not (0 < height <= MOST_CELLS and 0 < width <= MOST_CELLS):
-        raise ValueError(f"the map cannot be {height} by {width} cells")
-    cell_size, *origin = saved_array(arrays, "placement", np.float64, 3).tolist()
-    cost = saved_array(arrays, "cost", np.float64, height, width) if "cost" in arrays else None
-    kinds = saved_array(arrays, "terrain", np.uint8, height, width) if "terrain" in arrays else None
-    return GridMap(
-        _cells(arrays, "blocked", height, width), cell_size, origin=origin, cost=cost, terrain=kinds
+    return (
+        arrays
+        if saved.were_solid is None
+        else arrays | {"were_solid": np.packbits(saved.were_solid)}
     )
 
 
-def _cells(arrays: Arrays, name: str, height: int, width: int) -> NDArray[np.uint8]:
-    bits = saved_array(arrays, name, np.uint8, (height * width + 7) // 8)
-    return np.unpackbits(bits, count=height * width).reshape(height, width)
+def _key_array(keys: list[GraphKey]) -> Points:
+    rows = [(*np.frombuffer(key.speeds), key.carries, key.radius) for key in keys]
+    return np.array(rows, np.float64).reshape(-1, _KEY_SIZE)
 
 
-def export_searches(planner: Planner, rows: Ints, edits: list[Box], before: MapView) -> Arrays:
-    kept = planner.untouched_by(edits)  # The next tick drops the rest.
-    arrays = planner.pool.export_lines(planner.paths, rows)
-    arrays["searches"] = np.array([(*each.inputs, each.steps) for each in kept], np.int64).reshape(
-        -1, 7
-    )
-    arrays["tables"] = np.array([as_array(each.table) for each in kept]).reshape(-1, KINDS)
-    arrays["edits"] = np.array(sorted(edits), np.int64).reshape(-1, len(Box._fields))
-    if edits:
-        arrays["open_before"] = np.packbits(before.clearance[1:-1, 1:-1])
-    return arrays
+def _parse_keys(arrays: Arrays, name: str, count: int) -> list[GraphKey]:
+    rows = saved_array(arrays, name, np.float64, count, _KEY_SIZE)
+    speeds, radii = rows[:, :KINDS], rows[:, -1]
+    if not (((speeds >= 0.0) & (speeds <= 1.0)).all() and ((radii > 0.0) & (radii <= 2e4)).all()):
+        raise ValueError("the map's graphs are out of range")
+    return [GraphKey(row[:KINDS].tobytes(), bool(row[-2]), float(row[-1])) for row in rows]
 
 
-def parse_searches(arrays: Arrays, grid: GridMap, count: int) -> SavedSearches:
-    height, width = grid.blocked.shape
-    edits = saved_array(arrays, "edits", np.int64, None, len(Box._fields))
-    searches = saved_array(arrays, "searches", np.int64, None, 7)
-    tables = saved_array(arrays, "tables", np.float64, len(searches), KINDS)
-    most = (20_000, width, height, width, height, MOST_REACH, 2 * MOST_STEPS)
+def _parse_frame(arrays: Arrays) -> Frame | None:
+    numbers = saved_array(arrays, "frame", np.float64, None).tolist()
+    if not numbers:
+        return None
+    if len(numbers) != len(Frame._fields) or not all(0 < n <= 2 * MOST_CELLS for n in numbers[3:5]):
+        raise ValueError("the map's extent is out of range")
+    left, bottom, cell, width, height, is_open, column, row = numbers
+    return Frame(left, bottom, cell, int(width), int(height), bool(is_open), int(column), int(row))
+
+
+def parse_searches(arrays: Arrays, grid: GridMap | None, count: int) -> SavedSearches:
+    frame, edits = _parse_frame(arrays), saved_array(arrays, "edits", np.float64, None, 5)
+    searches = saved_array(arrays, "searches", np.int64, None, 4)
+    paid = saved_array(arrays, "debts", np.float64, None, 2)
     if (
-        len(searches) > fields_allowed((height + 2) * (width + 2))
-        or ((searches < (1, 1, 1, 1, 1, 0, 0)) | (searches > most)).any()
-        or searches[:, 6].sum() > 2 * MOST_STEPS  # integers
-        or not ((tables >= 0.0) & (tables <= 1e3)).all()
-        or ((edits < 0) | (edits > (height, height, width, width, RESCALED))).any()
+        len(searches) > (fields_allowed(frame.width * frame.height) if frame else 0)
+        or len(paid) > (2 * MOST_DEBTS if frame else 0)
+        or ((searches < 0) | (searches > (2**50, 2**50, MOST_REACH, 2 * MOST_STEPS))).any()
+        or searches[:, 3].sum() > 2 * MOST_STEPS  # integers
+        or not ((np.abs(edits) <= 1e14).all() and ((paid >= 0.0) & (paid <= 1e9)).all())
     ):
         raise ValueError("the map's searches are out of range")
+    keys = _parse_keys(arrays, "search_keys", len(searches))
+    bits, debts = np.unpackbits(saved_array(arrays, "debt_blocks", np.uint8, None))[1:], {}
+    for key, (blocks, ticks) in zip(
+        _parse_keys(arrays, "debt_keys", len(paid)), paid.tolist(), strict=True
+    ):
+        assert frame is not None
+        rows, columns, _ = lattice_shape(frame, key.radius)
+        own, bits = bits[: rows * columns], bits[rows * columns :]
+        debts[key] = Debt(own.reshape(rows, columns).astype(np.bool_), blocks, int(ticks))
+    has_cells = grid is not None and "were_solid" in arrays
     return SavedSearches(
-        [Box(*each) for each in edits.tolist()],
-        _cells(arrays, "open_before", height, width) if len(edits) else None,
-        searches.tolist(),
-        list(map(from_array, tables)),
+        frame,
+        edits,
+        saved_cells(arrays, "were_solid", grid.blocked.shape) if grid and has_cells else None,
+        [
+            (key, SearchInputs(*each[:3]), each[3])
+            for key, each in zip(keys, searches.tolist(), strict=True)
+        ],
+        debts,
         parse_lines(arrays, count),
     )
 
 
-def restore_searches(saved: SavedSearches, planner: Planner, before: MapView, rows: Ints) -> None:
+def restore_searches(saved: SavedSearches, planner: Planner, rows: Ints) -> None:
     world_map = planner.world_map
-    if saved.open_before is not None:
-        before.clearance[1:-1, 1:-1] = saved.open_before
-    for (*inputs, steps), table in zip(saved.searches, saved.tables, strict=True):
-        terrain_class = world_map.classes.number_of(table)
+    for key, inputs, steps in saved.searches if saved.frame == world_map.frame else ():
+        number = world_map.classes.number_of(from_array(np.frombuffer(key.speeds)))
         world_map.catch_up_with_classes()
-        planner.begin(terrain_class, *inputs).run_to(world_map.view(terrain_class), steps)
+        view = world_map.view_of(number, key.carries)
+        graph = world_map.store.feature(Graphs).build(key, view)
+        if has_node(graph, inputs.source):  # Only in a forged file is it not.
+            planner.begin(Ways(key, view, graph), inputs).run_to(view, graph, steps)
     planner.pool.add(planner.paths, rows, *saved.paths)
-
     # Only a forged file needs any of this.
-    paths, (height, width) = planner.paths.array, world_map.shape
+    paths = planner.paths.array
     loaded = paths[rows]
     paths["index"][rows[(loaded["index"] >= loaded["count"]) & (loaded["count"] > 0)]] = 0
     paths["mode"][rows[(loaded["mode"] == ON_PATH) & (loaded["count"] == 0)]] = LOST
-    off_map = (loaded["target_column"] > width - 2) | (loaded["target_row"] > height - 2)
-    off_map |= (loaded["target_row"] == 0) & (loaded["target_column"] > 0)
-    paths["request"][rows[off_map & (loaded["request"] >= SHORT)]] = TARGET

@@ -30,8 +30,8 @@ from ecs_movement._navigation.tuning import (
 from ecs_movement._units.columns import ON_TARGET
 from ecs_movement._walls.queries import (
     cast,
+    detail_size,
     edge_towards,
-    lane_width,
     line_cost,
     nearest_wall,
     sees,
@@ -67,6 +67,12 @@ def _point_at(
     return corner.x + share * (before.x - corner.x), corner.y + share * (before.y - corner.y)
 
 
+@inlined
+def _lane_width(view: MapView, radius: float) -> float:
+    """The narrowest corridor of whole cells that a body fits."""
+    return max(math.ceil(2.0 * radius / view.cell - 1e-10), 1) * view.cell
+
+
 @helper
 def take_aim(
     view: MapView,
@@ -80,11 +86,12 @@ def take_aim(
     """Move the aim as far along the path as can be seen. False if the path is out of sight."""
     if not _fall_back(view, path, vertices, x, y, off_line):
         return False
-    roomy = min(CORNER_CLEARANCE * path.radius, 0.5 * lane_width(view, path.radius))
+    roomy = min(CORNER_CLEARANCE * path.radius, 0.5 * _lane_width(view, path.radius))
     radius = max(nearest_wall(view, x, y, roomy, 0.0, 0.0)[0], path.radius)
-    weighted = len(view.weights) > 0
+    weighted = view.weighted
     cost = line_cost(view, x, y, path.aim_x, path.aim_y)
-    least_step = AIM_STEP * view.cell
+    detail = detail_size(view, path.radius)
+    least_step = AIM_STEP * detail
     step, growing = least_step, True
     hidden_x, hidden_y, path.veer = x, y, 0.0
     for _ in range(MOST_SIGHT_LINES):
@@ -96,10 +103,10 @@ def take_aim(
             short_of = _leg(path, vertices, index)
         taken = min(step, short_of)
         to_x, to_y = _point_at(path, vertices, index, short_of - taken)
-        close = length(path.aim_x - x, path.aim_y - y) < CLOSE_AIM * view.cell
+        close = length(path.aim_x - x, path.aim_y - y) < CLOSE_AIM * detail
         tight = close or index == path.count - 1  # The last leg may end against a wall.
         sight = path.radius if tight else radius
-        if close and off_line and length(to_x - x, to_y - y) < SQUEEZE_RANGE * view.cell:
+        if close and off_line and length(to_x - x, to_y - y) < SQUEEZE_RANGE * detail:
             sight *= SQUEEZE
         good = sees(view, x, y, to_x, to_y, sight)
         if good and weighted:
@@ -137,7 +144,7 @@ def _corner_veer(
     lane: float,
 ) -> float:
     """How far to turn from the corner that hides the offset (dx, dy), to pass `lane` off it."""
-    share, normal_x, normal_y = cast(view, x, y, dx, dy, radius)
+    share, normal_x, normal_y, _ = cast(view, x, y, dx, dy, radius)
     if share == 1.0:
         return 0.0
     apart = length(share * dx - radius * normal_x, share * dy - radius * normal_y)
@@ -157,17 +164,18 @@ def _corner_veer(
 def _fall_back(
     view: MapView, path: PathState, vertices: Rows[Vertex], x: float, y: float, off_line: bool
 ) -> bool:
-    step = AIM_STEP * view.cell
+    detail = detail_size(view, path.radius)
+    step = AIM_STEP * detail
     for _ in range(MOST_SIGHT_LINES // 2):
         path.aim_x, path.aim_y = _point_at(path, vertices, path.index, path.short_of)
-        close = length(path.aim_x - x, path.aim_y - y) < SQUEEZE_RANGE * view.cell
+        close = length(path.aim_x - x, path.aim_y - y) < SQUEEZE_RANGE * detail
         sight = path.radius * (SQUEEZE if off_line and close else 1.0)
         if sees(view, x, y, path.aim_x, path.aim_y, sight):
             return True
         if path.index == 0:
             break
         # On a long leg, a stride could otherwise pass the unit itself, and turn it back.
-        just_ahead = _foot_on_leg(path, vertices, x, y) - view.cell
+        just_ahead = _foot_on_leg(path, vertices, x, y) - detail
         passes = path.short_of < just_ahead < path.short_of + step
         path.short_of = just_ahead if passes else path.short_of + step
         if path.short_of >= _leg(path, vertices, path.index):

@@ -9,6 +9,7 @@ from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._navigation.tuning import MOST_SHARERS
 from ecs_movement._orders.progress import Progress
 from ecs_movement._units.columns import Collider, Detour, Holdup, NearWalls, Unit
+from ecs_movement._walls.view import ANY_THAT_MOVES, MapView, view_for
 
 # PathState.mode
 UNORDERED = 0  # No goal.
@@ -31,8 +32,10 @@ class PathState(Record, saved_as="path"):
     mode: Int8 = cached(0, 5)
     radius: float = cached(0.0, 1e12)
     terrain_class: Int32
+    carries: bool  # An Obstacle.
     terrain_digest: float = cached(saved_as="ground_digest")
-    goal_extent: float  # How far from its goal the range of an Obstacle there may reach.
+    prey_shape: Int32  # 1 + the row of the Obstacle that it follows, or 0,
+    prey_range: float  # and how near to that it must come.
     sight_range: float  # While walls hide prey that it must see: from how far off.
     goal_x: float = cached()  # As of the last tick.
     goal_y: float = cached()
@@ -63,9 +66,15 @@ class PathState(Record, saved_as="path"):
     waited: Int32 = cached(0, 2**30)  # Ticks.
     asked_x: float = cached()  # The goal that the request is for.
     asked_y: float = cached()
-    girth: int = cached(0, 20_000)  # The body's width in cells, and the node to search from.
-    target_column: int = cached(0, 4097)
-    target_row: int = cached(0, 4097)
+    search_radius: float  # Of the graph that it asks of.
+    target: int = cached(0, 2**50)  # The node to search from,
+    target_x: float = cached()  # and where that was, in case of an edit.
+    target_y: float = cached()
+    via_x: float = cached()  # The path goes on from there through this point,
+    via_y: float = cached()
+    end_x: float = cached()  # to this one,
+    end_y: float = cached()
+    ends_short: bool = cached()  # which is out of the goal's range.
 
 
 class NavigationTables(NamedTuple):
@@ -85,12 +94,18 @@ class NavigationTables(NamedTuple):
 NAVIGATION_RECORDS = Unit, Collider, PathState, Detour, Holdup, NearWalls, Course, Flight, Progress
 
 
+class WallContact(Record):
+    """The first wall that stopped a body in the last tick."""
+
+    normal_x: float  # Zeros if none did.
+    normal_y: float
+    owner: int
+
+
 @inlined
-def solid_radius(collider: Collider) -> float:
-    """The radius that walls stop, or 0. An anchor with no body is stopped as its members are."""
-    if collider.radius > 0.0:
-        return 0.0 if collider.flying or collider.is_obstacle else collider.radius
-    return collider.path_radius
+def view_of_path(view: MapView, path: PathState) -> MapView:
+    """`view_to_plan`, as of the path's last update."""
+    return view_for(view, path.terrain_class, ANY_THAT_MOVES if path.carries else 0)
 
 
 @inlined

@@ -35,5 +35,9 @@ EXACT_STEPS = 30_000  # Shared among those who ask at once, to search cell by ce
 FIELD_PATIENCE = 10  # Ticks for which a unit with no path waits for a flow field to reach it.
 MOST_FIELDS = 32  # Flow fields that are kept for later units,
 MOST_FIELD_BYTES = 64 << 20  # and the memory that they may take.
-MOST_GRAPH_BYTES = 1 << 30  # For the hierarchies. Past this, the one used longest ago is dropped.
-MOST_CLASS_BYTES = 2 << 30  # For the maps of all classes of body. Past this, a tick is refused.
+
+# Building graphs. The work is counted in blocks of plain cells, of about 40 microseconds each.
+BUILD_WORK_PER_TICK = 130.0
+MOST_BUILD_TICKS = 36  # A larger map gets more in each tick, so that no unit waits longer.
+PIECE_WORK = 0.25  # What each piece of a shape adds.
+MOST_DEBTS = 256  # Graphs whose accounts are kept. One that is forgotten is paid for again.

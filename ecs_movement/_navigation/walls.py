@@ -1,5 +1,7 @@
 """Keeps ground bodies out of walls, whatever moved them."""
 
+import numpy as np
+
 from ecs_movement._geometry.plane import capped, length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import NEXT, prefetch
@@ -11,21 +13,41 @@ from ecs_movement._navigation.tables import (
     UNORDERED,
     NavigationTables,
     PathState,
-    solid_radius,
+    WallContact,
 )
 from ecs_movement._units.columns import Collider, Origin, Signal, Unit, has_goal
-from ecs_movement._walls.queries import cast, slide
+from ecs_movement._units.world import synced_store
+from ecs_movement._walls.queries import cast, slide, solid_radius, view_to_move
 from ecs_movement._walls.sight import LENIENCE
-from ecs_movement._walls.view import MapView, MapViews, view_for
+from ecs_movement._walls.view import MapView
+
+
+def wall_contacts() -> tuple[Ints, Points, Ints]:
+    """The bodies that a wall stopped in the last tick, ascending: `(entities, normals, obstacles)`.
+
+    Each normal is a unit vector out of the first wall that the body met. Its obstacle is that
+    wall's entity, or 0 for the level's own.
+    """
+    store = synced_store()
+    contacts, entities = store.table(WallContact).array, store.identities.array["entity"]
+    touching = (contacts["normal_x"] != 0.0) | (contacts["normal_y"] != 0.0)
+    obeying = store.table(PathState).array["obeys_map"] & (
+        store.table(Collider).array["radius"] > 0
+    )
+    rows = np.flatnonzero(touching & obeying)
+    rows = rows[np.argsort(entities[rows])]
+    normals = np.column_stack([contacts["normal_x"][rows], contacts["normal_y"][rows]])
+    return entities[rows], normals, contacts["owner"][rows]
 
 
 @kernel
 def stop_at_walls(
     rows: Ints,
-    views: MapViews,
+    map_view: MapView,
     tables: NavigationTables,
     origins: Rows[Origin],
     signals: Rows[Signal],
+    contacts: Rows[WallContact],
     tier: int,
     dt: float,
 ) -> None:
@@ -38,11 +60,14 @@ def stop_at_walls(
         # Contacts come after the last tier, and may have shifted an anchor's body again.
         if not path.obeys_map or not (unit.tier == tier or (tier == 0 and collider.radius > 0.0)):
             continue
+        contact = contacts[row]
+        if unit.tier == tier and (contact.normal_x != 0.0 or contact.normal_y != 0.0):
+            contact.normal_x = contact.normal_y = 0.0
         if path.mode >= EXITING:
             _walk_out(unit, path, origin, dt)
             continue
-        view, radius = view_for(views, collider.terrain_class), solid_radius(collider)
-        if _slide(view, unit, origin, radius, dt):
+        view, radius = view_to_move(map_view, collider), solid_radius(collider)
+        if _slide(view, unit, origin, contact, radius, dt):
             flew_on = signals[row].reached and not can_stop(unit)
             held_up = not (flew_on and _saw_goal(view, unit, origin, radius))
             path.must_look, tables.holdups[row].wall = path.mode != UNORDERED, held_up
@@ -62,10 +87,12 @@ def _walk_out(unit: Unit, path: PathState, origin: Origin, dt: float) -> None:
 
 
 @inlined
-def _slide(view: MapView, unit: Unit, origin: Origin, radius: float, dt: float) -> bool:
+def _slide(
+    view: MapView, unit: Unit, origin: Origin, contact: WallContact, radius: float, dt: float
+) -> bool:
     """Returns whether a wall was in the way."""
     dx, dy = unit.x - origin.x, unit.y - origin.y
-    x, y, normal_x, normal_y = slide(view, origin.x, origin.y, dx, dy, radius)
+    x, y, (_, normal_x, normal_y, owner) = slide(view, origin.x, origin.y, dx, dy, radius)
     if normal_x == 0.0 and normal_y == 0.0:
         return False
     lost = length(unit.x - x, unit.y - y)
@@ -73,12 +100,8 @@ def _slide(view: MapView, unit: Unit, origin: Origin, radius: float, dt: float) 
     if lost <= rounding and has_goal(unit) and is_at_goal(unit):
         return False  # A goal may touch a wall.
     unit.x, unit.y = x, y
-    heading = unit.heading_x, unit.heading_y
-    meet_wall(unit, normal_x, normal_y)
-    speed = length(unit.vx, unit.vy)
-    if length(x - origin.x, y - origin.y) < 0.25 * speed * dt:  # A second wall stopped the slide.
-        meet_wall(unit, -unit.vx / speed, -unit.vy / speed)
-        unit.heading_x, unit.heading_y = heading  # Or an aircraft could never turn out of a corner.
+    contact.normal_x, contact.normal_y, contact.owner = normal_x, normal_y, owner
+    meet_wall(unit, normal_x, normal_y, (x - origin.x) / dt, (y - origin.y) / dt)
     return True
 
 
@@ -92,12 +115,12 @@ def _saw_goal(view: MapView, unit: Unit, origin: Origin, radius: float) -> bool:
 
 @kernel
 def shorten_pushes(
-    views: MapViews, units: Rows[Unit], colliders: Rows[Collider], rows: Ints, offsets: Points
+    map_view: MapView, units: Rows[Unit], colliders: Rows[Collider], rows: Ints, offsets: Points
 ) -> None:
     for place, row in enumerate(rows):
         unit, radius = units[row], solid_radius(colliders[row])
         if radius > 0.0:
-            view = view_for(views, colliders[row].terrain_class)
+            view = view_to_move(map_view, colliders[row])
             share = cast(view, unit.x, unit.y, offsets[place, 0], offsets[place, 1], radius)[0]
             offsets[place, 0] *= share
             offsets[place, 1] *= share

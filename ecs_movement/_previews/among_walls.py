@@ -10,15 +10,15 @@ import numpy as np
 from ecs_movement._checks import SMALLEST
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
-from ecs_movement._kernels.records import IntGrid, Points, Rows, new_rows
-from ecs_movement._maps.obstacle import Obstacle
+from ecs_movement._kernels.records import Points, Rows, new_rows
 from ecs_movement._maps.terrain import TerrainClasses, mean_slowness, share_at
+from ecs_movement._maps.world_map import WorldMap, world_map_of
 from ecs_movement._movers.abilities import has_inertia, turns_at_once
 from ecs_movement._movers.forecast import cut_corners
 from ecs_movement._movers.polylines import Polylines, Pool, Vertex
 from ecs_movement._movers.tables import Course, FullSpeed
 from ecs_movement._movers.throttle import cruise_speed, travel
-from ecs_movement._navigation.navigator import Navigator, world_map_of
+from ecs_movement._navigation.navigator import Navigator
 from ecs_movement._navigation.path_following import update_paths
 from ecs_movement._navigation.planner import Planner
 from ecs_movement._navigation.prey_on_maps import note_prey
@@ -31,26 +31,30 @@ from ecs_movement._navigation.tables import (
     ON_PATH,
     NavigationTables,
     PathState,
-    solid_radius,
+    view_of_path,
 )
-from ecs_movement._navigation.world_map import WorldMap
 from ecs_movement._orders.chase import Chase, Chases
 from ecs_movement._search.flow_field import MOST_STEPS
+from ecs_movement._search.graphs import Graphs
 from ecs_movement._search.tightening import tighten
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import Table
-from ecs_movement._units.columns import FOLLOW, MARCH, POINT, ROUTE, WAITING, Collider, Unit
-from ecs_movement._units.relations import PREY
-from ecs_movement._walls.obstacle_geometry import (
-    PlacedShape,
-    gap_to_cells,
-    gap_to_outline,
-    is_hidden,
+from ecs_movement._units.columns import (
+    CONTACT_RANGE,
+    FOLLOW,
+    MARCH,
+    POINT,
+    ROUTE,
+    WAITING,
+    Collider,
+    Unit,
 )
-from ecs_movement._walls.queries import NO_MAP, cast, sees
-from ecs_movement._walls.view import MOST_CLEARANCE, MapView, MapViews, view_for
+from ecs_movement._units.relations import PREY
+from ecs_movement._walls.queries import cast, detail_size, is_hidden, sees, solid_radius
+from ecs_movement._walls.shapes import PlacedShape, gap_to_outline
+from ecs_movement._walls.view import MOST_CLEARANCE, MapView
 
 _ONLY_ROW = np.zeros(1, np.int64)
 
@@ -60,13 +64,13 @@ def aimed_at_prey(store: Store, row: int) -> Iterator[None]:
     """Within this a new chaser has its goal, as if a tick had begun. Then it is as it was."""
     chases, rows = store.feature(Chases), np.array([row])
     world_map = world_map_of(store)
-    if world_map is None and not store.has_any(Obstacle):
+    if world_map is None:
         yield
         return
     arrays = [store.table(each).array for each in (Unit, Chase, Course, PathState)]
     before = [array[rows] for array in arrays]
     try:
-        note_prey(chases, NO_MAP if world_map is None else world_map.views, rows)
+        note_prey(chases, world_map.view, rows)
         chases.aim_rows(rows, 1e-9)
         yield
     finally:
@@ -92,9 +96,8 @@ class Previews(Feature):
 
     def way_ahead(self, row: int) -> Points | None:
         """The corners on the way to the goal, then the end. None if the way is straight."""
-        edited, planner = self._navigator.is_edited(self._world_map()), self._navigator.planner
-        assert planner is not None
-        store, views = self.store, planner.world_map.views
+        store, world_map = self.store, self._world_map()
+        edited, map_view = self._navigator.is_edited, world_map.view
         collider = store.table(Collider).rows[row]
         under_way = (
             store.table(Unit).fields.order[row] >= MARCH or store.table(Course).fields.pause[row]
@@ -124,16 +127,16 @@ class Previews(Feature):
             tables = NavigationTables._make(
                 [*(each.rows for each in copies.values()), pool.vertices.rows]
             )
-            return update_paths(_ONLY_ROW, views, tables, 1e-9, np.zeros(1, np.bool_))
+            return update_paths(_ONLY_ROW, map_view, tables, 1e-9, np.zeros(1, np.bool_))
 
         exits = np.empty((0, 2))
         for _ in range(2):  # Out of a wall, then on to the goal.
             if update():
                 alone = Planner(
-                    planner.world_map, planner.scratch, pool, copies[Unit], copies[PathState]
+                    world_map, self._navigator.scratch, pool, copies[Unit], copies[PathState]
                 )
                 alone.begin_tick(MOST_STEPS)
-                alone.work(_ONLY_ROW)
+                alone.work(_ONLY_ROW, store.feature(Graphs).build)
                 update()
             if path.mode != EXITING:
                 break
@@ -143,11 +146,11 @@ class Previews(Feature):
             return np.append(exits, [[unit.goal_x, unit.goal_y]], axis=0) if len(exits) else None
         if path.mode != ON_PATH:
             return np.array([[unit.x, unit.y]])
-        inputs = views, copies[Unit].rows, copies[PathState].rows, pool.vertices.rows, 0
+        inputs = map_view, copies[Unit].rows, copies[PathState].rows, pool.vertices.rows, 0
         while not (count := _rest_of_path(*inputs, self._points)):
             self._points = np.empty((4 * len(self._points), 2))
         if unit.order == FOLLOW:
-            count = self._until_in_range(planner.world_map, row, count)
+            count = self._until_in_range(world_map, row, count)
         return np.concatenate([exits, self._points[1:count]])
 
     def _until_in_range(self, world_map: WorldMap, row: int, count: int) -> int:
@@ -156,20 +159,20 @@ class Previews(Feature):
         if prey.row == NOBODY or not (chase.outlined or chase.needs_sight):
             return count
         units, colliders, chases, shapes = store.rows_of((Unit, Collider, Chase, PlacedShape))
-        walls = world_map.view(0), world_map.obstacles.owners, self._pool.vertices.rows
+        walls = world_map.view, self._pool.vertices.rows
         which = row, int(prey.row), int(prey.entity)
         return _cut_in_range(*walls, units, colliders, chases, shapes, *which, self._points, count)
 
     def seconds_on_path(self, row: int) -> float | None:
         """A quick `eta`, for a unit that is following a path to a fixed point."""
         store, world_map = self.store, self._world_map()
-        if self._navigator.is_edited(world_map):
+        if self._navigator.is_edited:
             return None
         tables = store.table(Unit).rows, self._paths.rows, self._pool.vertices.rows
-        seconds = _seconds_on_path(world_map.views, *tables, row, self._points, self._copy)
+        seconds = _seconds_on_path(world_map.view, *tables, row, self._points, self._copy)
         if seconds > 0.0 and row in self._classes.members:
             seconds *= self.slowness(
-                row, self._points[: _rest_of_path(world_map.views, *tables, row, self._points)]
+                row, self._points[: _rest_of_path(world_map.view, *tables, row, self._points)]
             )
         return seconds or None
 
@@ -178,22 +181,17 @@ class Previews(Feature):
         store, world_map = self.store, self._world_map()
         if FullSpeed not in store.tables or not solid_radius(store.table(Collider).rows[row]):
             return 1.0
-        shares, cells = (
-            world_map.shares[store.table(Collider).fields.terrain_class[row]],
-            store.table(Unit).fields,
-        )
+        own, fields = store.table(Collider).fields.terrain_class[row], store.table(Unit).fields
         if row in self._classes.members:
-            now = cells.top_speed[row] / max(store.table(FullSpeed).fields.forwards[row], SMALLEST)
+            now = fields.top_speed[row] / max(store.table(FullSpeed).fields.forwards[row], SMALLEST)
         else:  # An anchor goes at its members' pace.
-            now = float(
-                share_at(world_map.view(0), world_map.kinds, shares, cells.x[row], cells.y[row])
-            )
-        return float(now * mean_slowness(world_map.view(0), world_map.kinds, shares, points))
+            now = float(share_at(world_map.view, own, fields.x[row], fields.y[row]))
+        return float(now * mean_slowness(world_map.view, own, points))
 
 
 @kernel
 def _rest_of_path(
-    views: MapViews,
+    map_view: MapView,
     units: Rows[Unit],
     paths: Rows[PathState],
     vertices: Rows[Vertex],
@@ -202,7 +200,7 @@ def _rest_of_path(
 ) -> int:
     """From the unit on. Returns how many points, or 0 if there is no room for them."""
     unit, path = units[row], paths[row]
-    view = view_for(views, path.terrain_class)
+    view = view_of_path(map_view, path)
     first = path.start + path.index
     end = path.start + path.count
     x, y, aim_x, aim_y = unit.x, unit.y, path.aim_x, path.aim_y
@@ -214,22 +212,22 @@ def _rest_of_path(
 
 
 @inlined
-def _knows_its_way(views: MapViews, unit: Unit, path: PathState) -> bool:
+def _knows_its_way(map_view: MapView, unit: Unit, path: PathState) -> bool:
     if path.stale or path.request != NO_REQUEST:
         return False
     if path.mode == DIRECT:  # Only a unit that turns at once goes just as the line does.
         straight = turns_at_once(unit) and not (has_inertia(unit) or unit.sidestepping)
         straight &= path.aim_x == unit.goal_x and path.aim_y == unit.goal_y
-        view = view_for(views, path.terrain_class)
+        view = view_of_path(map_view, path)
         return straight and sees(view, unit.x, unit.y, path.aim_x, path.aim_y, path.radius)
     same_goal = path.planned_x == unit.goal_x and path.planned_y == unit.goal_y
     moved = length(unit.x - path.looked_x, unit.y - path.looked_y)
-    return path.mode == ON_PATH and same_goal and moved <= MOST_CLEARANCE * views.cell
+    return path.mode == ON_PATH and same_goal and moved <= MOST_CLEARANCE * map_view.cell
 
 
 @kernel
 def _seconds_on_path(
-    views: MapViews,
+    map_view: MapView,
     units: Rows[Unit],
     paths: Rows[PathState],
     vertices: Rows[Vertex],
@@ -241,10 +239,10 @@ def _seconds_on_path(
     unit, path = units[row], paths[row]
     if unit.order != POINT or unit.patterned or unit.goal_radius > 0.0:
         return 0.0
-    if cruise_speed(unit) < SMALLEST or not _knows_its_way(views, unit, path):
+    if cruise_speed(unit) < SMALLEST or not _knows_its_way(map_view, unit, path):
         return 0.0
     way = 0.0
-    for index in range(1, _rest_of_path(views, units, paths, vertices, row, points)):
+    for index in range(1, _rest_of_path(map_view, units, paths, vertices, row, points)):
         way += length(
             points[index, 0] - points[index - 1, 0], points[index, 1] - points[index - 1, 1]
         )
@@ -261,7 +259,6 @@ def _seconds_on_path(
 @kernel
 def _cut_in_range(
     view: MapView,
-    owners: IntGrid,
     vertices: Rows[Vertex],
     units: Rows[Unit],
     colliders: Rows[Collider],
@@ -280,16 +277,16 @@ def _cut_in_range(
         index += 1
         from_x, from_y = points[index - 1, 0], points[index - 1, 1]
         dx, dy = points[index, 0] - from_x, points[index, 1] - from_y
-        samples = int(8.0 * length(dx, dy) / view.cell) + 1
+        samples = int(min(8.0 * length(dx, dy) / detail_size(view, radius), 1e6)) + 1
         for sample in range(1, samples + 1):
             x, y = from_x + dx * sample / samples, from_y + dy * sample / samples
             gap, touches = length(to_x - x, to_y - y), False
             if chase.outlined:
                 gap = gap_to_outline(outlines[prey_row], vertices, x, y)
-                touches = gap_to_cells(view, owners, prey, x, y, radius, gap) <= 0.0
+                touches = gap <= CONTACT_RANGE * radius
             in_range = gap <= chase.radius
             if in_range and chase.needs_sight:
-                in_range = not is_hidden(view, owners, x, y, to_x, to_y, prey)
+                in_range = not is_hidden(view, x, y, to_x, to_y, prey)
             if touches or in_range:
                 points[index, 0], points[index, 1] = x, y
                 return index + 1
@@ -297,7 +294,7 @@ def _cut_in_range(
                 share = cast(view, x, y, to_x - x, to_y - y, radius)[0]
                 at_x, at_y = x + share * (to_x - x), y + share * (to_y - y)
                 gap = gap_to_outline(outlines[prey_row], vertices, at_x, at_y)
-                if gap_to_cells(view, owners, prey, at_x, at_y, radius, gap) <= 0.0:
+                if gap <= CONTACT_RANGE * radius:
                     points[index, 0], points[index, 1] = x, y
                     points[index + 1, 0], points[index + 1, 1] = at_x, at_y
                     count, may_turn_in = index + 2, False

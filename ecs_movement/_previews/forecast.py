@@ -8,12 +8,12 @@ from ecs_movement._checks import SMALLEST, entity_id
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import total
 from ecs_movement._kernels.records import Ints, Points, new_rows
+from ecs_movement._maps.world_map import world_map_of
 from ecs_movement._movers.abilities import can_stop, is_carried
 from ecs_movement._movers.forecast import cut_corners, flies_pattern_at
 from ecs_movement._movers.limits import Speed
 from ecs_movement._movers.polylines import Polyline, Vertex, measure_polyline
 from ecs_movement._movers.tables import ONCE, Course, Flight
-from ecs_movement._navigation.navigator import has_map
 from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.order import Order, order_at
@@ -56,7 +56,7 @@ def planned_path(entity: int) -> Points:
 def eta(entity: int) -> float:
     """Seconds until a unit's order is done, along `planned_path`: inf if never, 0 with no order."""
     store, row = _find("eta", entity)
-    quick = store.feature(Previews).seconds_on_path(row) if has_map(store) else None
+    quick = store.feature(Previews).seconds_on_path(row) if world_map_of(store) else None
     return quick or _forecast(store, row)[1]
 
 
@@ -119,7 +119,9 @@ def _rehearse(store: Store, row: int) -> tuple[Points, float]:
     standing = copy.courses[0].pause + total(np.array(waits[:-1])) if can_stop(unit) else 0.0
     count, seconds = trace(copy, tick, points)
     slowness = (
-        store.feature(Previews).slowness(row, points[:count]) if has_map(store) and ends else 1.0
+        store.feature(Previews).slowness(row, points[:count])
+        if world_map_of(store) and ends
+        else 1.0
     )
     if slowness != 1.0:
         seconds = standing + (seconds - standing) * slowness
@@ -166,7 +168,7 @@ def _corners(
         waits = [order._waits[each] for each in lap] if order._waits else [0.0] * len(lap)
     elif isinstance(order, Drive) or (unit.patterned and flies_pattern_at(store, row)):
         return (), []
-    way = store.feature(Previews).way_ahead(row) if has_map(store) else None
+    way = store.feature(Previews).way_ahead(row) if world_map_of(store) else None
     if way is None or not len(way):
         return ahead, waits
     cut_corners(unit)  # A vehicle rounds these corners: it does not visit them.

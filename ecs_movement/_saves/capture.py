@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from ecs_movement._kernels.records import Ints, Record
+from ecs_movement._maps.obstacles import Obstacles
+from ecs_movement._navigation.navigator import Navigator
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.store import Store
@@ -16,6 +18,10 @@ NOT_SAVED = -1  # The place of an entity that something refers to, but that is g
 def capture(store: Store) -> tuple[Ints, dict[str, Any], Arrays]:
     """The ids, and apart from them all the state: as JSON values, and as arrays."""
     store.raise_first_fault()
+    if (
+        Obstacles in store.features
+    ):  # As the first tick will, so that a save before it is no different.
+        store.feature(Navigator)
     kinds = [kind for kind in KIND_BITS if kind._saved]
     identities = store.identities.array[: store.row_count]
     wanted = sum(KIND_BITS[kind] for kind in kinds)  # integers

@@ -10,7 +10,7 @@ import numpy as np
 
 from ecs_movement._store.feature import Arrays
 
-VERSION = 2
+VERSION = 3
 LARGEST_SAVE = 2**30
 
 _MAGIC = b"ECSMOVE\n"

@@ -1,25 +1,41 @@
-"""A* from portal to portal, and then the corners within each block on the way."""
+"""A* from entrance to entrance, and then the corners within each block on the way."""
 
 import math
 
+from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.records import Rows
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._search.blocks import (
-    BLOCK,
-    FIRST,
-    STRIDE,
     clear_distances,
+    distance_at,
     load_block,
-    octile,
-    spot_of,
+    set_distance,
     spread_distances,
     step_down,
 )
-from ecs_movement._search.flow_field import pop_from_heap, push_on_heap
-from ecs_movement._search.hierarchy import Graph, block_at, corner_of, link_index, sides_of
+from ecs_movement._search.graph import (
+    BLOCK,
+    COSTS,
+    ENTRANCES,
+    NO_NODE,
+    SPARE_CORNERS,
+    Entrance,
+    Graph,
+    block_of,
+    cell_of_node,
+    corner_of,
+    node_at,
+    nodes_in_block,
+    octile,
+    pair_index,
+    point_of,
+    span_of,
+    spot_of,
+    world_point_of,
+)
+from ecs_movement._search.heap import pop_from_heap, push_on_heap
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._walls.nodes import node_in_world, node_point
 from ecs_movement._walls.sight import grid_sees
 from ecs_movement._walls.view import MapView
 
@@ -31,105 +47,91 @@ _SWEEP_STEPS = 14
 _LEG_STEPS = 8
 _KEYS_PER_CELL = 64.0
 
-Leg = tuple[int, int, int, int]  # From a column and row, to a column and row.
-
 
 @helper
-def _flood_range(view: MapView, graph: Graph, index: int, column: int, row: int, reach: int) -> int:
-    """Spread through one block from its nodes within reach of a node. Returns the steps taken."""
-    state, sweep = graph.state[0], graph.sweep[0]
-    left, bottom = corner_of(state, index)
-    load_block(view, graph.labels, state.girth, left, bottom, sweep)
-    clear_distances(sweep)
-    for up in range(max(row - reach - bottom, 0), min(row + reach - bottom, BLOCK) + 1):
-        for across in range(max(column - reach - left, 0), min(column + reach - left, BLOCK) + 1):
-            dx, dy = left + across - column, bottom + up - row
-            if dx * dx + dy * dy <= reach * reach and sweep.weights[spot_of(across, up)] < math.inf:
-                sweep.distances[spot_of(across, up)] = 0.0
-    return _SWEEP_STEPS * (spread_distances(sweep) + 1)
+def _flood_range(view: MapView, graph: Graph, index: int, node: int, reach: int) -> int:
+    """Spread through a block from a node, and the lattice within reach. Returns the steps."""
+    (left, bottom), (column, row) = corner_of(graph.state[0], index), cell_of_node(node)
+    load_block(view, graph, index)
+    clear_distances(graph, index)
+    if block_of(graph.state[0], node) == index:
+        set_distance(graph, spot_of(graph, node), 0.0)
+    for at_row in range(max(row - reach, bottom), min(row + reach + 1, bottom + BLOCK)):
+        for at_column in range(max(column - reach, left), min(column + reach + 1, left + BLOCK)):
+            near = reach and squared(at_column - column) + squared(at_row - row) <= reach * reach
+            if near and graph.labels[at_row, at_column]:
+                set_distance(graph, spot_of(graph, node_at(at_column, at_row)), 0.0)
+    return _SWEEP_STEPS * (spread_distances(graph, index) + 1)
 
 
 @inlined
-def _distance_at(graph: Graph, index: int, column: int, row: int) -> float:
-    left, bottom = corner_of(graph.state[0], index)
-    distance: float = graph.sweep[0].distances[spot_of(column - left, row - bottom)]
-    return distance
-
-
-@inlined
-def _offer(
+def _go_through(
     graph: Graph,
     queued: int,
-    number: int,
+    entrance: Entrance,
     cost: float,
     parent: int,
-    index: int,
-    leg: Leg,
-    greed: float,
+    aim: tuple[float, float, float],
 ) -> int:
-    """Returns the new length of the queue. Each portal is sure of room to join it once."""
-    portal, visit = graph.portals[number], graph.state[0].visit
-    if portal.visit == visit and (
-        portal.closed or cost >= portal.cost or queued + len(graph.portals) >= len(graph.heap)
+    """Queue the twin of an entrance that is reached at this cost. Returns the queue's new length.
+
+    `aim` is a point, and how greedily to lean towards it. Each is sure of room in the queue once.
+    """
+    twin, visit, cost = graph.entrances[entrance.twin], graph.state[0].visit, cost + entrance.step
+    if entrance.visit == visit and entrance.closed:  # The search has come the other way.
+        return queued
+    if twin.visit == visit and (
+        twin.closed or cost >= twin.cost or queued + len(graph.entrances) >= len(graph.heap)
     ):
         return queued
-    portal.visit = visit
-    portal.closed = False
-    portal.cost = cost
-    portal.parent = parent
-    portal.block = index
-    key = cost + greed * octile(int(portal.column) - leg[0], int(portal.row) - leg[1])
-    push_on_heap(graph.heap, queued, int(key * _KEYS_PER_CELL), number)
+    twin.visit, twin.closed, twin.cost, twin.parent = visit, False, cost, parent
+    key = cost + aim[2] * octile(twin.x - aim[0], twin.y - aim[1])
+    push_on_heap(graph.heap, queued, int(key * _KEYS_PER_CELL), entrance.twin)
     return queued + 1
 
 
 @helper
-def _search(view: MapView, graph: Graph, leg: Leg, reach: int, greed: float) -> tuple[int, int]:
-    """From the goal back to the start. Returns the first portal, or NOBODY, and the steps."""
-    state, (column, row, to_column, to_row) = graph.state[0], leg
+def _search(
+    view: MapView, graph: Graph, start: int, goal: int, reach: int, greed: float
+) -> tuple[int, int]:
+    """From the goal back to the start. Returns the first entrance, or NOBODY, and the steps."""
+    state, (column, row), (x, y) = graph.state[0], cell_of_node(goal), point_of(graph, start)
     state.visit += 1
-    home, best, first, queued, steps = block_at(state, column, row), math.inf, NOBODY, 0, 0
-    top = min((to_row + reach) // BLOCK + 1, state.rows - 1)
-    right = min((to_column + reach) // BLOCK + 1, state.columns - 1)
-    for block_row in range(max(to_row - reach, 0) // BLOCK, top):
-        for block_column in range(max(to_column - reach, 0) // BLOCK, right):
+    home, best, first, queued, steps = block_of(state, start), math.inf, NOBODY, 0, 0
+    top = min((row + reach) // BLOCK + 1, state.rows)
+    right = min((column + reach) // BLOCK + 1, state.columns)
+    for block_row in range(max(row - reach, 0) // BLOCK, top):
+        for block_column in range(max(column - reach, 0) // BLOCK, right):
             index = block_row * state.columns + block_column
-            steps += _flood_range(view, graph, index, to_column, to_row, reach)
+            steps += _flood_range(view, graph, index, goal, reach)
             if index == home:
-                best = _distance_at(graph, index, column, row)
-            for slot in range(graph.blocks[index].count):
-                number = int(graph.blocks[index].portals[slot])
-                cost = _distance_at(
-                    graph, index, graph.portals[number].column, graph.portals[number].row
-                )
+                best = distance_at(graph, spot_of(graph, start))
+            begin, end = span_of(graph.blocks[index], ENTRANCES)
+            for place in range(begin, end):
+                entrance = graph.entrances[place]
+                cost = distance_at(graph, entrance.spot)
                 if cost < math.inf:
-                    queued = _offer(graph, queued, number, cost, NOBODY, index, leg, greed)
-    steps += _flood_range(view, graph, home, column, row, 0)
+                    queued = _go_through(graph, queued, entrance, cost, NOBODY, (x, y, greed))
+
+    steps += _flood_range(view, graph, home, start, 0)
     while queued and graph.heap[0, 0] < best * _KEYS_PER_CELL:
         queued -= 1
         number = pop_from_heap(graph.heap, queued)
-        portal = graph.portals[number]
-        if portal.closed:
+        entrance = graph.entrances[number]
+        if entrance.closed:
             continue
-        portal.closed = True
-        for index, slot in sides_of(state, portal, number):
-            if index == home:
-                cost = portal.cost + _distance_at(graph, home, portal.column, portal.row)
-                best, first = (cost, number) if cost < best else (best, first)
-            if index == portal.block:  # It has just come through that one, the shortest way.
-                continue
-            block, costs = graph.blocks[index], graph.links[index].costs
-            steps += 1 + block.count // 3
-            for other in range(block.count):
-                cost = (
-                    portal.cost + float(costs[link_index(slot, other)])
-                    if other != slot
-                    else math.inf
-                )
-                if cost < math.inf:
-                    queued = _offer(
-                        graph, queued, int(block.portals[other]), cost, number, index, leg, greed
-                    )
+        entrance.closed = True
+        if entrance.block == home and entrance.cost + distance_at(graph, entrance.spot) < best:
+            best, first = entrance.cost + distance_at(graph, entrance.spot), number
+        block = graph.blocks[entrance.block]
+        (begin, end), costs = span_of(block, ENTRANCES), int(block.starts[COSTS])
+        steps += 1 + (end - begin) // 3
+        for place in range(begin, end):
+            other = graph.entrances[place]
+            if place != number and other.region == entrance.region:
+                within = float(graph.costs[costs + pair_index(number - begin, place - begin)])
+                cost = entrance.cost + within
+                queued = _go_through(graph, queued, other, cost, number, (x, y, greed))
     return first, steps
 
 
@@ -137,7 +139,8 @@ def _search(view: MapView, graph: Graph, leg: Leg, reach: int, greed: float) -> 
 def coarse_path(
     view: MapView,
     graph: Graph,
-    leg: Leg,
+    node: int,
+    goal: int,
     reach: int,
     rough: bool,
     vertices: Rows[Vertex],
@@ -146,77 +149,54 @@ def coarse_path(
     """Write the corners from one node to within reach of another in the same component.
 
     A `rough` way is quick to find, but longer, and is clear only for its first legs.
-    Returns how many corners, or 0 if they do not fit with three to spare, and the steps taken.
+    Returns how many corners, or 0 if they do not fit with SPARE_CORNERS, and the steps taken.
     """
-    state, (column, row, to_column, to_row) = graph.state[0], leg
-    number, steps = _search(view, graph, leg, reach, HASTE if rough else 1.0)
-    index, end, legs = block_at(state, column, row), start, 0
-    while end + BLOCK * BLOCK + 4 < len(vertices):
-        if end == start:
-            end = _add_corner(view, state.girth, column, row, vertices, end)
-        portal = graph.portals[max(number, 0)]
-        next_leg = column, row, int(portal.column), int(portal.row)
-        legs += 1
-        if rough and legs > ROUGH_LEGS and number != NOBODY:
-            end = _add_corner(view, state.girth, next_leg[2], next_leg[3], vertices, end)
-            number = int(portal.parent)
-            continue
+    number, steps = _search(view, graph, node, goal, reach, HASTE if rough else 1.0)
+    end, legs = start, 0
+    while True:
+        index, legs = block_of(graph.state[0], node), legs + 1
+        if end + nodes_in_block(graph, index) + SPARE_CORNERS >= len(vertices):
+            return 0, steps
+        to = goal if number == NOBODY else graph.entrances[number].node
         if rough and legs > ROUGH_LEGS:
-            end = _add_corner(view, state.girth, to_column, to_row, vertices, end)
-            return end - start, steps
+            end = _add_corner(view, graph, to, vertices, end)
+        else:
+            end = _add_corner(view, graph, node, vertices, end)
+            within = reach if number == NOBODY else 0
+            end, taken = _cross(view, graph, node, to, within, vertices, end)
+            steps += taken
         if number == NOBODY:
-            end, taken = _cross(
-                view, graph, index, (column, row, to_column, to_row), reach, vertices, end
-            )
-            return end - start, steps + taken
-        end, taken = _cross(view, graph, index, next_leg, 0, vertices, end)
-        column = next_leg[2]
-        row = next_leg[3]
-        index = int(portal.block)
-        number = int(portal.parent)
-        steps = steps + taken
-    return 0, steps
+            return end - start, steps
+        node, number = graph.entrances[number].other, int(graph.entrances[number].parent)
 
 
 @inlined
-def _add_corner(
-    view: MapView, girth: int, column: int, row: int, vertices: Rows[Vertex], end: int
-) -> int:
-    vertices[end].x, vertices[end].y = node_in_world(view, girth, column, row)
+def _add_corner(view: MapView, graph: Graph, node: int, vertices: Rows[Vertex], end: int) -> int:
+    vertices[end].x, vertices[end].y = world_point_of(view, graph, node)
     return end + 1
 
 
 @helper
 def _cross(
-    view: MapView,
-    graph: Graph,
-    index: int,
-    leg: Leg,
-    reach: int,
-    vertices: Rows[Vertex],
-    end: int,
+    view: MapView, graph: Graph, node: int, to: int, reach: int, vertices: Rows[Vertex], end: int
 ) -> tuple[int, int]:
     """Add the corners of a leg within one block. Returns the new end, and the steps taken."""
-    block, girth, (column, row, to_column, to_row) = graph.blocks[index], graph.state[0].girth, leg
-    if column == to_column and row == to_row:
+    state, index = graph.state[0], block_of(graph.state[0], node)
+    if node == to:
         return end, 0
-    (x, y), (to_x, to_y) = node_point(girth, column, row), node_point(girth, to_column, to_row)
+    block, (x, y), (to_x, to_y) = graph.blocks[index], point_of(graph, node), point_of(graph, to)
     if (
         reach == 0
         and block.even
-        and (block.plain or grid_sees(view, x, y, to_x, to_y, 0.5 * girth))
+        and (block.plain or grid_sees(view, x, y, to_x, to_y, state.radius))
     ):
-        end = _add_corner(view, girth, to_column, to_row, vertices, end)
-        return end, 1 if block.plain else _LEG_STEPS
-    steps = _LEG_STEPS + _flood_range(view, graph, index, to_column, to_row, reach)
-    left, bottom = corner_of(graph.state[0], index)
-    spot, last = spot_of(column - left, row - bottom), 0
-    for _ in range(BLOCK * BLOCK):
-        step = step_down(graph.sweep[0], spot, last)
-        if last and step != last:
-            up, across = divmod(spot - FIRST, STRIDE)
-            end = _add_corner(view, girth, left + across, bottom + up, vertices, end)
-        if step == 0:
+        return _add_corner(view, graph, to, vertices, end), 1 if block.plain else _LEG_STEPS
+    steps, last = _LEG_STEPS + _flood_range(view, graph, index, to, reach), -1
+    for taken in range(nodes_in_block(graph, index)):
+        after, way = step_down(graph, node, last)
+        if taken and (way != last or way < 0):
+            end = _add_corner(view, graph, node, vertices, end)
+        if after == NO_NODE:
             break
-        spot, last = spot + step, step
+        node, last = after, way
     return end, steps

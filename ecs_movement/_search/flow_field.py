@@ -2,7 +2,7 @@
 
 It is A* run backwards, from the goal towards the first unit that asked (reverse resumable A*).
 Every settled node has its true distance to the goal, so the same search can carry on later for
-any other unit. The order of its steps depends on the map and its six inputs alone: a save keeps
+any other unit. The order of its steps depends on the graph and its three inputs alone: a save keeps
 those and the number of steps, and a load takes the steps again.
 
 Distances are whole numbers, so the queue is a ring of buckets (Dial's algorithm). The rare step
@@ -16,38 +16,53 @@ import numpy as np
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import IntGrid, Ints, Record, Rows
 from ecs_movement._maps.edits import Box
-from ecs_movement._maps.terrain import Shares
 from ecs_movement._movers.polylines import Vertex
-from ecs_movement._store.tables import Table
-from ecs_movement._walls.nodes import (
-    is_plainly_open,
-    node_in_world,
-    node_point,
-    node_weight,
-    steps_to_fit,
+from ecs_movement._search.building import cells_affected
+from ecs_movement._search.graph import (
+    EDGE_REACH,
+    NO_NODE,
+    SPARE_CORNERS,
+    Edge,
+    Graph,
+    cell_of_node,
+    direction,
+    first_edge,
+    lattice_shift,
+    lattice_weight,
+    node_at,
+    number_in_cell,
+    passage_nodes,
+    point_of,
+    world_point_of,
 )
-from ecs_movement._walls.sight import grid_fits
-from ecs_movement._walls.view import MapView
+from ecs_movement._search.graphs import GraphKey
+from ecs_movement._search.heap import pop_from_heap, push_on_heap
+from ecs_movement._store.tables import Table
+from ecs_movement._walls.view import IndexGrid, MapView, has_shapes
 
 MOST_STEPS = 60_000_000  # In one search, and in all that are kept: it bounds a load's replay.
 MOST_REACH = 64  # Cells. The edge of a wider range would not fit in a new queue.
 
-# A label is UNSEEN, CLOSED, or twice (distance + 1), plus 1 once that distance is settled.
+# A label is UNSEEN, or twice (distance + 1), plus 1 once that distance is settled.
 UNSEEN = 0
-CLOSED = -1
 
 _STRAIGHT, _DIAGONAL = 29, 41  # Their ratio is within 0.03% of the square root of 2.
 _RING = 1024
-_COLUMN_BITS = 13
+
+
+class SearchInputs(NamedTuple):
+    """With the graph, these decide every step of a search."""
+
+    source: int  # The node that it spreads from,
+    aim: int  # and the one that it leans towards.
+    reach: int  # It also spreads from the nodes this many cells off: a goal's range.
 
 
 class SearchState(Record):
-    girth: int
-    column: int  # The node that the search spreads from,
-    row: int
-    aim_column: int  # and the one that it leans towards.
+    source: int
+    aim_column: int
     aim_row: int
-    reach: int  # It also spreads from the nodes this many cells off: a goal's range.
+    reach: int
 
     steps: int
     finished: bool  # It has settled every node that it can reach.
@@ -56,6 +71,7 @@ class SearchState(Record):
     in_heap: int
     links_used: int
     free_link: int
+    extras_used: int
     left: int  # The box round the settled nodes.
     right: int
     bottom: int
@@ -64,35 +80,25 @@ class SearchState(Record):
 
 class Field(NamedTuple):
     state: Rows[SearchState]  # Just one.
-    labels: IntGrid
+    labels: IntGrid  # Of the lattice.
+    bases: IndexGrid  # For a cell with passages' nodes, where their labels begin in `extras`.
+    extras: Ints
     buckets: Ints  # Each bucket's first link, or 0.
     links: IntGrid  # A node, and the next link.
     heap: IntGrid  # A key, and a node.
 
 
-class SearchInputs(NamedTuple):
-    """With the map, these decide every step of a search. See SearchState."""
-
-    girth: int
-    column: int
-    row: int
-    aim_column: int
-    aim_row: int
-    reach: int
-
-
 class Search:
     """Owns a Field's memory, which serves one search after another."""
 
-    def __init__(self, shape: tuple[int, ...], queue: int = 1024) -> None:
-        self.terrain_class = 0  # The class of body, and its table of terrain.
-        self.table: Shares | None = None
+    def __init__(self, queue: int = 1024) -> None:
+        self.key = GraphKey(b"", False, 0.0)
+        self.inputs, self.has_passages = SearchInputs(NO_NODE, NO_NODE, 0), False
         links, heap = np.zeros((2, queue, 2), np.int64)
-        buckets, labels = np.zeros(_RING, np.int64), np.zeros(shape, np.int64)
-        state = Table(SearchState, 1)
-        self.field = Field(state.rows, labels, buckets, links, heap)
-        self._state = state.fields
-        self.inputs = SearchInputs(0, 0, 0, 0, 0, 0)
+        state, none = Table(SearchState, 1), np.zeros((0, 0), np.int64)
+        extras, buckets = np.zeros(1, np.int64), np.zeros(_RING, np.int64)
+        self.field = Field(state.rows, none, none.astype(np.int32), extras, buckets, links, heap)
+        self._state, self._margin = state.fields, 0
 
     @property
     def steps(self) -> int:
@@ -108,81 +114,93 @@ class Search:
         box = self._state
         return int((box.right[0] - box.left[0]) * (box.top[0] - box.bottom[0]))
 
-    def is_touched_by(self, box: Box) -> bool:
+    def is_touched_by(self, box: Box, has_passages: bool) -> bool:
         """Whether an edit of these cells could have changed any step so far."""
-        own, margin = self._state, self.inputs.girth + 3
-        across = box.left - margin <= own.right[0] and own.left[0] <= box.right + margin
-        return bool(
-            across and box.bottom - margin <= own.top[0] and own.bottom[0] <= box.top + margin
-        )
+        cells, own = cells_affected(self.key.radius, has_passages) + 1, self._state
+        bottom, top, left, right, _ = box.grown(cells).shifted(self._margin, self._margin)
+        across = left <= own.right[0] and own.left[0] <= right
+        return bool(across and bottom <= own.top[0] and own.bottom[0] <= top)
 
-    def begin(self, view: MapView, *inputs: int) -> None:
-        self.inputs = SearchInputs(*inputs)
-        begin_field(view, self.field, *inputs)
+    def begin(self, view: MapView, graph: Graph, key: GraphKey, inputs: SearchInputs) -> None:
+        self.key, self.inputs, self._margin = key, inputs, int(graph.state[0].margin)
+        self.has_passages = has_shapes(view) or key.radius > 0.5
+        self.prepare(graph)
+        begin_field(graph, self.field, *inputs)
 
-    def make_room(self) -> None:
-        field = self.field
-        if self._state.in_ring[0] + self._state.in_heap[0] + 16 > len(field.links):
+    def prepare(self, graph: Graph) -> None:
+        """Make room for the next step on this graph."""
+        field, state, shape = self.field, self._state, graph.steps.shape
+        if field.labels.shape != shape:
+            field = field._replace(
+                labels=np.zeros(shape, np.int64), bases=np.zeros(shape, np.int32)
+            )
+        if len(field.extras) < len(graph.nodes):
+            field = field._replace(extras=np.resize(field.extras, len(graph.nodes)))
+        while state.in_ring[0] + state.in_heap[0] + _room_needed(graph) > len(field.links):
             links, heap = (np.concatenate([each, each]) for each in (field.links, field.heap))
-            self.field = field._replace(links=links, heap=heap)
+            field = field._replace(links=links, heap=heap)
+        self.field = field
 
-    def run_to(self, view: MapView, steps: int) -> None:
+    def run_to(self, view: MapView, graph: Graph, steps: int) -> None:
         while self.steps < steps and not self.finished:
-            self.make_room()
-            expand(view, self.field, 0, 0, steps)
+            self.prepare(graph)
+            expand(view, graph, self.field, NO_NODE, steps)
+
+
+@inlined
+def _room_needed(graph: Graph) -> int:
+    return 16 + graph.state[0].most_edges
 
 
 @kernel
-def begin_field(
-    view: MapView,
-    field: Field,
-    girth: int,
-    column: int,
-    row: int,
-    aim_column: int,
-    aim_row: int,
-    reach: int,
-) -> None:
-    state = field.state[0]
-    height, width = field.labels.shape
-    for old_row in range(max(state.bottom - 1, 0), min(state.top + 2, height)):
-        labels = field.labels[old_row, max(state.left - 1, 0) : min(state.right + 2, width)]
+def begin_field(graph: Graph, field: Field, source: int, aim: int, reach: int) -> None:
+    state, (height, width) = field.state[0], field.labels.shape
+    first, end = max(state.left - EDGE_REACH, 0), min(state.right + EDGE_REACH + 1, width)
+    for old_row in range(
+        max(state.bottom - EDGE_REACH, 0), min(state.top + EDGE_REACH + 1, height)
+    ):
+        labels, bases = field.labels[old_row, first:end], field.bases[old_row, first:end]
         for place in range(len(labels)):
             labels[place] = UNSEEN
+        for place in range(len(bases) if state.extras_used > 1 else 0):
+            bases[place] = 0
     for bucket in range(_RING):
         field.buckets[bucket] = 0
-    state.girth, state.aim_column, state.aim_row = girth, aim_column, aim_row
-    state.column, state.row = column, row
+
+    state.source, state.reach, (column, row) = source, reach, cell_of_node(source)
+    state.aim_column, state.aim_row = cell_of_node(aim)
     state.steps = state.in_ring = state.in_heap = state.free_link = 0
-    state.links_used, state.finished = 1, False
-    state.reach, state.key = reach, max(_estimate(state, column, row) - _DIAGONAL * reach, 0)
-    for up in range(max(-reach, 1 - row), min(reach + 1, height - 1 - row)):
-        for across in range(max(-reach, 1 - column), min(reach + 1, width - 1 - column)):
+    state.links_used, state.extras_used, state.finished = 1, 1, False
+    state.key = max(_estimate(state, column, row) - _DIAGONAL * (reach + 1), 0)
+    for up in range(max(-reach, -row), min(reach + 1, height - row)):
+        for across in range(max(-reach, -column), min(reach + 1, width - column)):
             on_edge = (reach - 1.5) * abs(reach - 1.5) < across * across + up * up <= reach * reach
-            at_column, at_row = column + across, row + up
-            if across == up == 0 or (on_edge and _has_room(view, state, at_column, at_row)):
-                field.labels[at_row, at_column] = 2
-                key = _estimate(state, at_column, at_row)
-                _enqueue(field, state, key, at_row << _COLUMN_BITS | at_column)
+            node = node_at(column + across, row + up)
+            if on_edge and reach and graph.labels[row + up, column + across] and node != source:
+                _offer(graph, field, node, 2)
+    _offer(graph, field, source, 2)
     state.left, state.right = column - reach, column + reach
     state.bottom, state.top = row - reach, row + reach
 
 
 @inlined
-def _estimate(state: SearchState, column: int, row: int) -> int:
+def _estimate(state: SearchState, column: float, row: float) -> int:
     across, up = abs(column - state.aim_column), abs(row - state.aim_row)
-    return _STRAIGHT * max(across, up) + (_DIAGONAL - _STRAIGHT) * min(across, up)
+    return int(_STRAIGHT * max(across, up) + (_DIAGONAL - _STRAIGHT) * min(across, up))
 
 
 @inlined
-def step_cost(view: MapView, girth: int, column: int, row: int, across: int, up: int) -> int:
-    plain = _DIAGONAL if across != 0 and up != 0 else _STRAIGHT
-    if len(view.weights) == 0:
+def _step_cost(view: MapView, graph: Graph, column: int, row: int, across: int, up: int) -> int:
+    plain, state = _DIAGONAL if across != 0 and up != 0 else _STRAIGHT, graph.state[0]
+    if not view.weighted:
         return plain
-    both = node_weight(view, girth, column, row) + node_weight(
-        view, girth, column + across, row + up
-    )
-    return int(0.5 * plain * both + 0.5)
+    beyond = lattice_weight(view, state, column + across, row + up)
+    return int(0.5 * plain * (lattice_weight(view, state, column, row) + beyond) + 0.5)
+
+
+@inlined
+def _edge_cost(edge: Edge) -> int:
+    return int(_STRAIGHT * edge.cost) + 2  # Rounded well up, so the estimate never falls by more.
 
 
 @inlined
@@ -221,140 +239,124 @@ def _dequeue(field: Field, state: SearchState) -> int:
     return int(field.links[link, 0])
 
 
+@inlined
+def label_of(field: Field, node: int) -> int:
+    (column, row), number = cell_of_node(node), number_in_cell(node)
+    if not number:
+        return int(field.labels[row, column])
+    base = int(field.bases[row, column])
+    return int(field.extras[base + number - 1]) if base else UNSEEN
+
+
+@inlined
+def _set_label(graph: Graph, field: Field, node: int, label: int) -> None:
+    (column, row), number, state = cell_of_node(node), number_in_cell(node), field.state[0]
+    if not number:
+        field.labels[row, column] = label
+        return
+    if not field.bases[row, column]:
+        first, end = passage_nodes(graph, column, row)
+        field.bases[row, column] = state.extras_used
+        for _ in range(first, end):
+            field.extras[state.extras_used] = UNSEEN
+            state.extras_used += 1
+    field.extras[field.bases[row, column] + number - 1] = label
+
+
+@inlined
+def is_settled(field: Field, node: int) -> bool:
+    return label_of(field, node) & 1 == 1
+
+
 @helper
-def push_on_heap(heap: IntGrid, place: int, key: int, node: int) -> None:
-    while place > 0 and heap[(place - 1) >> 1, 0] > key:
-        parent = (place - 1) >> 1
-        heap[place, 0], heap[place, 1] = heap[parent, 0], heap[parent, 1]
-        place = parent
-    heap[place, 0], heap[place, 1] = key, node
-
-
-@helper
-def pop_from_heap(heap: IntGrid, last: int) -> int:
-    node, place = int(heap[0, 1]), 0
-    while 2 * place + 1 < last:
-        child = 2 * place + 1
-        if child + 1 < last and heap[child + 1, 0] < heap[child, 0]:
-            child += 1
-        if heap[child, 0] >= heap[last, 0]:
-            break
-        heap[place, 0], heap[place, 1] = heap[child, 0], heap[child, 1]
-        place = child
-    heap[place, 0], heap[place, 1] = heap[last, 0], heap[last, 1]
-    return node
+def _offer(graph: Graph, field: Field, node: int, label: int) -> None:
+    known, state = label_of(field, node), field.state[0]
+    if known == UNSEEN or (label < known and not known & 1):
+        _set_label(graph, field, node, label)
+        (x, y), shift = point_of(graph, node), lattice_shift(graph.state[0])
+        key = (label >> 1) - 1 + _estimate(state, x - shift, y - shift)
+        _enqueue(field, state, max(key, state.key), node)
 
 
 @inlined
-def is_settled(field: Field, column: int, row: int) -> bool:
-    label = field.labels[row, column]
-    return bool(label > 0 and label & 1)
-
-
-@inlined
-def direction(index: int) -> tuple[int, int]:
-    """East, north, west and south, then the diagonal that follows each."""
-    return (1, 0, -1, 0, 1, -1, -1, 1)[index], (0, 1, 0, -1, 1, 1, -1, -1)[index]
-
-
-@inlined
-def _has_room(view: MapView, state: SearchState, column: int, row: int) -> bool:
-    clearance, girth = int(view.clearance[row, column]), state.girth
-    if is_plainly_open(clearance, girth) or clearance == 0:
-        return clearance > 0
-    state.steps += steps_to_fit(girth)
-    x, y = node_point(girth, column, row)
-    return grid_fits(view, x, y, 0.5 * girth)
-
-
-@inlined
-def _offer(
-    view: MapView, field: Field, here: int, column: int, row: int, across: int, up: int
-) -> bool:
-    """Offer a neighbour the way through a settled node. Returns whether the neighbour is open."""
+def _offer_step(
+    view: MapView, graph: Graph, field: Field, here: int, column: int, row: int, way: int
+) -> None:
+    """`_offer`, for a step of the lattice. This is where a search spends its time."""
+    across, up = direction(way)
     place = np.uint64(row + up), np.uint64(column + across)  # Unsigned: no check for wrapping.
     label, state = field.labels[place], field.state[0]
-    if label & 1:
-        return bool(label != CLOSED)
-    if label == UNSEEN and not _has_room(view, state, column + across, row + up):
-        field.labels[place] = CLOSED
-        return False
-    offer = here + 2 * step_cost(view, state.girth, column, row, across, up)
-    if label == UNSEEN or offer < label:
-        field.labels[place] = offer
-        key = (offer >> 1) - 1 + _estimate(state, column + across, row + up)
-        _enqueue(field, state, key, (row + up) << _COLUMN_BITS | (column + across))
-    return True
+    if not label & 1:
+        offer = here + 2 * _step_cost(view, graph, column, row, across, up)
+        if label == UNSEEN or offer < label:
+            field.labels[place] = offer
+            key = (offer >> 1) - 1 + _estimate(state, column + across, row + up)
+            _enqueue(field, state, max(key, state.key), node_at(column + across, row + up))
 
 
 @kernel
-def expand(view: MapView, field: Field, to_column: int, to_row: int, most_steps: int) -> None:
+def expand(view: MapView, graph: Graph, field: Field, to: int, most_steps: int) -> None:
     """Carry on until a node is settled, `steps` reaches `most_steps`, or the queue is full."""
-    state, labels = field.state[0], field.labels
-    while not (state.finished or is_settled(field, to_column, to_row)):
-        if state.steps >= most_steps:
-            return
-        if state.in_ring + state.in_heap + 16 > len(field.links):
+    state, room = field.state[0], len(field.links) - _room_needed(graph)
+    while not (state.finished or is_settled(field, to)):
+        if state.steps >= most_steps or state.in_ring + state.in_heap > room:
             return
         node = _dequeue(field, state)
-        column, row = node & ((1 << _COLUMN_BITS) - 1), node >> _COLUMN_BITS
-        here = labels[row, column]
+        (column, row), here = cell_of_node(node), label_of(field, node)
         if not here & 1:
-            labels[row, column] = here + 1
+            _set_label(graph, field, node, here + 1)
             state.left, state.right = min(state.left, column), max(state.right, column)
             state.bottom, state.top = min(state.bottom, row), max(state.top, row)
-            # A diagonal step needs both its sides open.
-            east = _offer(view, field, here, column, row, 1, 0)
-            north = _offer(view, field, here, column, row, 0, 1)
-            west = _offer(view, field, here, column, row, -1, 0)
-            south = _offer(view, field, here, column, row, 0, -1)
-            if east and north:
-                _offer(view, field, here, column, row, 1, 1)
-            if west and north:
-                _offer(view, field, here, column, row, -1, 1)
-            if west and south:
-                _offer(view, field, here, column, row, -1, -1)
-            if east and south:
-                _offer(view, field, here, column, row, 1, -1)
+            mask = 0 if number_in_cell(node) else int(graph.steps[row, column])
+            for way in range(8):
+                if mask >> way & 1:
+                    _offer_step(view, graph, field, here, column, row, way)
+            at = first_edge(graph, node)
+            while graph.edges[at].source == node:
+                edge, at = graph.edges[at], at + 1
+                _offer(graph, field, edge.target, here + 2 * _edge_cost(edge))
         state.steps += 1
         drained = state.in_ring + state.in_heap == 0
         state.finished = drained or state.steps >= MOST_STEPS
 
 
 @inlined
-def downhill(view: MapView, field: Field, column: int, row: int, last: int) -> int:
-    """A direction that leads to the goal, the same as `last` if that does. -1 at the goal."""
-    labels, girth = field.labels, field.state[0].girth
-    for turn in range(8):
-        index = (last + turn) & 7
-        across, up = direction(index)
-        label = labels[row + up, column + across]
-        if label > 0 and labels[row + up, column] > 0 and labels[row, column + across] > 0:
-            cost = step_cost(view, girth, column, row, across, up)
-            if label & 1 and label + 2 * cost == labels[row, column]:
-                return index
-    return -1
+def _downhill(view: MapView, graph: Graph, field: Field, node: int, last: int) -> tuple[int, int]:
+    """The next node towards the goal, and its direction: `last` if that does, or -1 by an edge.
+
+    At the goal it gives NO_NODE.
+    """
+    (column, row), here = cell_of_node(node), label_of(field, node)
+    for turn in range(0 if number_in_cell(node) else 8):
+        way = (max(last, 0) + turn) & 7
+        if graph.steps[row, column] >> way & 1:
+            across, up = direction(way)
+            label = field.labels[row + up, column + across]
+            if label & 1 and label + 2 * _step_cost(view, graph, column, row, across, up) == here:
+                return node_at(column + across, row + up), way
+    at = first_edge(graph, node)
+    while graph.edges[at].source == node:
+        edge, at = graph.edges[at], at + 1
+        if label_of(field, edge.target) + 2 * _edge_cost(edge) == here:
+            return edge.target, -1
+    return NO_NODE, -1
 
 
 @helper
 def trace_field(
-    view: MapView, field: Field, column: int, row: int, vertices: Rows[Vertex], start: int
+    view: MapView, graph: Graph, field: Field, node: int, vertices: Rows[Vertex], start: int
 ) -> tuple[int, int]:
     """Write the corners of the way down a field from `start` on. Returns how many, and steps.
 
-    There are none if they do not fit with three to spare.
+    There are none if they do not fit with SPARE_CORNERS.
     """
-    girth = field.state[0].girth
     count, walked, last = 0, 0, -1
-    while True:
-        index = downhill(view, field, column, row, max(last, 0))
-        if index != last or index < 0:
-            if start + count + 3 > len(vertices):
+    while node != NO_NODE:
+        after, way = _downhill(view, graph, field, node, last)
+        if way != last or way < 0:
+            if start + count + SPARE_CORNERS >= len(vertices):
                 return 0, walked
-            corner = vertices[start + count]
-            corner.x, corner.y = node_in_world(view, girth, column, row)
-            count += 1
-        if index < 0:
-            return count, walked
-        across, up = direction(index)
-        column, row, last, walked = column + across, row + up, index, walked + 1
+            corner, count = vertices[start + count], count + 1
+            corner.x, corner.y = world_point_of(view, graph, node)
+        node, last, walked = after, way, walked + 1
+    return count, walked

@@ -4,7 +4,7 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.records import Points, Rows
 from ecs_movement._movers.polylines import Vertex
-from ecs_movement._walls.queries import cast, line_cost, sees
+from ecs_movement._walls.queries import cast, detail_size, line_cost, sees
 from ecs_movement._walls.view import MapView
 
 _RESOLUTION = 0.3  # In cells: how closely an aim is placed,
@@ -19,7 +19,7 @@ def _is_shortcut(
     """Whether a straight line is clear, and costs no more than the way that it replaces."""
     if not sees(view, x, y, to_x, to_y, radius):
         return False
-    return len(view.weights) == 0 or line_cost(view, x, y, to_x, to_y) <= cost * (1.0 + 1e-9)
+    return not view.weighted or line_cost(view, x, y, to_x, to_y) <= cost * (1.0 + 1e-9)
 
 
 @helper
@@ -39,7 +39,8 @@ def tighten(
 
     Returns how many, or 0 if `points` is too short.
     """
-    count, least, weighted = 0, _RESOLUTION * view.cell, len(view.weights) > 0
+    detail = detail_size(view, radius)
+    count, least, weighted = 0, _RESOLUTION * detail, view.weighted
     way_x = way_y = 0.0
     while count < len(points) - 1:
         cost = line_cost(view, x, y, aim_x, aim_y) if weighted else 0.0
@@ -76,7 +77,7 @@ def tighten(
             count -= count > 0 and straight_on  # The last point was no corner.
             # It goes as far as the corner that hides the rest.
             share = cast(view, x, y, to_x - x, to_y - y, radius)[0]
-            step = share * length(to_x - x, to_y - y) + _PAST_CORNER * view.cell
+            step = share * length(to_x - x, to_y - y) + _PAST_CORNER * detail
             x, y = (aim_x, aim_y) if index == end or step >= run else (x + step * dx, y + step * dy)
             points[count, 0], points[count, 1], way_x, way_y, count = x, y, dx, dy, count + 1
         if index == end:

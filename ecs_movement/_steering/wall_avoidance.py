@@ -17,11 +17,10 @@ from ecs_movement._geometry.plane import (
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, kernel
 from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._maps.world_map import has_map, view_of_tick
 from ecs_movement._movers.abilities import turn_width, turns_at_once
 from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.throttle import cruise_speed
-from ecs_movement._navigation.navigator import has_map, views_of
-from ecs_movement._navigation.tables import solid_radius
 from ecs_movement._steering.blend import Steering
 from ecs_movement._steering.flee import Fleeing
 from ecs_movement._steering.wander import Wandering
@@ -36,8 +35,8 @@ from ecs_movement._units.columns import (
     Velocities,
 )
 from ecs_movement._units.tiers import Tiers
-from ecs_movement._walls.queries import cast, room_at
-from ecs_movement._walls.view import MapView, MapViews, view_for
+from ecs_movement._walls.queries import cast, room_at, solid_radius, view_to_plan
+from ecs_movement._walls.view import MapView
 
 _FEELERS = 16
 _FORESIGHT = 0.9  # Seconds of travel that the feelers reach,
@@ -51,12 +50,12 @@ def turn_from_walls(steering: Steering, dt: float) -> None:
     store = steering.store
     if has_map(store) and len(rows := store.feature(Tiers).due(steering.members.rows)):
         tables = store.rows_of((Unit, Velocities, Collider, NearWalls, Holdup, Wandering, Fleeing))
-        _turn(views_of(store), rows, dt, *tables)
+        _turn(view_of_tick(store), rows, dt, *tables)
 
 
 @kernel
 def _turn(
-    views: MapViews,
+    map_view: MapView,
     rows: Ints,
     dt: float,
     units: Rows[Unit],
@@ -73,7 +72,7 @@ def _turn(
         speed = length(own.steered_x, own.steered_y)
         if unit.order != IDLE or unit.follows != STEERED or radius == 0.0 or speed <= ON_TARGET:
             continue
-        view, near = view_for(views, colliders[row].terrain_class), walls[row]
+        view, near = view_to_plan(map_view, colliders[row]), walls[row]
         reach = cruise_speed(unit) * (_FLIGHT_FORESIGHT if holdups[row].threat else _FORESIGHT)
         reach += 2.0 * (radius + turn_width(unit)) + 0.5 * squared(unit.speed) / unit.braking
         if room_at(view, unit.x, unit.y) > reach + 2.0 * radius:

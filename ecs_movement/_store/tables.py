@@ -6,7 +6,7 @@ from typing import Any, Generic, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._kernels.records import Ints, R, Rows
+from ecs_movement._kernels.records import Ints, R, Rows, grown
 
 
 class Table(Generic[R]):
@@ -23,9 +23,7 @@ class Table(Generic[R]):
         self._adopt(np.zeros(capacity, record.dtype))
 
     def grow(self, capacity: int) -> None:
-        grown = np.zeros(capacity, self.record.dtype)
-        grown.view(np.uint8)[: self.array.nbytes] = self.array.view(np.uint8)
-        self._adopt(grown)
+        self._adopt(np.asarray(grown(self.rows, capacity)))
 
     def erase(self, rows: Ints) -> None:
         self.bytes[rows] = 0

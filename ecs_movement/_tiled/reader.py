@@ -14,10 +14,12 @@ from ecs_movement._errors import refusal
 from ecs_movement._kernels.records import Points
 from ecs_movement._tiled.arcade_maps import level_of
 from ecs_movement._tiled.files import read_level
+from ecs_movement._tiled.filling import fill_polygon
 from ecs_movement._tiled.level import Layer, Level, Placement
 from ecs_movement._tiled.shapes import Outline, Outliner
 from ecs_movement._tiled.tiles import fill_tiles
-from ecs_movement._walls.outlines import GRAZE, MOST_CELLS, fill_polygon
+from ecs_movement._walls.raster import GRAZE
+from ecs_movement._walls.view import MOST_CELLS
 
 _kind = integer_in(0, 255, "a whole number from 0 to 255")
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.records import Points
 from ecs_movement._tiled.data import ID_BITS
+from ecs_movement._tiled.filling import fill_polygon, fill_polyline
 from ecs_movement._tiled.level import Level
-from ecs_movement._walls.outlines import fill_polygon, fill_polyline
 
 _FLIP_X, _FLIP_Y, _SWAP_AXES = 0x80000000, 0x40000000, 0x20000000
 _CURVE_ERROR = 1e-4  # How far, in cells, the polygon that stands for a curve falls inside it.

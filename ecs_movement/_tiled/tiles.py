@@ -14,7 +14,7 @@ from ecs_movement._kernels.records import Floats, Points
 from ecs_movement._tiled.data import Tiles
 from ecs_movement._tiled.level import Placement
 from ecs_movement._tiled.shapes import Outline, Outliner, rectangle
-from ecs_movement._walls.outlines import GRAZE
+from ecs_movement._walls.raster import GRAZE
 
 _COMMON_SHARE = 1 / 16  # With this share of a layer, tiles are worth a pass over all of it.
 _PHASES = 2.0**26  # Tiles share a stamp if they sit alike to this fraction of a cell.

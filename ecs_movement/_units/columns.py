@@ -213,9 +213,9 @@ class Collider(Record, saved_as="collider"):
     weight: float
     flying: bool
     avoids: bool
-    is_obstacle: bool  # It has an Obstacle, whose cells must not stop it.
     terrain_class: Int32  # Bodies with one `terrain` share it. An anchor's suits all its members.
     team: int
+    chain: int  # The root of its attachments, or itself, if an Obstacle is among them; else 0.
     path_radius: float = saved(0.0, 1e12)  # An anchor finds its way as its widest member would.
 
 

@@ -2,61 +2,87 @@
 
 import math
 
-import numpy as np
-
 from ecs_movement._geometry.paths import Path, piece_of
 from ecs_movement._geometry.plane import length, rotated, sine_and_versine
 from ecs_movement._kernels.compiled import helper, inlined
-from ecs_movement._kernels.records import new_rows
-from ecs_movement._units.columns import Unit
-from ecs_movement._walls.nodes import girth_of, grid_edge_towards, nearest_node, node_in_world
+from ecs_movement._units.columns import Collider, Unit
+from ecs_movement._walls.free_places import nearest_place
 from ecs_movement._walls.sight import (
     LENIENCE,
+    Hit,
     grid_cast,
     grid_fits,
     grid_nearest_wall,
-    grid_share_seen,
     grid_slide,
+    is_buried,
+    lenient,
 )
 from ecs_movement._walls.view import (
+    ANY_THAT_MOVES,
     MapView,
-    MapViews,
-    TerrainClass,
     grid_line_cost,
     grid_radius,
     grid_room,
+    has_shapes,
     to_grid,
     to_world,
+    view_for,
 )
 
 _CHORD_ANGLE = 0.2  # Arcs are checked as chords of this many radians.
-
-NO_MAP = MapViews(
-    np.zeros((0, 0), np.uint8),
-    np.zeros((0, 0), np.float32),
-    new_rows(TerrainClass, 1),
-    0,
-    0.0,
-    0.0,
-    1.0,
-    0.0,
-)
+_MOST_RADII_IN_A_CELL = 4.0
 
 
 @inlined
 def is_map(view: MapView) -> bool:
-    """False in a world with no map, of which nothing else may be asked."""
-    return len(view.clearance) > 0
+    """False in a world with no walls, of which nothing else may be asked."""
+    return view.height > 0
+
+
+@inlined
+def solid_radius(collider: Collider) -> float:
+    """The radius that walls stop, or 0. An anchor with no body is stopped as its members are."""
+    if collider.radius > 0.0:
+        return 0.0 if collider.flying else collider.radius
+    return collider.path_radius
+
+
+@inlined
+def view_to_plan(view: MapView, collider: Collider) -> MapView:
+    """A body that carries an Obstacle plans round none that moves, so all such share a graph."""
+    return view_for(view, collider.terrain_class, ANY_THAT_MOVES if collider.chain else 0)
+
+
+@inlined
+def view_to_move(view: MapView, collider: Collider) -> MapView:
+    """What stops a body: every wall but those of its own chain."""
+    return view_for(view, collider.terrain_class, collider.chain)
+
+
+@inlined
+def detail_size(view: MapView, radius: float) -> float:
+    """The scale of a body's manoeuvres: a cell, unless cells are much larger than it is."""
+    return (
+        min(view.cell, max(_MOST_RADII_IN_A_CELL * radius, 0.01 * view.cell))
+        if has_shapes(view)
+        else view.cell
+    )
 
 
 @inlined
 def room_at(view: MapView, x: float, y: float) -> float:
-    """No wall is nearer than this. It is negative in a wall."""
+    """No wall is nearer than this."""
     x, y = to_grid(view, x, y)
     return grid_room(view, x, y) * view.cell
 
 
 @helper
+def is_in_wall(view: MapView, x: float, y: float) -> bool:
+    x, y = to_grid(view, x, y)
+    return is_buried(view, x, y, grid_room(view, x, y))
+
+
+@inlined
 def fits(view: MapView, x: float, y: float, radius: float) -> bool:
     """Whether a disc can stand here."""
     x, y = to_grid(view, x, y)
@@ -73,46 +99,48 @@ def sees(view: MapView, x: float, y: float, to_x: float, to_y: float, radius: fl
 def share_seen(view: MapView, x: float, y: float, to_x: float, to_y: float, radius: float) -> float:
     """How much of that way it can go."""
     (x, y), (to_x, to_y) = to_grid(view, x, y), to_grid(view, to_x, to_y)
-    return grid_share_seen(view, x, y, to_x, to_y, grid_radius(view, radius))
+    return grid_cast(view, x, y, to_x - x, to_y - y, lenient(view, grid_radius(view, radius)))[0]
 
 
 @helper
-def cast(
-    view: MapView, x: float, y: float, dx: float, dy: float, radius: float
-) -> tuple[float, float, float]:
-    """The share of a move that a disc makes before it meets a wall, and that wall's normal."""
+def cast(view: MapView, x: float, y: float, dx: float, dy: float, radius: float) -> Hit:
+    """The share of a move that a disc makes before it meets a wall, and its normal and owner."""
     (x, y), cell = to_grid(view, x, y), view.cell
     return grid_cast(view, x, y, dx / cell, dy / cell, grid_radius(view, radius))
 
 
 @helper
-def cast_ray(
-    view: MapView, x: float, y: float, dx: float, dy: float, radius: float
-) -> tuple[float, float, float]:
+def cast_ray(view: MapView, x: float, y: float, dx: float, dy: float, radius: float) -> Hit:
     """As `cast`, for a disc of any size, down to none. The normal is zero if it meets no wall."""
     distance = length(dx, dy)
-    if room_at(view, x, y) < 0.0:
-        return (0.0, -dx / distance, -dy / distance) if distance > 0.0 else (0.0, 1.0, 0.0)
-    share, normal_x, normal_y = cast(view, x, y, dx, dy, radius)
+    if distance == 0.0:
+        return (0.0, 1.0, 0.0, 0) if is_in_wall(view, x, y) else (1.0, 0.0, 0.0, 0)
+    share, normal_x, normal_y, owner = cast(view, x, y, dx, dy, radius)
     approach = -(dx * normal_x + dy * normal_y)
     if share > 0.0 and approach > 1e-3 * distance:
         # A thin disc was cast wider. It stays a hair short, so that a bounce starts in the open.
         extra = (grid_radius(view, radius) - view.slack) * view.cell - radius
         share = min(share + max(extra, 0.0) / approach, 1.0)
-    return share, normal_x, normal_y
+    return share, normal_x, normal_y, owner
+
+
+@helper
+def is_hidden(view: MapView, x: float, y: float, to_x: float, to_y: float, entity: int) -> bool:
+    """Whether a wall lies between two points. The line ends where it meets the entity's own."""
+    _, normal_x, normal_y, owner = cast_ray(view, x, y, to_x - x, to_y - y, 0.0)
+    return (normal_x != 0.0 or normal_y != 0.0) and owner != entity
 
 
 @helper
 def slide(
     view: MapView, x: float, y: float, dx: float, dy: float, radius: float
-) -> tuple[float, float, float, float]:
-    """Make a move, sliding along walls. Returns its end, and the first wall's normal or zeros."""
-    (x, y), cell = to_grid(view, x, y), view.cell
-    x, y, normal_x, normal_y = grid_slide(
-        view, x, y, dx / cell, dy / cell, grid_radius(view, radius)
-    )
-    x, y = to_world(view, x, y)
-    return x, y, normal_x, normal_y
+) -> tuple[float, float, Hit]:
+    """Make a move, sliding along walls. Returns its end, and how it met the first wall."""
+    (at_x, at_y), cell = to_grid(view, x, y), view.cell
+    to_x, to_y, hit = grid_slide(view, at_x, at_y, dx / cell, dy / cell, grid_radius(view, radius))
+    if to_x != at_x or to_y != at_y:  # Or the rounding alone would move it.
+        x, y = to_world(view, to_x, to_y)
+    return x, y, hit
 
 
 @helper
@@ -142,15 +170,9 @@ def is_narrow(view: MapView, x: float, y: float, width: float) -> bool:
 
 @helper
 def line_cost(view: MapView, x: float, y: float, to_x: float, to_y: float) -> float:
-    """The length of a line that stays on the map, weighted so that the cheapest ground counts 1."""
+    """The length of a line, weighted so that the cheapest ground counts 1."""
     (x, y), (to_x, to_y) = to_grid(view, x, y), to_grid(view, to_x, to_y)
     return grid_line_cost(view, x, y, to_x, to_y) * view.cell
-
-
-@inlined
-def lane_width(view: MapView, radius: float) -> float:
-    """The width of the narrowest corridor that paths lead such a disc through."""
-    return girth_of(grid_radius(view, radius)) * view.cell
 
 
 @helper
@@ -158,25 +180,38 @@ def edge_towards(
     view: MapView, x: float, y: float, to_x: float, to_y: float, radius: float
 ) -> tuple[float, float]:
     """From a free point, the nearest to another that a disc gets by a straight, sliding move."""
-    (x, y), aim = to_grid(view, x, y), to_grid(view, to_x, to_y)
-    x, y = grid_edge_towards(view, x, y, aim[0], aim[1], grid_radius(view, radius))
-    return (to_x, to_y) if x == aim[0] and y == aim[1] else to_world(view, x, y)
+    if sees(view, x, y, to_x, to_y, radius):
+        return to_x, to_y
+    end_x, end_y, hit = slide(view, x, y, to_x - x, to_y - y, radius)
+    if sees(view, x, y, end_x, end_y, radius):
+        return end_x, end_y
+    return x + hit[0] * (to_x - x), y + hit[0] * (to_y - y)
 
 
 @helper
+def free_place(
+    view: MapView, walls: MapView, x: float, y: float, radius: float, reach: float, in_sight: bool
+) -> tuple[float, float, int]:
+    """The nearest place for a disc, or NaNs if there is none within `reach`, and the steps taken.
+
+    With `in_sight`, only a place that no `walls` hide from the point will do.
+    """
+    at_x, at_y = to_grid(view, x, y)
+    to_x, to_y, steps = nearest_place(
+        view, walls, at_x, at_y, grid_radius(view, radius), reach / view.cell, in_sight
+    )
+    if to_x != at_x or to_y != at_y:
+        x, y = to_world(view, to_x, to_y)
+    return x, y, steps
+
+
+@inlined
 def nearest_free(
     view: MapView, x: float, y: float, radius: float, reach: float
 ) -> tuple[float, float]:
     """The nearest place for a disc. It is the point itself if there is none within `reach`."""
-    if fits(view, x, y, radius):
-        return x, y
-    (at_x, at_y), girth = to_grid(view, x, y), girth_of(grid_radius(view, radius))
-    reach = min(reach / view.cell + 1.0, 1e4)
-    column, row, _ = nearest_node(view, at_x, at_y, girth, reach, view, 0.0)
-    if column == 0:
-        return x, y
-    node_x, node_y = node_in_world(view, girth, column, row)
-    return edge_towards(view, node_x, node_y, x, y, radius)
+    to_x, to_y, _ = free_place(view, view, x, y, radius, reach + view.cell, False)
+    return (x, y) if math.isnan(to_x) else (to_x, to_y)
 
 
 @inlined
@@ -213,7 +248,7 @@ def drive_from(
         chord = piece if bend == 0.0 else 2.0 * sine / bend
         for _ in range(chords):
             dir_x, dir_y = rotated(dir_x, dir_y, sine, versine)
-            share, normal_x, normal_y = cast(view, x, y, chord * dir_x, chord * dir_y, radius)
+            share, normal_x, normal_y, _ = cast(view, x, y, chord * dir_x, chord * dir_y, radius)
             if share < 1.0:
                 return driven + share * chord, -(dir_x * normal_x + dir_y * normal_y)
             x, y, driven = x + chord * dir_x, y + chord * dir_y, driven + piece / chords

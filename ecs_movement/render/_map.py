@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from ecs_movement._checks import integer_in
 from ecs_movement._errors import refusal
 from ecs_movement._maps.grid import GridMap
-from ecs_movement._maps.terrain import KINDS
-from ecs_movement._navigation.navigator import get_map, world_map_of
+from ecs_movement._maps.world_map import world_map_of
+from ecs_movement._navigation.navigator import get_map
 from ecs_movement._units.world import synced_store
+from ecs_movement._walls.view import KINDS
 from ecs_movement.render._checks import Color, color_tuple, with_alpha
 from ecs_movement.render._gl import QuadShader, current_context
 

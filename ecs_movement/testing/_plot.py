@@ -9,8 +9,7 @@ from PIL import Image, ImageDraw
 
 from ecs_movement._kernels.records import Floats
 from ecs_movement._maps.edits import Box
-from ecs_movement._navigation.navigator import world_map_of
-from ecs_movement._navigation.world_map import WorldMap
+from ecs_movement._maps.world_map import WorldMap, world_map_of
 from ecs_movement._units.world import synced_store
 
 _OVERSAMPLING = 2  # Pillow does not smooth lines, so draw large and shrink.

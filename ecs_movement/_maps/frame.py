@@ -1,0 +1,89 @@
+"""Where a world's arrays of cells lie. That follows from the map and the obstacles alone."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ecs_movement._checks import SMALLEST
+from ecs_movement._kernels.records import Points
+from ecs_movement._maps.edits import Box
+from ecs_movement._maps.grid import GridMap
+from ecs_movement._walls.outlines import Bounds
+from ecs_movement._walls.raster import GRAZE
+from ecs_movement._walls.view import MOST_CELLS
+
+OPEN_MARGIN = 16  # Cells with no wall in them, round all the walls of a world that is open.
+
+# With no map, the size of a cell is chosen to suit the obstacles.
+_CELLS_PER_EDGE = 16
+_MOST_CHOSEN_CELLS = 960  # A side.
+
+
+class Frame(NamedTuple):
+    left: float
+    bottom: float
+    cell: float
+    width: int
+    height: int
+    is_open: bool
+    map_column: int  # Of the GridMap's first cell.
+    map_row: int
+
+    @property
+    def slack(self) -> float:
+        far = max(abs(self.left), abs(self.bottom)) / self.cell + max(self.width, self.height)
+        return 1e-11 + 1e-15 * far
+
+    def box_round(self, bounds: Bounds) -> Box:
+        """The cells that a rectangle touches, less the border."""
+        left, bottom, right, top = bounds
+        rows = _span(bottom - self.bottom, top - self.bottom, self.cell, self.height)
+        return Box(*rows, *_span(left - self.left, right - self.left, self.cell, self.width))
+
+    def bounds_of(self, box: Box) -> Bounds:
+        left, bottom, cell = self.left, self.bottom, self.cell
+        low = left + box.left * cell, bottom + box.bottom * cell
+        return *low, left + box.right * cell, bottom + box.top * cell
+
+
+def _span(low: float, high: float, cell: float, count: int) -> tuple[int, int]:
+    first = min(max(math.floor(low / cell - 3.0 * GRAZE), 1), count - 1)
+    return first, min(max(math.floor(high / cell + 3.0 * GRAZE) + 1, first), count - 1)
+
+
+def frame_for(grid: GridMap | None, bounds: Points, edges: int) -> Frame | None:
+    """`bounds` has a row for each obstacle. Raises ValueError if one is too far off an open map."""
+    if grid is None:
+        return _open_frame((0.0, 0.0), _cell_for(bounds, edges), bounds) if len(bounds) else None
+    (height, width), (left, bottom), cell = grid.blocked.shape, grid.origin, grid.cell_size
+    if not grid._is_open:
+        return Frame(left - cell, bottom - cell, cell, width + 2, height + 2, False, 1, 1)
+    own = left, bottom, left + width * cell, bottom + height * cell
+    frame = _open_frame(grid.origin, cell, np.vstack([bounds, own]))
+    if max(frame.width, frame.height) > MOST_CELLS + 4 * OPEN_MARGIN:
+        raise ValueError(
+            f"the map and its obstacles span over 4,096 cells of size {cell:g}: move the furthest "
+            "Obstacle nearer, or give the map larger cells"
+        )
+    return frame
+
+
+def _open_frame(origin: tuple[float, float], cell: float, bounds: Points) -> Frame:
+    """It grows by whole margins, so that an obstacle which moves seldom changes it."""
+    stride = OPEN_MARGIN * cell
+    low = np.floor((bounds[:, :2].min(axis=0) - origin) / stride) - 1.0
+    high = np.ceil((bounds[:, 2:].max(axis=0) - origin) / stride) + 1.0
+    left, bottom = (origin + low * stride).tolist()
+    width, height, column, row = (int(each) * OPEN_MARGIN for each in (*(high - low), *-low))
+    return Frame(left, bottom, cell, width, height, True, column, row)
+
+
+def _cell_for(bounds: Points, edges: int) -> float:
+    """A power of two, no larger than a usual obstacle, that leaves few edges in each cell."""
+    width, height = (bounds[:, 2:].max(axis=0) - bounds[:, :2].min(axis=0)).tolist()
+    side, sizes = max(width, height), (bounds[:, 2:] - bounds[:, :2]).max(axis=1)
+    area = max(width * height, side * side / _CELLS_PER_EDGE)
+    cell = min(math.sqrt(area / (_CELLS_PER_EDGE * edges)), float(np.sort(sizes)[len(sizes) // 2]))
+    cell = max(cell, side / _MOST_CHOSEN_CELLS, 1e-9 * float(np.abs(bounds).max()), SMALLEST)
+    return math.ldexp(1.0, math.frexp(cell)[1])

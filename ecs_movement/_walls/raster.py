@@ -54,10 +54,11 @@ def erase_pieces(raster: Raster, window: Window) -> None:
     canvas, (bottom, top, left, right) = raster.canvas[0], window
     for row in range(bottom, top):
         for column in range(left, right):
-            while index := int(raster.heads[row, column]):
-                piece = raster.pieces[index]
-                raster.heads[row, column], piece.next, canvas.free = piece.next, canvas.free, index
-                canvas.listed -= 1
+            while raster.heads[row, column]:
+                index = raster.heads[row, column]
+                raster.heads[row, column] = raster.pieces[index].next
+                raster.pieces[index].next = canvas.free
+                canvas.free, canvas.listed = index, canvas.listed - 1
 
 
 @kernel

@@ -226,7 +226,7 @@ def _meet_piece(
             if 0.0 <= ahead <= size:
                 return run, normal_x, normal_y
         elif 0.0 <= ahead <= size:
-            return _when_touching(normal_x, normal_y, float(left != 0.0), along_x, along_y)
+            return _when_touching(normal_x, normal_y, 1.0 if left else 0.0, along_x, along_y)
         if ahead > size:
             x, y = x - dx, y - dy
     if length(x, y) <= reach:

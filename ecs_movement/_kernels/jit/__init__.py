@@ -14,6 +14,7 @@ import numba
 from ecs_movement._kernels.jit import intrinsics, vectors  # noqa: F401 (they register themselves)
 from ecs_movement._kernels.jit.disk_cache import CacheFile
 from ecs_movement._kernels.jit.own_source import jit_digests
+from ecs_movement._kernels.jit.helpers import helper_dispatcher
 from ecs_movement._kernels.layouts import ARRAY, BOOL, FLOAT, INT, Layout, has_array, signature_of
 
 Function = Callable[..., Any]
@@ -70,19 +71,8 @@ kernels: dict[Function, Kernel] = {}
 def offer_to_kernels(name: Any, function: Function, **options: bool) -> None:
     """Make a call to `name`, in compiled code, a call to `function` compiled."""
     if not _is_switched_off():
-        name._dispatcher = numba.njit(**HELPER_OPTIONS, **options)(function)
-        _ignore_literals(name._dispatcher)
+        name._dispatcher = helper_dispatcher(function, **HELPER_OPTIONS, **options)
         name._numba_type_ = numba.typeof(name._dispatcher)  # It holds only a weak reference.
-
-
-def _ignore_literals(dispatcher: Any) -> None:
-    """numba would compile a helper again for each constant that it is ever passed."""
-    template_for = dispatcher.get_call_template
-
-    def without_literals(kinds: tuple[Any, ...], keywords: Any) -> Any:
-        return template_for(tuple(map(numba.types.unliteral, kinds)), keywords)
-
-    dispatcher.get_call_template = without_literals
 
 
 def compiled_on_first_call(function: Function) -> Function:

@@ -86,7 +86,7 @@ TICK = [
         "take in edits",
         None,
         [(Navigator, Navigator.take_in_edits)],
-        "Unit.top_speed",
+        "Unit.top_speed Collider.chain",
         timeless=True,
     ),
     Phase("push", None, [(Pushes, Pushes.apply)], _POSITION),
@@ -103,7 +103,7 @@ TICK = [
     ),
     Phase("assign slots", None, [(Marching, Marching.assign_slots)], "", timeless=True),
     Phase("number tiers", None, [(Marching, Marching.number_tiers)], "Unit.tier"),
-    Phase("read the map", None, [(Navigator, Navigator.begin)], "Detour NearWalls"),
+    Phase("read the map", None, [(Navigator, Navigator.begin)], "Detour NearWalls WallContact"),
     # Decide.
     Phase(
         "set pace",
@@ -184,13 +184,13 @@ TICK = [
         "ease apart",
         Stage.ContactSystem,
         [(Crowd, Crowd.ease_apart), (Crowd, Crowd.report)],
-        f"{_MOTION} Holdup.bodies Holdup.packed Holdup.no_way Holdup.queueing",
+        f"{_MOTION} Holdup.bodies Holdup.packed Holdup.no_way Holdup.queueing WallContact",
     ),
     Phase(
         "stop at walls",
         Stage.WallSystem,
         [(Navigator, Navigator.stop_at_walls)],
-        f"{_MOTION} Holdup.wall",
+        f"{_MOTION} Holdup.wall WallContact",
         Who.EACH_TIER,
     ),
     Phase(

@@ -84,12 +84,13 @@ def slide_along_bodies(
         view, keys = view_to_move(map_view, tables.colliders[agent.row]), tables.neighbours[place]
         x, y, whole_x, whole_y = agent.x, agent.y, disc.x - agent.x, disc.y - agent.y
         dx, dy, left, last_x, last_y, met_x, met_y = whole_x, whole_y, 1.0, 0.0, 0.0, 0.0, 0.0
+        contact, owner = tables.contacts[agent.row], 0
         for _ in range(MOST_SLIDES):
             step, share, normal_x, normal_y = length(dx, dy), 1.0, 0.0, 0.0
             if step <= ON_TARGET:
                 break
             if obeys_map(view, agent):
-                share, normal_x, normal_y, _ = cast(view, x, y, dx, dy, agent.radius)
+                share, normal_x, normal_y, owner = cast(view, x, y, dx, dy, agent.radius)
             run, first = _first_firm(agents, keys, agent, x, y, dx / step, dy / step)
             meets_body, share = run < share * step, min(share, run / step)
             x, y, left = x + share * dx, y + share * dy, left * (1.0 - share)
@@ -97,6 +98,8 @@ def slide_along_bodies(
                 size = length(x - agents[first].x, y - agents[first].y)
                 normal_x, normal_y = (x - agents[first].x) / size, (y - agents[first].y) / size
                 met_x, met_y, disc.pushed = normal_x, normal_y, True
+            elif share < 1.0:
+                contact.normal_x, contact.normal_y, contact.owner = normal_x, normal_y, owner
             if share * step > 1e-6 * agent.radius:
                 last_x = last_y = 0.0
             dx, dy = slide_along(left * whole_x, left * whole_y, normal_x, normal_y, last_x, last_y)

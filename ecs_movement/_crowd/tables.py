@@ -18,6 +18,7 @@ from ecs_movement._units.columns import (
     Signal,
     Unit,
     Velocities,
+    WallContact,
 )
 from ecs_movement._units.relations import ANCHOR, PREY
 
@@ -211,6 +212,7 @@ class CrowdTables(NamedTuple):
     bypasses: Rows[Bypass]
     filters: Rows[ContactFilter]
     rests: Rows[Rest]
+    contacts: Rows[WallContact]
 
 
 def crowd_tables(
@@ -220,5 +222,7 @@ def crowd_tables(
     shared = store.rows_of(
         (Unit, Identity, Collider, Velocities, Detour, NearWalls, Signal, Holdup)
     )
-    rest = store.rows_of((Progress, Course, Flight, Chase, CrowdState, Bypass, ContactFilter, Rest))
+    rest = store.rows_of(
+        (Progress, Course, Flight, Chase, CrowdState, Bypass, ContactFilter, Rest, WallContact)
+    )
     return CrowdTables._make([agents, neighbours, summary, *references, *shared, *rest])

@@ -231,7 +231,7 @@ def _along_walls(
     view: MapView, agent: Agent, x: float, y: float, run: float
 ) -> tuple[float, float, float]:
     """The direction and the length of a move, once walls have turned it."""
-    end_x, end_y, _ = slide(view, agent.x, agent.y, run * x, run * y, agent.radius)
+    end_x, end_y, _ = slide(view, agent.x, agent.y, run * x, run * y, agent.radius, (x, y))
     run = length(end_x - agent.x, end_y - agent.y)
     if run <= 1e-3 * agent.radius:
         return x, y, 0.0

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecs_movement._checks import SMALLEST
 from ecs_movement._kernels.records import Points
 from ecs_movement._maps.edits import Box
 from ecs_movement._maps.grid import GridMap
@@ -18,6 +17,7 @@ OPEN_MARGIN = 16  # Cells with no wall in them, round all the walls of a world t
 # With no map, the size of a cell is chosen to suit the obstacles.
 _CELLS_PER_EDGE = 16
 _MOST_CHOSEN_CELLS = 960  # A side.
+_SMALLEST_CELL = 1 / 1024
 
 
 class Frame(NamedTuple):
@@ -85,5 +85,9 @@ def _cell_for(bounds: Points, edges: int) -> float:
     side, sizes = max(width, height), (bounds[:, 2:] - bounds[:, :2]).max(axis=1)
     area = max(width * height, side * side / _CELLS_PER_EDGE)
     cell = min(math.sqrt(area / (_CELLS_PER_EDGE * edges)), float(np.sort(sizes)[len(sizes) // 2]))
-    cell = max(cell, side / _MOST_CHOSEN_CELLS, 1e-9 * float(np.abs(bounds).max()), SMALLEST)
-    return math.ldexp(1.0, math.frexp(cell)[1])
+    cell = max(cell, side / _MOST_CHOSEN_CELLS, 1e-9 * float(np.abs(bounds).max()))
+    cell = max(cell, _CELLS_PER_EDGE / edges)  # A few small posts say nothing of the bodies' size.
+    rounded = _SMALLEST_CELL
+    while rounded <= cell:
+        rounded *= 2.0
+    return rounded

@@ -78,7 +78,9 @@ class Obstacles(Feature):
         """And the rows that have one, by entity."""
         if self._order is None:
             rows = self.members.rows
-            self._order = rows[np.argsort(self.store.identities.array["entity"][rows])]
+            self._order = rows[
+                np.argsort(self.store.identities.array["entity"][rows], kind="stable")
+            ]
         return Shapes(self.table.rows, self._pool.vertices.rows), self._order
 
     def extent(self) -> tuple[Points, int]:

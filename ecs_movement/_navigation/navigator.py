@@ -33,7 +33,6 @@ from ecs_movement._navigation.tables import (
     NO_REQUEST,
     NavigationTables,
     PathState,
-    WallContact,
 )
 from ecs_movement._navigation.tuning import STEPS_PER_TICK, STEPS_PER_UNIT
 from ecs_movement._navigation.walls import stop_at_walls
@@ -43,7 +42,16 @@ from ecs_movement._search.graphs import key_for
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.store import Store
 from ecs_movement._units.census import Census
-from ecs_movement._units.columns import Collider, Detour, NearWalls, Origin, Signal, Unit
+from ecs_movement._units.columns import (
+    Collider,
+    Command,
+    Detour,
+    NearWalls,
+    Origin,
+    Signal,
+    Unit,
+    WallContact,
+)
 from ecs_movement._units.tiers import Tiers
 from ecs_movement._units.world import current_world, synced_store
 from ecs_movement._walls.view import has_shapes
@@ -190,7 +198,7 @@ class Navigator(Feature, saved_as="map"):
     def stop_at_walls(self, dt: float) -> None:
         if len(self.rows):
             store = self.store
-            others = store.rows_of((Origin, Signal, WallContact))
+            others = store.rows_of((Origin, Signal, Command))
             inputs = view_of_tick(store), self._tables(), *others, self._tiers.moving, dt
             spread_rows(stop_at_walls, self.rows, _LIGHT_WORK, *inputs)
             store.feature(Census).moved = True

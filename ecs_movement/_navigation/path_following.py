@@ -63,6 +63,7 @@ from ecs_movement._units.columns import (
     keeps_station,
 )
 from ecs_movement._walls.queries import (
+    cast,
     detail_size,
     fits,
     line_cost,
@@ -218,14 +219,18 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
     share = 1.0 - reach / distance if distance > reach else 0.0
     edge_x, edge_y = x + share * (path.goal_x - x), y + share * (path.goal_y - y)
     seen = share_seen(view, x, y, edge_x, edge_y, path.radius)
-    in_sight = seen == 1.0
+    in_sight = seen == 1.0 and (
+        share == 0.0 or not path.prey_shape or _sees_building(view, unit, path)
+    )
     least_cost = share * distance * (1.0 + 1e-6) + 4.0 * view.slack * view.cell
     direct = in_sight and (
         keeps_station(unit) or line_cost(view, x, y, edge_x, edge_y) <= least_cost
     )
     crowding = 0.0 if keeps_station(unit) else tables.progresses[row].crowding
     hidden_near_goal = not in_sight and distance * (1.0 - share * seen) <= 3.0 * reach
-    path.to_range_edge = hidden_near_goal and _aim_at_range_edge(view, unit, path, reach)
+    path.to_range_edge = (
+        hidden_near_goal and not path.prey_shape and _aim_at_range_edge(view, unit, path, reach)
+    )
     if direct or path.to_range_edge:
         path.mode = DIRECT
         path.count, path.request, path.waited = 0, NO_REQUEST, 0
@@ -246,6 +251,14 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
             or flies_pattern(unit, flight)
             or needs_no_help(view, unit, path.radius, tables.courses[row], turn)
         )
+
+
+@inlined
+def _sees_building(view: MapView, unit: Unit, path: PathState) -> bool:
+    """Its range is not a circle, so only a line that leads right to it is sure to come in range."""
+    dx, dy = path.goal_x - unit.x, path.goal_y - unit.y
+    share, _, _, owner = cast(view, unit.x, unit.y, dx, dy, path.radius)
+    return owner == path.prey or (1.0 - share) * length(dx, dy) <= path.prey_range
 
 
 @helper
@@ -361,6 +374,7 @@ def begin_paths(start: int, stop: int, tables: NavigationTables, grounded: Flags
         obeys = solid_radius(tables.colliders[row]) > 0.0 and is_self_propelled(tables.units[row])
         if obeys or path.obeys_map:
             near, detour = tables.near_walls[row], tables.detours[row]
+            tables.contacts[row].normal_x = tables.contacts[row].normal_y = 0.0
             near.first_x = near.first_y = near.first_gap = 0.0
             near.second_x = near.second_y = near.second_gap = 0.0
             detour.vx = detour.vy = detour.to_aim = detour.length = 0.0

@@ -67,6 +67,7 @@ def _look(
                 max(chase.radius, CONTACT_RANGE * radius),
             )
             chase.outline_gap = gap - (CONTACT_RANGE * radius if hidden else path.prey_range)
+            path.prey = shape.owner
             chase.hidden &= gap > CONTACT_RANGE * radius
             chase.overlap = 0.01 * (radius or chase.radius or shape.extent)
     return any_outlined

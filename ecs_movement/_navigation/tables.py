@@ -8,7 +8,7 @@ from ecs_movement._movers.polylines import Vertex
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._navigation.tuning import MOST_SHARERS
 from ecs_movement._orders.progress import Progress
-from ecs_movement._units.columns import Collider, Detour, Holdup, NearWalls, Unit
+from ecs_movement._units.columns import Collider, Detour, Holdup, NearWalls, Unit, WallContact
 from ecs_movement._walls.view import ANY_THAT_MOVES, MapView, view_for
 
 # PathState.mode
@@ -35,6 +35,7 @@ class PathState(Record, saved_as="path"):
     carries: bool  # An Obstacle.
     terrain_digest: float = cached(saved_as="ground_digest")
     prey_shape: Int32  # 1 + the row of the Obstacle that it follows, or 0,
+    prey: int  # its entity,
     prey_range: float  # and how near to that it must come.
     sight_range: float  # While walls hide prey that it must see: from how far off.
     goal_x: float = cached()  # As of the last tick.
@@ -87,19 +88,23 @@ class NavigationTables(NamedTuple):
     courses: Rows[Course]
     flights: Rows[Flight]
     progresses: Rows[Progress]
+    contacts: Rows[WallContact]
     vertices: Rows[Vertex]
 
 
 # All but the last of NavigationTables.
-NAVIGATION_RECORDS = Unit, Collider, PathState, Detour, Holdup, NearWalls, Course, Flight, Progress
-
-
-class WallContact(Record):
-    """The first wall that stopped a body in the last tick."""
-
-    normal_x: float  # Zeros if none did.
-    normal_y: float
-    owner: int
+NAVIGATION_RECORDS = (
+    Unit,
+    Collider,
+    PathState,
+    Detour,
+    Holdup,
+    NearWalls,
+    Course,
+    Flight,
+    Progress,
+    WallContact,
+)
 
 
 @inlined

@@ -36,8 +36,8 @@ FIELD_PATIENCE = 10  # Ticks for which a unit with no path waits for a flow fiel
 MOST_FIELDS = 32  # Flow fields that are kept for later units,
 MOST_FIELD_BYTES = 64 << 20  # and the memory that they may take.
 
-# Building graphs. The work is counted in blocks of plain cells, of about 40 microseconds each.
-BUILD_WORK_PER_TICK = 130.0
-MOST_BUILD_TICKS = 36  # A larger map gets more in each tick, so that no unit waits longer.
-PIECE_WORK = 0.25  # What each piece of a shape adds.
+# Building graphs. The work is counted in blocks of plain cells, of about 20 microseconds each.
+BUILD_WORK_PER_TICK = 200.0
+MOST_BUILD_TICKS = 30  # A larger map gets more in each tick, so that no unit waits longer.
+PIECE_WORK = 0.4  # What each piece of a shape adds.
 MOST_DEBTS = 256  # Graphs whose accounts are kept. One that is forgotten is paid for again.

@@ -6,16 +6,19 @@ from ecs_movement._geometry.plane import capped, length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import NEXT, prefetch
 from ecs_movement._kernels.records import Ints, Points, Rows
-from ecs_movement._movers.abilities import can_stop
+from ecs_movement._movers.abilities import can_stop, has_inertia, turns_at_once
 from ecs_movement._movers.motion import is_at_goal, meet_wall
-from ecs_movement._navigation.tables import (
-    EXITING,
-    UNORDERED,
-    NavigationTables,
-    PathState,
+from ecs_movement._navigation.tables import EXITING, UNORDERED, NavigationTables, PathState
+from ecs_movement._units.columns import (
+    DRIVE,
+    Collider,
+    Command,
+    Origin,
+    Signal,
+    Unit,
     WallContact,
+    has_goal,
 )
-from ecs_movement._units.columns import Collider, Origin, Signal, Unit, has_goal
 from ecs_movement._units.world import synced_store
 from ecs_movement._walls.queries import cast, slide, solid_radius, view_to_move
 from ecs_movement._walls.sight import LENIENCE
@@ -31,11 +34,8 @@ def wall_contacts() -> tuple[Ints, Points, Ints]:
     store = synced_store()
     contacts, entities = store.table(WallContact).array, store.identities.array["entity"]
     touching = (contacts["normal_x"] != 0.0) | (contacts["normal_y"] != 0.0)
-    obeying = store.table(PathState).array["obeys_map"] & (
-        store.table(Collider).array["radius"] > 0
-    )
-    rows = np.flatnonzero(touching & obeying)
-    rows = rows[np.argsort(entities[rows])]
+    rows = np.flatnonzero(touching & (store.table(Collider).array["radius"] > 0.0))
+    rows = rows[np.argsort(entities[rows], kind="stable")]
     normals = np.column_stack([contacts["normal_x"][rows], contacts["normal_y"][rows]])
     return entities[rows], normals, contacts["owner"][rows]
 
@@ -47,7 +47,7 @@ def stop_at_walls(
     tables: NavigationTables,
     origins: Rows[Origin],
     signals: Rows[Signal],
-    contacts: Rows[WallContact],
+    commands: Rows[Command],
     tier: int,
     dt: float,
 ) -> None:
@@ -60,14 +60,14 @@ def stop_at_walls(
         # Contacts come after the last tier, and may have shifted an anchor's body again.
         if not path.obeys_map or not (unit.tier == tier or (tier == 0 and collider.radius > 0.0)):
             continue
-        contact = contacts[row]
-        if unit.tier == tier and (contact.normal_x != 0.0 or contact.normal_y != 0.0):
-            contact.normal_x = contact.normal_y = 0.0
         if path.mode >= EXITING:
             _walk_out(unit, path, origin, dt)
             continue
         view, radius = view_to_move(map_view, collider), solid_radius(collider)
-        if _slide(view, unit, origin, contact, radius, dt):
+        want = 0.0, 0.0
+        if unit.order == DRIVE and turns_at_once(unit) and can_stop(unit) and not has_inertia(unit):
+            want = commands[row].vx, commands[row].vy
+        if _slide(view, unit, origin, tables.contacts[row], radius, want, dt):
             flew_on = signals[row].reached and not can_stop(unit)
             held_up = not (flew_on and _saw_goal(view, unit, origin, radius))
             path.must_look, tables.holdups[row].wall = path.mode != UNORDERED, held_up
@@ -88,11 +88,17 @@ def _walk_out(unit: Unit, path: PathState, origin: Origin, dt: float) -> None:
 
 @inlined
 def _slide(
-    view: MapView, unit: Unit, origin: Origin, contact: WallContact, radius: float, dt: float
+    view: MapView,
+    unit: Unit,
+    origin: Origin,
+    contact: WallContact,
+    radius: float,
+    want: tuple[float, float],
+    dt: float,
 ) -> bool:
     """Returns whether a wall was in the way."""
     dx, dy = unit.x - origin.x, unit.y - origin.y
-    x, y, (_, normal_x, normal_y, owner) = slide(view, origin.x, origin.y, dx, dy, radius)
+    x, y, (_, normal_x, normal_y, owner) = slide(view, origin.x, origin.y, dx, dy, radius, want)
     if normal_x == 0.0 and normal_y == 0.0:
         return False
     lost = length(unit.x - x, unit.y - y)

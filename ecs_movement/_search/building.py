@@ -156,8 +156,7 @@ class GraphBuilder:
 
     def _make_scratch(self) -> None:
         graph = self.graph
-        depth = max(4 * len(graph.entrances), len(graph.nodes) + BLOCK * BLOCK)
-        self.graph = graph._replace(heap=np.zeros((depth, 2), np.int64))
+        self.graph = graph._replace(heap=np.zeros((4 * len(graph.entrances), 2), np.int64))
         self._crossings = new_rows(Crossing, len(graph.edges) + BLOCK)
 
 

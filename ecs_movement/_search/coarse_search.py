@@ -118,7 +118,8 @@ def _search(
         queued -= 1
         number = pop_from_heap(graph.heap, queued)
         entrance = graph.entrances[number]
-        if entrance.closed:
+        twin = graph.entrances[entrance.twin]
+        if entrance.closed or (twin.visit == state.visit and twin.closed):
             continue
         entrance.closed = True
         if entrance.block == home and entrance.cost + distance_at(graph, entrance.spot) < best:

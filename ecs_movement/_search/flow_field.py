@@ -21,6 +21,7 @@ from ecs_movement._search.building import cells_affected
 from ecs_movement._search.graph import (
     EDGE_REACH,
     NO_NODE,
+    NODES,
     SPARE_CORNERS,
     Edge,
     Graph,
@@ -131,9 +132,9 @@ class Search:
         """Make room for the next step on this graph."""
         field, state, shape = self.field, self._state, graph.steps.shape
         if field.labels.shape != shape:
-            field = field._replace(
-                labels=np.zeros(shape, np.int64), bases=np.zeros(shape, np.int32)
-            )
+            field = field._replace(labels=np.zeros(shape, np.int64), bases=field.bases[:0].copy())
+        if field.bases.shape != shape and graph.state[0].used[NODES] > 1:
+            field = field._replace(bases=np.zeros(shape, np.int32))
         if len(field.extras) < len(graph.nodes):
             field = field._replace(extras=np.resize(field.extras, len(graph.nodes)))
         while state.in_ring[0] + state.in_heap[0] + _room_needed(graph) > len(field.links):
@@ -159,11 +160,11 @@ def begin_field(graph: Graph, field: Field, source: int, aim: int, reach: int) -
     for old_row in range(
         max(state.bottom - EDGE_REACH, 0), min(state.top + EDGE_REACH + 1, height)
     ):
-        labels, bases = field.labels[old_row, first:end], field.bases[old_row, first:end]
+        labels = field.labels[old_row, first:end]
         for place in range(len(labels)):
             labels[place] = UNSEEN
-        for place in range(len(bases) if state.extras_used > 1 else 0):
-            bases[place] = 0
+        for column in range(first, end if state.extras_used > 1 and len(field.bases) else 0):
+            field.bases[old_row, column] = 0
     for bucket in range(_RING):
         field.buckets[bucket] = 0
 

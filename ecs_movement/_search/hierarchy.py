@@ -22,10 +22,12 @@ from ecs_movement._search.graph import (
     COSTS,
     EDGE_REACH,
     EDGES,
+    END,
     ENTRANCES,
     FIRST,
     NODES,
     REGIONS,
+    SHEET,
     STRIDE,
     Crossing,
     Graph,
@@ -37,12 +39,9 @@ from ecs_movement._search.graph import (
     first_edge,
     lattice_weight,
     node_at,
-    node_in_block,
-    nodes_in_block,
     number_in_cell,
     octile,
     pair_index,
-    place_in_pool,
     point_of,
     region_of,
     span_of,
@@ -50,7 +49,7 @@ from ecs_movement._search.graph import (
 )
 from ecs_movement._walls.view import MapView
 
-_UNLABELLED = 65535  # Any further regions of a block share the label below this.
+_USUAL_ENTRANCES = 8  # A block that has more finds them twice: once to count them.
 _OFF_MIDDLE = (
     0.02  # An entrance goes on cheap ground, but each cell off the middle adds this share.
 )
@@ -60,9 +59,11 @@ _OFF_MIDDLE = (
 def link_block(view: MapView, graph: Graph, index: int, crossings: Rows[Crossing]) -> bool:
     """Its regions, its entrances, and the costs between them. False if a pool must grow first."""
     block = graph.blocks[index]
-    load_block(view, graph, index)
-    _note_evenness(graph, index)
-    if not claim(graph, index, REGIONS, _label_regions(graph, index)):
+    _note_evenness(view, graph, index)
+    regions = _label_regions(graph, index)
+    if not (
+        claim(graph, index, REGIONS, regions) and claim(graph, index, ENTRANCES, _USUAL_ENTRANCES)
+    ):
         return False
     count = _place_entrances(view, graph, index, crossings)
     if count > block.rooms[ENTRANCES]:
@@ -90,66 +91,73 @@ def link_block(view: MapView, graph: Graph, index: int, crossings: Rows[Crossing
 
 
 @inlined
-def _note_evenness(graph: Graph, index: int) -> None:
+def _note_evenness(view: MapView, graph: Graph, index: int) -> None:
+    """The block is left loaded, unless it is plain."""
     block, (left, bottom) = graph.blocks[index], corner_of(graph.state[0], index)
-    least, most, open_steps = math.inf, 0.0, 255
+    least, most, open_steps = 1.0, 1.0, 255
     for up in range(BLOCK):
+        masks = graph.steps[bottom + up, left : left + BLOCK]
         for across in range(BLOCK):
-            weight = graph.sweep[0].weights[FIRST + up * STRIDE + across]
-            open_steps &= int(graph.steps[bottom + up, left + across])
+            open_steps &= int(masks[across])
+    is_open = open_steps == 255 and block.counts[EDGES] == block.counts[NODES] == 0
+    if view.weighted or not is_open:
+        load_block(view, graph, index)
+    if view.weighted:
+        least, most = math.inf, 0.0
+        for spot in range(FIRST, END):
+            weight = graph.sweep[0].weights[spot]
             least, most = min(least, weight), max(most, weight if weight < math.inf else 0.0)
-    block.even, block.weight = least == most, least
-    block.plain = (
-        block.even and open_steps == 255 and block.counts[EDGES] == block.counts[NODES] == 0
-    )
+    block.even, block.plain, block.weight = least == most, least == most and is_open, least
 
 
 @helper
 def _label_regions(graph: Graph, index: int) -> int:
-    """Returns how many there are."""
+    """By union and find, in which each spot leads to an earlier one. Returns how many there are."""
     block, (left, bottom) = graph.blocks[index], corner_of(graph.state[0], index)
-    for row in range(bottom, bottom + BLOCK):
-        for column in range(left, left + BLOCK):
-            if graph.labels[row, column]:
-                graph.labels[row, column] = 1 if block.plain else _UNLABELLED
-    (first, end), count = span_of(block, NODES), int(block.plain)
+    leads, (first, end), count = graph.sweep[0].tallies, span_of(block, NODES), 0
+    for up in range(BLOCK):
+        masks = graph.steps[bottom + up, left : left + BLOCK]
+        for across in range(BLOCK):
+            spot = FIRST + up * STRIDE + across
+            west, south = across and masks[across] & 4, up and masks[across] & 8
+            leads[spot] = leads[spot - 1] if west else leads[spot - STRIDE] if south else spot
+            if west and south and leads[spot] != leads[spot - STRIDE]:
+                _unite(graph, spot, spot - STRIDE)
     for place in range(first, end):
-        graph.nodes[place].region = _UNLABELLED
-    for number in range(0 if block.plain else nodes_in_block(graph, index)):
-        node = node_in_block(graph, index, number)
-        depth = _label(graph, node, min(count + 1, _UNLABELLED - 1), 0)
-        count = min(count + depth, _UNLABELLED - 1)
-        while depth:
-            depth -= 1
-            node = int(graph.heap[depth, 0])
-            column, row = cell_of_node(node)
-            for way in range(0 if number_in_cell(node) else 4):
-                across, up = direction(way)
-                inside = 0 <= column + across - left < BLOCK and 0 <= row + up - bottom < BLOCK
-                if inside and graph.steps[row, column] >> way & 1:
-                    depth = _label(graph, node_at(column + across, row + up), count, depth)
-            edge = first_edge(graph, node)
-            while graph.edges[edge].source == node:
-                if graph.edges[edge].target_spot:
-                    depth = _label(graph, graph.edges[edge].target, count, depth)
-                edge += 1
+        graph.nodes[place].region = SHEET + place
+    for place in range(block.starts[EDGES], block.starts[EDGES] + block.counts[EDGES]):
+        if graph.edges[place].target_spot:
+            _unite(graph, graph.edges[place].spot, graph.edges[place].target_spot)
+    # In order, each spot's lead gives way to its label, which the spot that it led to has by then.
+    for up in range(BLOCK):
+        labels = graph.labels[bottom + up, left : left + BLOCK]
+        for across in range(BLOCK):
+            spot = FIRST + up * STRIDE + across
+            if labels[across]:
+                count += leads[spot] == spot
+                labels[across] = leads[spot] = count if leads[spot] == spot else leads[leads[spot]]
+    for place in range(first, end):
+        node = graph.nodes[place]
+        count += node.region == SHEET + place
+        node.region = count if node.region == SHEET + place else _lead_of(graph, node.region)
     return count
 
 
 @inlined
-def _label(graph: Graph, node: int, label: int, depth: int) -> int:
-    """Label a node that has none, and stack it. Returns the depth of the stack."""
-    column, row = cell_of_node(node)
-    if number_in_cell(node):
-        if graph.nodes[place_in_pool(graph, node)].region != _UNLABELLED:
-            return depth
-        graph.nodes[place_in_pool(graph, node)].region = label
-    elif graph.labels[row, column] != _UNLABELLED:
-        return depth
+def _lead_of(graph: Graph, spot: int) -> int:
+    return int(graph.sweep[0].tallies[spot]) if spot < SHEET else graph.nodes[spot - SHEET].region
+
+
+@inlined
+def _unite(graph: Graph, one: int, other: int) -> None:
+    while _lead_of(graph, one) != one:
+        one = _lead_of(graph, one)
+    while _lead_of(graph, other) != other:
+        other = _lead_of(graph, other)
+    if max(one, other) < SHEET:
+        graph.sweep[0].tallies[max(one, other)] = min(one, other)
     else:
-        graph.labels[row, column] = label
-    graph.heap[depth, 0] = node
-    return depth + 1
+        graph.nodes[max(one, other) - SHEET].region = min(one, other)
 
 
 @helper

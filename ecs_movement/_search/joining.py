@@ -12,6 +12,7 @@ from ecs_movement._search.graph import (
     REGIONS,
     Graph,
     component_of,
+    first_edge,
     lattice_shift,
     node_at,
     node_in_block,
@@ -74,7 +75,9 @@ def _nearest_in_sight(
                 if not 0 <= column < width:
                     continue
                 first, end = passage_nodes(graph, column, row)
-                for number in range(0 if graph.labels[row, column] else 1, end - first + 1):
+                # A lattice node in a nook may have room, but lead nowhere.
+                leads_on = graph.steps[row, column] or first_edge(graph, node_at(column, row))
+                for number in range(0 if leads_on else 1, end - first + 1):
                     node = numbered(node_at(column, row), number)
                     node_x, node_y = point_of(graph, node)
                     far = squared(node_x - on_x) + squared(node_y - on_y)

@@ -38,24 +38,57 @@ def find_steps(view: MapView, graph: Graph, index: int) -> None:
         nowhere = state.radius > 1.5 * half and not grid_fits(
             view, x + half, y + half, state.radius - 1.5 * half
         )
-    for at in range(_SIDE * _SIDE):
-        column, row = left - 1 + at % _SIDE, bottom - 1 + at // _SIDE
-        inside = 0 < column < graph.steps.shape[1] - 1 and 0 < row < graph.steps.shape[0] - 1
-        if not inside or nowhere:
-            window.rooms[at] = _NO_ROOM
-        else:
-            window.rooms[at] = _CLEAR if everywhere else _room_at(view, state, column, row)
-        window.masks[at] = 0
+    (height, width), needs_casts = graph.steps.shape, False
+    for up in range(_SIDE):
+        for across in range(_SIDE):
+            column, row, room = left - 1 + across, bottom - 1 + up, _NO_ROOM
+            if 0 < column < width - 1 and 0 < row < height - 1 and not nowhere:
+                room = _CLEAR if everywhere else _room_at(view, state, column, row)
+            window.rooms[up * _SIDE + across], needs_casts = room, needs_casts | (room == _ROOM)
+    if needs_casts:
+        _cast_steps(view, state, window, x, y)
+    else:
+        _take_all_steps(window)
+    for up in range(BLOCK):
+        steps = graph.steps[bottom + up, left : left + BLOCK]
+        labels = graph.labels[bottom + up, left : left + BLOCK]
+        for across in range(BLOCK):
+            at = (up + 1) * _SIDE + across + 1
+            steps[across], labels[across] = window.masks[at], window.rooms[at] != _NO_ROOM
+
+
+@inlined
+def _take_all_steps(window: _Window) -> None:
+    """Among nodes that are all clear or closed. A diagonal step needs both its sides open."""
+    rooms = window.rooms
+    for at in range(_SIDE + 1, _SIDE * (_SIDE - 1) - 1):
+        east, north, west, south = (
+            rooms[at + 1],
+            rooms[at + _SIDE],
+            rooms[at - 1],
+            rooms[at - _SIDE],
+        )
+        mask = east >> 1 | north | west << 1 | south << 2
+        mask |= (east & north & rooms[at + _SIDE + 1]) << 3 | (
+            north & west & rooms[at + _SIDE - 1]
+        ) << 4
+        mask |= (west & south & rooms[at - _SIDE - 1]) << 5 | (
+            south & east & rooms[at - _SIDE + 1]
+        ) << 6
+        window.masks[at] = mask if rooms[at] else 0
+
+
+@inlined
+def _cast_steps(view: MapView, state: GraphState, window: _Window, x: float, y: float) -> None:
     for at in range(_SIDE * _SIDE):
         east = at % _SIDE < _SIDE - 1 and _is_open(view, state, window, x, y, at, at + 1)
         north = at < _SIDE * (_SIDE - 1) and _is_open(view, state, window, x, y, at, at + _SIDE)
-        window.east[at], window.north[at] = east, north
+        window.east[at], window.north[at], window.masks[at] = east, north, 0
     for at in range(_SIDE * (_SIDE - 1)):
         if window.east[at]:
             _join(window, at, at + 1, 0)
         if window.north[at]:
             _join(window, at, at + _SIDE, 1)
-        # A diagonal step needs all four sides of its square open.
         if window.east[at] & window.north[at] and window.east[at + _SIDE] & window.north[at + 1]:
             square = window.rooms[at] & window.rooms[at + 1]
             clear = square & window.rooms[at + _SIDE] & window.rooms[at + _SIDE + 1] == _CLEAR
@@ -63,11 +96,6 @@ def find_steps(view: MapView, graph: Graph, index: int) -> None:
                 _join(window, at, at + _SIDE + 1, 4)
             if clear or _sees(view, state, x, y, at + 1, at + _SIDE):
                 _join(window, at + 1, at + _SIDE, 5)
-    for up in range(BLOCK):
-        for across in range(BLOCK):
-            at = (up + 1) * _SIDE + across + 1
-            graph.steps[bottom + up, left + across] = window.masks[at]
-            graph.labels[bottom + up, left + across] = window.rooms[at] != _NO_ROOM
 
 
 @inlined

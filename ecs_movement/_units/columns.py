@@ -247,3 +247,11 @@ class NearWalls(Record):
     second_x: float
     second_y: float
     second_gap: float
+
+
+class WallContact(Record):
+    """The first wall that stopped a body in the last tick."""
+
+    normal_x: float  # Zeros if none did.
+    normal_y: float
+    owner: int

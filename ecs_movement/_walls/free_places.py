@@ -28,6 +28,12 @@ _LEAST_STRIDE = 0.05  # Along an outline where it is buried or hidden, or a radi
 _LONGEST_WALK = 1.5  # Each way. An outline is followed again from each cell that it touches.
 
 
+_HALVINGS = 12  # To find where an outline comes free.
+
+# A point and a direction, then 0 for a line, or the radius of a circle round that point.
+Curve = tuple[float, float, float, float, float]
+
+
 class _Query(Record):
     x: float
     y: float
@@ -80,7 +86,9 @@ def _try_cell(view: MapView, walls: MapView, query: _Query, column: int, row: in
         for out_x, out_y in ((1, 0), (0, 1), (-1, 0), (0, -1)):
             if not is_solid(view, column + out_x, row + out_y):
                 at_x, at_y = x + (0.5 + radius) * out_x, y + (0.5 + radius) * out_y
-                _try_side(view, walls, query, at_x, at_y, float(-out_y), float(out_x), -0.5, 0.5)
+                _try_side(
+                    view, walls, query, (at_x, at_y, float(-out_y), float(out_x), 0.0), -0.5, 0.5
+                )
                 if not is_solid(view, column - out_y, row + out_x):
                     at_x, at_y = x + 0.5 * (out_x - out_y), y + 0.5 * (out_y + out_x)
                     _try_circle(view, walls, query, at_x, at_y, radius, x, y)
@@ -103,28 +111,7 @@ def _try_cell(view: MapView, walls: MapView, query: _Query, column: int, row: in
             middle = (x - piece.ax) * way_x + (y - piece.ay) * way_y
             first, last = max(middle - 0.71, 0.0), min(middle + 0.71, size)
             at_x, at_y = piece.ax - out * way_y, piece.ay + out * way_x
-            _try_side(view, walls, query, at_x, at_y, way_x, way_y, first, last)
-
-
-@helper
-def _try_side(
-    view: MapView,
-    walls: MapView,
-    query: _Query,
-    x: float,
-    y: float,
-    way_x: float,
-    way_y: float,
-    first: float,
-    last: float,
-) -> None:
-    """The points from `first` to `last` along a line."""
-    start = min(max((query.x - x) * way_x + (query.y - y) * way_y, first), last)
-    for sense in (1.0, -1.0):
-        at, tries = start, 0
-        while first <= at <= last:
-            at += sense * _try(view, walls, query, x + at * way_x, y + at * way_y, tries)
-            tries += 1
+            _try_side(view, walls, query, (at_x, at_y, way_x, way_y, 0.0), first, last)
 
 
 @helper
@@ -149,29 +136,71 @@ def _try_circle(
             dx, dy = cell_x - x, cell_y - y
     size = length(dx, dy)
     dx, dy = (dx / size, dy / size) if size > 0.0 else (1.0, 0.0)
-    for sense in (1.0, -1.0):
-        at, tries = 0.0, 0
-        while at <= walk:
-            sine, versine = sine_and_versine(sense * at / radius)
-            out_x, out_y = rotated(dx, dy, sine, versine)
-            at += _try(view, walls, query, x + radius * out_x, y + radius * out_y, tries)
-            tries += 1
+    _follow(view, walls, query, (x, y, dx, dy, radius), 0.0, -walk, walk)
+
+
+@inlined
+def _try_side(
+    view: MapView, walls: MapView, query: _Query, line: Curve, first: float, last: float
+) -> None:
+    x, y, way_x, way_y, _ = line
+    nearest = min(max((query.x - x) * way_x + (query.y - y) * way_y, first), last)
+    if first <= last:
+        _follow(view, walls, query, line, nearest, first, last)
 
 
 @helper
-def _try(view: MapView, walls: MapView, query: _Query, x: float, y: float, tries: int) -> float:
-    """Returns how far on along its outline the next point worth trying is."""
+def _point_on(curve: Curve, at: float) -> tuple[float, float]:
+    x, y, way_x, way_y, radius = curve
+    if radius == 0.0:
+        return x + at * way_x, y + at * way_y
+    sine, versine = sine_and_versine(at / radius)
+    out_x, out_y = rotated(way_x, way_y, sine, versine)
+    return x + radius * out_x, y + radius * out_y
+
+
+@helper
+def _follow(
+    view: MapView,
+    walls: MapView,
+    query: _Query,
+    curve: Curve,
+    start: float,
+    first: float,
+    last: float,
+) -> None:
+    """From `start` towards each end, until the curve comes free or is too far off."""
+    stride = max(query.radius, _LEAST_STRIDE)
+    for end in (first, last):
+        at, blocked, floor = start, start, 1e-9 * stride
+        x, y = _point_on(curve, at)
+        while length(x - query.x, y - query.y) < query.best:
+            x, y = _point_on(curve, at)
+            overlap = _overlap(view, walls, query, x, y)
+            if overlap == 0.0:
+                for _ in range(_HALVINGS if abs(at - blocked) > 0.0 else 0):
+                    x, y = _point_on(curve, 0.5 * (at + blocked))
+                    if _overlap(view, walls, query, x, y) == 0.0:
+                        at = 0.5 * (at + blocked)
+                    else:
+                        blocked = 0.5 * (at + blocked)
+            if overlap == 0.0 or at == end:
+                break
+            # No point nearer than the overlap is free. The floor rises, to get past a slight one.
+            step, floor, blocked = max(overlap, floor), min(4.0 * floor, 0.1 * stride), at
+            at = min(at + step, end) if end > at else max(at - step, end)
+
+
+@helper
+def _overlap(view: MapView, walls: MapView, query: _Query, x: float, y: float) -> float:
+    """0 for a point that will do, which is kept if it is the best. Otherwise how far to move on."""
     distance, radius = length(x - query.x, y - query.y), query.radius
-    if distance >= query.best:
-        return math.inf
     query.steps += 1 + int(radius * radius)
     room = grid_nearest_wall(view, x, y, radius, 0.0, 0.0)[0]
-    stride = max(radius, _LEAST_STRIDE)
     if room < lenient(view, radius):
-        # No point nearer than the overlap is free. The floor rises, to get past a glancing one.
-        floor = 0.1 * stride / float(1 << max(30 - 2 * tries, 0))
-        return max(radius - room, floor) if room > 0.0 else stride
+        return radius - room if room > 0.0 else max(radius, _LEAST_STRIDE)
     if query.in_sight and not grid_sees(walls, query.x, query.y, x, y, min(_PINPOINT, radius)):
-        return 0.5 * stride
-    query.best, query.best_x, query.best_y = distance, x, y
-    return math.inf
+        return max(0.5 * radius, _LEAST_STRIDE)
+    if distance < query.best:
+        query.best, query.best_x, query.best_y = distance, x, y
+    return 0.0

@@ -14,7 +14,6 @@ from ecs_movement._walls.sight import (
     grid_fits,
     grid_nearest_wall,
     grid_slide,
-    is_buried,
     lenient,
 )
 from ecs_movement._walls.view import (
@@ -78,8 +77,9 @@ def room_at(view: MapView, x: float, y: float) -> float:
 
 @helper
 def is_in_wall(view: MapView, x: float, y: float) -> bool:
+    """Or right on its outline, which may be where two shapes join."""
     x, y = to_grid(view, x, y)
-    return is_buried(view, x, y, grid_room(view, x, y))
+    return grid_nearest_wall(view, x, y, view.slack, 0.0, 0.0)[0] < 0.01 * view.slack
 
 
 @inlined
@@ -133,11 +133,19 @@ def is_hidden(view: MapView, x: float, y: float, to_x: float, to_y: float, entit
 
 @helper
 def slide(
-    view: MapView, x: float, y: float, dx: float, dy: float, radius: float
+    view: MapView,
+    x: float,
+    y: float,
+    dx: float,
+    dy: float,
+    radius: float,
+    want: tuple[float, float],
 ) -> tuple[float, float, Hit]:
-    """Make a move, sliding along walls. Returns its end, and how it met the first wall."""
+    """Make a move, sliding along walls but never against `want`. Returns its end and first Hit."""
     (at_x, at_y), cell = to_grid(view, x, y), view.cell
-    to_x, to_y, hit = grid_slide(view, at_x, at_y, dx / cell, dy / cell, grid_radius(view, radius))
+    to_x, to_y, hit = grid_slide(
+        view, at_x, at_y, dx / cell, dy / cell, grid_radius(view, radius), want
+    )
     if to_x != at_x or to_y != at_y:  # Or the rounding alone would move it.
         x, y = to_world(view, to_x, to_y)
     return x, y, hit
@@ -182,7 +190,7 @@ def edge_towards(
     """From a free point, the nearest to another that a disc gets by a straight, sliding move."""
     if sees(view, x, y, to_x, to_y, radius):
         return to_x, to_y
-    end_x, end_y, hit = slide(view, x, y, to_x - x, to_y - y, radius)
+    end_x, end_y, hit = slide(view, x, y, to_x - x, to_y - y, radius, (0.0, 0.0))
     if sees(view, x, y, end_x, end_y, radius):
         return end_x, end_y
     return x + hit[0] * (to_x - x), y + hit[0] * (to_y - y)

@@ -332,9 +332,18 @@ def slide_along(
 
 @helper
 def grid_slide(
-    view: MapView, x: float, y: float, dx: float, dy: float, radius: float
+    view: MapView,
+    x: float,
+    y: float,
+    dx: float,
+    dy: float,
+    radius: float,
+    want: tuple[float, float],
 ) -> tuple[float, float, Hit]:
-    """Make a move, sliding along walls. Returns its end, and how it met the first wall."""
+    """Make a move, sliding along walls. Returns its end, and how it met the first wall.
+
+    It never slides against the direction `want`, or momentum would rock it to and fro in a nook.
+    """
     first, last_x, last_y, left, step_x, step_y = (1.0, 0.0, 0.0, 0), 0.0, 0.0, 1.0, dx, dy
     for bounce in range(MOST_SLIDES):
         share, normal_x, normal_y, owner = grid_cast(view, x, y, step_x, step_y, radius)
@@ -348,4 +357,6 @@ def grid_slide(
             last_x = last_y = 0.0
         step_x, step_y = slide_along(left * dx, left * dy, normal_x, normal_y, last_x, last_y)
         last_x, last_y = normal_x, normal_y
+        if step_x * want[0] + step_y * want[1] < 0.0:
+            break
     return x, y, first

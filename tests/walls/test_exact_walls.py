@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from itertools import pairwise
 
 import esper
 import numpy as np
@@ -84,6 +85,12 @@ def test_a_ray_passes_a_tree_in_the_same_cell():
     hits = em.raycast([(10, 350), (10, 320), (321, 321)], [(600, 350), (600, 320), (600, 320)])
     assert hits.entities.tolist() == [0, tree, tree]
     assert hits.points[1] == pytest.approx((316, 320))
+
+
+def test_the_join_between_two_shapes_is_wall_too():
+    for x in (3, 23):
+        build(em.Obstacle.rectangle(20, 20), (x, 3))
+    assert em.raycast([(13, 3), (13, 50)], [(13, 3), (13, -50)]).hit.all()
 
 
 def test_a_range_is_measured_from_the_outline():
@@ -183,7 +190,7 @@ def test_an_obstacle_stops_everyone_but_the_body_that_carries_it(has_map, attach
 @pytest.mark.parametrize("dt", [DT, 7.0])
 def test_nothing_tunnels_through_a_line_or_a_join(speed, dt):
     corners = 100 * np.array([(1, 0), (0.3, 1), (-1, 0.5), (-0.6, -1), (1, 0)])
-    for ends in zip(corners[:-1], corners[1:], strict=True):
+    for ends in pairwise(corners):
         build(em.Obstacle.line(ends))
     ways = np.vstack([corners, np.random.default_rng(0).normal(size=(6, 2))])
     ways *= speed / np.hypot(*ways.T)[:, None]

@@ -13,8 +13,8 @@ import numba
 
 from ecs_movement._kernels.jit import intrinsics, vectors  # noqa: F401 (they register themselves)
 from ecs_movement._kernels.jit.disk_cache import CacheFile
-from ecs_movement._kernels.jit.own_source import jit_digests
 from ecs_movement._kernels.jit.helpers import helper_dispatcher
+from ecs_movement._kernels.jit.own_source import jit_digests
 from ecs_movement._kernels.layouts import ARRAY, BOOL, FLOAT, INT, Layout, has_array, signature_of
 
 Function = Callable[..., Any]

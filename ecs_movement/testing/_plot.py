@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from ecs_movement._kernels.records import Floats
-from ecs_movement._maps.edits import Box
-from ecs_movement._maps.world_map import WorldMap, world_map_of
+from ecs_movement._maps.world_map import world_map_of
 from ecs_movement._units.world import synced_store
+from ecs_movement.testing._plot_walls import paint_walls
 
 _OVERSAMPLING = 2  # Pillow does not smooth lines, so draw large and shrink.
 _MARGIN = 0.06
@@ -27,7 +27,7 @@ def plot_paths(
     span = max(float((high - low).max()), 1e-6) / (1 - 2 * _MARGIN)
     left, bottom = (low + high - span) / 2
     if world_map := world_map_of(synced_store()):
-        image.paste("lightgray", mask=_walls(world_map, left, bottom, span, side))
+        paint_walls(image, world_map, np.array([left, bottom]), span)
     pixels = (positions - (left, bottom + span)) * (side / span, -side / span)
 
     on_second = np.diff(np.floor(times + 1e-9), prepend=0.0) > 0
@@ -46,18 +46,6 @@ def plot_paths(
     caption = f"x {low[0]:.5g} to {high[0]:.5g}, y {low[1]:.5g} to {high[1]:.5g}, {times[-1]:.4g} s"
     ImageDraw.Draw(image).text((6, size - 16), caption, "gray")
     return image
-
-
-def _walls(world_map: WorldMap, left: float, bottom: float, span: float, side: int) -> Image.Image:
-    grid, across = world_map.grid, (np.arange(side) + 0.5) * span / side
-    cells = []
-    for start, count in zip(
-        np.subtract((left, bottom), grid.origin), grid.blocked.T.shape, strict=True
-    ):
-        cells.append(np.floor((start + across) / grid.cell_size).clip(-1, count).astype(int) + 1)
-    rows, columns = grid.blocked.shape
-    walled = np.pad(world_map.walls(Box(0, rows, 0, columns)), 1, constant_values=True)
-    return Image.fromarray(walled[np.ix_(cells[1][::-1], cells[0])])
 
 
 def _arrow(x: float, y: float, heading: float) -> list[tuple[float, float]]:

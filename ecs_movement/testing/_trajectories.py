@@ -47,7 +47,7 @@ class Trajectories:
     def plot(self, file: str | os.PathLike[str], *, size: int = 800) -> None:
         """Draw the paths to a square PNG: a ring at the start, a dot a second, then an arrow.
 
-        The current world's map, if it has one, is drawn under them.
+        The current world's walls are drawn under them.
         """
         from ecs_movement.testing._plot import plot_paths  # Pillow is slow to import.
 

@@ -1,9 +1,11 @@
 import esper
 import numpy as np
 import pytest
+import shapely
 from PIL import Image
 from pytest import approx
 from support import spawn, where
+from villages import village
 
 import ecs_movement as em
 from ecs_movement.testing import fresh_world, record, run, run_until
@@ -60,3 +62,19 @@ def test_a_plot_shows_the_path_and_the_map_with_y_up(movement_world, tmp_path):
     coloured = np.argwhere(np.ptp(pixels, axis=2) > 30)
     assert len(coloured) > 150 and np.abs(coloured.sum(axis=1) - 199).max() < 12
     assert (pixels[30, 30, 0], pixels[170, 170, 0]) == (211, 255)
+
+
+@pytest.mark.parametrize("cell_size", [32, None])
+def test_a_plot_shows_walls_by_their_outlines(movement_world, tmp_path, cell_size):
+    level = village(3, count=25)
+    level.build(cell_size)
+    marks = [esper.create_entity(em.Position(at, at)) for at in (56, 584)]  # It shows 20 to 620.
+    record(0, marks).plot(tmp_path / "walls.png", size=300)
+    shades = np.asarray(Image.open(tmp_path / "walls.png"), int)[::-1, :, 0].T[30:-30, 30:-30]
+    points = shapely.points(np.moveaxis(np.indices(shades.shape), 0, -1) * 2 + 81)
+    room = level.room(points, closed=False)
+    walls = shapely.union_all([core.buffer(radius) for core, radius in level.cores()])
+    inside = shapely.contains(walls.buffer(-3), points)
+    assert inside.sum() > 1000 and (shades[inside] < 225).all()
+    assert (shades[room > 3] > 245).all()
+    assert (shades[room < 0.5] < 250).all()  # Fences with no width too.

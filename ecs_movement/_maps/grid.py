@@ -11,7 +11,7 @@ from ecs_movement._checks import LARGEST, pair, positive
 from ecs_movement._errors import refusal
 from ecs_movement._kernels.records import Ints
 from ecs_movement._maps.edits import RESCALED, Box, EditLog, boxes_round, whole
-from ecs_movement._maps.level_shapes import check_size, fill_whole_cells, rectangles_of
+from ecs_movement._maps.level_shapes import MOST_EDGES, check_size, fill_whole_cells, rectangles_of
 from ecs_movement._maps.sprites import grid_round, hit_boxes
 from ecs_movement._tiled.reader import read_tiled
 from ecs_movement._walls.canvas import cells_touched
@@ -98,18 +98,19 @@ class GridMap:
         terrain: Mapping[str, int] | None = None,
         cell_size: float | None = None,
     ) -> Self:
-        """Block every cell that the tiles and shapes of some layers of a Tiled map overlap.
+        """A map whose walls are the tiles and shapes of some layers of a Tiled map.
 
         `tile_map` is a path, or an `arcade.TileMap`, whose scaling and offset are kept. `layer`
         names a layer or a group, or several. `terrain` is `{layer name: kind}`, and later entries
-        win. Cells are the size of the tiles by default. With a finer `cell_size`, a tile that has
-        collision shapes blocks only those.
+        win. Cells are the size of the tiles by default. A shape blocks its own outline. A tile
+        blocks its collision shapes, or its whole rectangle if it has none.
 
         Raises FileNotFoundError for a missing file, and ValueError for a damaged one, a layer that
         it lacks, or a map that a grid cannot represent.
         """
-        blocked, kinds, cell_size, origin = read_tiled(tile_map, layer, terrain, cell_size)
-        return cls(blocked, cell_size, origin=origin, cost=cost, terrain=kinds)
+        read = read_tiled(tile_map, layer, terrain, cell_size, MOST_EDGES)
+        grid = cls(read.solid, read.cell_size, origin=read.origin, cost=cost, terrain=read.kinds)
+        return grid._with_walls(read.outlines)
 
     def _with_walls(self, outlines: Outlines) -> Self:
         """For a new map. They are in world units."""

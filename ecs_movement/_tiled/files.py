@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 from ecs_movement._checks import finite, integer_in
 from ecs_movement._tiled.data import ID_BITS, Chunk
 from ecs_movement._tiled.level import Level, flatten
-from ecs_movement._tiled.shapes import capsule
+from ecs_movement._tiled.shapes import Capsule
 from ecs_movement._tiled.tmx import Raw, as_json
 
 TEMPLATE_GIDS = 2**27  # Templates' tilesets are numbered from here, clear of the map's own.
@@ -162,10 +162,9 @@ class _Reader:
         clean["ellipse"], clean["point"] = raw.get("ellipse"), raw.get("point") or "text" in raw
         for key in "polygon", "polyline":
             clean[key] = [_numbers(label, point, "x", "y") for point in raw.get(key, ())]
+        parsed: Any = tiled_object.parse(clean, "utf-8")
         if raw.get("capsule"):
-            outline = capsule(clean["width"], clean["height"]).tolist()
-            clean["polygon"] = [{"x": x, "y": y} for x, y in outline]
-        parsed = tiled_object.parse(clean, "utf-8")
+            parsed = Capsule(parsed.id, parsed.coordinates, parsed.size, parsed.rotation)
         if is_misread:
             self._corrected[parsed.id] = parsed
         return parsed

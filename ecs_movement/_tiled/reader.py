@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,21 +13,29 @@ from ecs_movement._checks import integer_in, positive
 from ecs_movement._errors import refusal
 from ecs_movement._kernels.records import Points
 from ecs_movement._tiled.arcade_maps import level_of
+from ecs_movement._tiled.cover import Cover
 from ecs_movement._tiled.files import read_level
-from ecs_movement._tiled.filling import fill_polygon
-from ecs_movement._tiled.level import Layer, Level, Placement
-from ecs_movement._tiled.shapes import Outline, Outliner
-from ecs_movement._tiled.tiles import fill_tiles
+from ecs_movement._tiled.level import Layer, Level
+from ecs_movement._tiled.shapes import Outliner, in_world
+from ecs_movement._tiled.tiles import add_tiles
+from ecs_movement._walls.outlines import Outlines, gathered, polygon
 from ecs_movement._walls.raster import GRAZE
 from ecs_movement._walls.view import MOST_CELLS
 
 _kind = integer_in(0, 255, "a whole number from 0 to 255")
 
 
+class Reading(NamedTuple):
+    solid: NDArray[np.bool_]
+    outlines: Outlines  # The rest of the walls, in world units.
+    kinds: NDArray[np.uint8] | None  # None if no terrain was asked for.
+    cell_size: float
+    origin: tuple[float, float]
+
+
 def read_tiled(
-    tile_map: Any, layer: Any, terrain: Any, cell_size: float | None
-) -> tuple[NDArray[np.bool_], NDArray[np.uint8] | None, float, tuple[float, float]]:
-    """The blocked cells, their kinds if `terrain` is given, the cell size and the origin."""
+    tile_map: Any, layer: Any, terrain: Any, cell_size: float | None, most_corners: int
+) -> Reading:
     names, kind_of = _checked_names(layer), _checked_terrain(terrain)
     if cell_size is not None:
         cell_size = positive("GridMap.from_tiled cell_size", cell_size)
@@ -41,24 +49,21 @@ def read_tiled(
         cell_size = width * level.scaling
     walls = [each for name in names for each in level.named(name)]
     grounds = [(level.named(name), kind) for name, kind in kind_of.items()]
-    is_finer = cell_size < max(width, height) * level.scaling * (1.0 - GRAZE)
-    outliner = Outliner(level, level.scaling / cell_size, is_finer)
-    origin, shape = _extent(outliner, cell_size)
+    origin, shape = _extent(level, cell_size)
 
-    def covered(layers: list[Layer], outliner: Outliner) -> NDArray[np.bool_]:
-        cells = np.zeros(shape, np.bool_)
+    def cover_of(layers: list[Layer], *, is_exact: bool) -> Cover:
+        cover = Cover(np.zeros(shape, np.bool_), origin, cell_size, most_corners, is_exact)
         for each in layers:
             with _reading(level, each):
-                _fill_layer(cells, each, outliner, origin, cell_size)
-        return cells
+                _add_layer(cover, each, Outliner(level, uses_collision_shapes=is_exact))
+        return cover
 
-    blocked = covered(walls, outliner)
-    if terrain is None:
-        return blocked, None, cell_size, origin
-    kinds = np.zeros(shape, np.uint8)
-    for layers, kind in grounds:
-        kinds[covered(layers, outliner._replace(uses_collision_shapes=False))] = kind
-    return blocked, kinds, cell_size, origin
+    cover, kinds = cover_of(walls, is_exact=True), None
+    if terrain is not None:
+        kinds = np.zeros(shape, np.uint8)
+        for layers, kind in grounds:
+            kinds[cover_of(layers, is_exact=False).touched()] = kind
+    return Reading(cover.cells, cover.outlines(), kinds, cell_size, origin)
 
 
 def _checked_names(layer: Any) -> list[str]:
@@ -98,11 +103,10 @@ def _reading(level: Level, layer: Layer) -> Iterator[None]:
         raise ValueError(f"cannot read layer {layer.name!r} of {level.source}: {error}") from None
 
 
-def _extent(outliner: Outliner, cell_size: float) -> tuple[tuple[float, float], tuple[int, int]]:
+def _extent(level: Level, cell_size: float) -> tuple[tuple[float, float], tuple[int, int]]:
     """The grid's origin and shape. Its lines pass through the map's own lower left corner."""
-    level = outliner.level
     low, high = np.zeros(2), np.multiply(level.size, level.tile_size, dtype=float) * level.scaling
-    if level.is_infinite and (content := list(_content(outliner))):
+    if level.is_infinite and (content := list(_content(level))):
         points = np.concatenate(content) - level.origin
         least, most = points.min(axis=0), points.max(axis=0)
         if (least <= high).all() and (most >= low).all():
@@ -120,9 +124,9 @@ def _extent(outliner: Outliner, cell_size: float) -> tuple[tuple[float, float], 
     return (left, bottom), (int(height), int(width))
 
 
-def _content(outliner: Outliner) -> Iterator[Points]:
+def _content(level: Level) -> Iterator[Points]:
     """Points round everything on the map, walls or not: units walk on its floor too."""
-    level, whole_tiles = outliner.level, outliner._replace(uses_collision_shapes=False)
+    whole_tiles = Outliner(level, uses_collision_shapes=False)
     for layer in level.layers:
         if layer.has_parallax:
             continue
@@ -133,26 +137,16 @@ def _content(outliner: Outliner) -> Iterator[Points]:
                 corners = [(column, row), (column + gids.shape[1], row + gids.shape[0])]
                 yield placement.of(np.multiply(corners, level.tile_size, dtype=float))
             for thing in layer.objects:
-                outlines = [each.points for each in whole_tiles.of_object(thing)]
-                yield placement.of(np.concatenate(outlines) if outlines else [thing.coordinates])
+                outlines = [in_world(each, placement) for each in whole_tiles.of_object(thing)]
+                bounds = gathered(outlines).bounds().reshape(-1, 2)
+                yield bounds if outlines else placement.of([thing.coordinates])
 
 
-def _fill_layer(
-    cells: NDArray[np.bool_],
-    layer: Layer,
-    outliner: Outliner,
-    origin: tuple[float, float],
-    cell_size: float,
-) -> None:
+def _add_layer(cover: Cover, layer: Layer, outliner: Outliner) -> None:
     if layer.has_parallax and (layer.objects or layer.decoded().gids.size):
         raise ValueError("it has parallax, so it has no fixed place")
-    scale, left, top = outliner.level.placement_of(layer)
-    to_cells = Placement(
-        scale / cell_size, (left - origin[0]) / cell_size, (top - origin[1]) / cell_size
-    )
-    fill_tiles(cells, layer.decoded(), outliner, to_cells)
-    for thing in layer.objects:
-        for points, is_solid in outliner.of_object(thing):
-            Outline(to_cells.of(points), is_solid).fill(cells)
-    for frame in layer.sprite_frames:
-        fill_polygon(cells, (frame - origin) / cell_size)
+    placement = outliner.level.placement_of(layer)
+    add_tiles(cover, layer.decoded(), outliner, placement)
+    in_pixels = (each for thing in layer.objects for each in outliner.of_object(thing))
+    cover.shapes.append(gathered(in_world(each, placement) for each in in_pixels))
+    cover.shapes.append(gathered(map(polygon, layer.sprite_frames)))

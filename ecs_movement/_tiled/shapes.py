@@ -4,17 +4,16 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.records import Points
+from ecs_movement._tiled.curves import rounded_box
 from ecs_movement._tiled.data import ID_BITS
-from ecs_movement._tiled.filling import fill_polygon, fill_polyline
-from ecs_movement._tiled.level import Level
+from ecs_movement._tiled.level import Level, Placement
+from ecs_movement._walls.outlines import Outline, line, polygon
 
 _FLIP_X, _FLIP_Y, _SWAP_AXES = 0x80000000, 0x40000000, 0x20000000
-_CURVE_ERROR = 1e-4  # How far, in cells, the polygon that stands for a curve falls inside it.
-_MOST_ARC_STEPS = 4096
+_CURVE_ERROR = 0.1  # How far, in pixels, the polygon that stands for a curve may be from it.
 
 # The point of a tile object that its position gives, as a fraction of its size.
 _ANCHORS = {
@@ -31,12 +30,13 @@ _ANCHORS = {
 }
 
 
-class Outline(NamedTuple):
-    points: Points
-    is_solid: bool = True  # Otherwise it is a line.
+class Capsule(NamedTuple):
+    """A rectangle whose short sides are half circles. pytiled_parser has no such object."""
 
-    def fill(self, cells: NDArray[np.bool_], shift: Any = 0.0) -> None:
-        (fill_polygon if self.is_solid else fill_polyline)(cells, self.points + shift)
+    id: int
+    coordinates: tuple[float, float]
+    size: tuple[float, float]
+    rotation: float
 
 
 class Tile(NamedTuple):
@@ -65,24 +65,18 @@ def tile_of(level: Level, gid: int) -> Tile:
 
 class Outliner(NamedTuple):
     level: Level
-    cells_per_pixel: float
-    uses_collision_shapes: bool
+    uses_collision_shapes: bool = True
 
     def of_object(self, thing: Any) -> list[Outline]:
-        if hasattr(thing, "gid"):
-            tile = tile_of(self.level, thing.gid)
-            size = thing.size[0] or tile.size[0], thing.size[1] or tile.size[1]
-            alignment = tile.tileset.alignment or "unspecified"
-            if alignment not in _ANCHORS:
-                raise ValueError(f"the object alignment {alignment!r} is unknown")
-            centre = np.subtract(0.5, _ANCHORS[alignment]) * size
-            outlines = self._of_tile(tile, thing.gid, size, centre)
-        else:
-            outlines = self._of_shape(thing)
-        return [
-            Outline(turned(points, thing.rotation) + thing.coordinates, is_solid)
-            for points, is_solid in outlines
-        ]
+        if not hasattr(thing, "gid"):
+            return _at_object(thing, _of_shape(thing, 1.0, 1.0))
+        tile = tile_of(self.level, thing.gid)
+        size = thing.size[0] or tile.size[0], thing.size[1] or tile.size[1]
+        alignment = tile.tileset.alignment or "unspecified"
+        if alignment not in _ANCHORS:
+            raise ValueError(f"the object alignment {alignment!r} is unknown")
+        centre = np.subtract(0.5, _ANCHORS[alignment]) * size
+        return _at_object(thing, self._of_tile(tile, thing.gid, size, centre))
 
     def of_layer_tile(self, gid: int) -> list[Outline]:
         """From the lower left corner of the tile's place, which is where Tiled stands it."""
@@ -97,58 +91,76 @@ class Outliner(NamedTuple):
             scale[:] = scale.min()
         flip = (-1.0 if gid & _FLIP_X else 1.0, -1.0 if gid & _FLIP_Y else 1.0)
         centre = centre + scale * (tile.tileset.tile_offset or (0, 0))
-        outlines = self._collision_shapes(tile, float(np.abs(scale).max()))
+        least, most = sorted(np.abs(scale).tolist())
+        outlines = _collision_shapes(tile, least, most) if self.uses_collision_shapes else []
         placed = []
-        for points, is_solid in outlines or [Outline(rectangle(*tile.size))]:
-            centred = (points - np.multiply(0.5, tile.size)) * scale
+        for ends, radius, filled in outlines or [polygon(rectangle(*tile.size))]:
+            centred = (ends - np.multiply(0.5, tile.size)) * scale
             swapped = centred[:, ::-1] if gid & _SWAP_AXES else centred
-            placed.append(Outline(swapped * flip + centre, is_solid))
+            placed.append(Outline(swapped * flip + centre, radius * most, filled))
         return placed
 
-    def _collision_shapes(self, tile: Tile, scale: float) -> list[Outline]:
-        if not (self.uses_collision_shapes and tile.collision_layer):
-            return []
-        things = tile.collision_layer.tiled_objects
-        if any(hasattr(thing, "gid") for thing in things):
-            raise ValueError(f"tileset {tile.tileset.name!r} uses a tile as a collision shape")
-        scaled = self._replace(cells_per_pixel=self.cells_per_pixel * scale)
-        return [
-            Outline(points + tile.collision_layer.offset, is_solid)
-            for thing in things
-            for points, is_solid in scaled.of_object(thing)
-        ]
 
-    def _of_shape(self, thing: Any) -> list[Outline]:
-        from pytiled_parser import tiled_object as kinds
+def in_world(outline: Outline, placement: Placement) -> Outline:
+    return Outline(placement.of(outline.ends), outline.radius * placement.scale, outline.filled)
 
-        width, height = thing.size
-        if isinstance(thing, kinds.Polygon | kinds.Polyline):
-            points = np.array(thing.points, float).reshape(-1, 2)
-        elif isinstance(thing, kinds.Ellipse):
-            radius = 0.5 * max(abs(width), abs(height)) * self.cells_per_pixel
-            points = (np.concatenate(_quarter_circles(radius)) + 1.0) * (0.5 * width, 0.5 * height)
-        elif isinstance(thing, kinds.Rectangle):
-            points = rectangle(width, height)
-        else:
-            return []  # Points and text are markers.
-        spokes = points - points[:1]
-        if not spokes.any():
-            return []
-        x, y = spokes[np.abs(spokes).max(axis=1).argmax()]
-        has_area = (spokes[:, 0] * y != spokes[:, 1] * x).any()
-        return [Outline(points, bool(has_area) and not isinstance(thing, kinds.Polyline))]
+
+def _at_object(thing: Any, outlines: list[Outline]) -> list[Outline]:
+    return [
+        each._replace(ends=turned(each.ends, thing.rotation) + thing.coordinates)
+        for each in outlines
+    ]
+
+
+def _collision_shapes(tile: Tile, least: float, most: float) -> list[Outline]:
+    things = tile.collision_layer.tiled_objects if tile.collision_layer else []
+    if any(hasattr(thing, "gid") for thing in things):
+        raise ValueError(f"tileset {tile.tileset.name!r} uses a tile as a collision shape")
+    return [
+        each._replace(ends=each.ends + tile.collision_layer.offset)
+        for thing in things
+        for each in _at_object(thing, _of_shape(thing, least, most))
+    ]
+
+
+def _of_shape(thing: Any, least: float, most: float) -> list[Outline]:
+    """It will be stretched by `least` along one axis, and by `most` along the other."""
+    from pytiled_parser import tiled_object as kinds
+
+    if isinstance(thing, kinds.Polygon | kinds.Polyline):
+        points = np.array(thing.points, float).reshape(-1, 2)
+        return _through(points, is_closed=isinstance(thing, kinds.Polygon))
+    if not isinstance(thing, kinds.Rectangle | kinds.Ellipse | Capsule):
+        return []  # Points and text are markers.
+    if isinstance(thing, kinds.Rectangle) or not all(thing.size):
+        return _through(rectangle(*thing.size), is_closed=True)
+    centre, error = np.multiply(0.5, thing.size), _CURVE_ERROR / most
+    half = np.abs(centre)
+    radius = float(half.min())
+    # A capsule strays from an ellipse of its size by a quarter of the difference of the radii.
+    is_capsule = isinstance(thing, Capsule) or half.max() - radius <= 4.0 * error
+    if is_capsule and math.isclose(least, most):
+        return [Outline(centre + np.array([radius - half, half - radius]), radius)]
+    radii = np.full(2, radius) if isinstance(thing, Capsule) else half
+    return _through(centre + rounded_box(half, radii, error), is_closed=True)
+
+
+def _through(points: Points, *, is_closed: bool) -> list[Outline]:
+    """With no area it is one edge, and with no length it is nothing."""
+    spokes = points - points[:1]
+    if not spokes.any():
+        return []
+    x, y = spokes[np.abs(spokes).max(axis=1).argmax()]
+    if (spokes[:, 0] * y == spokes[:, 1] * x).all():
+        along = spokes[:, 0] * x + spokes[:, 1] * y
+        return [line(points[[along.argmin(), along.argmax()]])]
+    is_new = (points != np.roll(points, 1, axis=0)).any(axis=1)
+    is_new[0] |= not is_closed
+    return [(polygon if is_closed else line)(points[is_new])]
 
 
 def rectangle(width: float, height: float) -> Points:
     return np.array([(0, 0), (width, 0), (width, height), (0, height)], float)
-
-
-def capsule(width: float, height: float) -> Points:
-    """A rectangle whose short sides are half circles."""
-    radius = 0.5 * min(abs(width), abs(height))
-    centres = rectangle(width - 2.0 * radius, height - 2.0 * radius)[[2, 3, 0, 1]] + radius
-    arcs = zip(centres, _quarter_circles(radius), strict=True)
-    return np.concatenate([centre + radius * arc for centre, arc in arcs])
 
 
 def turned(points: Points, degrees: float) -> Points:
@@ -159,11 +171,3 @@ def turned(points: Points, degrees: float) -> Points:
     sine, cosine = trig.sin(angle), trig.cos(angle)
     x, y = points.T
     return np.column_stack([x * cosine - y * sine, x * sine + y * cosine])
-
-
-def _quarter_circles(radius_in_cells: float) -> list[Points]:
-    """The unit circle, by the tangent half-angle formula, in steps that suit that radius."""
-    steps = min(math.ceil(math.sqrt(0.5 * radius_in_cells / _CURVE_ERROR)) + 1, _MOST_ARC_STEPS)
-    t = np.arange(steps + 1) / steps
-    x, y = (1.0 - t * t) / (1.0 + t * t), 2.0 * t / (1.0 + t * t)
-    return [np.column_stack(each) for each in ((x, y), (-y, x), (-x, -y), (y, -x))]

@@ -1,113 +1,100 @@
-"""Fills the cells that a tile layer covers, with no Python step for each tile.
+"""Turns a tile layer into cells and shapes, with no Python step for each tile.
 
-Tiles with the same outlines are done together. Common rectangular ones are spread over the cells
-an axis at a time. Any other is drawn once, for each way that it sits on the cells, and stamped.
+Tiles that share a shape are done together. A rectangle of whole cells is spread over the cells an
+axis at a time. Any other shape is copied to each of its places.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecs_movement._kernels.records import Floats, Points
+from ecs_movement._tiled.cover import Cover
 from ecs_movement._tiled.data import Tiles
 from ecs_movement._tiled.level import Placement
-from ecs_movement._tiled.shapes import Outline, Outliner, rectangle
+from ecs_movement._tiled.shapes import Outliner, in_world
+from ecs_movement._walls.outlines import Outline, Outlines
 from ecs_movement._walls.raster import GRAZE
 
-_COMMON_SHARE = 1 / 16  # With this share of a layer, tiles are worth a pass over all of it.
-_PHASES = 2.0**26  # Tiles share a stamp if they sit alike to this fraction of a cell.
-
-Cells = NDArray[np.bool_]
+_BOX_ENDS = [0, 1, 2, 1, 2, 1, 2, 3, 2, 3, 0, 3, 0, 3, 0, 1]  # Its edges, from its bounds.
 
 
-def fill_tiles(cells: Cells, tiles: Tiles, outliner: Outliner, to_cells: Placement) -> None:
+class _Shared(NamedTuple):
+    """A shape, in world units from the lower left corner of a tile's place."""
+
+    outline: Outline
+    box: Floats | None  # Its bounds, if it is an upright rectangle.
+    users: list[int]  # The tiles that have it, as indices of the layer's distinct gids.
+
+
+def add_tiles(cover: Cover, tiles: Tiles, outliner: Outliner, placement: Placement) -> None:
     if not tiles.gids.size:
         return
     (height, width), (across, down) = tiles.gids.shape, outliner.level.tile_size
-    xs = to_cells.left + (tiles.column + np.arange(width, dtype=float)) * across * to_cells.scale
-    ys = to_cells.top - (tiles.row + np.arange(1.0, height + 1)) * down * to_cells.scale
-    for in_pixels, places in _alike(tiles, outliner):
-        outlines = [
-            Outline(points * (to_cells.scale, -to_cells.scale), is_solid)
-            for points, is_solid in in_pixels
-        ]
-        corners = np.concatenate([each.points for each in outlines])
-        low, high = corners.min(axis=0), corners.max(axis=0)
-        if places.dtype == np.bool_ and _is_box(outlines, low, high):
-            rows = _spread(places[::-1], ys[::-1] + low[1], ys[::-1] + high[1], cells.shape[0], 0)
-            cells |= _spread(rows, xs + low[0], xs + high[0], cells.shape[1], 1)
-        else:
-            row, column = np.divmod(
-                np.flatnonzero(places) if places.dtype == np.bool_ else places, width
-            )
-            for same in _groups(_phase(ys)[row] * width + _phase(xs)[column]):
-                _stamp(cells, outlines, low, high, xs[column[same]], ys[row[same]])
-
-
-def _alike(tiles: Tiles, outliner: Outliner) -> Iterator[tuple[list[Outline], NDArray[Any]]]:
-    """Each set of outlines, with a mask of its places if it is common, or else flat indices."""
+    xs = placement.left + (tiles.column + np.arange(width, dtype=float)) * across * placement.scale
+    ys = placement.top - (tiles.row + np.arange(1.0, height + 1)) * down * placement.scale
     flat = tiles.gids.ravel()
     gids = np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[0]))
-    numbers: dict[Any, int] = {}
-    distinct: list[list[Outline]] = [[]]  # Number 0 is for the empty places.
-    number_of_gid = np.zeros(len(gids), np.int32)
-    for index, gid in enumerate(gids.tolist()):
-        if gid:
-            outlines = outliner.of_layer_tile(gid)
-            key = tuple((tuple(_canonical(each)), each.is_solid) for each in outlines)
-            if key not in numbers:
-                numbers[key] = len(distinct)
-                distinct.append(outlines)
-            number_of_gid[index] = numbers[key]
-    if len(distinct) == 2:
-        yield distinct[1], tiles.gids != 0
+    shapes = _shared_shapes(gids.tolist(), outliner, placement.scale)
+    # Most layers have just one shape, and can do without this slow step.
+    layout = None if len(shapes) == 1 else np.searchsorted(gids, tiles.gids)
+
+    def places_of(users: Iterable[int]) -> Any:
+        if layout is None:
+            return tiles.gids != 0
+        return np.isin(np.arange(len(gids)), list(users))[layout]
+
+    rest = [each for each in shapes if not _fill_cells(cover, each, xs, ys, places_of)]
+    if not rest:
         return
-    layout = number_of_gid[np.searchsorted(gids, tiles.gids)]
-    is_rare = np.bincount(layout.ravel()) < _COMMON_SHARE * layout.size
-    for number in np.flatnonzero(~is_rare).tolist():
-        if number:
-            yield distinct[number], layout == number
-    is_rare[0] = False
-    places = np.flatnonzero(is_rare[layout])
-    for same in _groups(layout.ravel()[places]):
-        yield distinct[layout.flat[places[same[0]]]], places[same]
+    places = np.flatnonzero(places_of(user for each in rest for user in each.users))
+    places = places[np.argsort(flat[places], kind="stable")]
+    by_gid = np.split(places, np.searchsorted(flat[places], gids[1:]))
+    for outline, box, users in rest:
+        rows, columns = np.divmod(np.concatenate([by_gid[user] for user in users]), width)
+        _add_copies(cover, outline, box, np.column_stack([xs[columns], ys[rows]]))
 
 
-def _canonical(outline: Outline) -> list[Any]:
-    """Its points, in an order that is the same for every flip of a rectangle."""
-    points = outline.points
-    is_box = _is_box([outline], points.min(axis=0), points.max(axis=0))
-    listed = [tuple(point) for point in points.tolist()]
-    return [None, *sorted(listed)] if is_box else listed
+def _shared_shapes(gids: list[int], outliner: Outliner, scale: float) -> list[_Shared]:
+    shapes: dict[Any, _Shared] = {}
+    for index, gid in enumerate(gids):
+        for in_pixels in outliner.of_layer_tile(gid) if gid else ():
+            outline = in_world(in_pixels, Placement(scale, 0.0, 0.0))
+            box = _box_of(outline)  # The same for every flip of a rectangle.
+            key = (outline.ends.tobytes(), *outline[1:]) if box is None else tuple(box)
+            shapes.setdefault(key, _Shared(outline, box, [])).users.append(index)
+    return list(shapes.values())
 
 
-def _is_box(outlines: list[Outline], low: Points, high: Points) -> bool:
-    points, is_solid = outlines[0]
-    if len(outlines) > 1 or not is_solid or len(points) != 4:
+def _box_of(outline: Outline) -> Floats | None:
+    corners = outline.ends[::2]
+    if not (outline.filled and len(corners) == len(set(map(tuple, corners.tolist()))) == 4):
+        return None
+    is_upright = (corners == outline.ends[1::2]).any(axis=1).all()
+    return np.append(corners.min(axis=0), corners.max(axis=0)) if is_upright else None
+
+
+def _fill_cells(cover: Cover, shape: _Shared, xs: Floats, ys: Floats, places_of: Any) -> bool:
+    """Returns False, and does nothing, if cells cannot stand for the shape."""
+    if shape.box is None:
         return False
-    corners = np.where(rectangle(1, 1), high, low).tolist()
-    is_upright = (points == np.roll(points, 1, axis=0)).any(axis=1).all()
-    return bool(is_upright) and sorted(points.tolist()) == sorted(corners)
+    across = (xs + shape.box[::2, None] - cover.origin[0]) / cover.cell_size
+    up = (ys[::-1] + shape.box[1::2, None] - cover.origin[1]) / cover.cell_size
+    sides = np.hstack([across, up])
+    if cover.is_exact and np.abs(sides - np.round(sides)).max() > GRAZE:
+        return False
+    height, width = cover.cells.shape
+    cover.cells |= _spread(_spread(places_of(shape.users)[::-1], up, height, 0), across, width, 1)
+    return True
 
 
-def _groups(keys: NDArray[Any]) -> list[NDArray[np.intp]]:
-    """The indices of each distinct key."""
-    order = np.argsort(keys, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
-
-
-def _phase(places: Floats) -> NDArray[np.intp]:
-    """A number that is the same for places that lie equally far into their cells."""
-    return np.unique(np.round(places * _PHASES) % _PHASES, return_inverse=True)[1]
-
-
-def _spread(tiles: Cells, lows: Floats, highs: Floats, count: int, axis: int) -> Cells:
-    """Turn one axis from tiles, which span these ascending ranges, into `count` cells."""
+def _spread(tiles: NDArray[np.bool_], spans: Points, count: int, axis: int) -> NDArray[np.bool_]:
+    """Turn one axis from tiles into `count` cells. `spans` is their lows and highs, ascending."""
     cell = np.arange(count)
-    first = np.searchsorted(highs, cell + GRAZE, "right")
-    stop = np.searchsorted(lows, cell + 1 - GRAZE, "left")
+    first = np.searchsorted(spans[1], cell + GRAZE, "right")
+    stop = np.searchsorted(spans[0], cell + 1 - GRAZE, "left")
     spread = np.zeros((count, tiles.shape[1]) if axis == 0 else (len(tiles), count), np.bool_)
     for step in range(int((stop - first).max())):
         overlaps = np.expand_dims(first + step < stop, 1 - axis)
@@ -115,30 +102,24 @@ def _spread(tiles: Cells, lows: Floats, highs: Floats, count: int, axis: int) ->
     return spread
 
 
-def _stamp(
-    cells: Cells, outlines: list[Outline], low: Points, high: Points, xs: Floats, ys: Floats
-) -> None:
-    """Fill outlines at each (x, y). Those are whole numbers of cells apart."""
-    first = np.array([xs[0], ys[0]])
-    corner = np.floor(first + low) - 1  # A line on a grid line also blocks the cell beyond.
-    width, height = (int(each) for each in np.ceil(first + high) + 1 - corner)
-    if width * height > max(cells.size, 4096):  # Most of so large a stamp would miss the grid.
-        for place in zip(xs, ys, strict=True):
-            for outline in outlines:
-                outline.fill(cells, place)
-        return
-    stamp = np.zeros((height, width), np.bool_)
-    for outline in outlines:
-        outline.fill(stamp, first - corner)
-    lefts = (np.round(xs - xs[0]) + corner[0]).astype(np.int64)
-    bottoms = (np.round(ys - ys[0]) + corner[1]).astype(np.int64)
-    ups, alongs = np.nonzero(stamp)
-    if len(ups) <= len(xs):
-        pairs = list(zip(ups, alongs, strict=True))
-    else:  # Loop over whichever there are fewer of.
-        pairs = list(zip(bottoms, lefts, strict=True))
-        bottoms, lefts = ups, alongs
-    for up, along in pairs:
-        rows, columns = bottoms + up, lefts + along
-        inside = (rows >= 0) & (rows < cells.shape[0]) & (columns >= 0) & (columns < cells.shape[1])
-        cells[rows[inside], columns[inside]] = True
+def _add_copies(cover: Cover, outline: Outline, box: Floats | None, places: Points) -> None:
+    if box is not None:  # A straight wall of many tiles needs only four corners.
+        touch = GRAZE * cover.cell_size
+        boxes = _merged(_merged(np.tile(places, 2) + box, 0, touch), 1, touch)
+    count = len(places if box is None else boxes)
+    cover.make_room(count * len(outline.ends) // 2)
+    ends = places[:, None] + outline.ends if box is None else boxes[:, _BOX_ENDS]
+    counts = np.full(count, len(outline.ends), np.int64)
+    radii, filled = np.full(count, outline.radius), np.full(count, outline.filled)
+    cover.shapes.append(Outlines(ends.reshape(-1, 2), counts, radii, filled))
+
+
+def _merged(boxes: Points, axis: int, touch: float) -> Points:
+    """Join the rows of bounds that meet end to end along an axis. All are equally long on it."""
+    sides = [1 - axis, 3 - axis]
+    boxes = boxes[np.lexsort(boxes[:, [axis, *sides]].T)]
+    apart = (boxes[1:, sides] != boxes[:-1, sides]).any(axis=1)
+    apart |= boxes[1:, axis] > boxes[:-1, axis + 2] + touch
+    merged: Points = boxes[np.append(True, apart)]
+    merged[:, axis + 2] = boxes[np.append(apart, True), axis + 2]
+    return merged

@@ -15,7 +15,6 @@ from tiled_support import (
     FLIP_X,
     FLIP_Y,
     SWAP,
-    draw_sheet,
     group,
     layer,
     objects,
@@ -40,26 +39,6 @@ def cells(grid):
 
 def block(rows, columns):
     return set(itertools.product(rows, columns))
-
-
-@pytest.fixture
-def load(tmp_path):
-    arcade = pytest.importorskip("arcade")
-    draw_sheet(tmp_path)
-    return lambda path, **options: arcade.load_tilemap(path, lazy=True, **options)
-
-
-@pytest.fixture(params=["tmx", "json", "tmx by arcade", "json by arcade"])
-def level(request, tmp_path):
-    """Saves a level, and gives its path or its TileMap."""
-    form, _, by_arcade = request.param.partition(" ")
-    load = request.getfixturevalue("load") if by_arcade else lambda path: path
-    return lambda *layers, **options: load(save(tmp_path, *layers, form=form, **options))
-
-
-@pytest.fixture(params=["tmx", "json"])
-def file(request, tmp_path):
-    return lambda *layers, **options: save(tmp_path, *layers, form=request.param, **options)
 
 
 OBJECTS = {
@@ -289,7 +268,7 @@ def test_a_mixed_tile_layer_matches_a_picture_of_it(tmp_path, cell_size):
     picture = np.zeros((800, 800), bool)  # The map's upper left corner is at (0, 200).
     for (row, column), gid in np.ndenumerate(gids):
         whole = [(0, -18, 40, 50) if gid == 5 else (0, 0, 32, 32)] if gid else []
-        for x, y, width, height in boxes.get(gid, whole) if cell_size < 32 else whole:
+        for x, y, width, height in boxes.get(gid, whole):
             picture[197 + 32 * row + y :, 5 + 32 * column + x :][:height, :width] = True
     count = math.ceil(384 / cell_size)
     pixels = picture[:584][::-1][: count * cell_size, : count * cell_size]
@@ -297,11 +276,12 @@ def test_a_mixed_tile_layer_matches_a_picture_of_it(tmp_path, cell_size):
     assert np.array_equal(from_tiled(path, "Walls", cell_size=cell_size).blocked, expected)
 
 
+@pytest.mark.heavy
 def test_a_large_layer_takes_no_python_step_for_each_tile(tmp_path):
     gids = np.random.default_rng(0).integers(0, 3, (512, 512))
-    options = {"width": 512, "height": 512, "sets": [tileset([shape(0, 0, 9, 9, ellipse=True)])]}
+    options = {"width": 512, "height": 512, "sets": [tileset([shape(1, 1, 9, 9, ellipse=True)])]}
     path, steps = save(tmp_path, tiles("Walls", gids), encoding="zlib", **options), []
-    from_tiled(path, [])  # Imports take steps too.
+    from_tiled(path, "Walls", cell_size=16)  # Imports and loading kernels take steps too.
 
     def trace(*_):
         steps.append(1)

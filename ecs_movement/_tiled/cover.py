@@ -1,0 +1,41 @@
+"""The ground that some layers cover, as whole cells and as shapes."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecs_movement._walls.canvas import cells_touched
+from ecs_movement._walls.outlines import Outlines, joined, overlapping
+from ecs_movement._walls.shapes import placed
+
+
+@dataclass
+class Cover:
+    cells: NDArray[np.bool_]
+    origin: tuple[float, float]
+    cell_size: float
+    most_corners: int
+    is_exact: bool  # Otherwise a cell may stand for a shape that covers only part of it.
+    shapes: list[Outlines] = field(default_factory=list)  # In world units.
+    _corners: int = 0
+
+    def make_room(self, corners: int) -> None:
+        """Asked before tiles' shapes are copied, since a small file could fill the memory."""
+        self._corners += corners
+        if self._corners > self.most_corners:
+            raise ValueError(
+                f"the tiles' shapes have over {self.most_corners:,} corners in all. Rectangles "
+                "have none if their sides lie on the lines between cells"
+            )
+
+    def outlines(self) -> Outlines:
+        """Those that are at least partly on the grid."""
+        (left, bottom), (height, width) = self.origin, self.cells.shape
+        box = left, bottom, left + width * self.cell_size, bottom + height * self.cell_size
+        shapes = joined(self.shapes)
+        return shapes.picked(overlapping(shapes.bounds(), box))
+
+    def touched(self) -> NDArray[np.bool_]:
+        shapes = placed(self.outlines())
+        return self.cells | cells_touched(shapes, self.origin, self.cell_size, self.cells.shape)

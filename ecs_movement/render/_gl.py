@@ -41,38 +41,61 @@ class QuadShader:
     _context: "ArcadeContext | None" = None
 
     def upload(self, records: NDArray[Any]) -> None:
-        context = current_context()
-        if context is not self._context:
-            self._build(context, records.itemsize)
-        # A fresh allocation, so that the driver need not wait for the last frame.
-        self._records.orphan(max(records.nbytes, 1))
-        self._records.write(records.view(np.uint8).data)
+        self._build(records.itemsize)
+        self._stream.write(records)
 
     def draw(self, records: NDArray[Any]) -> None:
-        if not len(records):
-            return
-        self.upload(records)
-        context = current_context()
-        self._program.set_uniform_safe("viewport", list(context.viewport[2:]))
-        games_blending, context.blend_func = context.blend_func, context.BLEND_DEFAULT
-        with context.enabled(context.BLEND):
-            self._geometry.render(self._program, vertices=4, instances=len(records))
-        context.blend_func = games_blending
+        if len(records):
+            self.upload(records)
+            self._stream.draw()
 
-    def _build(self, context: "ArcadeContext", record_size: int) -> None:
+    def keep(self, records: NDArray[Any]) -> "Quads":
+        """For records that are drawn in many frames."""
+        self._build(records.itemsize)
+        quads = Quads(self, records.itemsize, "static")
+        quads.write(records)
+        return quads
+
+    def _build(self, record_size: int) -> None:
+        context = current_context()
+        if context is not self._context:
+            self.program = context.program(
+                vertex_shader=_VERTEX_PRELUDE + self.vertex,
+                fragment_shader="#version 330\n" + self.fragment,
+            )
+            self._stream, self._context = Quads(self, record_size, "stream"), context
+
+
+class Quads:
+    """Records on the graphics card, and the program that draws them."""
+
+    def __init__(self, shader: QuadShader, record_size: int, usage: str) -> None:
         from arcade.gl import BufferDescription
 
-        self._program = context.program(
-            vertex_shader=_VERTEX_PRELUDE + self.vertex,
-            fragment_shader="#version 330\n" + self.fragment,
-        )
+        context, self._program, self._count = current_context(), shader.program, 0
         corners = context.buffer(data=np.array([-1, -1, 1, -1, -1, 1, 1, 1], np.float32).tobytes())
-        self._records = context.buffer(reserve=record_size, usage="stream")
+        self._records = context.buffer(reserve=record_size, usage=usage)
         self._geometry = context.geometry(
             [
                 BufferDescription(corners, "2f", ["corner"]),
-                BufferDescription(self._records, self.layout, self.attributes, instanced=True),
+                BufferDescription(self._records, shader.layout, shader.attributes, instanced=True),
             ],
             mode=context.TRIANGLE_STRIP,
         )
-        self._context = context
+
+    def write(self, records: NDArray[Any]) -> None:
+        # A fresh allocation, so that the driver need not wait for the last frame.
+        self._records.orphan(max(records.nbytes, records.itemsize))
+        self._records.write(records.view(np.uint8).data)
+        self._count = len(records)
+
+    def draw(self, **uniforms: Any) -> None:
+        if not self._count:
+            return
+        context = current_context()
+        for name, value in {"viewport": list(context.viewport[2:]), **uniforms}.items():
+            self._program.set_uniform_safe(name, value)
+        games_blending, context.blend_func = context.blend_func, context.BLEND_DEFAULT
+        with context.enabled(context.BLEND):
+            self._geometry.render(self._program, vertices=4, instances=self._count)
+        context.blend_func = games_blending

@@ -1,4 +1,4 @@
-"""Draws a GridMap as one textured quad."""
+"""Draws a map's cells as one textured quad, and then the shapes of its walls and obstacles."""
 
 import weakref
 from collections.abc import Mapping, Sequence
@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 from ecs_movement._checks import integer_in
 from ecs_movement._errors import refusal
+from ecs_movement._kernels.records import Points
 from ecs_movement._maps.grid import GridMap
-from ecs_movement._maps.world_map import world_map_of
+from ecs_movement._maps.world_map import WorldMap, world_map_of
 from ecs_movement._navigation.navigator import get_map
 from ecs_movement._units.world import synced_store
+from ecs_movement._walls.outlines import Outlines
 from ecs_movement._walls.view import KINDS
 from ecs_movement.render._checks import Color, color_tuple, with_alpha
 from ecs_movement.render._gl import QuadShader, current_context
+from ecs_movement.render._outlines import Drawing
 
 if TYPE_CHECKING:
     from arcade.gl import Texture2D
@@ -62,12 +65,16 @@ _SHADER = QuadShader(
 class _Palette(NamedTuple):
     wall: Color
     dear: Color
-    obstacle: Color
     kinds: tuple[Color, ...]
 
 
 # Each map's texture, and all that it was made from.
 _textures: "weakref.WeakKeyDictionary[GridMap, tuple[Texture2D, object]]" = (
+    weakref.WeakKeyDictionary()
+)
+_level_drawings: "weakref.WeakKeyDictionary[GridMap, Drawing]" = weakref.WeakKeyDictionary()
+# With the revision of the world's walls that each shows.
+_obstacle_drawings: "weakref.WeakKeyDictionary[WorldMap, tuple[Drawing, int]]" = (
     weakref.WeakKeyDictionary()
 )
 
@@ -80,14 +87,14 @@ def draw_map(
     obstacle_color: Sequence[int] = (150, 120, 90),
     terrain_colors: Mapping[int, Sequence[int]] | None = None,
 ) -> None:
-    """Draw a map, or the current world's if it has one, by the active camera.
+    """Draw a map, or the current world's map and Obstacles, by the active camera.
 
     `terrain_colors` is {kind: colour}. Kind 0 is left clear, and the rest have usual colours.
-    Dearer ground fades towards `cost_color`. Obstacles are drawn on the current world's map.
+    Dearer ground fades towards `cost_color`.
     """
     given = {"wall_color": wall_color, "cost_color": cost_color, "obstacle_color": obstacle_color}
     wall, dear, obstacle = (with_alpha(color_tuple(f"draw_map {k}", v)) for k, v in given.items())
-    palette = _Palette(wall, dear, obstacle, _kind_colors(terrain_colors))
+    palette = _Palette(wall, dear, _kind_colors(terrain_colors))
     if not isinstance(grid, GridMap | None):
         raise TypeError(refusal("draw_map grid", "a GridMap", grid))
     grid = get_map() if grid is None else grid
@@ -95,6 +102,11 @@ def draw_map(
         _texture_of(grid, palette).use(0)
         size = np.multiply(grid.blocked.shape[::-1], grid.cell_size)
         _SHADER.draw(np.array([(grid.origin, size)], _QUAD))
+        if len(grid._outlines.counts):
+            _level_drawing(grid).draw(wall)
+    world_map = world_map_of(synced_store()) if grid is get_map() else None
+    if world_map is not None and world_map.obstacles.members:
+        _obstacle_drawing(world_map).draw(obstacle)
 
 
 _USUAL_KINDS = (
@@ -115,16 +127,10 @@ def _kind_colors(chosen: Any) -> tuple[Color, ...]:
 
 
 def _texture_of(grid: GridMap, palette: _Palette) -> "Texture2D":
-    context, world_map = (
-        current_context(),
-        world_map_of(synced_store()) if grid is get_map() else None,
-    )
-    inputs = grid.edits, palette, world_map and (weakref.ref(world_map), world_map.revision)
+    context, inputs = current_context(), (grid.edits, palette)
     texture, made_from = _textures.get(grid, (None, None))
     if texture is None or texture.ctx is not context or made_from != inputs:
         cells = _ground_colors(grid, palette)
-        if world_map is not None and world_map.obstacles.members:
-            cells[world_map.obstacles.owners != 0] = palette.obstacle
         texture = context.texture(
             (len(cells[0]), len(cells)),
             components=4,
@@ -148,5 +154,40 @@ def _ground_colors(grid: GridMap, palette: _Palette) -> NDArray[np.uint8]:
             over + under, 1e-9
         )
         cells[dearer] = np.rint(np.column_stack([mixed, 255 * (over + under)]))
-    cells[grid.blocked] = palette.wall
+    cells[grid._solid] = palette.wall
     return cells
+
+
+def _level_drawing(grid: GridMap) -> Drawing:
+    drawing = _level_drawings.get(grid)
+    if not (
+        drawing and drawing.context is current_context() and drawing.outlines is grid._outlines
+    ):
+        drawing = _level_drawings[grid] = Drawing(grid._outlines)
+    return drawing
+
+
+def _obstacle_drawing(world_map: WorldMap) -> Drawing:
+    drawing, revision = _obstacle_drawings.get(world_map, (None, None))
+    if drawing and drawing.context is not current_context():
+        drawing = None
+    if drawing is None or revision != world_map.revision:
+        outlines, poses = _standing_obstacles(world_map)
+        if drawing is None or not all(map(np.array_equal, outlines, drawing.outlines)):
+            drawing = Drawing(outlines)
+        drawing.place(poses)
+        _obstacle_drawings[world_map] = drawing, world_map.revision
+    return drawing
+
+
+def _standing_obstacles(world_map: WorldMap) -> tuple[Outlines, Points]:
+    """Each in its own frame, and its pose."""
+    tables, rows = world_map.obstacles.shapes()
+    shapes, vertices = map(np.asarray, tables)
+    rows = rows[shapes["stands"][rows]]
+    counts = shapes["count"][rows]
+    places = np.repeat(shapes["start"][rows] + counts - np.cumsum(counts), counts)
+    places += np.arange(len(places))
+    ends = np.column_stack([vertices["x"][places], vertices["y"][places]])
+    poses = np.column_stack([shapes[name][rows] for name in ("x", "y", "cosine", "sine")])
+    return Outlines(ends, counts, shapes["radius"][rows], shapes["filled"][rows]), poses

@@ -50,14 +50,15 @@ def _solid_cells(grid: GridMap, corner: Points, span: float, side: int) -> Mask:
         np.floor((start + across) / grid.cell_size).clip(-1, count).astype(int) + 1
         for start, count in zip(corner - grid.origin, grid._solid.T.shape, strict=True)
     )
-    return np.pad(grid._solid, 1, constant_values=not grid._is_open)[np.ix_(rows, columns)]
+    solid: Mask = np.pad(grid._solid, 1, constant_values=not grid._is_open)[np.ix_(rows, columns)]
+    return solid
 
 
 def _insides(polygons: Outlines, side: int) -> Runs:
     """By the even-odd rule: from each crossing of a row to the same polygon's next."""
     edges = polygons.ends.reshape(-1, 2, 2)
     which, rows = _rows_crossed(edges[..., 1].min(axis=1), edges[..., 1].max(axis=1), side)
-    xs = _crossings(edges[which], rows + 0.5)
+    xs = _crossings(edges[which], np.add(rows, 0.5))
     owners = np.repeat(np.arange(len(polygons.counts)), polygons.counts // 2)[which]
     order = np.lexsort((xs, rows, owners))
     return rows[order[::2]], xs[order[::2]], xs[order[1::2]]
@@ -67,7 +68,7 @@ def _capsules(edges: Points, radii: Floats, side: int) -> Runs:
     """Each is convex, so its run reaches to the furthest crossings of its caps and its sides."""
     heights = edges[..., 1]
     which, rows = _rows_crossed(heights.min(axis=1) - radii, heights.max(axis=1) + radii, side)
-    edges, radii, ys = edges[which], radii[which, None], rows + 0.5
+    edges, radii, ys = edges[which], radii[which, None], np.add(rows, 0.5)
     along = edges[:, 1] - edges[:, 0]
     with np.errstate(invalid="ignore", divide="ignore"):  # A NaN is a part that the row misses.
         halves = np.sqrt(radii**2 - (edges[..., 1] - ys[:, None]) ** 2)

@@ -193,3 +193,13 @@ def test_too_many_corners_are_refused_before_they_are_made(tmp_path):
     path = save(tmp_path, walls, sets=[sheet], width=1024, height=1024, encoding="zlib")
     with pytest.raises(ValueError, match=r"layer 'Walls' .* over 2,000,000 corners"):
         from_tiled(path, "Walls")
+
+
+def test_an_ellipse_has_few_corners(tmp_path):
+    """Corners on the curve itself would have to be 44, to keep within 0.1 of it."""
+    pond = objects("Walls", shape(64, 64, 100, 60, ellipse=True))
+    em.set_map(from_tiled(save(tmp_path, pond), "Walls"))
+    angles = np.linspace(0.001, 2 * np.pi, 5000, endpoint=False)
+    starts = np.column_stack([114 + 60 * np.cos(angles), 162 + 60 * np.sin(angles)])
+    faces = np.unique(em.raycast(starts, (114, 162)).normals.round(2) + 0.0, axis=0)
+    assert len(faces) == 32

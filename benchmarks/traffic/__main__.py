@@ -47,7 +47,7 @@ def plot(outcomes, file):
     figure, axes = pyplot.subplots(2, 2, figsize=(20, 13), layout="tight")
     for outcome, plane in zip(outcomes, axes.flat, strict=False):
         game, trail = outcome.game, np.array(outcome.trail)
-        height, width = game.level.blocked.shape
+        width, height = game.level.size
         plane.imshow(
             game.level.blocked, cmap="Greys", origin="lower", extent=(0, width, 0, height), vmax=2
         )

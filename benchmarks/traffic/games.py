@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist
 import ecs_movement as em
 from ecs_movement.testing import fresh_world
 from traffic.levels import GENERATED, Level, generate, read_moving_ai
+from traffic.village_level import VillageLevel
 
 MOVERS = ("linear", "seek", "turning")
 RATES = (10, 20, 30, 30, 60, 60, 144)
@@ -45,10 +46,15 @@ class Game:
     def __init__(self, situation, seed, level=None):
         self.situation, self.seed = situation, seed
         random = self.random = np.random.default_rng([seed, list(SITUATIONS).index(situation)])
-        self.kind = level.stem if level else list(GENERATED)[seed // 3 % len(GENERATED)]
-        self.level = Level(read_moving_ai(level) if level else generate(self.kind, random))
+        if situation == "village":
+            self.kind = IN_VILLAGES[seed // 3 % len(IN_VILLAGES)]
+            self.level = VillageLevel(random)
+        else:
+            self.kind = level.stem if level else list(GENERATED)[seed // 3 % len(GENERATED)]
+            self.level = Level(read_moving_ai(level) if level else generate(self.kind, random))
         self.mover = "turning" if level else MOVERS[seed % 3]
         self.momentum, self.mixed, in_metres = random.random(3) < (0.5, 0.5, 0.25)
+        in_metres &= situation != "village"
         self.cell, self.rate = 1.0 if in_metres else 32.0, int(random.choice(RATES))
         self.radii, self.goals, self.anchor = {}, {}, None
 
@@ -83,7 +89,7 @@ class Game:
 
     def play(self):
         with fresh_world():
-            em.set_map(em.GridMap(self.level.blocked, self.cell))
+            self.level.build(self.cell)
             SITUATIONS[self.situation](self, *self.level.two_ends(self.random))
             return _Referee(self).watch()
 
@@ -122,9 +128,15 @@ def real_level(game, west, east):
     opposing(game, west, east, 24)
 
 
+def village(game, west, east):
+    """One of the other situations, among turned houses, round trees and thin fences."""
+    SITUATIONS[game.kind](game, west, east)
+
+
+IN_VILLAGES = ("opposing", "through_idle", "scattered", "one_point", "formation")
 SITUATIONS = {
     each.__name__: each
-    for each in (opposing, through_idle, scattered, one_point, formation, real_level)
+    for each in (opposing, through_idle, scattered, one_point, formation, real_level, village)
 }
 
 
@@ -157,18 +169,9 @@ class _Referee:
             outcome.seconds += dt
             if outcome.seconds >= len(outcome.trail) / 10:
                 outcome.trail.append(points)
-        outcome.in_walls = self._count_in_walls(np.array(outcome.trail))
+        outcome.in_walls = game.level.count_in_walls(np.array(outcome.trail), self.radii)
         outcome.unfinished = sorted(self.pending)
         return outcome
-
-    def _count_in_walls(self, points):
-        blocked, count = np.pad(self.game.level.blocked, 1, constant_values=True), 0
-        for step in np.ndindex(3, 3):
-            cells = np.floor(points).astype(int) + step
-            beyond = np.maximum(abs(points - cells + 0.5) - 0.5, 0)
-            inside = np.linalg.norm(beyond, axis=-1) < self.radii - 1e-4
-            count += (inside & blocked[cells[..., 1], cells[..., 0]]).sum()
-        return int(count)
 
     def _failed(self, event):
         lost = self.pending if event.entity == self.game.anchor else {event.entity} & self.pending
@@ -195,8 +198,8 @@ class _Referee:
         if len(pack) == 1:
             return math.dist(point, goal) <= game.radii[unit]
         if goal not in self._packs:
-            distances = game.level.distances(goal)
             cells = sum(math.pi * game.radii[each] ** 2 for each in pack) / LOOSEST
-            self._packs[goal] = distances, np.sort(distances)[math.ceil(cells)] + 1
-        distances, rim = self._packs[goal]
-        return distances[game.level.cell_at(point)] <= rim
+            rim = np.sort(game.level.distances(goal))[math.ceil(cells)] + 1
+            self._packs[goal] = game.level.ruler(goal), rim
+        distance_to, rim = self._packs[goal]
+        return distance_to(point) <= rim

@@ -8,6 +8,8 @@ from scipy import ndimage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
+import ecs_movement as em
+
 ROWS, COLUMNS = 40, 64
 
 
@@ -76,7 +78,7 @@ class Level:
 
     def __init__(self, blocked):
         parts, _ = ndimage.label(~blocked)
-        self.blocked = blocked
+        self.blocked, self.size = blocked, blocked.shape[::-1]
         self.free = parts == np.bincount(parts[parts > 0]).argmax()
         self.centres = np.argwhere(self.free)[:, ::-1] + 0.5
         number = np.pad(np.cumsum(self.free).reshape(blocked.shape) * self.free, 1) - 1
@@ -92,12 +94,30 @@ class Level:
         lengths, starts, ends = map(np.concatenate, zip(*edges, strict=True))
         self._graph = coo_array((lengths, (starts, ends)), shape=(len(rows),) * 2).tocsr()
 
+    def build(self, cell_size):
+        em.set_map(em.GridMap(self.blocked, cell_size))
+
+    def count_in_walls(self, trail, radii):
+        """How often a body overlaps a wall. `trail` is by sample, then by body."""
+        blocked, count = np.pad(self.blocked, 1, constant_values=True), 0
+        for step in np.ndindex(3, 3):
+            cells = np.floor(trail).astype(int) + step
+            beyond = np.maximum(abs(trail - cells + 0.5) - 0.5, 0)
+            inside = np.linalg.norm(beyond, axis=-1) < radii - 1e-4
+            count += (inside & blocked[cells[..., 1], cells[..., 0]]).sum()
+        return int(count)
+
     def cell_at(self, point):
         return self._number[int(point[1]), int(point[0])]
 
     def distances(self, point):
         """From a point's cell to each of `centres`, by eight-way steps that cut no corner."""
         return dijkstra(self._graph, directed=False, indices=self.cell_at(point))
+
+    def ruler(self, point):
+        """A function that gives the distance from this point to any other."""
+        distances = self.distances(point)
+        return lambda other: distances[self.cell_at(other)]
 
     def round(self, point, count):
         """The centres of the cells nearest to a point, along the way."""

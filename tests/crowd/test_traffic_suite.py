@@ -21,6 +21,7 @@ GAMES = [
     ("one_point", 0),
     ("one_point", 100021),  # A door is narrow for the large bodies, but not for the small.
     ("one_point", 100098),  # Two wedge in a bend, while the back of the queue mills about.
+    *[("village", seed) for seed in (0, 4, 8)],
 ]
 
 
@@ -34,3 +35,13 @@ def test_every_order_ends_in_a_true_arrival(situation, seed):
     assert outcome.flips < 0.05 * outcome.unit_seconds
     if game.rate >= 30:
         assert np.median(outcome.overlaps) < 0.05 and max(outcome.overlaps) < 0.2
+
+
+def test_the_judge_sees_a_body_in_a_villages_wall_and_one_that_jumps_a_fence():
+    level = Game("village", 0).level
+    assert level.count_in_walls(np.array([level.centres] * 2), np.array(0.45)) == 0
+    fence = next(each.core for each in level.village.pieces if len(each.obstacle.points) == 3)
+    start, end = np.array(fence.coords[:2]) / 32
+    middle, aside = (start + end) / 2, (end - start)[::-1] * (0.1, -0.1)
+    assert level.count_in_walls(np.array([[middle + aside]] * 2), np.array([1.0])) >= 2
+    assert level.count_in_walls(np.array([[middle + aside], [middle - aside]]), np.array([0.01]))

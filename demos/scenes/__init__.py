@@ -8,6 +8,7 @@ from .crowd import Crowd
 from .docking import Docking
 from .flock import Flocks
 from .formation import Rings
+from .hamlet import Hamlet
 from .linear import Linear
 from .maze import Maze
 from .patrol import Patrol
@@ -36,6 +37,7 @@ _ALL: tuple[type[Scene], ...] = (
     Squadron,
     Crowd,
     Maze,
+    Hamlet,
     Traffic,
     Arena,
     Space,

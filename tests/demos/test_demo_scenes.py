@@ -6,13 +6,15 @@ from pathlib import Path
 import esper
 import numpy as np
 import pytest
+import shapely
+from shapely import LineString, Point, Polygon, affinity
 
 import ecs_movement as em
 import ecs_movement_demos
 from ecs_movement.render import Appearance
 from ecs_movement_demos.playback import Playback
 from ecs_movement_demos.scene import Gesture
-from ecs_movement_demos.scenes import SCENES
+from ecs_movement_demos.scenes import SCENES, hamlet
 
 every_scene = pytest.mark.parametrize("kind", SCENES.values(), ids=SCENES)
 
@@ -105,3 +107,25 @@ def test_the_arenas_hero_walks_one_way_and_aims_another():
         scene.held_keys.clear()
         playback.run(30)
         assert scene.kills > 20
+
+
+def test_everyone_crosses_the_hamlet_and_nobody_enters_a_wall():
+    with Playback(SCENES["hamlet"]) as playback:
+        scene, walls = playback.scene, []
+        for _, (at, heading, obstacle) in esper.get_components(
+            em.Position, em.Heading, em.Obstacle
+        ):
+            if len(obstacle.points) > 3:  # The houses and the barn.
+                turned = affinity.rotate(Polygon(obstacle.points), heading.angle, (0, 0), True)
+                walls.append(affinity.translate(turned, at.x, at.y))
+        walls += [Point(centre).buffer(radius, 64) for centre, radius in hamlet.TREES]
+        walls += [LineString(points).buffer(width / 2 + 1e-9) for points, width in hamlet.FENCES]
+        walls = shapely.union_all(walls)
+        radii = [esper.component_for_entity(unit, em.Body).radius for unit in scene.units]
+        trail = []
+        while playback.events["ARRIVED"] < len(scene.units):
+            assert scene.time < 40
+            playback.run(1 / 60)
+            trail.append(em.positions(scene.units))
+        assert not playback.events["FAILED"] and (trail[-1][:, 0] > 480).all()
+        assert (shapely.distance(shapely.points(trail), walls) > np.subtract(radii, 0.01)).all()

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_movement._formations.auction import auction
+from ecs_movement._formations.augmenting import least_assignment
 from ecs_movement._formations.tables import NO_SLOT
 from ecs_movement._kernels.arithmetic import lengths, mean, squared_lengths, total
 from ecs_movement._kernels.records import Floats, Ints, Points
@@ -25,8 +26,6 @@ def assign(points: Points, slots: Points, ranks: Floats, slack: float | None) ->
     all may have to shift.
     """
     exact = len(points) <= MOST_EXACT
-    if len(points) <= _MOST_UNPRICED and ranks.min() == ranks.max():  # The commonest case.
-        return _solve(_costs(_normalised(points), _normalised(slots)))
     tiers, spans = _tiers(slots, ranks, share_rows=exact)
     if exact:
         return _assign_exactly(points, slots, tiers, spans)
@@ -54,27 +53,10 @@ def _assign_roughly(points: Points, slots: Points, tiers: Floats, spans: Points)
 
 def _assign_exactly(points: Points, slots: Points, tiers: Floats, spans: Points) -> Ints:
     points, slots = _normalised(points), _normalised(slots)
-    costs = _costs(points, slots)
+    prices = np.zeros(len(slots))
     if len(points) > _MOST_UNPRICED:
-        # A constant added to a whole row or column changes every assignment's total alike.
-        costs += auction(points, slots, tiers, spans, thorough=True)[1]
-        costs -= costs.min(axis=1, keepdims=True)
-    if spans.any():
-        costs[~_within(spans[:, None], tiers)] = (costs.max() + 1.0) * len(points)
-    return _solve(costs)
-
-
-def _costs(points: Points, slots: Points) -> Points:
-    costs: Points = np.square(points[:, :1] - slots[:, 0])
-    costs += np.square(points[:, 1:] - slots[:, 1])
-    return costs
-
-
-def _solve(costs: Points) -> Ints:
-    import lap  # Only a game with formations pays for loading it.
-
-    chosen: Ints = lap.lapjv(costs, return_cost=False)[0].astype(np.int64)
-    return chosen
+        prices = auction(points, slots, tiers, spans, thorough=True)[1]
+    return least_assignment(points, slots, tiers, spans, prices)
 
 
 def _normalised(points: Points) -> Points:

@@ -87,6 +87,16 @@ def test_assignment_is_exact_up_to_400(shape, count):
     assert cost == pytest.approx(least, rel=1e-12)
 
 
+@pytest.mark.parametrize("count", [9, heavy(100)])
+@pytest.mark.parametrize("start", [em.Column(10), em.Box(10), em.Ring(30)], ids=repr)
+def test_assignment_is_exact_where_many_choices_tie(start, count):
+    members = [spawn(at=point) for point in start.offsets(count)]
+    anchor = em.create_formation(members, em.Line(10), leader=spawn())
+    cost, least = cost_and_least(members)
+    assert cost == pytest.approx(least, rel=1e-12)
+    assert sorted(formation_of(anchor).members) == members
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize("width", [280, 1000])
 def test_a_large_assignment_is_near_the_least(width):

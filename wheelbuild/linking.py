@@ -24,6 +24,8 @@ def link(kernels: list[CompiledKernel], target: Target, folder: Path) -> None:
         scratch = Path(name)
         (scratch / "kernels.h").write_text(_table(kernels, target))
         flags = "-O2 -fPIC -ffreestanding -nostdinc -fno-stack-protector -g0 -I. -c -o module.o"
+        if target.system == "emscripten":
+            flags += " -mcpu=generic"  # By default it has extended constants, which Node 20 lacks.
         _zig(scratch, "cc", "-target", target.zig_triple, *flags.split(), str(_MODULE))
         objects = ["module.o"]
         for kernel in kernels:
@@ -44,6 +46,13 @@ def link(kernels: list[CompiledKernel], target: Target, folder: Path) -> None:
                 " /alternatename:___chkstk_ms=__chkstk /include:__chkstk"  # MinGW's name for it.
             )
             _zig(scratch, "lld-link", *flags.split(), *objects, *_import_libraries(scratch))
+        elif target.system == "emscripten":
+            # What Emscripten calls a side module. Pyodide supplies the names that are listed.
+            (scratch / "given").write_text("\n".join([*_python_names(), *C_LIBRARY]))
+            flags = "-shared --experimental-pic -Bsymbolic --strip-all --no-export-dynamic"
+            flags += " --export=PyInit__native --unresolved-symbols=report-all"
+            flags += " --allow-undefined-file=given --fatal-warnings"
+            _zig(scratch, "wasm-ld", *flags.split(), "-o", output.name, *objects)
         else:
             flags = "-dynamic -fallow-shlib-undefined -fno-compiler-rt -fstrip -target"
             flags += f" {target.zig_triple} -femit-bin={output.name}"

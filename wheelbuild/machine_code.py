@@ -2,6 +2,7 @@
 
 import llvmlite.binding as llvm
 
+from wheelbuild.narrow_pointers import with_wide_layout
 from wheelbuild.targets import C_LIBRARY, Processor, Target
 
 # LLVM's own functions that become calls into the C library, or that differ between processors.
@@ -28,7 +29,9 @@ def object_file(ir: str, entry: str, symbol: str, target: Target, processor: Pro
     machine = llvm.Target.from_triple(target.llvm_triple).create_target_machine(
         processor.cpu, processor.features, opt=processor.effort, reloc="pic", codemodel="default"
     )
-    # All targets lay out numbers and pointers alike, so the IR serves any of them.
+    # All targets lay out numbers alike, so only the size of an address can set one apart.
+    if target.llvm_triple.startswith("wasm32"):
+        ir = with_wide_layout(ir)
     context = llvm.create_context()
     module = llvm.parse_assembly(ir, context)
     module.link_in(llvm.parse_assembly(_NO_COUNTING, context))

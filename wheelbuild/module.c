@@ -7,7 +7,7 @@
  * declarations below are those of Python's stable ABI for 3.11, and of numpy's array object.
  */
 
-typedef long long Size;
+typedef __INTPTR_TYPE__ Size;
 typedef struct Object { Size references; struct Object *type; } Object;
 typedef struct { const char *name; void *function; int flags; const char *doc; } Method;
 typedef struct {
@@ -31,12 +31,14 @@ int _fltused; /* Windows wants this symbol in any program that uses floats. */
 #endif
 
 PYTHON Object *PyExc_ImportError;
+PYTHON Object *PyExc_MemoryError;
 PYTHON Object *PyExc_RuntimeError;
 PYTHON Object *PyExc_TypeError;
 PYTHON Object PyTuple_Type;
 PYTHON Object *PyBool_FromLong(long);
 PYTHON Object *PyCFunction_GetSelf(Object *);
 PYTHON Object *PyCMethod_New(Method *, Object *, Object *, Object *);
+PYTHON int PyErr_ExceptionMatches(Object *);
 PYTHON Object *PyErr_Format(Object *, const char *, ...);
 PYTHON Object *PyErr_NoMemory(void);
 PYTHON Object *PyErr_Occurred(void);
@@ -47,6 +49,8 @@ PYTHON double PyFloat_AsDouble(Object *);
 PYTHON Object *PyFloat_FromDouble(double);
 PYTHON long long PyLong_AsLongLong(Object *);
 PYTHON Object *PyLong_FromLongLong(long long);
+PYTHON void *PyMem_Calloc(Size, Size);
+PYTHON void PyMem_Free(void *);
 PYTHON int PyModule_AddIntConstant(Object *, const char *, long);
 PYTHON int PyModule_AddStringConstant(Object *, const char *, const char *);
 PYTHON Object *PyModule_Create2(Module *, int);
@@ -77,15 +81,16 @@ typedef struct { Method method; Entry *plain, *wide; } Kernel;
 static Object *call(Object *binding, Object *const *arguments, Size count);
 
 #include "kernels.h" /* Generated: MOST_WORDS, and the table `kernels`. */
+#include "widening.h"
 
 /* As in _kernels/layouts.py. */
 enum { NONE, FLOAT, INT, BOOL, ARRAY, TUPLE };
-enum { KIND, NAME, ELEMENT, DIMENSIONS, PARTS };
+enum { KIND, NAME, ELEMENT, DIMENSIONS, PARTS, NARROW_ELEMENT };
 
 /* What `bind` keeps for each kernel, as a tuple. */
 enum { ARGUMENTS, RESULT, RELEASES_GIL, ARRAY_TYPE, NUMBER };
 
-typedef struct { Object *name, *array_type; Word *next; } Packing;
+typedef struct { Object *name, *array_type; Word *next; Copy **copies; } Packing;
 
 static int use_wide;
 
@@ -97,14 +102,22 @@ static int is_instance(Object *value, Object *type) {
     return value->type == type || PyType_IsSubtype(value->type, type);
 }
 
+static int holds(Array *array, Object *dtype) {
+    return PyObject_RichCompareBool(array->dtype, dtype, PY_EQ) == 1;
+}
+
 static int pack_array(Packing *packing, Object *layout, Object *value) {
     const int flags = C_CONTIGUOUS | ALIGNED | WRITEABLE;
     Array *array = (Array *)value;
     if (!is_instance(value, packing->array_type) || (array->flags & flags) != flags
-        || array->dimensions != integer_at(layout, DIMENSIONS)
-        || PyObject_RichCompareBool(array->dtype, PyTuple_GetItem(layout, ELEMENT), PY_EQ) != 1)
+        || array->dimensions != integer_at(layout, DIMENSIONS))
         return 0;
-    packing->next++->address = array->data;
+    void *data = array->data;
+    if (!holds(array, PyTuple_GetItem(layout, ELEMENT))
+        && !(holds(array, PyTuple_GetItem(layout, NARROW_ELEMENT))
+             && (data = widen(packing->copies, array))))
+        return 0;
+    packing->next++->address = data;
     for (int axis = 0; axis < array->dimensions; axis++)
         packing->next++->integer = array->shape[axis];
     return 1;
@@ -140,6 +153,7 @@ static int pack(Packing *packing, Object *layout, Object *value) {
                 return 0;
         return 1;
     }
+    if (PyErr_ExceptionMatches(PyExc_MemoryError)) return 0;
     PyErr_Clear();
     PyErr_Format(PyExc_TypeError, "kernel %S: %S does not fit its annotation: %R", packing->name,
                  PyTuple_GetItem(layout, NAME), value);
@@ -170,16 +184,21 @@ static Object *unpack(Object *layout, Word **next) {
 }
 
 /* Returns how many words they take; or -1, with a TypeError set. */
-static Size pack_all(Object *binding, Object *const *arguments, Size count, Word *words) {
+static Size pack_all(Object *binding, Object *const *arguments, Size count, Word *words,
+                     Copy **copies) {
     Object *layout = PyTuple_GetItem(binding, ARGUMENTS), *parts = PyTuple_GetItem(layout, PARTS);
-    Packing packing = {PyTuple_GetItem(layout, NAME), PyTuple_GetItem(binding, ARRAY_TYPE), words};
+    Object *array_type = PyTuple_GetItem(binding, ARRAY_TYPE);
+    Packing packing = {PyTuple_GetItem(layout, NAME), array_type, words, copies};
     if (count != PyTuple_Size(parts)) {
-        PyErr_Format(PyExc_TypeError, "kernel %S takes %lld arguments, not %lld", packing.name,
+        PyErr_Format(PyExc_TypeError, "kernel %S takes %zd arguments, not %zd", packing.name,
                      PyTuple_Size(parts), count);
         return -1;
     }
     for (Size place = 0; place < count; place++)
-        if (!pack(&packing, PyTuple_GetItem(parts, place), arguments[place])) return -1;
+        if (!pack(&packing, PyTuple_GetItem(parts, place), arguments[place])) {
+            discard(*copies);
+            return -1;
+        }
     return packing.next - words;
 }
 
@@ -195,20 +214,32 @@ static int run(Entry *entry, Word *words) {
     return status == RETURNED || status == RETURNED_NONE;
 }
 
-static Object *failure(Object *binding) {
-    return PyErr_Format(PyExc_RuntimeError,
-                        "kernel %S raised an exception: NUMBA_DISABLE_JIT=1 will show which",
-                        PyTuple_GetItem(PyTuple_GetItem(binding, ARGUMENTS), NAME));
+static Object *failure(Object *binding, Object *kind, const char *message) {
+    return PyErr_Format(kind, message, PyTuple_GetItem(PyTuple_GetItem(binding, ARGUMENTS), NAME));
+}
+
+/* Ends a call, and gives its result. */
+static Object *finish(Object *binding, int returned, Word *results, Copy *copies) {
+    int written = write_back(copies);
+    discard(copies);
+    if (!returned)
+        return failure(binding, PyExc_RuntimeError,
+                       "kernel %S raised an exception: NUMBA_DISABLE_JIT=1 will show which");
+    if (!written)
+        return failure(binding, PyExc_TypeError,
+                       "kernel %S wrote what an array of 32 bits cannot take: make it np.int64");
+    return unpack(PyTuple_GetItem(binding, RESULT), &results);
 }
 
 static Object *call(Object *binding, Object *const *arguments, Size count) {
-    Word words[MOST_WORDS], *results = words;
-    if (pack_all(binding, arguments, count, words) < 0) return 0;
+    Word words[MOST_WORDS];
+    Copy *copies = 0;
+    if (pack_all(binding, arguments, count, words, &copies) < 0) return 0;
     Entry *entry = entry_of(binding);
     void *thread = integer_at(binding, RELEASES_GIL) ? PyEval_SaveThread() : 0;
     int returned = run(entry, words);
     if (thread) PyEval_RestoreThread(thread);
-    return returned ? unpack(PyTuple_GetItem(binding, RESULT), &results) : failure(binding);
+    return finish(binding, returned, words, copies);
 }
 
 #include "workers.h"
@@ -218,9 +249,10 @@ static Object *call(Object *binding, Object *const *arguments, Size count) {
 static Object *share(Object *module, Object *const *given, Size count) {
     Object *binding = PyCFunction_GetSelf(given[0]);
     Word words[MOST_WORDS];
+    Copy *copies = 0;
     Job job = {.words = words};
     if (!binding || !prepare(&signals[0])) return 0;
-    if ((job.word_count = pack_all(binding, given + 3, count - 3, words)) < 0) return 0;
+    if ((job.word_count = pack_all(binding, given + 3, count - 3, words, &copies)) < 0) return 0;
     job.entry = entry_of(binding);
     job.threads = PyLong_AsLongLong(given[1]), job.piece = PyLong_AsLongLong(given[2]);
     job.takes_rows = is_instance(given[3], PyTuple_GetItem(binding, ARRAY_TYPE));
@@ -228,10 +260,10 @@ static Object *share(Object *module, Object *const *given, Size count) {
     void *thread = PyEval_SaveThread();
     run_job(&job);
     PyEval_RestoreThread(thread);
-    Word greatest = {.integer = 0}, *result = &greatest;
+    Word greatest = {.integer = 0};
     for (int number = 0; number < MOST_THREADS; number++)
         if (job.greatest[number] > greatest.integer) greatest.integer = job.greatest[number];
-    return job.failed ? failure(binding) : unpack(PyTuple_GetItem(binding, RESULT), &result);
+    return finish(binding, !job.failed, &greatest, copies);
 }
 
 /* bind(arguments, result, releases_gil, numpy.ndarray) gives the function that calls a kernel. */

@@ -34,6 +34,8 @@ class Target(NamedTuple):
 # Few machines still need the plain one, so it is not worth a longer install for everyone.
 _X86 = Processor("plain", "x86-64", effort=1), Processor("wide", "x86-64", "+avx2,+bmi,+bmi2")
 _ARM = (Processor("plain", "generic", "+neon"),)
+# Not relaxed SIMD, whose results depend on the processor under the browser.
+_WASM = (Processor("plain", "generic", "+simd128,+nontrapping-fptoint,+bulk-memory"),)
 
 TARGETS = {
     "linux-x86_64": Target(
@@ -50,6 +52,14 @@ TARGETS = {
     ),
     "macos-aarch64": Target(
         "darwin", "macosx_11_0_arm64", "arm64-apple-macosx11.0", "aarch64-macos.11.0", _ARM
+    ),
+    # The tag is that of Pyodide 314 (PEP 783). The C code needs nothing of Emscripten's.
+    "pyodide-wasm32": Target(
+        "emscripten",
+        "pyemscripten_2026_0_wasm32",
+        "wasm32-unknown-emscripten",
+        "wasm32-emscripten",
+        _WASM,
     ),
 }
 

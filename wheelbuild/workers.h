@@ -4,7 +4,12 @@
  * to the next, and then helps with the others. The caller never waits for a worker to turn up.
  */
 
-enum { MOST_THREADS = 32, CACHE_LINE = 64 };
+#ifdef __wasm__
+enum { MOST_THREADS = 1 }; /* Pyodide cannot start any. */
+#else
+enum { MOST_THREADS = 32 };
+#endif
+enum { CACHE_LINE = 64 };
 enum { SPINS = 6000 }; /* A tenth of a millisecond or so: longer than the gaps within a tick. */
 
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_SEQ_CST)
@@ -19,7 +24,7 @@ typedef struct {
     Size word_count, threads, piece, failed;
     int takes_rows; /* The items are its first argument, and not a start and a stop. */
     int returns;
-    Size greatest[MOST_THREADS]; /* Floats that are not negative sort as their bits do. */
+    long long greatest[MOST_THREADS]; /* Floats that are not negative sort as their bits do. */
     Range ranges[MOST_THREADS];
 } Job;
 
@@ -38,10 +43,12 @@ static void notify(Signal *signal) {
 /* Waking from sleep takes longer than most pieces of work, so it first watches for a while. */
 static void wait_for(Signal *signal) {
     for (int spin = 0; spin < SPINS && !LOAD(signal->called); spin++)
-#ifdef __x86_64__
+#if defined __x86_64__
         __asm__ volatile("pause");
-#else
+#elif defined __aarch64__
         __asm__ volatile("isb");
+#else
+        continue;
 #endif
     while (!SWAP(signal->called, 0)) {
         SWAP(signal->asleep, 1);
@@ -58,7 +65,7 @@ static int prepare(Signal *signal) {
 
 static void work_on(Job *job, Size number) {
     Word words[MOST_WORDS];
-    Size greatest = 0;
+    long long greatest = 0;
     for (Size place = 0; place < job->word_count; place++) words[place] = job->words[place];
     for (Size turn = 0; turn < job->threads; turn++) {
         Range *range = &job->ranges[(number + turn) % job->threads];
@@ -66,7 +73,7 @@ static void work_on(Job *job, Size number) {
             Size stop = start + job->piece < range->stop ? start + job->piece : range->stop;
             words[0].integer = start, words[1].integer = stop;
             if (job->takes_rows) {
-                words[0].address = (Size *)job->words[0].address + start;
+                words[0].address = (long long *)job->words[0].address + start;
                 words[1].integer = stop - start;
             }
             if (!run(job->entry, words)) SWAP(job->failed, 1);

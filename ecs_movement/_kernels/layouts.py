@@ -23,6 +23,7 @@ class Layout(NamedTuple):
     element: Any = None  # An array's dtype, or a tuple's class.
     dimensions: int = 0
     parts: tuple["Layout", ...] = ()
+    narrow_element: Any = None  # A dtype that an array may have instead. The call widens it.
 
 
 def signature_of(function: Callable[..., Any]) -> tuple[Layout, Layout]:
@@ -48,15 +49,21 @@ def has_array(layout: Layout) -> bool:
     return layout.kind == ARRAY or any(map(has_array, layout.parts))
 
 
+def _array(name: str, element: np.dtype[Any], dimensions: int) -> Layout:
+    """numpy's own indices serve as int64 everywhere, though in a browser they have 32 bits."""
+    narrow = np.dtype(np.intp) if element == np.int64 else element
+    return Layout(ARRAY, name, element, dimensions, narrow_element=narrow)
+
+
 @cache
 def _layout(hint: Any, name: str) -> Layout:
     origin, details = get_origin(hint), get_args(hint)
     if hint in _SCALARS:
         return Layout(_SCALARS[hint], name)
     if origin is Rows:
-        return Layout(ARRAY, name, details[0].dtype, 1)
+        return _array(name, details[0].dtype, 1)
     if origin is Annotated and len(details) == 3:
-        return Layout(ARRAY, name, np.dtype(details[1]), details[2])
+        return _array(name, np.dtype(details[1]), details[2])
     if origin is Annotated:
         return _layout(details[0], name)
     if origin is tuple:

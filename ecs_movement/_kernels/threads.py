@@ -6,6 +6,7 @@ the work in machine code (`wheelbuild/workers.h`), and a checkout through Python
 """
 
 import os
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable
@@ -13,7 +14,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
-from threading import Thread, get_native_id
 from typing import Any, TypeVar
 
 from ecs_movement._errors import MovementWarning, refusal
@@ -47,14 +47,15 @@ def _pool() -> ThreadPoolExecutor:
 
 @cache
 def _start_worker(number: int) -> None:
-    starter = get_native_id()
+    starter = threading.get_native_id()
 
     def serve() -> None:
-        if get_native_id() != starter:  # Under gevent it is no real thread, and must not block.
+        # Under gevent it is no real thread, and must not block.
+        if threading.get_native_id() != starter:
             machine_code.serve(number)
 
     with suppress(RuntimeError):  # None can start once Python has begun to shut down.
-        Thread(target=serve, name="ecs_movement", daemon=True).start()
+        threading.Thread(target=serve, name="ecs_movement", daemon=True).start()
 
 
 def _forget_threads() -> None:

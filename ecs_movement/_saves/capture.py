@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecs_movement._kernels.records import Ints, Record
 from ecs_movement._store.component import KIND_BITS, Component
@@ -40,8 +41,13 @@ def capture(store: Store) -> tuple[Ints, dict[str, Any], Arrays]:
     for name, feature in Feature.by_saved_name.items():
         if feature in store.features:
             for part, own in zip(("", CACHE), store.features[feature].export(rows), strict=True):
-                arrays |= {f"{part}feature/{name}/{key}": array for key, array in own.items()}
+                arrays |= {f"{part}feature/{name}/{key}": _widened(own[key]) for key in own}
     return entities, values, arrays
+
+
+def _widened(array: NDArray[Any]) -> NDArray[Any]:
+    """numpy's default integers have 32 bits in a browser, and a save must not show that."""
+    return array.astype(np.int64) if array.dtype == np.int32 else array
 
 
 def _capture_components(
@@ -53,7 +59,7 @@ def _capture_components(
     arrays: Arrays,
 ) -> None:
     name = kind.__name__
-    arrays[f"owners/{name}"] = places
+    arrays[f"owners/{name}"] = _widened(places)
     instances = list({id(each): each for each in held}.values())
     if len(instances) < len(held):
         number_of = {id(each): number for number, each in enumerate(instances)}

@@ -31,7 +31,7 @@ class Feature:
         """State that is not in a table: the durable part, and the cache.
 
         `rows` are all the units, in the save's order. Both parts must be empty when the feature is
-        as good as unused, and hold no row or entity id.
+        as good as unused, and hold no row or entity id. An int32 array is saved as int64.
         """
         return {}, {}
 

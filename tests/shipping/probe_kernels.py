@@ -58,6 +58,15 @@ def visit(start: int, stop: int, visits: Ints, prices: Floats) -> float:
 
 
 @kernel
+def add_to(amounts: Ints, totals: Ints) -> int:
+    whole = 0
+    for item in range(len(amounts)):
+        totals[item] += amounts[item]
+        whole += totals[item]
+    return whole
+
+
+@kernel
 def wave(angle: float) -> float:
     return math.sin(angle) + math.atan2(angle, 2.0)
 

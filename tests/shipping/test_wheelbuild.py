@@ -8,7 +8,7 @@ from importlib import metadata
 
 import numpy as np
 import pytest
-from probe_kernels import Bill, Item, Shelf, Shop, complain, sell, visit, wave
+from probe_kernels import Bill, Item, Shelf, Shop, add_to, complain, sell, visit, wave
 from programs import HERE, python
 
 from ecs_movement._kernels.compiled import kernel
@@ -27,7 +27,7 @@ def build(folder, *names):
 @pytest.fixture(scope="module")
 def module(tmp_path_factory):
     folder = tmp_path_factory.mktemp("native")
-    assert build(folder, "sell", "complain", "visit") == ""
+    assert build(folder, "sell", "complain", "visit", "add_to") == ""
     spec = importlib.util.spec_from_file_location("_native", folder / os.listdir(folder)[0])
     return importlib.util.module_from_spec(spec)
 
@@ -72,6 +72,33 @@ def test_nested_arguments_and_results_cross_over(native):
 def test_an_argument_of_the_wrong_kind_is_refused_by_name(native, arguments, named):
     with pytest.raises(TypeError, match=f"sell.*{named}"):
         native(sell)(*arguments)
+
+
+@pytest.fixture(scope="module")
+def narrow_add_to(module):
+    """Bound as it is where numpy's default integers have 32 bits."""
+    arguments, result = signature_of(add_to.__wrapped__)
+    parts = tuple(part._replace(narrow_element=np.dtype(np.int32)) for part in arguments.parts)
+    arguments = arguments._replace(name="__main__.add_to", parts=parts)
+    return module.bind(arguments, result, True, np.ndarray)
+
+
+def test_narrow_integers_are_widened_for_a_call_and_written_back(narrow_add_to):
+    amounts, totals = np.array([-5, 2**31 - 1, 0], np.int32), np.array([1, -1, 7], np.int32)
+    assert narrow_add_to(amounts, totals) == 2**31 + 1
+    assert (amounts.tolist(), totals.tolist()) == ([-5, 2**31 - 1, 0], [-4, 2**31 - 2, 7])
+    assert narrow_add_to(np.array([2**40]), np.zeros(1, np.int64)) == 2**40
+
+
+def test_what_narrow_integers_would_get_wrong_is_refused(narrow_add_to, native):
+    shared = np.ones(3, np.int32)
+    for arguments in (np.array([2**40]), np.zeros(1, np.int32)), (shared[:2], shared[1:]):
+        with pytest.raises(TypeError, match=r"add_to wrote .* np.int64"):
+            narrow_add_to(*arguments)
+    with pytest.raises(TypeError, match="totals does not fit"):
+        narrow_add_to(shared, np.ones(3, np.int16))
+    with pytest.raises(TypeError, match="amounts does not fit"):
+        native(add_to)(shared, np.ones(3, np.int64))
 
 
 def test_an_exception_in_a_kernel_is_not_lost(native):
@@ -132,7 +159,8 @@ def test_threads_take_each_item_once_whether_they_are_awake_asleep_or_missing(mo
 
 
 @pytest.mark.parametrize(
-    ("target", "start"), [("windows-x86_64", b"MZ"), ("linux-aarch64", b"\x7fELF")]
+    ("target", "start"),
+    [("windows-x86_64", b"MZ"), ("linux-aarch64", b"\x7fELF"), ("pyodide-wasm32", b"\0asm")],
 )
 def test_the_module_links_for_other_platforms(tmp_path, monkeypatch, target, start):
     monkeypatch.setenv("PROBE_TARGET", target)

@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
@@ -114,9 +115,12 @@ def _open_window(size: tuple[int, int], *, hidden: bool) -> str | None:
             return f"There is no display to open a window on.\n{no_display}"
         os.environ["ARCADE_HEADLESS"] = "True"  # Arcade reads it on import.
     try:
-        import arcade
+        with redirect_stdout(sys.stderr):  # arcade 4 prints notices, which are not our output.
+            import arcade
 
-        arcade.Window(*size, "ecs_movement", resizable=True, antialiasing=False, visible=not hidden)
+            arcade.Window(
+                *size, "ecs_movement", resizable=True, antialiasing=False, visible=not hidden
+            )
     except Exception as error:  # Each platform and driver has its own.
         if "Display" in type(error).__name__:
             return f"The display cannot be opened: check DISPLAY, or unset it.\n{no_display}"

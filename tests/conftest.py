@@ -1,10 +1,14 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from ecs_movement.testing import fresh_world
+
+if sys.platform == "linux":
+    os.environ["ARCADE_HEADLESS"] = "True"  # arcade reads it once, on import.
 
 pytest.register_assert_rewrite("random_game_judge")  # So that its failures show their values.
 

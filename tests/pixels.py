@@ -1,14 +1,10 @@
-"""Real GL for the drawing tests. Import this before arcade, which reads the environment once."""
+"""Real GL for the drawing tests."""
 
-import os
-import sys
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
-
-if sys.platform == "linux":
-    os.environ["ARCADE_HEADLESS"] = "True"
 
 SIDE = 200
 RED, GREEN, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 0)
@@ -19,9 +15,22 @@ try:
 except Exception as error:
     pytest.skip(f"{_NO_GL}: {error!r}", allow_module_level=True)
 
+IS_ARCADE_4 = arcade.__version__.startswith("4.")
+
+
+def _ask_for_true_colour():
+    """pyglet 3.0.dev11 passes over arcade's wishes, and a headless window then has 16 bits."""
+    from pyglet.graphics import api
+
+    sizes = dict.fromkeys(("red_size", "green_size", "blue_size", "alpha_size"), 8)
+    configs = [replace(each, **sizes) for each in api.get_default_configs()]
+    api.get_default_configs = lambda: configs
+
 
 @cache
 def _open_window():
+    if IS_ARCADE_4:
+        _ask_for_true_colour()
     try:
         return arcade.Window(SIDE, SIDE, visible=False, antialiasing=False)
     except Exception as error:

@@ -8,6 +8,8 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from tiled_support import objects, save, shape
 
 import ecs_movement as em
@@ -16,6 +18,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = Path(em.__file__).parent
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
 OURS = {"ecs_movement", "ecs_movement_demos"}
+BUILT_IN = sys.stdlib_module_names | {"js", "pyodide"}  # The page's example has those two.
 MODULE_NAMES = {"pillow": "PIL", "pytiled-parser": "pytiled_parser", "pygame-ce": "pygame"}
 
 
@@ -35,7 +38,7 @@ def imported_in(folder, but=None):
                 names |= {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 names.add(node.module)
-    return {name.partition(".")[0] for name in names} - sys.stdlib_module_names - OURS
+    return {name.partition(".")[0] for name in names} - BUILT_IN - OURS
 
 
 def test_the_requirements_are_just_what_the_library_and_its_demos_import():
@@ -48,6 +51,33 @@ def test_the_requirements_are_just_what_the_library_and_its_demos_import():
 )
 def test_an_extra_declares_what_the_rest_imports(folder, extra):
     assert imported_in(folder) <= REQUIRED | modules_from(EXTRAS[extra])
+
+
+def required_on(sys_platform, platform_machine, python_version):
+    lines = (ROOT / "requirements.txt").read_text().splitlines()
+    place = {"sys_platform": sys_platform, "platform_machine": platform_machine}
+    place["python_version"] = python_version
+    every = [Requirement(line) for line in lines if not line.startswith("#")]
+    return [each for each in every if not each.marker or each.marker.evaluate(place)]
+
+
+def test_a_browser_needs_only_numpy_and_esper():
+    assert {each.name for each in required_on("emscripten", "wasm32", "3.14")} == {"numpy", "esper"}
+
+
+@pytest.mark.parametrize(
+    ("machine", "python", "pymunk_has_a_wheel"),
+    [("x86_64", "3.13", True), ("x86_64", "3.14", False), ("aarch64", "3.11", False)],
+)
+def test_either_arcade_is_allowed_and_4_is_chosen_where_3_needs_a_compiler(
+    machine, python, pymunk_has_a_wheel
+):
+    allowed = SpecifierSet()
+    for each in required_on("linux", machine, python):
+        allowed &= each.specifier if each.name == "arcade" else ""
+    releases = ["3.2.0", "3.3.3", "4.0.0.dev8"]
+    assert list(allowed.filter(releases, prereleases=True)) == releases[1:]
+    assert list(allowed.filter(releases))[-1] == ("3.3.3" if pymunk_has_a_wheel else "4.0.0.dev8")
 
 
 def test_the_install_for_a_server_lacks_only_what_draws(tmp_path):

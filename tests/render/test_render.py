@@ -10,7 +10,7 @@ import sys
 import esper
 import numpy as np
 import pytest
-from pixels import BLACK, GREEN, RED, arcade, centre, lit, picture, window
+from pixels import BLACK, GREEN, IS_ARCADE_4, RED, arcade, centre, lit, picture, window
 from support import DT, spawn, where
 
 import ecs_movement as em
@@ -366,14 +366,15 @@ def test_an_appearance_behaves_like_a_dataclass():
 
 def test_simulating_needs_no_display_and_the_renderer_can_come_late():
     script = """
-import sys, esper, ecs_movement as em
+import contextlib, sys, esper, ecs_movement as em
 em.add_systems()
 unit = esper.create_entity(em.Position(0, 0), em.Speed(60), em.MoveTarget(500, 0))
 for _ in range(60):
     esper.process(1 / 60)
 assert "arcade" not in sys.modules and "pyglet" not in sys.modules
 
-import arcade
+with contextlib.redirect_stdout(sys.stderr):  # arcade 4 prints notices.
+    import arcade
 from ecs_movement.render import RenderSystem, SpriteLink
 sprite = arcade.SpriteSolidColor(4, 4)
 esper.add_component(unit, SpriteLink(sprite))
@@ -382,5 +383,7 @@ esper.process(1)
 print(round(sprite.center_x))
 """
     bare = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "ARCADE_HEADLESS")}
+    if IS_ARCADE_4:  # Without this, it cannot even be imported where there is no display.
+        bare["ARCADE_HEADLESS"] = "True"
     done = subprocess.run([sys.executable, "-c", script], env=bare, capture_output=True, text=True)
     assert done.stdout == "120\n", done.stderr

@@ -9,7 +9,7 @@ from typing import Any
 
 from setuptools import build_meta
 
-from wheelbuild.packing import PYPROJECT, ROOT, require_jit
+from wheelbuild.packing import PYPROJECT, ROOT, require_jit, simulation_requirements
 from wheelbuild.targets import this_platform
 
 build_sdist = build_meta.build_sdist
@@ -21,10 +21,8 @@ if this_platform() is not None:  # Without this hook, pip reads the metadata fro
 def get_requires_for_build_wheel(config_settings: Any = None) -> list[str]:
     if this_platform() is None:
         return []
-    # The build imports every module, and these are what they import at their top.
-    lines = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
-    imported = [line for line in lines if line.startswith(("esper", "numpy"))]
-    return [*imported, *PYPROJECT["project"]["optional-dependencies"]["wheels"]]
+    # The build imports every module.
+    return [*simulation_requirements(), *PYPROJECT["project"]["optional-dependencies"]["wheels"]]
 
 
 def build_wheel(

@@ -6,7 +6,7 @@ for an address. So the IR keeps that layout: an address lies in the low half of 
 
 import re
 
-# The type that an instruction makes room for, or steps through. It ends at a comma outside brackets.
+# The type that an instruction makes room for, or steps through.
 _SIZED = re.compile(
     r"(= (?:alloca|getelementptr(?: inbounds| nusw| nuw)*) )(.*?)(?=, (?:align|ptr [%@]))"
 )
@@ -17,5 +17,8 @@ _WHOLE = re.compile(r"(?:= load|^ *store) [\[{<][^%@]*\bptr\b[^%@]*[\]}>]", re.M
 def with_wide_layout(ir: str) -> str:
     """Raises ValueError if the IR moves a structure of addresses in one piece."""
     if _WHOLE.search(ir):
-        raise ValueError("it keeps arrays or records in a tuple in memory: pass them one by one")
+        raise ValueError(
+            "a helper returns an array or a record beside a flag or a narrow number, which "
+            "WebAssembly would lay out differently: make that helper @inlined"
+        )
     return _SIZED.sub(lambda found: found[1] + re.sub(r"\bptr\b", "i64", found[2]), ir)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,16 @@ _OLDEST_PYTHON = "cp311-abi3"
 _ASSETS = "assets"  # A folder of a game's maps and pictures, as in pyproject.toml's package-data.
 
 
+def simulation_requirements() -> list[str]:
+    """All that the library imports at the top of a module."""
+    lines = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line.startswith(("esper", "numpy"))]
+
+
+def wheel_name(target: Target) -> str:
+    return f"ecs_movement-{PYPROJECT['project']['version']}-{_OLDEST_PYTHON}-{target.tag}.whl"
+
+
 def build_native_wheels(targets: list[Target], folder: Path) -> None:
     kernels = compile_kernels(targets)
     with tempfile.TemporaryDirectory() as scratch:
@@ -34,7 +45,8 @@ def build_native_wheels(targets: list[Target], folder: Path) -> None:
         common = Path(scratch, "common")
         for package, source in PYPROJECT["tool"]["setuptools"]["package-dir"].items():
             shutil.copytree(ROOT / source, common / package, ignore=_left_out)
-        information = build_meta.prepare_metadata_for_build_wheel(scratch)
+        with chdir(ROOT):  # Where setuptools looks for the project.
+            information = build_meta.prepare_metadata_for_build_wheel(scratch)
         shutil.copytree(Path(scratch, information), common / information)
         for target in targets:
             tree = shutil.copytree(common, Path(scratch, target.tag))

@@ -53,7 +53,7 @@ TARGETS = {
     "macos-aarch64": Target(
         "darwin", "macosx_11_0_arm64", "arm64-apple-macosx11.0", "aarch64-macos.11.0", _ARM
     ),
-    # The tag is that of Pyodide 314 (PEP 783). The C code needs nothing of Emscripten's.
+    # The tag is that of Pyodide 314 (PEP 783).
     "pyodide-wasm32": Target(
         "emscripten",
         "pyemscripten_2026_0_wasm32",

@@ -4,15 +4,21 @@ import math
 import os
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from ecs_movement._kernels.compiled import kernel
-from ecs_movement._kernels.records import Floats, Int8, Ints, Points, Record, Rows
+import numpy as np
+
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import Floats, Int8, Ints, Points, Record, Rows, scratch
 
 
 class Item(Record):
     count: Int8
     price: float
+
+
+class Notes(Record):
+    values: Annotated[np.ndarray, (np.float64, 4)]
 
 
 class Shelf(NamedTuple):
@@ -64,6 +70,48 @@ def add_to(amounts: Ints, totals: Ints) -> int:
         totals[item] += amounts[item]
         whole += totals[item]
     return whole
+
+
+@inlined
+def lead(a: Floats, b: Floats) -> float:
+    """Long enough that a helper which has it stays apart, and returns its result through memory."""
+    total = 0.0
+    for place in range(1, len(a)):
+        total += a[place] - a[place - 1]
+    for place in range(1, len(b)):
+        total -= b[place] - b[place - 1]
+    for place in range(min(len(a), len(b))):
+        total += a[place] // b[place] - b[place] % a[place]
+    return total
+
+
+@helper
+def leader_first(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    return (a, b) if lead(a, b) > 0.0 else (b, a)
+
+
+@kernel
+def order(a: Floats, b: Floats, c: Floats) -> tuple[int, float, float]:
+    """The notes lie on the stack beside the helper's results, which must not spill into them."""
+    notes = scratch(Notes).values
+    for place in range(len(notes)):
+        notes[place] = a[place % len(a)]
+    first, second = leader_first(a, b)
+    first, third = leader_first(first, c)
+    kept = 0.0
+    for place in range(len(notes)):
+        kept += notes[(place + len(first)) % len(notes)]
+    return len(first), second[1] + third[1], kept
+
+
+@helper
+def leader(a: Floats, b: Floats) -> tuple[bool, Floats]:
+    return (True, a) if lead(a, b) > 0.0 else (False, b)
+
+
+@kernel
+def mixed(a: Floats, b: Floats) -> bool:
+    return leader(leader(a, b)[1], a)[0]
 
 
 @kernel

@@ -166,3 +166,8 @@ def test_the_module_links_for_other_platforms(tmp_path, monkeypatch, target, sta
     monkeypatch.setenv("PROBE_TARGET", target)
     assert build(tmp_path, "visit") == ""
     assert next(tmp_path.iterdir()).read_bytes().startswith(start)
+
+
+def test_a_result_that_webassembly_would_misplace_fails_the_build(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROBE_TARGET", "pyodide-wasm32")
+    assert "mixed: a helper returns an array" in build(tmp_path, "mixed")

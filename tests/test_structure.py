@@ -4,6 +4,7 @@ import ast
 import graphlib
 import inspect
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -143,8 +144,9 @@ def public_api():
 
 def test_public_names_and_signatures_are_pinned():
     """Programs must keep working: add lines to the file, but never change what one allows."""
-    pinned = (Path(__file__).parent / "data" / "public_api.txt").read_text().splitlines()
-    assert list(public_api()) == pinned
+    pinned = (Path(__file__).parent / "data" / "public_api.txt").read_text()
+    pinned = pinned.replace(f"stop={2**63 - 1}", f"stop={sys.maxsize}")  # Python's own tuple.index.
+    assert list(public_api()) == pinned.splitlines()
 
 
 @pytest.mark.parametrize("module", [em, render, testing], ids=lambda module: module.__name__)

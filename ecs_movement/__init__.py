@@ -16,6 +16,7 @@ from ecs_movement._map_queries.paths import find_path, nearest_free, reachable
 from ecs_movement._map_queries.rays import Hits, raycast
 from ecs_movement._maps.grid import GridMap
 from ecs_movement._maps.obstacle import Obstacle
+from ecs_movement._maps.projection import Projection
 from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
 from ecs_movement._movers.steps import move_forward, turn_towards
 from ecs_movement._navigation.navigator import get_map, set_map
@@ -101,6 +102,7 @@ __all__ = [
     "Obstacle",
     "OrderSystem",
     "Position",
+    "Projection",
     "Rank",
     "Ring",
     "Route",

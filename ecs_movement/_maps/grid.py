@@ -12,6 +12,7 @@ from ecs_movement._errors import refusal
 from ecs_movement._kernels.records import Ints
 from ecs_movement._maps.edits import RESCALED, Box, EditLog, boxes_round, whole
 from ecs_movement._maps.level_shapes import MOST_EDGES, check_size, fill_whole_cells, rectangles_of
+from ecs_movement._maps.projection import Projection
 from ecs_movement._maps.sprites import grid_round, hit_boxes
 from ecs_movement._tiled.reader import read_tiled
 from ecs_movement._walls.canvas import cells_touched
@@ -28,7 +29,7 @@ class GridMap:
     It is indexed `blocked[row, column]`, with row 0 at the bottom, and `origin` is its lower left
     corner. `cost`, of the same shape, is what a unit of distance costs in each cell: paths avoid
     dear ground, but it slows nobody. `terrain` holds each cell's kind, from 0 to 255, for
-    `Body.terrain`. All three arrays are copied.
+    `Body.terrain`. All three arrays are copied. `projection` says how the map is drawn.
 
     Raises ValueError for a grid that is not 2D, is empty or is over 4,096 cells a side, and for a
     cost that is not positive and finite.
@@ -42,7 +43,11 @@ class GridMap:
         origin: Iterable[float] = (0, 0),
         cost: ArrayLike | None = None,
         terrain: ArrayLike | None = None,
+        projection: Projection | None = None,
     ) -> None:
+        if not isinstance(projection, Projection | None):
+            raise TypeError(refusal("GridMap.projection", "a Projection or None", projection))
+        self._projection = projection or Projection()
         self._blocked = self._solid = _checked_cells(blocked)
         self._is_open = False  # So is everything outside the grid.
         self._keep_outlines(gathered([]))
@@ -148,6 +153,11 @@ class GridMap:
     def origin(self) -> tuple[float, float]:
         """The lower left corner of the cell in row 0, column 0."""
         return self._origin
+
+    @property
+    def projection(self) -> Projection:
+        """Where the world is on the screen. The two differ on an isometric map."""
+        return self._projection
 
     @property
     def edits(self) -> int:
@@ -271,7 +281,7 @@ class GridMap:
 
     def __getstate__(self) -> dict[str, Any]:
         """Copies and pickles hold the constructor's arguments, and the exact walls."""
-        names = "blocked", "cell_size", "origin", "cost", "terrain"
+        names = "blocked", "cell_size", "origin", "cost", "terrain", "projection"
         walls = (self._solid, self._is_open, *self._outlines)
         return {name: getattr(self, name) for name in names} | {"walls": walls}
 

@@ -1,10 +1,13 @@
 """A GridMap in a save."""
 
+from dataclasses import astuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ecs_movement._maps.grid import GridMap
 from ecs_movement._maps.level_shapes import check_size, checked_outlines
+from ecs_movement._maps.projection import Projection
 from ecs_movement._store.feature import Arrays, saved_array
 from ecs_movement._walls.view import MOST_CELLS
 
@@ -20,6 +23,8 @@ def export_grid(grid: GridMap) -> Arrays:
     }
     extras = {"cost": grid.cost, "terrain": grid.terrain}
     arrays |= {name: array for name, array in extras.items() if array is not None}
+    if grid.projection != Projection():
+        arrays["projection"] = np.array(astuple(grid.projection))
     if grid._is_open:
         arrays["open"] = np.ones(1, np.bool_)
     if len(grid._outlines.counts) or (grid._solid != grid._blocked).any():
@@ -36,7 +41,10 @@ def parse_grid(arrays: Arrays) -> GridMap:
     cost = saved_array(arrays, "cost", np.float64, height, width) if "cost" in arrays else None
     kinds = saved_array(arrays, "terrain", np.uint8, height, width) if "terrain" in arrays else None
     blocked = saved_cells(arrays, "blocked", (height, width))
-    grid = GridMap(blocked, cell_size, origin=origin, cost=cost, terrain=kinds)
+    view = None
+    if "projection" in arrays:
+        view = Projection(*saved_array(arrays, "projection", np.float64, 3, 2).tolist())
+    grid = GridMap(blocked, cell_size, origin=origin, cost=cost, terrain=kinds, projection=view)
     grid._is_open = "open" in arrays
     if "solid" in arrays:
         counts = saved_array(arrays, "wall_counts", np.int64, None)

@@ -1,14 +1,14 @@
 """Checks on what a game passes in. Each takes a label for the error, and returns a clean value."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ecs_movement._errors import refusal
-from ecs_movement._kernels.records import Points
+from ecs_movement._kernels.records import Floats, Points
 
 T = TypeVar("T")
 Check = Callable[[str, Any], T]
@@ -131,6 +131,20 @@ def number_array(label: str, value: Any) -> Any:
         place = np.argwhere(~good)[0].tolist()
         finite(f"{label}{place or ''}", float(array[tuple(place)]))
     return array
+
+
+def numbers_for(label: str, value: Any, count: int, check: Check[float]) -> Floats:
+    """One number for all, or one each, as a new array. `check` must accept one whole range."""
+    if not isinstance(plain(value), Iterable) or isinstance(value, str | bytes):
+        return np.full(count, check(label, value))
+    array = np.asarray(value)
+    if array.dtype.kind not in "fiu":
+        raise TypeError(refusal(label, "numbers", value))
+    if array.shape != (count,):
+        raise ValueError(f"{label} must be one number or {count}, not of shape {array.shape}")
+    for place in (array.argmin(), array.argmax()) if count else ():  # Either finds a NaN.
+        check(f"{label}[{place}]", array[place])
+    return np.array(array, np.float64)
 
 
 def points_for(label: str, value: Any, count: int) -> Points:

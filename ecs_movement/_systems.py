@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import esper
 
-from ecs_movement._checks import integer, non_negative
+from ecs_movement._checks import SMALLEST, integer, non_negative
 from ecs_movement._errors import MovementWarning
 from ecs_movement._formations.marching import Marching
 from ecs_movement._schedule import Schedule
@@ -59,7 +59,9 @@ class System(esper.Processor):
             world.stages_run |= self._bit
         else:
             world = current_world()
-            self._enter(world, non_negative("dt", dt))
+            dt = non_negative("dt", dt)
+            # Over less time than this, a distance is only rounding, and gives no velocity.
+            self._enter(world, dt if dt >= SMALLEST else 0.0)
         for step in world.steps[self._stage]:
             step(world.dt)
 
@@ -94,7 +96,6 @@ class System(esper.Processor):
                 store.table(record).array[: store.row_count] = 0
         if world.event_log and not world.keep_event_log:
             world.event_log = []
-        store.fresh_orders.clear()
         world.census.moved = True
         world.stages_run = 0
 

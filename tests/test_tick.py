@@ -15,6 +15,7 @@ from ecs_movement._kernels.records import Record
 from ecs_movement._store import identity
 from ecs_movement._tick import TICK
 from ecs_movement._units import columns
+from ecs_movement.testing import run
 
 SHARED = [
     each
@@ -126,3 +127,19 @@ def test_the_manual_lists_the_same_phases():
         (phase.name, "" if phase.system is None else phase.system.name, who[phase.who.name])
         for phase in TICK
     ]
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("dt", [5e-324, 1e-300, 1e-100, 1e-15, 1e-9, 1e-7])
+def test_next_to_nothing_moves_in_a_tiny_tick(dt):
+    em.add_systems()
+    build_busy_world()
+    add_rare_cases()
+    for _ in range(4):
+        run(0.5)
+        units = em.units()
+        before = em.positions(units)
+        for _ in range(3):
+            esper.process(dt)
+        assert abs(em.positions(units) - before).max() <= 1e3 * dt
+        assert abs(em.velocities(units)).max() <= 200

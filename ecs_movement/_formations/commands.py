@@ -11,7 +11,7 @@ from ecs_movement._checks import LARGEST, entity_id, flag, optional
 from ecs_movement._formations.components import Formation, FormationSlot, cycle_through
 from ecs_movement._formations.fitting import fit_anchor, new_anchor
 from ecs_movement._formations.membership import Membership
-from ecs_movement._formations.shapes import MOST_MEMBERS, Ring, Shape, any_shape, lay_out
+from ecs_movement._formations.shapes import MOST_MEMBERS, ROOM, Ring, Shape, any_shape, lay_out
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import mean
 from ecs_movement._kernels.records import Ints
@@ -21,8 +21,6 @@ from ecs_movement._store.store import Store
 from ecs_movement._units.columns import ON_TARGET, Collider, Unit
 from ecs_movement._units.pose import Position
 from ecs_movement._units.world import synced_store
-
-_ROOM = 20.0  # Between neighbours on the default ring, when they have no Body to go by.
 
 
 def create_formation(
@@ -66,6 +64,8 @@ def create_formation(
     store.sync()
 
     roster = membership.rosters[anchor]
+    # A temporary anchor among them has gone, if its own members have all left it.
+    rows = rows[[member in roster.members for member in listed]]
     membership.slot_table.array["index"][rows] = np.arange(len(rows))  # For assign="order".
     roster.mark(hidden=leader is None, temporary=temporary)
     membership.arrange(roster)
@@ -117,7 +117,7 @@ def _fitting_ring(store: Store, rows: Ints, leader: int | None) -> Ring:
     radii = store.table(Collider).array["radius"]
     extents = store.feature(Membership).anchors.array["extent"]  # Of nested formations.
     size = float((radii[rows] + extents[rows]).max())
-    room = max(3.0 * size, _ROOM if not radii[rows].all() else 0.0)
+    room = max(3.0 * size, ROOM if not radii[rows].all() else 0.0)
     radius = room / (2.0 * trig.sin(math.pi / max(len(rows), 2)))
     if leader is not None:
         radius = max(radius, room, 1.5 * (size + radii[store.row_of[leader]]))

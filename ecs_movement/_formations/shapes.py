@@ -7,13 +7,14 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecs_movement._checks import integer_in, number_array, optional, positive
+from ecs_movement._checks import flag, integer_in, number_array, optional, positive
 from ecs_movement._errors import refusal
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import lengths, mean
 from ecs_movement._kernels.records import Points
 
 MOST_MEMBERS = 10_000
+ROOM = 20.0  # Between neighbours, when there is nothing to go by.
 _CLEARANCE = 1.1  # Slots that must move for the bodies' sake leave a little room to spare.
 
 _slot_count = integer_in(0, MOST_MEMBERS, f"a whole number from 0 to {MOST_MEMBERS:,}")
@@ -113,27 +114,37 @@ class Box(_Spaced):
 class Custom:
     """Slots exactly where they are given. Fewer members than slots take the first ones."""
 
-    __slots__ = ("_points",)
+    __slots__ = ("_grows", "_points")
 
     def __init__(self, offsets: ArrayLike) -> None:
+        self._grows = False  # It was loaded in place of a game's own shape, which had no limit.
         self._points = _pairs("Custom offsets", offsets)
         if not 0 < len(self._points) <= MOST_MEMBERS:
             raise ValueError(f"Custom takes 1 to {MOST_MEMBERS:,} offsets, not {len(self._points)}")
 
     def offsets(self, count: int) -> Points:
         """The first `count` offsets. Raises ValueError if there are too few."""
-        if _slot_count("Custom.offsets count", count) > len(self._points):
-            raise ValueError(f"Custom has {len(self._points)} offsets, too few for {count} slots")
-        return self._points[:count].copy()
+        points = self._points
+        extra = _slot_count("Custom.offsets count", count) - len(points)
+        if extra <= 0:
+            return points[:count].copy()
+        if not self._grows:
+            raise ValueError(f"Custom has {len(points)} offsets, too few for {count} slots")
+        spacing = least_gap(self, points, math.inf) or ROOM
+        behind = _scaled(spacing, -1.0 - np.arange(extra), np.zeros(extra))
+        behind[:, 0] += min(points[:, 0].min(), 0.0)
+        return np.concatenate([points, behind])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"offsets": self._points.tolist(), **getattr(self, "__dict__", {})}
+        grows = {"grows": True} if self._grows else {}
+        return {"offsets": self._points.tolist(), **grows, **getattr(self, "__dict__", {})}
 
     def __setstate__(self, state: Any) -> None:
         if isinstance(state, tuple):  # Before 0.2.0: a subclass's attributes, and then the slots.
             state = {"offsets": state[1]["_points"], **(state[0] or {})}
         Custom.__init__(self, state["offsets"])
-        for name in state.keys() - {"offsets"}:
+        self._grows = state.get("grows", False)
+        for name in state.keys() - {"offsets", "grows"}:
             setattr(self, name, state[name])
 
     def __repr__(self) -> str:
@@ -232,11 +243,12 @@ def moved_clear(slots: Points, reach: float) -> Points:
 def describe(shape: Any, count: int) -> dict[str, Any]:
     """A shape in JSON's types. A game's own becomes the Custom that it is for `count` slots."""
     if type(shape) is Custom:
-        return {"kind": "custom", "offsets": shape._points.tolist()}
+        return {"kind": "custom", "offsets": shape._points.tolist(), "grows": shape._grows}
     for name, kind in _SAVED_NAMES.items():
         if type(shape) is kind:
             return {"kind": name, **asdict(shape)}
-    return {"kind": "custom", "offsets": lay_out(shape, max(count, 1), False).tolist()}
+    offsets = lay_out(shape, max(count, 1), False).tolist()
+    return {"kind": "custom", "offsets": offsets, "grows": True}
 
 
 def described(description: Any) -> Shape:
@@ -244,5 +256,8 @@ def described(description: Any) -> Shape:
     if not isinstance(description, dict) or description.get("kind") not in _SAVED_NAMES:
         raise ValueError(refusal("Formation.shape", "a known shape", description))
     arguments = dict(description)
+    grows = flag("Formation.shape grows", arguments.pop("grows", True))  # Older saves do not say.
     shape: Shape = _SAVED_NAMES[arguments.pop("kind")](**arguments)
+    if isinstance(shape, Custom):
+        shape._grows = grows
     return shape

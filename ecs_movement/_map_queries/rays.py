@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecs_movement._checks import flag, non_negative, point_pairs
+from ecs_movement._checks import flag, non_negative, numbers_for, point_pairs
 from ecs_movement._crowd.crowd import Body
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.compiled import inlined, kernel
-from ecs_movement._kernels.records import Flags, Ints, Points
+from ecs_movement._kernels.records import Flags, Floats, Ints, Points
 from ecs_movement._maps.world_map import world_map_of
 from ecs_movement._spatial.tree import Branch, Tree, Trees, first_child, push_children
 from ecs_movement._store.component import KIND_BITS
@@ -39,7 +39,7 @@ def raycast(
     starts: ArrayLike,
     ends: ArrayLike,
     *,
-    radius: float = 0.0,
+    radius: ArrayLike = 0.0,
     having: Kinds = None,
     from_inside: bool = False,
 ) -> Hits:
@@ -50,15 +50,16 @@ def raycast(
     wall, or off the map.
     """
     origins, points = point_pairs("raycast", ("starts", "ends"), starts, ends)
-    store, radius, count = synced_store(), non_negative("raycast radius", radius), len(points)
+    store, count = synced_store(), len(points)
+    radii = numbers_for("raycast radius", radius, count, non_negative)
     from_inside = flag("raycast from_inside", from_inside)
     hits = Hits(np.zeros(count, np.bool_), points, np.zeros((count, 2)), np.zeros(count, np.int64))
     wanted = having_of("raycast", store, having, KIND_BITS[Position] | KIND_BITS[Body])
     if world_map := world_map_of(store):
-        _cast_at_walls(world_map.view, *world_map.obstacles.shapes(), origins, radius, hits)
+        _cast_at_walls(world_map.view, *world_map.obstacles.shapes(), origins, radii, hits)
     if having is not None and store.has_any(Body):
         tree = store.feature(Trees).of(wanted, bodies=True)
-        _cast_at_bodies(tree, origins, radius, from_inside, hits)
+        _cast_at_bodies(tree, origins, radii, from_inside, hits)
     return hits
 
 
@@ -70,12 +71,12 @@ def _note_hit(hits: Hits, ray: int, x: float, y: float, normal_x: float, normal_
 
 @kernel
 def _cast_at_walls(
-    view: MapView, obstacles: Shapes, order: Ints, starts: Points, radius: float, hits: Hits
+    view: MapView, obstacles: Shapes, order: Ints, starts: Points, radii: Floats, hits: Hits
 ) -> None:
     for ray in range(len(starts)):
         x, y = starts[ray, 0], starts[ray, 1]
         dx, dy = hits.points[ray, 0] - x, hits.points[ray, 1] - y
-        share, normal_x, normal_y, owner = cast_ray(view, x, y, dx, dy, radius)
+        share, normal_x, normal_y, owner = cast_ray(view, x, y, dx, dy, radii[ray])
         if normal_x != 0.0 or normal_y != 0.0:
             _note_hit(hits, ray, x + share * dx, y + share * dy, normal_x, normal_y)
             cover = shape_over(obstacles, order, x, y) if share == 0.0 else NOBODY
@@ -84,13 +85,13 @@ def _cast_at_walls(
 
 @kernel
 def _cast_at_bodies(
-    tree: Tree, starts: Points, radius: float, from_inside: bool, hits: Hits
+    tree: Tree, starts: Points, radii: Floats, from_inside: bool, hits: Hits
 ) -> None:
     """Each ray already ends at any wall."""
     for ray in range(len(starts)):
         x, y = starts[ray, 0], starts[ray, 1]
         dx, dy = hits.points[ray, 0] - x, hits.points[ray, 1] - y
-        run, first = length(dx, dy), 0
+        run, first, radius = length(dx, dy), 0, radii[ray]
         if run == 0.0 and (hits.hit[ray] or not from_inside):
             continue
         dx, dy = (dx / run, dy / run) if run > 0.0 else (1.0, 0.0)

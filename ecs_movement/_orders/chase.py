@@ -43,6 +43,9 @@ from ecs_movement._units.columns import (
 from ecs_movement._units.relations import PREY, placed_row
 
 _CHASERS_PER_THREAD = 3_000
+_MOST_MISS = (
+    3.0  # In steps: how far from an intercept prey can end the tick, by stopping or turning.
+)
 
 
 class Chase(Record, saved_as="chase"):
@@ -160,7 +163,9 @@ def aim(unit: Unit, chase: Chase, course: Course, flight: Flight, prey: Unit, dt
     elapsed = dt if is_game_moved(prey) else 0.0
     prey_x, prey_y = prey.x - prey.vx * elapsed, prey.y - prey.vy * elapsed
     dx, dy = prey_x - unit.x, prey_y - unit.y
-    chase.seen_x, chase.seen_y, chase.start_dx, chase.start_dy = prey.x, prey.y, -dx, -dy
+    chase.seen_x, chase.seen_y = prey.x, prey.y
+    # Such a move is a jump. It tells the chaser where to aim, but it crosses nothing on the way.
+    chase.start_dx, chase.start_dy = unit.x - prey.x, unit.y - prey.y
 
     speed, prey_speed = cruise_speed(unit), length(prey.vx, prey.vy)
     gap = length(dx, dy) - chase.reach
@@ -256,7 +261,6 @@ def _report_all(
             signal.prey = TARGET_LOST
             continue
         prey = units[prey_row]
-        chase.seen_x, chase.seen_y = prey.x, prey.y
         reached = signal.reached and signal.verdict != STOPPED_SHORT
         spare = courses[row].spare_time if reached else -1.0
         ends = unit.order == FOLLOW and not (chase.stay or flies_pattern(unit, flights[row]))
@@ -265,6 +269,7 @@ def _report_all(
             chase.closes_gap, caught = False, chase.outline_gap <= 0.0
         else:
             caught = has_caught(unit, chase, prey, spare)
+        chase.seen_x, chase.seen_y = prey.x, prey.y
         signal.prey = REACHED if ends and (caught or chase.touches_chain) else 0
         steps |= signal.prey == REACHED and chase.closes_gap
     return steps
@@ -294,7 +299,10 @@ def has_caught(unit: Unit, chase: Chase, prey: Unit, spare: float) -> bool:
     if spare < 0.0:
         return False
     if _cannot_wait(unit):
-        return chase.intercepting
+        # A jump reads as a velocity, whose intercept may be far from any ground the prey has trod.
+        step = unit.goal_radius + length(prey.x - chase.seen_x, prey.y - chase.seen_y)
+        miss = length(unit.goal_x - prey.x, unit.goal_y - prey.y)
+        return chase.intercepting and miss <= _MOST_MISS * step
     # Prey that turns is never quite where it was expected. Use the spare time to make that up.
     chase.closes_gap = chase.reach == 0.0 and length(dx, dy) <= spare * cruise_speed(unit)
     return chase.closes_gap

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from itertools import filterfalse
-from typing import Any
 
 import esper
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecs_movement._checks import flag, non_negative, number_array, points_for
+from ecs_movement._checks import finite, flag, non_negative, numbers_for, points_for
 from ecs_movement._movers.tables import Course
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.flights import AttackRun, Loiter
@@ -28,29 +27,32 @@ def move(
     entities: Entities,
     targets: ArrayLike,
     *,
-    radius: float = 0.0,
+    radius: ArrayLike = 0.0,
     heading: ArrayLike | None = None,
     queue: bool = False,
 ) -> None:
     """Send units to one point, or one each, in place of their order, Loiter and AttackRun.
 
-    `heading` is the facing to end with: one, or one each. With `queue` the point comes after those
-    that the unit already has, as a Route. Raises ValueError for a dead entity or a bad target.
+    `radius`, and the `heading` to end with, are one for all or one each. With `queue` the point
+    comes after those that the unit already has, as a Route. Raises ValueError for a dead entity or
+    a bad target.
     """
     store = synced_store()
     listed = entity_list("move entities", entities)
     require_alive("move", filterfalse(store.row_of.__contains__, listed))
     points = points_for("move targets", targets, len(listed))
-    radius, queue = non_negative("move radius", radius), flag("move queue", queue)
-    facings = _facings(heading, len(listed))
+    radii = numbers_for("move radius", radius, len(listed), non_negative)
+    facings = None if heading is None else numbers_for("move heading", heading, len(listed), finite)
+    queue = flag("move queue", queue)
 
     places: Iterable[int] = range(len(listed))
     if heading is None and not queue and len(listed) >= _MANY:
-        places = np.flatnonzero(~retarget(store, listed, points, radius)).tolist()
+        places = np.flatnonzero(~retarget(store, listed, points, radii)).tolist()
     orders: dict[int, MoveTarget | Route] = {}
     for place in places:
         entity, (x, y) = listed[place], points[place].tolist()
-        target = MoveTarget(x, y, radius=radius, heading=facings[place])
+        facing = None if facings is None else facings.item(place)
+        target = MoveTarget(x, y, radius=radii.item(place), heading=facing)
         orders[entity] = _queued(store, entity, orders.get(entity), target) if queue else target
     waiting = [each for each in orders if esper.has_component(each, Route)] if queue else []
     pauses = {each: store.table(Course).fields.pause[store.row_of[each]] for each in waiting}
@@ -60,9 +62,6 @@ def move(
     store.sync()
     for entity, pause in pauses.items():
         store.table(Course).fields.pause[store.row_of[entity]] = pause
-    # Any order added after these must replace them, even in this tick and at a lower precedence.
-    if store.fresh_orders:
-        store.fresh_orders.difference_update(map(store.row_of.__getitem__, listed))
 
 
 def stop(entities: Entities, *, hold: bool = False) -> None:
@@ -87,16 +86,6 @@ def _drop_orders(entity: int) -> None:
     for kind in (MoveTarget, Route, Drive, Loiter, AttackRun):
         if esper.has_component(entity, kind):
             esper.remove_component(entity, kind)
-
-
-def _facings(heading: Any, count: int) -> list[float | None]:
-    if heading is None:
-        return [None] * count
-    angles = number_array("move heading", heading)
-    if angles.shape not in ((), (count,)):
-        raise ValueError(f"move heading must be one angle or {count}, not of shape {angles.shape}")
-    facings: list[float | None] = np.broadcast_to(angles, count).tolist()
-    return facings
 
 
 def _queued(

@@ -14,7 +14,6 @@ class Drive(Order):
     __slots__ = ("_vx", "_vy")
     _fields = ("vx", "vy")
     _stages = (Stage.OrderSystem,)
-    _precedence = 3
 
     vx = Setting(finite)
     vy = Setting(finite)

@@ -17,12 +17,18 @@ from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import RowSet
 from ecs_movement._units.columns import DRIVE, IDLE, ROUTE, WAITING, Signal, Unit
+from ecs_movement._units.world import current_world
 
 
 class Order(Component):
-    """A unit has at most one. The store removes the others."""
+    """A unit has at most one. The store removes all but the latest."""
 
     __slots__ = ()
+    _is_order = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        current_world()  # Even a world that was just cleared now notes which order comes last.
 
     @classmethod
     def _lacks(cls, kinds: Collection[type[Component]]) -> str | None:
@@ -42,7 +48,7 @@ class Order(Component):
 
 def order_at(store: Store, row: int) -> Order | None:
     for kind, component in store.held[row].items():
-        if kind._precedence:
+        if kind._is_order:
             order: Order = component
             return order
     return None

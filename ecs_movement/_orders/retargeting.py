@@ -9,7 +9,7 @@ from itertools import repeat
 import numpy as np
 
 from ecs_movement._kernels.compiled import kernel
-from ecs_movement._kernels.records import Flags, Ints, Points, Rows
+from ecs_movement._kernels.records import Flags, Floats, Ints, Points, Rows
 from ecs_movement._orders.flights import AttackRun, Loiter
 from ecs_movement._orders.target import MoveTarget
 from ecs_movement._store.component import KIND_BITS
@@ -18,7 +18,7 @@ from ecs_movement._store.store import Store
 from ecs_movement._units.columns import POINT, Signal, Unit
 
 
-def retarget(store: Store, entities: list[int], points: Points, radius: float) -> Flags:
+def retarget(store: Store, entities: list[int], points: Points, radii: Floats) -> Flags:
     """Returns which entities got their order. The store must have been synced."""
     done = np.zeros(len(entities), np.bool_)
     components_of = store.link.tables_for_swapping()
@@ -26,11 +26,11 @@ def retarget(store: Store, entities: list[int], points: Points, radius: float) -
         return done
     rows = np.fromiter(map(store.row_of.get, entities, repeat(NOBODY)), np.int64, len(entities))
     tables = store.table(Unit).rows, store.table(Signal).rows, store.identities.rows
-    _write_goals(rows, points, radius, KIND_BITS[Loiter] | KIND_BITS[AttackRun], *tables, done)
+    _write_goals(rows, points, radii, KIND_BITS[Loiter] | KIND_BITS[AttackRun], *tables, done)
 
     rows, held_at, new = rows[done], store.held, MoveTarget.__new__
-    columns = store.identities.array["entity"][rows].tolist(), rows.tolist()
-    for entity, row, x, y in zip(*columns, *points[done].T.tolist(), strict=True):
+    columns = store.identities.array["entity"][rows].tolist(), rows.tolist(), radii[done].tolist()
+    for entity, row, radius, x, y in zip(*columns, *points[done].T.tolist(), strict=True):
         held, target = held_at[row], new(MoveTarget)
         old = held[MoveTarget]
         if old._others is None:
@@ -53,7 +53,7 @@ def retarget(store: Store, entities: list[int], points: Points, radius: float) -
 def _write_goals(
     rows: Ints,
     points: Points,
-    radius: float,
+    radii: Floats,
     patterns: int,
     units: Rows[Unit],
     signals: Rows[Signal],
@@ -65,6 +65,6 @@ def _write_goals(
         if row != NOBODY and units[row].order == POINT and not identities[row].kinds & patterns:
             unit, done[place] = units[row], True
             unit.goal_x, unit.goal_y = points[place, 0], points[place, 1]
-            unit.goal_radius, unit.braking_room, unit.follows = radius, 0.0, 0
+            unit.goal_radius, unit.braking_room, unit.follows = radii[place], 0.0, 0
             unit.has_goal_heading = unit.hold = signals[row].reached = False
             signals[row].passes = 0

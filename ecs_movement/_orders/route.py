@@ -79,7 +79,6 @@ class Route(Order):
     _fields = ("points", "repeat", "radius", "heading", "final_radius", "wait")
     _rarely_set = (("wait", 0.0),)
     _stages = (Stage.OrderSystem,)
-    _precedence = 2
 
     points = Setting(_route_points)
     repeat = Setting(one_of(*_REPEATS))

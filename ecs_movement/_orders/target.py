@@ -33,7 +33,6 @@ class MoveTarget(Order):
     _fields = ("x", "y", "radius", "heading")
     _rarely_set = (("sight", False),)
     _references = ("entity",)
-    _precedence = 1
 
     radius = Setting(non_negative)
     heading = Setting(optional(wrapped_angle))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
+import esper
 import numpy as np
 
 from ecs_movement._checks import entity_id, pair, wrapped_angle
@@ -130,7 +131,7 @@ class Riders(Feature):
         units, parents = store.table(Unit).rows, self._parents.table.rows
         orphans = _list_orphans(rows, units, parents, store.scratch_rows)
         for row in store.scratch_rows[:orphans].tolist():
-            store.link.remove(store.entity_at(row), Attached)
+            esper.remove_component(store.entity_at(row), Attached)
             store.link.changed.add(store.entity_at(row))
         if not orphans:  # Otherwise the sync goes round again.
             if self._in_order is None:

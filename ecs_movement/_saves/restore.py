@@ -109,7 +109,6 @@ class CheckedSave:
             raise ValueError(f"the save is damaged: {min(faults, default='a unit cannot exist')}")
 
         rows = np.array([store.row_of[entity] for entity in new_ids], np.int64)
-        store.fresh_orders.difference_update(rows.tolist())
         for record, columns in self._state.items():
             if columns or record in store.tables:
                 for field in record.saved_fields:

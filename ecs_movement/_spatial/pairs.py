@@ -1,10 +1,12 @@
 """Finding pairs of units that are near each other."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ecs_movement._checks import numbers_for
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import inlined, kernel
-from ecs_movement._kernels.records import IntGrid, Ints, Rows
+from ecs_movement._kernels.records import Floats, IntGrid, Ints, Rows
 from ecs_movement._spatial.queries import any_reach
 from ecs_movement._spatial.tree import Tree, Trees, first_child, sort_span, squared_gap
 from ecs_movement._store.component import KIND_BITS, Component
@@ -19,33 +21,37 @@ MOST_PAIRS = 20_000_000
 _FIRST_ROOM = 1 << 18  # Pairs. If there are more, they are counted before more memory is taken.
 
 
-def neighbours(entities: Entities, radius: float, *, having: Kinds = None) -> IntGrid:
+def neighbours(entities: Entities, radius: ArrayLike, *, having: Kinds = None) -> IntGrid:
     """A (k, 2) array of (asked, found) ids whose centres are within `radius`, ascending.
 
-    `having` filters those found, and no unit is paired with itself. Raises ValueError for a dead
-    entity, one with no Position, or over 20 million pairs.
+    `radius` is one for all, or one each. `having` filters those found, and no unit is paired with
+    itself. Raises ValueError for a dead entity, one with no Position, or over 20 million pairs.
     """
-    store, radius = synced_store(), any_reach("neighbours radius", radius)
+    store = synced_store()
     rows = rows_named("neighbours", store, entities, Position)
-    _, firsts = np.unique(store.identities.array["entity"][rows], return_index=True)
+    radii = numbers_for("neighbours radius", radius, len(rows), any_reach)
+    _, firsts, groups = np.unique(store.identities.array["entity"][rows], True, True)
+    widest = radii[firsts]
+    if len(firsts) < len(rows):  # Some entity is asked for twice.
+        np.maximum.at(widest, groups, radii)
     tree = store.feature(Trees).of(having_of("neighbours", store, having, KIND_BITS[Position]))
-    return _pairs("neighbours", store, tree, rows[firsts], radius)
+    return _pairs("neighbours", store, tree, rows[firsts], widest)
 
 
 def touching_pairs(store: Store, body: type[Component]) -> IntGrid:
     tree = store.feature(Trees).of(Having(KIND_BITS[Position] | KIND_BITS[body], 0), bodies=True)
-    return _pairs("contacts", store, tree, store.rows_with(Position, body), 0.0)
+    return _pairs("contacts", store, tree, store.rows_with(Position, body), np.empty(0))
 
 
-def _pairs(label: str, store: Store, tree: Tree, rows: Ints, radius: float) -> IntGrid:
+def _pairs(label: str, store: Store, tree: Tree, rows: Ints, radii: Floats) -> IntGrid:
     tables = store.table(Unit).rows, store.identities.rows, store.table(ContactFilter).rows
     ends, found = np.empty(len(rows), np.int64), np.empty(_FIRST_ROOM, np.int64)
-    count = _find_pairs(tree, rows, radius, *tables, ends, found)
+    count = _find_pairs(tree, rows, radii, *tables, ends, found)
     if count > MOST_PAIRS:
         raise ValueError(f"{label} would give over {MOST_PAIRS:,} pairs")
     if count >= len(found):
         found = np.empty(count + 1, np.int64)
-        _find_pairs(tree, rows, radius, *tables, ends, found)
+        _find_pairs(tree, rows, radii, *tables, ends, found)
     pairs = np.empty((count, 2), np.int64)
     _write_pairs(rows, store.identities.rows, ends, found, pairs)
     return pairs
@@ -55,7 +61,7 @@ def _pairs(label: str, store: Store, tree: Tree, rows: Ints, radius: float) -> I
 def _find_pairs(
     tree: Tree,
     rows: Ints,
-    radius: float,
+    radii: Floats,
     units: Rows[Unit],
     identities: Rows[Identity],
     filters: Rows[ContactFilter],
@@ -66,11 +72,12 @@ def _find_pairs(
     count, last, bodies = 0, len(found) - 1, len(tree.colliders) > 0
     for index, row in enumerate(rows):
         x, y, entity = units[row].x, units[row].y, identities[row].entity
+        radius = tree.colliders[row].radius if bodies else radii[index]
         depth, tree.stack[0] = 1, 1
         while depth:
             depth -= 1
             node = tree.nodes[tree.stack[depth]]
-            reach = _touching(tree.colliders[row].radius + node.reach) if bodies else radius
+            reach = _touching(radius + node.reach) if bodies else radius
             if squared_gap(node, x, y) > reach * reach:
                 continue
             child = first_child(tree, node)

@@ -8,10 +8,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecs_movement._checks import any_points, number_in, pair
+from ecs_movement._checks import any_points, number_in, numbers_for, pair
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import inlined, kernel
-from ecs_movement._kernels.records import Ints, Points
+from ecs_movement._kernels.records import Floats, Ints, Points
 from ecs_movement._spatial.tree import (
     Population,
     Tree,
@@ -69,16 +69,18 @@ def in_rect(left: float, bottom: float, right: float, top: float, *, having: Kin
 
 
 def nearest(
-    points: ArrayLike | Position, radius: float = math.inf, *, having: Kinds = None
+    points: ArrayLike | Position, radius: ArrayLike = math.inf, *, having: Kinds = None
 ) -> Ints:
     """For one point or many, the id of the nearest unit within `radius`, or 0.
 
-    Distances are to centres, and a tie goes to the lower id.
+    `radius` is one for all, or one each. Distances are to centres, and a tie goes to the
+    lower id.
     """
-    asked, radius = any_points("nearest points", points), any_reach("nearest radius", radius)
+    asked = any_points("nearest points", points)
+    radii = numbers_for("nearest radius", radius, len(asked), any_reach)
     store, found = synced_store(), np.empty(len(asked), np.int64)
     tree = store.feature(Trees).of(having_of("nearest", store, having, KIND_BITS[Position]))
-    _find_nearest(tree, asked, radius, found)
+    _find_nearest(tree, asked, radii, found)
     return found
 
 
@@ -145,9 +147,9 @@ def _look_up(tree: Tree, area: Area, found: Ints) -> int:
 
 
 @kernel
-def _find_nearest(tree: Tree, points: Points, radius: float, found: Ints) -> None:
+def _find_nearest(tree: Tree, points: Points, radii: Floats, found: Ints) -> None:
     for index in range(len(points)):
-        x, y, least, best = points[index, 0], points[index, 1], radius * radius, 0
+        x, y, least, best = points[index, 0], points[index, 1], squared(radii[index]), 0
         depth, tree.stack[0] = 1, 1
         while depth:
             depth -= 1

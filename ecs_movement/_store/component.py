@@ -30,7 +30,7 @@ class Component:
     _references: ClassVar[tuple[str, ...]] = ()  # Those of the saved values that are entity ids.
     _saved: ClassVar[bool] = True
     _stages: ClassVar[tuple[int, ...]] = ()  # Of the tick. Without them it does nothing.
-    _precedence: ClassVar[int] = 0  # Orders alone have one: the highest wins a tie.
+    _is_order: ClassVar[bool] = False  # Of these, an entity keeps only the latest.
 
     _store: "Store | None"
     _row: int
@@ -47,7 +47,7 @@ class Component:
             cls._retire = cls._detach  # type: ignore[method-assign]
         if "_fields" in vars(cls):
             KIND_BITS[cls] = 1 << len(KIND_BITS)
-            if cls._precedence:
+            if cls._is_order:
                 ORDER_KINDS.add(cls)
             cls.__match_args__ = cls._fields  # type: ignore[attr-defined,misc]
 

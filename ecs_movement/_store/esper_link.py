@@ -53,9 +53,11 @@ class Link:
     def __init__(self) -> None:
         # While these three are empty, nothing has changed.
         self.changed: set[int] = set()
-        self.ordered: set[int] = set()  # Given an order. Any other change is in `changed`.
+        # The types of order that each was given, in sequence. Any other change is in `changed`.
+        self.ordered: dict[int, tuple[type, ...]] = {}
         self.doomed: set[int] = _private["_dead_entities"]
         self._known_doomed: set[int] = set()
+        self._last_ordered: dict[int, tuple[type, ...]] = {}  # As `take_changes` found it.
         self._sets: dict[type, set[int]] = _private["_components"]
         self._entities: dict[int, Components] = _private["_entities"]
         self._id_counter = _private["_entity_count"]
@@ -75,8 +77,14 @@ class Link:
     def watch(self, kind: type) -> None:
         entities = self._sets.get(kind, set())
         self.changed.update(entities)
-        added = self.ordered if kind in ORDER_KINDS else self.changed
-        self._sets[kind] = _noting_set(entities, added.add, self.changed.add)
+        ordered, alone = self.ordered, (kind,)
+
+        def note_order(entity: int) -> None:
+            if ordered.setdefault(entity, alone) is not alone:
+                ordered[entity] = (*(each for each in ordered[entity] if each is not kind), kind)
+
+        note_added = note_order if kind in ORDER_KINDS else self.changed.add
+        self._sets[kind] = _noting_set(entities, note_added, self.changed.add)
         self._watched.add(kind)
 
     def create_with_ids(self, entities: list[int]) -> None:
@@ -95,8 +103,9 @@ class Link:
             self.changed |= newly_doomed
         else:
             self._known_doomed.clear()
-        only_ordered = self.ordered - self.changed
+        only_ordered = self.ordered.keys() - self.changed
         entities = sorted([*self.changed, *only_ordered])
+        self._last_ordered = self.ordered.copy()
         self.changed.clear()
         self.ordered.clear()
         return entities, only_ordered
@@ -105,8 +114,13 @@ class Link:
         """An entity's components by type; none if it is deleted or about to be."""
         return NOTHING if entity in self.doomed else self._entities.get(entity, NOTHING)
 
-    def remove(self, entity: int, kind: type) -> None:
-        esper.remove_component(entity, kind)
+    def keep_latest_order(self, entity: int) -> None:
+        """Remove an entity's other orders. Of any from before the link, esper lists it last."""
+        held = [kind for kind in self._entities[entity] if kind in ORDER_KINDS]
+        latest = [*held, *filter(held.__contains__, self._last_ordered.get(entity, ()))][-1]
+        for kind in held:
+            if kind is not latest:
+                esper.remove_component(entity, kind)
 
     def tables_for_swapping(self) -> dict[int, Any]:
         """Each entity's components, in which one can be swapped for another unnoticed."""

@@ -70,7 +70,6 @@ class Store:
         self.population_revision = 0  # Rises when one of those appears or disappears.
         self.kinds_present = 0
         self.faults: dict[int, str] = {}  # By entity: why no tick can run.
-        self.fresh_orders: set[int] = set()  # Rows ordered since the last tick began.
         self.revision = 0  # Rises whenever a component is added, removed or given a new setting.
         self._tag_bits: dict[type, int] = {}
         self._free: list[int] = []  # A heap of erased rows, so that the lowest is reused first.
@@ -189,7 +188,6 @@ class Store:
             old._unshare(self, row)
         held[kind], new._store, new._row = new, self, row
         new._attach(self, row)
-        self.fresh_orders.add(row)
         return True
 
     def _remove(self, entity: int, row: int) -> None:
@@ -220,11 +218,9 @@ class Store:
             if bit is None:
                 continue
             if kind not in held:
-                if kind._precedence:
-                    if len(ORDER_KINDS.intersection(components)) > 1:
-                        self._keep_one_order(entity, row, components)
-                        return self._reconcile(entity, row, components)
-                    self.fresh_orders.add(row)
+                if kind._is_order and len(ORDER_KINDS.intersection(components)) > 1:
+                    self.link.keep_latest_order(entity)
+                    return self._reconcile(entity, row, components)
                 if type(component) is not kind or component._store is not None or kind._references:
                     if not self._bind_checked(entity, row, kind, component):
                         continue
@@ -269,17 +265,6 @@ class Store:
                 component._store = None
             else:
                 component._unshare(self, row)
-
-    def _keep_one_order(self, entity: int, row: int, components: Components) -> None:
-        """An order given since the last tick beats an older one; then precedence decides."""
-        held = self.held[row]
-        fresh = row in self.fresh_orders
-        *losers, _ = sorted(
-            ORDER_KINDS.intersection(components),
-            key=lambda kind: (fresh or kind not in held, kind._precedence),
-        )
-        for kind in losers:
-            self.link.remove(entity, kind)
 
     def _reclassify(self, row: int, bits: int) -> None:
         kinds, population = self.identities.fields.kinds, self.population

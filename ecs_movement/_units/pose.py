@@ -1,6 +1,7 @@
 """Position and Heading: the components whose values live in the columns."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, Self
 
 from ecs_movement._checks import finite, wrapped_angle
@@ -17,7 +18,8 @@ _UNKNOWN = float("nan")
 class Position(Component):
     """Where a unit is. Writing it teleports the unit, whose order carries on from there.
 
-    Each entity needs its own instance. Raises ValueError for a coordinate past 1e12.
+    It unpacks as `x, y`. Each entity needs its own instance. Raises ValueError for a coordinate
+    past 1e12.
     """
 
     __slots__ = ("_units", "_x", "_y")
@@ -53,6 +55,15 @@ class Position(Component):
         if store is not None:
             self._units.y[self._row] = self._y
             _note_teleport(store, self._row)
+
+    def __iter__(self) -> Iterator[float]:
+        return iter((self.x, self.y))
+
+    def __len__(self) -> int:
+        return 2
+
+    def __getitem__(self, index: int) -> float:
+        return (self.x, self.y)[index]
 
     def _attach(self, store: Store, row: int) -> None:
         # Games read a Position more than anything else, so it saves itself the table's lookup.

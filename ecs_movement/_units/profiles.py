@@ -25,7 +25,7 @@ class Profile(NamedTuple):
 def profile_of(bits: int) -> Profile:
     kinds = [kind for kind, bit in KIND_BITS.items() if bits & bit]
     mover = _mover({kind.__name__ for kind in kinds})
-    orders = [kind.__name__ for kind in kinds if kind._precedence]
+    orders = [kind.__name__ for kind in kinds if kind._is_order]
     complaints = tuple(
         f"has {kind.__name__} but no {lack}" for kind in kinds if (lack := kind._lacks(kinds))
     )

@@ -289,3 +289,42 @@ def test_a_formation_that_loses_its_last_member_on_a_map_can_be_saved():
     esper.delete_entity(members[0])
     run(0.25, dt=0.25)
     assert list(load(saved())) == [anchor]
+
+
+class Echelon:
+    def offsets(self, count):
+        return [(-15 * n, 15 * n) for n in range(count)]
+
+
+@pytest.mark.parametrize("loads", [1, 2])
+def test_a_games_own_shape_is_loaded_with_room_behind(loads):
+    anchor, members = squad(Echelon(), 3)
+    run(1)
+    before = em.state_hash()
+    for _ in range(loads):
+        data = saved()
+        esper.clear_database()
+        load(data)
+    assert em.state_hash() == before
+    members += [spawn(em.FormationSlot(anchor), at=(-200, 0)) for _ in range(2)]
+    run(4)
+    places = em.positions(formation_of(anchor).members) - em.positions(anchor)
+    behind = [(-30 - n * math.hypot(15, 15), 0) for n in (1, 2)]
+    assert np.allclose(places, Echelon().offsets(3) + behind)
+    formation_of(anchor).shape = Echelon()
+    run(4)
+    places = em.positions(formation_of(anchor).members) - em.positions(anchor)
+    assert np.allclose(places, Echelon().offsets(5))
+
+
+def test_a_temporary_anchor_that_loses_its_last_member_to_its_new_formation_leaves_no_trace():
+    a, b, c = (spawn(at=(x, 0)) for x in (0, 30, 60))
+    anchor = em.create_formation([b, c, em.create_formation([a], temporary=True), a])
+    assert sorted(formation_of(anchor).members) == [a, b, c]
+    data = saved()
+    with fresh_world():
+        load(data)
+        spawn()
+        twin = em.state_hash()
+    spawn()  # It takes the row that is free.
+    assert em.state_hash() == twin

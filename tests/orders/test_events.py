@@ -171,3 +171,22 @@ def test_fixed_step_runs_whole_ticks_and_gathers_their_events():
 def test_fixed_step_loses_no_tick_to_rounding(frames):
     step = em.FixedStep()
     assert sum(step.advance(1 / frames) for _ in range(10 * frames)) == 600
+
+
+@pytest.mark.parametrize(("speed", "ticks"), [(8, 480), (0.25, 15), (0, 0)])
+def test_fixed_step_speed_multiplies_the_ticks(speed, ticks):
+    step, runner = em.FixedStep(speed=speed), spawn(em.Drive(60, 0))
+    assert sum(step.advance(1 / 20) for _ in range(20)) == ticks
+    assert where(runner)[0] == approx(ticks)
+
+
+def test_fixed_step_catches_up_in_real_time_and_pauses_at_once():
+    step = em.FixedStep(speed=4)
+    assert step.advance(60) == 4 * 15
+    with pytest.raises(ValueError, match=r"FixedStep\.speed"):
+        step.speed = -1
+    arrivals(1)
+    em.subscribe(em.ARRIVED, lambda _: setattr(step, "speed", 0))
+    assert step.advance(0.1) == 1
+    step.speed = 1
+    assert step.advance(DT) == 1

@@ -5,6 +5,7 @@ import esper
 import numpy as np
 import pytest
 from pytest import approx
+from save_support import load, saved
 from support import DT, MOVERS, facing, listen, spawn, where
 
 import ecs_movement as em
@@ -23,16 +24,62 @@ def orders_of(unit):
     return [kind for kind in ORDERS if esper.has_component(unit, kind)]
 
 
-@pytest.mark.parametrize(("old", "new"), list(itertools.permutations(ORDERS, 2)))
-@pytest.mark.parametrize("between", ["a tick", "a query", "nothing"])
-def test_a_unit_has_one_order(old, new, between):
-    unit = spawn(ORDERS[old]())
-    {"a tick": lambda: run(DT), "a query": lambda: em.positions(unit), "nothing": list}[between]()
-    esper.add_component(unit, ORDERS[new]())
+def reload():
+    data = saved()
+    esper.clear_database()
+    load(data)
+
+
+BETWEEN = {"a tick": lambda: run(1e-6), "a query": em.units, "a load": reload, "nothing": list}
+
+
+def assert_obeys(unit, kind):
     run(1)
-    winner = new if between == "a tick" else max(old, new, key=list(ORDERS).index)
-    assert orders_of(unit) == [winner]
-    assert facing(unit) == approx(list(ORDERS).index(winner) * math.pi / 2, abs=0.01)
+    assert orders_of(unit) == [kind]
+    assert facing(unit) == approx(list(ORDERS).index(kind) * math.pi / 2, abs=0.01)
+
+
+@pytest.mark.parametrize("between", BETWEEN)
+@pytest.mark.parametrize("same_instances", [False, True])
+def test_the_later_order_wins(between, same_instances):
+    for kinds in itertools.product(ORDERS, repeat=3):
+        esper.clear_database()
+        unit, made = spawn(), {kind: make() for kind, make in ORDERS.items()}
+        for kind in kinds:
+            BETWEEN[between]()
+            esper.add_component(unit, made[kind] if same_instances else ORDERS[kind]())
+        if between == "a load":
+            reload()
+        assert_obeys(unit, kinds[-1])
+
+
+def test_the_later_argument_wins():
+    for kinds in itertools.product(ORDERS, repeat=3):
+        assert_obeys(spawn(*(ORDERS[kind]() for kind in kinds)), kinds[-1])
+
+
+def test_the_later_order_wins_though_both_were_made_before_the_world():
+    for kinds in itertools.permutations(ORDERS, 2):
+        orders = [ORDERS[kind]() for kind in kinds]
+        esper.clear_database()
+        assert_obeys(spawn(*orders), kinds[-1])
+
+
+def test_an_order_that_is_taken_back_leaves_the_one_before():
+    unit = spawn(*(make() for make in ORDERS.values()))
+    esper.remove_component(unit, em.Drive)
+    assert_obeys(unit, em.Route)
+
+
+@pytest.mark.parametrize("count", [2, 9])
+def test_move_takes_one_radius_each(count):
+    units, radii = [spawn(em.MoveTarget(0, 50)) for _ in range(count)], np.arange(count)
+    with pytest.raises(ValueError, match=r"move radius\[0\]"):
+        em.move(units, (100, 0), radius=radii - 1)
+    em.move(units, (100, 0), radius=radii)
+    assert [esper.component_for_entity(u, em.MoveTarget).radius for u in units] == list(radii)
+    run(2)
+    assert em.positions(units)[:, 0] == approx(100 - radii)
 
 
 def test_move_and_stop_act_at_once():

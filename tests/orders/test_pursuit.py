@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import esper
@@ -126,3 +127,48 @@ def test_a_chaser_that_brakes_still_catches_prey_that_runs_straight_away(mover, 
     prey = spawn(em.Drive(60, 0), *body, at=(100, 0))
     chaser = spawn(em.MoveTarget.following(prey), *body, mover=mover, speed=135, braking=braking)
     assert run_until(em.ARRIVED, chaser) < 2.5
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("limits", [{}, {"minimum": 100}, {"braking": 90, "inertia": True}])
+@pytest.mark.parametrize("lead", [False, True])
+@pytest.mark.parametrize("landing", [400, 1000])
+def test_writing_a_position_is_a_jump_that_nobody_on_the_line_catches(mover, limits, lead, landing):
+    places = em.Position(0, 0), em.Position(0, 0)
+    puppet, _ = esper.create_entity(places[0]), esper.create_entity(places[1], em.Speed(100))
+    rider = esper.create_entity(em.Position(0, 0), em.Attached(puppet))
+    for prey, radius in itertools.product(range(puppet, rider + 1), (0, 20)):
+        order = em.MoveTarget.following(prey, lead=lead, radius=radius)
+        spawn(order, mover=mover, at=(500, 0), heading=math.pi, **limits)
+    arrived = listen(em.ARRIVED)
+    run(2 * DT)
+    places[0].x = places[1].x = landing
+    run(0.5)
+    assert not arrived
+    run(12)
+    assert len(arrived) == 6
+
+
+def test_a_body_that_jumps_touches_nothing_on_the_line():
+    position = em.Position(0, 0)
+    esper.create_entity(position, em.Body(10))
+    others = [spawn(em.Body(10), at=(x, 3)) for x in range(30, 1000, 47)]
+    run(2 * DT)
+    before, position.x = em.positions(others), 1000
+    run(0.5)
+    assert em.positions(others).tolist() == before.tolist()
+
+
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("lead", [False, True])
+@pytest.mark.parametrize("velocity", [(0, 60), (-90, 0), (-60, 30)])
+def test_a_missile_still_hits_a_unit_that_the_game_moves_smoothly(mover, lead, velocity):
+    position, arrived = em.Position(400, 0), listen(em.ARRIVED)
+    order = em.MoveTarget.following(esper.create_entity(position), lead=lead)
+    missile = spawn(order, mover=mover, minimum=100)
+    for _ in range(400):
+        position.x, position.y = np.multiply(velocity, DT) + position
+        esper.process(DT)
+        if arrived:
+            break
+    assert arrived and math.dist(where(missile), position) < 200 * DT

@@ -54,3 +54,36 @@ def test_searches_agree_with_brute_force_as_things_change():
             low, high = np.minimum(centre, corner), np.maximum(centre, corner)
             inside = ((low <= at) & (at <= high)).all(axis=1)
             assert list(em.in_rect(*centre, *corner)) == list(ids[inside])
+
+
+def test_a_position_unpacks_as_a_pair():
+    position = esper.component_for_entity(spawn(em.Drive(0, 50), at=(1, 2)), em.Position)
+    run(1)
+    x, y = position
+    assert (x, y) == (position[0], position[-1]) == approx((1, 52))
+    assert np.array([position, position]).tolist() == [[x, y], [x, y]]
+
+
+def test_each_point_may_have_its_own_radius():
+    rng = np.random.default_rng(0)
+    places, points = rng.uniform(0, 300, (2, 40, 2))
+    units, radii = np.array([spawn(em.Body(3), at=at) for at in places]), rng.uniform(0, 50, 40)
+    radii[0] = math.inf
+    gaps = np.linalg.norm(points[:, None] - places, axis=2)
+    nearest = np.where(gaps.min(axis=1) <= radii, units[gaps.argmin(axis=1)], 0)
+    assert em.nearest(points, radii).tolist() == nearest.tolist()
+
+    near = np.linalg.norm(places[:, None] - places, axis=2) <= radii[:, None]
+    pairs = units[np.argwhere(near & ~np.eye(40, dtype=bool))].tolist()
+    assert em.neighbours(units[::-1], radii[::-1]).tolist() == pairs
+    assert em.neighbours([*units, *units], [*radii / 2, *radii]).tolist() == pairs
+
+    hits = em.raycast((-99, 0), points[1:], radius=radii[1:], having=em.Body)
+    for end, radius, stop in zip(points[1:], radii[1:], hits.points, strict=True):
+        assert (em.raycast((-99, 0), end, radius=radius, having=em.Body).points == stop).all()
+
+
+@pytest.mark.parametrize("radii", [[1], [1, -1], [math.nan, 1], [[1, 2]], ["1", "2"], "12"])
+def test_bad_radii_are_refused(radii):
+    with pytest.raises((ValueError, TypeError), match="nearest radius"):
+        em.nearest([(0, 0), (1, 1)], radii)

@@ -64,6 +64,8 @@ from ecs_movement._systems import (
     add_systems,
     remove_systems,
 )
+from ecs_movement._tiled.items import TiledItem
+from ecs_movement._tiled.reader import tiled_objects
 from ecs_movement._units.pose import Heading, Position
 
 __all__ = [
@@ -110,6 +112,7 @@ __all__ = [
     "Shape",
     "Speed",
     "SteeringSystem",
+    "TiledItem",
     "TurnRadius",
     "TurnRate",
     "TurningCircleSystem",
@@ -149,6 +152,7 @@ __all__ = [
     "steer",
     "stop",
     "subscribe",
+    "tiled_objects",
     "turn_towards",
     "units",
     "velocities",

@@ -19,7 +19,7 @@ PACKAGE = Path(em.__file__).parent
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
 OURS = {"ecs_movement", "ecs_movement_demos"}
 BUILT_IN = sys.stdlib_module_names | {"js", "pyodide"}  # The page's example has those two.
-MODULE_NAMES = {"pillow": "PIL", "pytiled-parser": "pytiled_parser", "pygame-ce": "pygame"}
+MODULE_NAMES = {"pillow": "PIL", "pygame-ce": "pygame"}
 
 
 def modules_from(requirements):
@@ -89,7 +89,7 @@ def test_the_install_for_a_server_lacks_only_what_draws(tmp_path):
     level = save(tmp_path, objects("walls", shape(0, 0, 32, 32)))
     program = f"""
 import sys
-sys.modules.update(dict.fromkeys({left_out}))
+sys.modules.update(dict.fromkeys({left_out | {"pytiled_parser"}}))
 import ecs_movement as em, ecs_movement.render, ecs_movement.testing
 print(em.GridMap.from_tiled(sys.argv[1], "walls").blocked.sum())
 """

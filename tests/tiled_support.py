@@ -62,7 +62,9 @@ def draw_sheet(folder):
     picture.save(folder / "sheet.png")
 
 
-def save(folder, *layers, form="tmx", encoding="csv", sets=None, external=None, **changes):
+def save(
+    folder, *layers, form="tmx", encoding="csv", sets=None, external=None, name="level", **changes
+):
     level = {"type": "map", "version": "1.10", "tiledversion": "1.10.2", "infinite": False}
     level |= {"orientation": "orthogonal", "renderorder": "right-down", "nextlayerid": 99}
     level |= {"width": 8, "height": 8, "tilewidth": 32, "tileheight": 32, "nextobjectid": 99}
@@ -74,7 +76,7 @@ def save(folder, *layers, form="tmx", encoding="csv", sets=None, external=None, 
             each = {"source": f"sets/{number}.{external}"}
         level["tilesets"].append(each | {"firstgid": 1 + 4 * number})
     level["layers"] = [encoded(each, level, encoding) for each in layers]
-    return write(folder / f"level.{form}", "map", level)
+    return write(folder / f"{name}.{form}", "map", level)
 
 
 def in_subfolder(sheet):
@@ -132,6 +134,23 @@ def write(path, tag, raw):
     return path
 
 
+def marked(**values):
+    """Custom properties, as an argument of `shape`, a layer or a tile."""
+    kinds = {bool: "bool", int: "int", float: "float", str: "string", dict: "class"}
+    return [{"name": k, "type": kinds[type(v)], "value": v} for k, v in values.items()]
+
+
+def property_element(raw):
+    node, value = ElementTree.Element("property", name=raw["name"], type=raw["type"]), raw["value"]
+    if isinstance(value, dict):
+        ElementTree.SubElement(node, "properties").extend(map(property_element, marked(**value)))
+    elif isinstance(value, str) and "\n" in value:
+        node.text = value
+    else:
+        node.set("value", value if isinstance(value, str) else json.dumps(value))
+    return node
+
+
 def element(tag, raw):
     node, raw = ElementTree.Element(tag), dict(raw)
     add = ElementTree.SubElement
@@ -158,11 +177,13 @@ def element(tag, raw):
         elif key == "layers":
             node.extend(element(TAGS.get(each["type"], each["type"]), each) for each in value)
         elif key == "properties":
-            add(node, key).extend(ElementTree.Element("property", each) for each in value)
+            add(node, key).extend(map(property_element, value))
         elif isinstance(value, list):
             node.extend(element(key[:-1], each) for each in value)
         elif isinstance(value, dict):
             node.append(element(key, value))
-        elif key != "type" and not (tag == "object" and key in ("width", "height") and not value):
+        elif key == "type" and tag not in ("object", "tile"):
+            continue
+        elif not (tag == "object" and key in ("width", "height") and not value):
             node.set(key, str(int(value) if isinstance(value, bool) else value))
     return node

@@ -1,6 +1,6 @@
 """GridMap: the level's walls and terrain."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from ecs_movement._maps.edits import RESCALED, Box, EditLog, boxes_round, whole
 from ecs_movement._maps.level_shapes import MOST_EDGES, check_size, fill_whole_cells, rectangles_of
 from ecs_movement._maps.projection import Projection
 from ecs_movement._maps.sprites import grid_round, hit_boxes
+from ecs_movement._tiled.items import TiledItem
 from ecs_movement._tiled.reader import read_tiled
 from ecs_movement._walls.canvas import cells_touched
 from ecs_movement._walls.outlines import Outlines, gathered, joined, overlapping, without
@@ -97,24 +98,27 @@ class GridMap:
     def from_tiled(
         cls,
         tile_map: Any,
-        layer: str | Iterable[str],
+        layer: str | Iterable[str] | None = None,
         *,
+        where: Callable[[TiledItem], object] | None = None,
         cost: ArrayLike | None = None,
-        terrain: Mapping[str, int] | None = None,
+        terrain: Mapping[str, int] | Callable[[TiledItem], int | None] | None = None,
         cell_size: float | None = None,
     ) -> Self:
-        """A map whose walls are the tiles and shapes of some layers of a Tiled map.
+        """A map whose walls are the tiles and shapes of a Tiled map.
 
-        `tile_map` is a path, or an `arcade.TileMap`, whose scaling and offset are kept. `layer`
-        names a layer or a group, or several. `terrain` is `{layer name: kind}`, and later entries
-        win. Cells are the size of the tiles by default. A shape blocks its own outline. A tile
-        blocks its collision shapes, or its whole rectangle if it has none.
+        `tile_map` is the path of a map or a world, `{path: (x, y)}`, or an `arcade.TileMap`.
+        `layer` names a layer or a group, or several, and `where(item)` picks among their tiles and
+        objects. A shape blocks its own outline. A tile blocks its collision shapes, or its whole
+        place if it has none. With neither argument, the walls are the tiles' collision shapes.
+        `terrain` is `{layer name: kind}`, or a function of an item that gives a kind or None.
 
         Raises FileNotFoundError for a missing file, and ValueError for a damaged one, a layer that
-        it lacks, or a map that a grid cannot represent.
+        it lacks, or a map that is all walls or that a grid cannot represent.
         """
-        read = read_tiled(tile_map, layer, terrain, cell_size, MOST_EDGES)
+        read = read_tiled(tile_map, layer, where, terrain, cell_size, MOST_EDGES)
         grid = cls(read.solid, read.cell_size, origin=read.origin, cost=cost, terrain=read.kinds)
+        grid._projection = Projection(*np.reshape(read.projection, (3, 2)) + 0.0)
         return grid._with_walls(read.outlines)
 
     def _with_walls(self, outlines: Outlines) -> Self:

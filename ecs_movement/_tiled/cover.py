@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._kernels.arithmetic import total
 from ecs_movement._walls.canvas import cells_touched
 from ecs_movement._walls.outlines import Outlines, joined, overlapping
 from ecs_movement._walls.shapes import placed
@@ -35,6 +36,15 @@ class Cover:
         box = left, bottom, left + width * self.cell_size, bottom + height * self.cell_size
         shapes = joined(self.shapes)
         return shapes.picked(overlapping(shapes.bounds(), box))
+
+    def area(self) -> float:
+        """Of its cells and its polygons. Where they overlap, it counts twice."""
+        shapes = joined(self.shapes)
+        shapes = shapes.picked(shapes.filled)
+        (x0, y0), (x1, y1) = shapes.ends[::2].T, shapes.ends[1::2].T
+        so_far = np.cumsum((x0 - x1) * (y0 + y1))[np.cumsum(shapes.counts) // 2 - 1]
+        polygons = 0.5 * total(np.abs(np.diff(so_far, prepend=0.0)))
+        return float(polygons + np.count_nonzero(self.cells) * self.cell_size * self.cell_size)
 
     def touched(self) -> NDArray[np.bool_]:
         shapes = placed(self.outlines())

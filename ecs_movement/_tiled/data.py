@@ -1,8 +1,4 @@
-"""Decodes the tiles of a Tiled layer into an array.
-
-pytiled_parser's own decoder takes a Python step for each byte, cannot read `<tile>` elements, and
-does not notice data of the wrong length.
-"""
+"""Decodes the tiles of a Tiled layer into an array."""
 
 import base64
 import contextlib
@@ -48,7 +44,7 @@ def decode(chunks: Iterable[Chunk]) -> Tiles:
     left, top = min(each.column for each in pieces), min(each.row for each in pieces)
     width = max(each.column + each.gids.shape[1] for each in pieces) - left
     height = max(each.row + each.gids.shape[0] for each in pieces) - top
-    _check_size(width, height)
+    check_span(width, height)
     whole = np.zeros((height, width), np.uint32)
     for gids, column, row in pieces:
         whole[row - top :, column - left :][: gids.shape[0], : gids.shape[1]] = gids
@@ -60,7 +56,7 @@ def decode(chunks: Iterable[Chunk]) -> Tiles:
     return Tiles(used, left + int(columns[0]), top + int(rows[0]))
 
 
-def _check_size(width: int, height: int) -> None:
+def check_span(width: int, height: int) -> None:
     if max(width, height) > MOST_TILES:
         raise ValueError(
             f"it spans {width} by {height} tiles: the limits are 8,192 tiles a side for a layer, "
@@ -69,7 +65,7 @@ def _check_size(width: int, height: int) -> None:
 
 
 def _gids_of(chunk: Chunk) -> Gids:
-    _check_size(chunk.width, chunk.height)
+    check_span(chunk.width, chunk.height)
     count = chunk.width * chunk.height
     if not isinstance(chunk.data, str):
         gids = np.array(chunk.data).ravel()
@@ -127,7 +123,7 @@ def _inflate(data: bytes, compression: str, size: int) -> bytes:
 
 def _from_zstd(data: bytes) -> bytes:
     module = None
-    for name in "zstd", "compression.zstd":  # pytiled_parser's choice, and Python's from 3.14.
+    for name in "zstd", "compression.zstd":  # arcade's choice, and Python's from 3.14.
         with contextlib.suppress(ImportError):
             module = importlib.import_module(name)
     if module is None:

@@ -1,9 +1,9 @@
-"""Reads a Tiled map, with its tilesets and templates, through pytiled_parser's part parsers.
+"""Reads a Tiled map, with its tilesets and templates.
 
-Its `parse_map` will not do. It lets a JSON template overwrite an object's own size and rotation,
+pytiled_parser will not do. It lets a JSON template overwrite an object's own size and rotation,
 loses the tileset of a template that is used in a group, takes a capsule for a rectangle, and fails
 on much that Tiled writes: an unset colour, an empty layer of an infinite map, a rectangle with no
-height. So each part is checked, completed and cut down to its geometry before it is parsed.
+height.
 """
 
 import json
@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from ecs_movement._checks import finite, integer_in
+from ecs_movement._checks import finite, integer_in, one_of
 from ecs_movement._tiled.data import ID_BITS, Chunk
-from ecs_movement._tiled.level import Level, flatten
-from ecs_movement._tiled.shapes import Capsule
+from ecs_movement._tiled.layout import ORIENTATIONS, Layout
+from ecs_movement._tiled.level import Layer, Level, Marks, Pair, Thing, Tile, Tileset
 from ecs_movement._tiled.tmx import Raw, as_json
 
 TEMPLATE_GIDS = 2**27  # Templates' tilesets are numbered from here, clear of the map's own.
@@ -34,19 +34,19 @@ class _DamagedError(ValueError):
 
 def read_level(path: Path) -> Level:
     """Raises OSError for a file that cannot be opened, and ValueError for a damaged one."""
-    with _opened(path, "map") as raw:
+    with opened(path, "map") as raw:
         return _Reader(path, bool(raw.get("infinite"))).level(raw)
 
 
 @contextmanager
-def _opened(path: Path, kind: str) -> Iterator[Raw]:
+def opened(path: Path, kind: str) -> Iterator[Raw]:
     """A file's contents. Whatever goes wrong in making sense of them is put down to the file."""
     try:
         data = path.read_bytes()
     except FileNotFoundError as error:
         raise FileNotFoundError(error.errno, f"the Tiled {kind} is missing", str(path)) from None
     try:
-        is_xml = data[:256].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+        is_xml = data[:256].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
         raw = as_json(ElementTree.fromstring(data)) if is_xml else _from_json(data)
         if raw.get("type", kind) != kind:
             raise ValueError(f"it holds a {raw['type']}")
@@ -67,112 +67,157 @@ def _from_json(data: bytes) -> Raw:
     return raw
 
 
-def _numbers(label: str, raw: Raw, *keys: str, default: float = 0.0) -> Raw:
-    return {key: finite(f"{key} of {label}", raw.get(key, default)) for key in keys}
+def numbers(label: str, raw: Raw, x: str, y: str, default: float = 0.0) -> Pair:
+    first, second = (finite(f"{key} of {label}", raw.get(key, default)) for key in (x, y))
+    return first, second
+
+
+def layout_of(raw: Raw) -> Layout:
+    side = _count if raw.get("infinite") else _size
+    layout = Layout(
+        one_of(*ORIENTATIONS)("its orientation", raw["orientation"]),
+        (side("width", raw["width"]), side("height", raw["height"])),
+        (_size("tilewidth", raw["tilewidth"]), _size("tileheight", raw["tileheight"])),
+        int(one_of("x", "y")("staggeraxis", raw.get("staggeraxis") or "y") == "y"),
+        int(one_of("odd", "even")("staggerindex", raw.get("staggerindex") or "odd") == "odd"),
+        _count("hexsidelength", raw.get("hexsidelength") or 0),
+    )
+    if not layout.box.all():
+        raise ValueError("its tiles are too small to be staggered")
+    return layout
+
+
+def _marks(raw: Raw, *type_keys: str) -> Marks:
+    properties = raw.get("properties") or {}
+    if not isinstance(properties, dict):  # It was one until Tiled 1.2.
+        properties = {each["name"]: _value(each) for each in properties}
+    return Marks(next((str(raw[key]) for key in type_keys if raw.get(key)), ""), properties)
+
+
+def _value(raw: Raw) -> Any:
+    value = raw.get("value", "")
+    if raw.get("type") == "list":
+        return [_value(each) for each in value]
+    return float(value) if raw.get("type") == "float" else value
 
 
 class _Reader:
     def __init__(self, path: Path, is_infinite: bool) -> None:
         self._path = path
         self._is_infinite = is_infinite
-        self._tilesets: dict[int, Any] = {}
+        self._tilesets: dict[int, Tileset | FileNotFoundError] = {}
         self._templates: dict[Path, Raw] = {}
         self._template_gids: dict[Path, int] = {}
-        self._corrected: dict[int, Any] = {}
+        self._corrected: dict[int, Thing] = {}
 
     def level(self, raw: Raw) -> Level:
-        side = _count if self._is_infinite else _size
-        size = side("width", raw["width"]), side("height", raw["height"])
-        tile_size = _size("tilewidth", raw["tilewidth"]), _size("tileheight", raw["tileheight"])
+        layout = layout_of(raw)
         for each in raw.get("tilesets", ()):
             self._add_tileset(each, _size("firstgid", each["firstgid"]), self._path.parent)
-        self._corrected.clear()  # Collision shapes have ids of their own.
-        layers = list(flatten([self._layer(each, self._path.parent) for each in raw["layers"]]))
-        return Level(
-            str(self._path),
-            raw["orientation"],
-            size,
-            tile_size,
-            self._is_infinite,
-            self._tilesets,
-            layers,
-            corrected=self._corrected,
-        )
+        layers = list(self._layers(raw["layers"], Layer(())))
+        level = Level(self._path, layout, self._is_infinite, self._tilesets, layers)
+        level.corrected = self._corrected
+        return level
 
     def _add_tileset(self, raw: Raw, first_gid: int, folder: Path) -> None:
-        from pytiled_parser.parsers.json import tileset
+        if "source" not in raw:
+            self._tilesets[first_gid] = self._tileset(raw, folder)
+            return
+        path = folder / raw["source"]
+        try:
+            with opened(path, "tileset") as external:
+                self._tilesets[first_gid] = self._tileset(external, path.parent)
+        except FileNotFoundError as error:
+            self._tilesets[first_gid] = error
 
-        if "source" in raw:
-            path = folder / raw["source"]
-            with _opened(path, "tileset") as external:
-                return self._add_tileset(external, first_gid, path.parent)
-        clean: Any = {"name": raw.get("name", ""), "spacing": 0, "margin": 0}
-        clean |= {key: _size(key, raw[key]) for key in ("tilewidth", "tileheight")}
-        clean["tilecount"] = _count("tilecount", raw.get("tilecount", ID_BITS))
-        clean["tileoffset"] = _numbers("tileoffset", raw.get("tileoffset", {}), "x", "y")
-        for key in "image", "objectalignment", "tilerendersize", "fillmode":
-            clean[key] = raw.get(key)
-        tiles = raw.get("tiles", [])
-        if isinstance(tiles, dict):  # As it was until Tiled 1.2.
-            tiles = [tile | {"id": int(key)} for key, tile in tiles.items()]
-        clean["tiles"] = []
-        for tile in tiles:
-            sizes = [key for key in ("imagewidth", "imageheight", "width", "height") if key in tile]
-            known = {"id": _count("a tile's id", tile["id"]), "image": tile.get("image")}
-            clean["tiles"].append(known | _numbers("a tile", tile, *sizes))
-        parsed: Any = tileset.parse(clean, first_gid, "utf-8")
-        self._tilesets[first_gid] = parsed
-        for tile in tiles:
-            if "objectgroup" in tile:
-                shapes = tile["objectgroup"] | {"type": "objectgroup"}
-                parsed.tiles[tile["id"]].objects = self._layer(shapes, folder)
+    def _tileset(self, raw: Raw, folder: Path) -> Tileset:
+        size = _size("tilewidth", raw["tilewidth"]), _size("tileheight", raw["tileheight"])
+        listed = raw.get("tiles", [])
+        if isinstance(listed, dict):  # As it was until Tiled 1.2.
+            old = raw.get("tileproperties", {})
+            listed = [
+                listed.get(key, {}) | {"id": int(key), "properties": old.get(key)}
+                for key in {**listed, **old}
+            ]
+        is_sheet = raw.get("image") or not any(each.get("image") for each in listed)
+        tiles = {}
+        for each in listed:
+            own = {"width": each.get("imagewidth", 0), "height": each.get("imageheight", 0)} | each
+            shapes = each.get("objectgroup", {})
+            tiles[_count("a tile's id", each["id"])] = Tile(
+                size if is_sheet else numbers("a tile", own, "width", "height"),
+                tuple(self._object(shape, folder) for shape in shapes.get("objects", ())),
+                numbers("a tile's shapes", shapes, "offsetx", "offsety"),
+                _marks(each, "class", "type"),
+            )
+        grid, slant = raw.get("grid", {}), None
+        if grid.get("orientation") == "isometric":
+            slant = _size("a grid's width", grid["width"]), _size("a grid's height", grid["height"])
+        return Tileset(
+            str(raw.get("name", "")),
+            size,
+            _count("tilecount", raw.get("tilecount", ID_BITS)) if is_sheet else 0,
+            tiles,
+            numbers("tileoffset", raw.get("tileoffset", {}), "x", "y"),
+            raw.get("objectalignment"),
+            raw.get("tilerendersize") == "grid",
+            raw.get("fillmode") == "preserve-aspect-fit",
+            slant,
+        )
 
-    def _layer(self, raw: Raw, folder: Path) -> Any:
-        from pytiled_parser.parsers.json import layer
+    def _layers(self, listed: list[Raw], group: Layer) -> Iterator[Layer]:
+        for raw in listed:
+            name, kind = str(raw.get("name", "")), raw["type"]
+            label = f"layer {name!r}"
+            has_parallax = numbers(label, raw, "parallaxx", "parallaxy", 1.0) != (1.0, 1.0)
+            offset = numbers(label, raw, "offsetx", "offsety")
+            layer = group.inner(name, offset, has_parallax, _marks(raw, "class"))
+            layer.is_group, layer.is_image = kind == "group", kind == "imagelayer"
+            if kind == "objectgroup":
+                for each in raw["objects"]:
+                    layer.objects.append(thing := self._object(each, self._path.parent))
+                    if {"template", "capsule"} & set(each) or ("width" in each) != (
+                        "height" in each
+                    ):
+                        self._corrected[thing.id] = thing
+            elif kind == "tilelayer":
+                if "chunks" not in raw and "data" not in raw and not self._is_infinite:
+                    raise ValueError(f"{label} has no tile data")
+                chunks = raw.get("chunks", [raw] if "data" in raw else [])
+                layer.chunks = [_chunk(each, raw) for each in chunks]
+            elif not (layer.is_group or layer.is_image):
+                raise ValueError(f"{label} is of a type that is unknown: {kind!r}")
+            yield layer
+            yield from self._layers(raw["layers"] if layer.is_group else [], layer)
 
-        name, kind = str(raw.get("name", "")), raw["type"]
-        clean: Any = {"name": name, "type": kind, "opacity": 1, "visible": True, "image": ""}
-        clean |= {"layers": [], "objects": [], "draworder": "index"}
-        clean |= _numbers(f"layer {name!r}", raw, "offsetx", "offsety")
-        clean |= _numbers(f"layer {name!r}", raw, "parallaxx", "parallaxy", default=1.0)
-        parsed: Any = layer.parse(clean, "utf-8")
-        if kind == "group":
-            parsed.layers = [self._layer(each, folder) for each in raw["layers"]]
-        elif kind == "objectgroup":
-            parsed.tiled_objects = [self._object(each, folder) for each in raw["objects"]]
-        elif kind == "tilelayer":
-            if "chunks" not in raw and "data" not in raw and not self._is_infinite:
-                raise ValueError(f"layer {name!r} has no tile data")
-            chunks = raw.get("chunks", [raw] if "data" in raw else [])
-            parsed.chunks = [_chunk(each, raw) for each in chunks]
-        return parsed
-
-    def _object(self, raw: Raw, folder: Path) -> Any:
-        from pytiled_parser.parsers.json import tiled_object
-
-        is_misread = "template" in raw or "capsule" in raw or ("width" in raw) != ("height" in raw)
+    def _object(self, raw: Raw, folder: Path) -> Thing:
+        marks = _marks(raw, "class", "type")
         if "template" in raw:
             template = self._template(folder / raw["template"])
+            marks = marks.over(_marks(template, "class", "type"))
             replaced = _SHAPES if any(key in raw for key in _SHAPES) else ()
             raw = {key: value for key, value in template.items() if key not in replaced} | raw
         label = f"object {raw.get('id', 0)}"
-        clean: Any = {"id": raw.get("id", 0), "name": "", "visible": True}
-        clean |= _numbers(label, raw, "x", "y", "width", "height", "rotation")
-        clean["gid"] = _count(f"gid of {label}", raw.get("gid", 0))
-        clean["ellipse"], clean["point"] = raw.get("ellipse"), raw.get("point") or "text" in raw
-        for key in "polygon", "polyline":
-            clean[key] = [_numbers(label, point, "x", "y") for point in raw.get(key, ())]
-        parsed: Any = tiled_object.parse(clean, "utf-8")
-        if raw.get("capsule"):
-            parsed = Capsule(parsed.id, parsed.coordinates, parsed.size, parsed.rotation)
-        if is_misread:
-            self._corrected[parsed.id] = parsed
-        return parsed
+        gid = _count(f"gid of {label}", raw.get("gid", 0))
+        given = (key for key in _SHAPES if raw.get(key) not in (None, False))
+        shape = "tile" if gid else next(given, "rectangle")
+        points = raw[shape] if shape in ("polygon", "polyline") else ()
+        return Thing(
+            _count("an object's id", raw.get("id", 0)),
+            shape,
+            numbers(label, raw, "x", "y"),
+            numbers(label, raw, "width", "height"),
+            finite(f"rotation of {label}", raw.get("rotation", 0.0)),
+            [numbers(label, point, "x", "y") for point in points],
+            gid,
+            str(raw.get("name") or ""),
+            marks,
+        )
 
     def _template(self, path: Path) -> Raw:
         """Its object. A tile's gid is changed to one that the map's tilesets know."""
         if path not in self._templates:
-            with _opened(path, "template") as raw:
+            with opened(path, "template") as raw:
                 self._templates[path] = shape = dict(raw["object"])
                 if shape.get("gid"):
                     source = (path.parent / raw["tileset"]["source"]).resolve()

@@ -1,100 +1,162 @@
-"""A Tiled map in memory: pytiled_parser's objects and tilesets, with the layers in a flat list."""
+"""A Tiled map in memory, with its layers in a flat list."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
+from ecs_movement._geometry.affine import Affine
+from ecs_movement._tiled.data import ID_BITS, Chunk, Tiles, decode
+from ecs_movement._tiled.layout import Layout
 
-from ecs_movement._kernels.records import Points
-from ecs_movement._tiled.data import Chunk, Tiles, decode
+Pair = tuple[float, float]
 
 
-class Placement(NamedTuple):
-    """Takes Tiled's pixels, in which y runs down, to coordinates in which it runs up."""
+class Marks(NamedTuple):
+    """What an author has said of an object, a tile or a layer."""
 
-    scale: float
-    left: float  # Where pixel (0, 0) goes.
-    top: float
+    type: str = ""
+    properties: Mapping[str, Any] = {}
 
-    def of(self, pixels: Any) -> Points:
-        points: Points = np.multiply(pixels, (self.scale, -self.scale)) + self[1:]
-        return points
+    def over(self, inherited: "Marks") -> "Marks":
+        return Marks(self.type or inherited.type, {**inherited.properties, **self.properties})
+
+
+class Thing(NamedTuple):
+    """An object, or one of a tile's collision shapes."""
+
+    id: int
+    shape: (
+        str  # "tile", "rectangle", "ellipse", "capsule", "polygon", "polyline", "point" or "text".
+    )
+    at: Pair
+    size: Pair = (0.0, 0.0)
+    rotation: float = 0.0  # Degrees clockwise about `at`, in the picture.
+    points: Any = ()  # From `at`.
+    gid: int = 0
+    name: str = ""
+    marks: Marks = Marks()
+
+
+class Tile(NamedTuple):
+    size: Pair
+    shapes: tuple[Thing, ...] = ()
+    shapes_offset: Pair = (0.0, 0.0)
+    marks: Marks = Marks()
+
+
+class Tileset(NamedTuple):
+    name: str
+    tile_size: Pair
+    in_sheet: int  # How many tiles. A collection of images has none.
+    tiles: dict[int, Tile]  # Those that have an image, shapes or marks of their own.
+    offset: Pair
+    alignment: str | None
+    fills_place: bool  # Whether a layer draws its tiles at the size of the map's.
+    keeps_aspect: bool
+    isometric_size: tuple[int, int] | None  # Set if its collision shapes are drawn on a slant.
 
 
 @dataclass
 class Layer:
     path: tuple[str, ...]  # The names of its groups, then its own.
-    offset: tuple[float, float] = (0.0, 0.0)  # In pixels, with that of its groups.
+    offset: Pair = (0.0, 0.0)  # In pixels. This and the next two take in those of its groups.
     has_parallax: bool = False
+    marks: Marks = field(default_factory=Marks)
     is_group: bool = False
     is_image: bool = False
     chunks: list[Chunk] = field(default_factory=list)
-    objects: list[Any] = field(default_factory=list)
+    objects: list[Thing] = field(default_factory=list)
     tiles: Tiles | None = None  # The chunks, once they are decoded.
-    # Only an arcade.TileMap has these two, which are in world units.
-    sprite_frames: list[Points] = field(default_factory=list)
-    placement: Placement | None = None
+    placement: Affine | None = None  # From its pixels to the screen, if a game has moved it.
 
     @property
     def name(self) -> str:
         return "/".join(self.path)
+
+    def inner(self, name: str, offset: Pair, has_parallax: bool, marks: Marks) -> "Layer":
+        """An empty layer inside this group."""
+        offset = self.offset[0] + offset[0], self.offset[1] + offset[1]
+        has_parallax |= self.has_parallax
+        return Layer((*self.path, name), offset, has_parallax, marks.over(self.marks))
 
     def decoded(self) -> Tiles:
         if self.tiles is None:
             self.tiles = decode(self.chunks)
         return self.tiles
 
+    def is_named(self, name: str) -> bool:
+        """By its own name or path, or by those of a group that it is in."""
+        path = self.path
+        return any(name in (path[n], "/".join(path[: n + 1])) for n in range(len(path)))
+
 
 @dataclass
 class Level:
-    source: str  # What errors call it.
-    orientation: str
-    size: tuple[int, int]  # Columns and rows.
-    tile_size: tuple[int, int]
+    file: Path
+    layout: Layout
     is_infinite: bool
-    tilesets: dict[int, Any]  # By first gid.
+    # By first gid. One that is missing is an error only if a tile of it is needed.
+    tilesets: dict[int, Tileset | FileNotFoundError]
     layers: list[Layer]
     scaling: float = 1.0
-    origin: tuple[float, float] = (0.0, 0.0)
-    # By id, the objects that pytiled_parser gets wrong when it reads the file unaided.
-    corrected: dict[int, Any] = field(default_factory=dict)
+    origin: Pair = (0.0, 0.0)  # On the screen, of the lower left corner of its picture.
+    projection: Affine = field(default_factory=Affine)  # From the world to the screen.
+    # By id, the objects that arcade gets wrong.
+    corrected: dict[int, Thing] = field(default_factory=dict)
 
     @property
-    def placement(self) -> Placement:
-        left, bottom = self.origin
-        height = self.size[1] * self.tile_size[1] * self.scaling
-        return Placement(self.scaling, left, bottom + height)
+    def placement(self) -> Affine:
+        """From its picture to the screen."""
+        (left, bottom), scale = self.origin, self.scaling
+        top = bottom + float(self.layout.picture_size[1]) * scale
+        return Affine(scale, 0.0, 0.0, -scale, left, top)
 
-    def placement_of(self, layer: Layer) -> Placement:
-        return layer.placement or Placement(self.scaling, *self.placement.of(layer.offset).tolist())
+    def own_projection(self) -> Affine:
+        if not self.layout.is_slanted:
+            return Affine()
+        slant = self.layout.slant()
+        return Affine(*slant[:4]).scaled(1.0, -1.0).shifted(*self.placement.of(slant[4:]).tolist())
 
-    def named(self, name: str) -> list[Layer]:
-        """The layers with this name or path, and all those in such a group."""
-        paths = {each.path for each in self.layers if name in (each.path[-1], each.name)}
-        if not paths:
-            listed = ", ".join(dict.fromkeys(repr(each.path[-1]) for each in self.layers))
-            raise ValueError(f"{self.source} has no layer {name!r}: it has {listed or 'none'}")
-        found = [e for e in self.layers if any(e.path[: len(path)] == path for path in paths)]
-        if all(each.is_image for each in found) and not any(e.sprite_frames for e in found):
+    def placement_of(self, layer: Layer) -> Affine:
+        return layer.placement or Affine().shifted(*layer.offset).then(self.placement)
+
+    def to_world(self, layer: Layer) -> Affine:
+        """From a layer's pixels in the picture."""
+        return self.placement_of(layer).then(self.projection.inverse())
+
+    def tileset_of(self, gid: int) -> tuple[Tileset, int]:
+        """And the tile's id in it."""
+        number = gid & ID_BITS
+        if first := max((each for each in self.tilesets if each <= number), default=0):
+            tileset = self.tilesets[first]
+            if isinstance(tileset, FileNotFoundError):
+                raise tileset
+            if number - first < tileset.in_sheet or number - first in tileset.tiles:
+                return tileset, number - first
+        raise ValueError(f"it uses tile {number}, which is in none of the map's tilesets")
+
+    def tile_of(self, gid: int) -> Tile:
+        tileset, number = self.tileset_of(gid)
+        tile = tileset.tiles.get(number) or Tile(tileset.tile_size)
+        if min(tile.size) <= 0:
+            raise ValueError(f"tile {number} of tileset {tileset.name!r} has no size")
+        return tile
+
+
+def layers_named(
+    levels: list[Level], names: Iterable[str] | None, source: object
+) -> list[tuple[Level, Layer]]:
+    """Those with these names or paths, and all in such groups. With None, every layer."""
+    every = [(level, layer) for level in levels for layer in level.layers]
+    if names is None:
+        return every
+    names = list(names)
+    for name in names:
+        found = [layer for _, layer in every if layer.is_named(name)]
+        if not found:
+            listed = ", ".join(dict.fromkeys(repr(layer.path[-1]) for _, layer in every))
+            raise ValueError(f"{source} has no layer {name!r}: it has {listed or 'none'}")
+        if all(each.is_image and not each.objects for each in found):
             raise ValueError(f"{name!r} is an image layer, which has no tiles or shapes to read")
-        return [each for each in found if not each.is_image or each.path in paths]
-
-
-def flatten(parsed: Iterable[Any], group: Layer | None = None) -> Iterator[Layer]:
-    """pytiled_parser's layers and all those inside them, each with what its groups pass down."""
-    group = group or Layer(())
-    for each in parsed:
-        layer = Layer(
-            (*group.path, each.name),
-            (group.offset[0] + each.offset.x, group.offset[1] + each.offset.y),
-            has_parallax=group.has_parallax or tuple(each.parallax_factor) != (1, 1),
-            is_group=hasattr(each, "layers"),
-            is_image=hasattr(each, "image"),
-            chunks=list(getattr(each, "chunks", None) or ()),
-            objects=list(getattr(each, "tiled_objects", ())),
-        )
-        if rows := getattr(each, "data", None):
-            layer.chunks = [Chunk(0, 0, len(rows[0]), len(rows), rows)]
-        yield layer
-        yield from flatten(getattr(each, "layers", None) or (), layer)
+    return [(level, layer) for level, layer in every if any(map(layer.is_named, names))]

@@ -1,9 +1,7 @@
-"""Turns layers of a Tiled map into a grid's walls and terrain."""
+"""Turns Tiled maps into a grid's walls and terrain, and into a game's objects."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,18 +9,22 @@ from numpy.typing import NDArray
 
 from ecs_movement._checks import integer_in, positive
 from ecs_movement._errors import refusal
-from ecs_movement._kernels.records import Points
-from ecs_movement._tiled.arcade_maps import level_of
+from ecs_movement._geometry.affine import Affine
+from ecs_movement._tiled import extent
 from ecs_movement._tiled.cover import Cover
-from ecs_movement._tiled.files import read_level
-from ecs_movement._tiled.level import Layer, Level
-from ecs_movement._tiled.shapes import Outliner, in_world
+from ecs_movement._tiled.items import NOT_PICKED, TiledItem, object_items, parts_of
+from ecs_movement._tiled.level import Layer, Level, layers_named
+from ecs_movement._tiled.shapes import Outliner
 from ecs_movement._tiled.tiles import add_tiles
-from ecs_movement._walls.outlines import Outlines, gathered, polygon
-from ecs_movement._walls.raster import GRAZE
-from ecs_movement._walls.view import MOST_CELLS
+from ecs_movement._tiled.worlds import checked_names, open_levels, reading
+from ecs_movement._walls.outlines import Outlines, gathered
 
+Layers = Iterable[tuple[Level, Layer]]
+
+_LABEL = "GridMap.from_tiled"
 _kind = integer_in(0, 255, "a whole number from 0 to 255")
+# Thin walls can touch every cell and leave room. Those that also fill this share of it leave none.
+_FULL = 0.9
 
 
 class Reading(NamedTuple):
@@ -31,122 +33,136 @@ class Reading(NamedTuple):
     kinds: NDArray[np.uint8] | None  # None if no terrain was asked for.
     cell_size: float
     origin: tuple[float, float]
+    projection: Affine
+
+
+def tiled_objects(tile_map: Any, layer: str | Iterable[str] | None = None) -> list[TiledItem]:
+    """The objects of a Tiled map, in world units and in the order of the file. It needs no window.
+
+    `tile_map` and `layer` are as for `GridMap.from_tiled`, and so are the errors. With no `layer`,
+    it gives those of every layer.
+    """
+    names = checked_names("tiled_objects", layer)
+    levels, source = open_levels("tiled_objects", tile_map, names)
+    items = []
+    for level, each in layers_named(levels, names, source):
+        with reading(level, each):
+            items += [copy.copy(item) for item in object_items(level, each)]  # Copies are plain.
+    return items
 
 
 def read_tiled(
-    tile_map: Any, layer: Any, terrain: Any, cell_size: float | None, most_corners: int
+    tile_map: Any, layer: Any, where: Any, terrain: Any, cell_size: Any, most_corners: int
 ) -> Reading:
-    names, kind_of = _checked_names(layer), _checked_terrain(terrain)
-    if cell_size is not None:
-        cell_size = positive("GridMap.from_tiled cell_size", cell_size)
-    level = _level(tile_map, [*names, *kind_of])
-    width, height = level.tile_size
-    if cell_size is None:
-        if width != height:
-            raise ValueError(
-                f"GridMap.from_tiled needs square tiles, not {width} by {height}, or a cell_size"
-            )
-        cell_size = width * level.scaling
-    walls = [each for name in names for each in level.named(name)]
-    grounds = [(level.named(name), kind) for name, kind in kind_of.items()]
-    origin, shape = _extent(level, cell_size)
+    names, kind_of = checked_names(_LABEL, layer), _checked_terrain(terrain)
+    if not (where is None or callable(where)):
+        raise TypeError(refusal(f"{_LABEL} where", "a function of an item, or None", where))
+    cell_size = None if cell_size is None else positive(f"{_LABEL} cell_size", cell_size)
+    wanted = None if names is None or callable(terrain) else [*names, *kind_of]
+    levels, source = open_levels(_LABEL, tile_map, wanted)
+    walls = _with_places(layers_named(levels, names, source), is_named=names is not None)
+    grounds = [(kind, layers_named(levels, [name], source)) for name, kind in kind_of.items()]
+    cell_size = cell_size or _cell_size(levels[0])
+    bounds = [extent.bounds_of(level) for level in levels]
+    origin, shape = extent.grid_round(bounds, extent.corner_of(levels[0]), cell_size, source)
 
-    def cover_of(layers: list[Layer], *, is_exact: bool) -> Cover:
-        cover = Cover(np.zeros(shape, np.bool_), origin, cell_size, most_corners, is_exact)
-        for each in layers:
-            with _reading(level, each):
-                _add_layer(cover, each, Outliner(level, uses_collision_shapes=is_exact))
-        return cover
+    def empty(*, is_exact: bool = False) -> Cover:
+        return Cover(np.zeros(shape, np.bool_), origin, cell_size, most_corners, is_exact)
 
-    cover, kinds = cover_of(walls, is_exact=True), None
-    if terrain is not None:
-        kinds = np.zeros(shape, np.uint8)
-        for layers, kind in grounds:
-            kinds[cover_of(layers, is_exact=False).touched()] = kind
-    return Reading(cover.cells, cover.outlines(), kinds, cell_size, origin)
+    if where is not None:
+        walls = [part for _, part in _parts(walls, lambda item: 1 if where(item) else NOT_PICKED)]
+    cover = _add(empty(is_exact=True), walls, names is not None or where is not None)
+    on_map, places = empty(), empty()
+    for level, box in zip(levels, bounds, strict=True):
+        is_ragged = level.layout.is_staggered and not level.is_infinite
+        for each in on_map, places:
+            if is_ragged and (each is places or level.layout.is_slanted):
+                extent.add_places(each, level)
+            else:
+                extent.add_box(each, box)
+    if cover.area() >= _FULL * places.area() and cover.touched()[places.cells].all():
+        raise ValueError(f"all of {source} is blocked: {_why_blocked(walls, where)}")
 
-
-def _checked_names(layer: Any) -> list[str]:
-    names = list(layer) if isinstance(layer, Iterable) and not isinstance(layer, str) else [layer]
-    if not all(isinstance(name, str) for name in names):
-        raise TypeError(refusal("GridMap.from_tiled layer", "a name or a list of names", layer))
-    return names
+    kinds = None if terrain is None else np.zeros(shape, np.uint8)
+    if callable(terrain):
+        every = _with_places(layers_named(levels, None, source), is_named=False)
+        grounds = [(kind, [part]) for kind, part in _parts(every, _kinds_by(terrain))]
+    for kind, layers in grounds:
+        assert kinds is not None
+        kinds[_add(empty(), _with_places(layers, is_named=True), True).touched()] = kind
+    solid = cover.cells | ~on_map.cells
+    return Reading(solid, cover.outlines(), kinds, cell_size, origin, levels[0].projection)
 
 
 def _checked_terrain(terrain: Any) -> dict[str, int]:
-    label = "GridMap.from_tiled terrain"
-    if terrain is None:
+    label = f"{_LABEL} terrain"
+    if terrain is None or callable(terrain):
         return {}
     if not isinstance(terrain, Mapping) or not all(isinstance(name, str) for name in terrain):
-        raise TypeError(refusal(label, "a dict of {layer name: kind}", terrain))
+        wanted = "a dict of {layer name: kind}, or a function of an item"
+        raise TypeError(refusal(label, wanted, terrain))
     return {name: _kind(f"{label}[{name!r}]", kind) for name, kind in terrain.items()}
 
 
-def _level(tile_map: Any, names: list[str]) -> Level:
-    if isinstance(tile_map, str | os.PathLike):
-        level = read_level(Path(tile_map))
-    elif hasattr(tile_map, "sprite_lists") and hasattr(tile_map, "tiled_map"):
-        level = level_of(tile_map, names)
-    else:
-        wanted = "an arcade.TileMap or a path"
-        raise TypeError(refusal("GridMap.from_tiled tile_map", wanted, tile_map))
-    if level.orientation != "orthogonal":
-        raise ValueError(f"{level.source} is {level.orientation}: a grid needs an orthogonal map")
-    return level
+def _kinds_by(terrain: Callable[[TiledItem], Any]) -> Callable[[TiledItem], int]:
+    def kind_of(item: TiledItem) -> int:
+        kind = terrain(item)
+        return NOT_PICKED if kind is None else _kind("what the terrain function returns", kind)
+
+    return kind_of
 
 
-@contextmanager
-def _reading(level: Level, layer: Layer) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"cannot read layer {layer.name!r} of {level.source}: {error}") from None
+def _cell_size(level: Level) -> float:
+    width, height = extent.tile_side(level).tolist()
+    if level.layout.orientation == "hexagonal":
+        return 0.5 * float(min(width, height))  # So that each hexagon has a cell to itself.
+    if width != height:
+        width, height = level.layout.tile_size
+        raise ValueError(f"{_LABEL} needs square tiles, not {width} by {height}, or a cell_size")
+    return float(width)
 
 
-def _extent(level: Level, cell_size: float) -> tuple[tuple[float, float], tuple[int, int]]:
-    """The grid's origin and shape. Its lines pass through the map's own lower left corner."""
-    low, high = np.zeros(2), np.multiply(level.size, level.tile_size, dtype=float) * level.scaling
-    if level.is_infinite and (content := list(_content(level))):
-        points = np.concatenate(content) - level.origin
-        least, most = points.min(axis=0), points.max(axis=0)
-        if (least <= high).all() and (most >= low).all():
-            least, most = np.minimum(least, low), np.maximum(most, high)
-        tile = np.multiply(level.tile_size, level.scaling)
-        low, high = np.floor(least / tile + GRAZE) * tile, np.ceil(most / tile - GRAZE) * tile
-    first = np.floor(low / cell_size + GRAZE)
-    width, height = np.maximum(np.ceil(high / cell_size - GRAZE) - first, 1).tolist()
-    if max(width, height) > MOST_CELLS:
-        raise ValueError(
-            f"{level.source} would be {width:.0f} by {height:.0f} cells of size {cell_size:g}, "
-            "which is over 4,096 cells a side"
-        )
-    left, bottom = (first * cell_size + level.origin).tolist()
-    return (left, bottom), (int(height), int(width))
+def _with_places(layers: Layers, *, is_named: bool) -> list[tuple[Level, Layer]]:
+    """A layer with parallax is scenery, with no fixed place. To ask for one is a mistake."""
+    kept = []
+    for level, layer in layers:
+        if not layer.has_parallax:
+            kept.append((level, layer))
+        elif is_named:
+            with reading(level, layer):
+                if layer.objects or layer.decoded().gids.size:
+                    raise ValueError("it has parallax, so it has no fixed place")
+    return kept
 
 
-def _content(level: Level) -> Iterator[Points]:
-    """Points round everything on the map, walls or not: units walk on its floor too."""
-    whole_tiles = Outliner(level, uses_collision_shapes=False)
-    for layer in level.layers:
-        if layer.has_parallax:
-            continue
-        placement = level.placement_of(layer)
-        with _reading(level, layer):
-            gids, column, row = layer.decoded()
-            if gids.size:
-                corners = [(column, row), (column + gids.shape[1], row + gids.shape[0])]
-                yield placement.of(np.multiply(corners, level.tile_size, dtype=float))
-            for thing in layer.objects:
-                outlines = [in_world(each, placement) for each in whole_tiles.of_object(thing)]
-                bounds = gathered(outlines).bounds().reshape(-1, 2)
-                yield bounds if outlines else placement.of([thing.coordinates])
+def _parts(
+    layers: Layers, value_of: Callable[[TiledItem], int]
+) -> Iterator[tuple[int, tuple[Level, Layer]]]:
+    for level, layer in layers:
+        with reading(level, layer):
+            layer.decoded()
+        yield from ((value, (level, part)) for value, part in parts_of(level, layer, value_of))
 
 
-def _add_layer(cover: Cover, layer: Layer, outliner: Outliner) -> None:
-    if layer.has_parallax and (layer.objects or layer.decoded().gids.size):
-        raise ValueError("it has parallax, so it has no fixed place")
-    placement = outliner.level.placement_of(layer)
-    add_tiles(cover, layer.decoded(), outliner, placement)
-    in_pixels = (each for thing in layer.objects for each in outliner.of_object(thing))
-    cover.shapes.append(gathered(in_world(each, placement) for each in in_pixels))
-    cover.shapes.append(gathered(map(polygon, layer.sprite_frames)))
+def _add(cover: Cover, layers: Layers, uses_places: bool) -> Cover:
+    for level, layer in layers:
+        outliner = Outliner(level, level.to_world(layer), cover.is_exact, uses_places)
+        with reading(level, layer):
+            add_tiles(cover, layer.decoded(), outliner)
+            shapes = (each for thing in layer.objects for each in outliner.of_object(thing))
+            cover.shapes.append(gathered(shapes))
+    return cover
+
+
+def _why_blocked(walls: list[tuple[Level, Layer]], where: Any) -> str:
+    level, layer = max(walls, key=lambda each: np.count_nonzero(each[1].decoded().gids))
+    gids = np.unique(layer.decoded().gids).tolist()
+    if not any(gids):
+        return "a shape covers it. If that marks its bounds or a zone, leave it out with `where`"
+    if where is not None:
+        return f"`where` picks the floor's tiles too, in layer {layer.name!r}"
+    has_shapes = {bool(level.tile_of(gid).shapes) for gid in gids if gid}
+    cause = f"layer {layer.name!r} seems to hold the floor. "
+    if has_shapes == {True, False}:
+        return cause + "Name no layer, and only the tiles with collision shapes will be walls"
+    return cause + "Name only the layers of walls, or pick their tiles with `where`"

@@ -1,18 +1,20 @@
-"""The outlines of Tiled's objects and tiles, in its pixels, where y runs down."""
+"""The outlines of Tiled's objects and tiles. Each is drawn through a transform, into the world."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from ecs_movement._kernels import trig
+from ecs_movement._geometry.affine import Affine
 from ecs_movement._kernels.records import Points
 from ecs_movement._tiled.curves import rounded_box
-from ecs_movement._tiled.data import ID_BITS
-from ecs_movement._tiled.level import Level, Placement
+from ecs_movement._tiled.layout import Layout
+from ecs_movement._tiled.level import Level, Pair, Thing
 from ecs_movement._walls.outlines import Outline, line, polygon
 
 _FLIP_X, _FLIP_Y, _SWAP_AXES = 0x80000000, 0x40000000, 0x20000000
+_TURN_60, _TURN_120 = 0x20000000, 0x10000000  # On a hexagonal map.
 _CURVE_ERROR = 0.1  # How far, in pixels, the polygon that stands for a curve may be from it.
 
 # The point of a tile object that its position gives, as a fraction of its size.
@@ -26,126 +28,149 @@ _ANCHORS = {
     "bottomleft": (0.0, 1.0),
     "bottom": (0.5, 1.0),
     "bottomright": (1.0, 1.0),
-    "unspecified": (0.0, 1.0),
 }
 
 
-class Capsule(NamedTuple):
-    """A rectangle whose short sides are half circles. pytiled_parser has no such object."""
-
-    id: int
-    coordinates: tuple[float, float]
-    size: tuple[float, float]
-    rotation: float
-
-
-class Tile(NamedTuple):
-    tileset: Any
-    size: tuple[float, float]
-    collision_layer: Any
-
-
-def tile_of(level: Level, gid: int) -> Tile:
-    number = gid & ID_BITS
-    if first := max((each for each in level.tilesets if each <= number), default=0):
-        tileset = level.tilesets[first]
-        tiles = tileset.tiles or {}
-        tile = tiles.get(number - first)
-        if tileset.image or not any(each.image for each in tiles.values()):
-            if number - first < tileset.tile_count:
-                return Tile(
-                    tileset, (tileset.tile_width, tileset.tile_height), tile and tile.objects
-                )
-        elif tile:  # One of a collection of images.
-            if tile.width <= 0 or tile.height <= 0:
-                raise ValueError(f"tile {tile.id} of tileset {tileset.name!r} has no size")
-            return Tile(tileset, (tile.width, tile.height), tile.objects)
-    raise ValueError(f"it uses tile {number}, which is in none of the map's tilesets")
-
-
 class Outliner(NamedTuple):
-    level: Level
-    uses_collision_shapes: bool = True
+    """Gives a tile's collision shapes, or else its whole place. Either may be turned off."""
 
-    def of_object(self, thing: Any) -> list[Outline]:
-        if not hasattr(thing, "gid"):
-            return _at_object(thing, _of_shape(thing, 1.0, 1.0))
-        tile = tile_of(self.level, thing.gid)
-        size = thing.size[0] or tile.size[0], thing.size[1] or tile.size[1]
-        alignment = tile.tileset.alignment or "unspecified"
-        if alignment not in _ANCHORS:
-            raise ValueError(f"the object alignment {alignment!r} is unknown")
-        centre = np.subtract(0.5, _ANCHORS[alignment]) * size
-        return _at_object(thing, self._of_tile(tile, thing.gid, size, centre))
+    level: Level
+    to_world: Affine  # From a layer's pixels.
+    uses_shapes: bool = True
+    uses_places: bool = True
+
+    def of_object(self, thing: Thing) -> list[Outline]:
+        if not thing.gid:
+            return self._of_shape(thing, self._frame(thing)) if self.uses_places else []
+        frame, _ = self._object_frame(thing)
+        return self._of_tile(thing.gid, frame, self.points_of(thing))
 
     def of_layer_tile(self, gid: int) -> list[Outline]:
-        """From the lower left corner of the tile's place, which is where Tiled stands it."""
-        tile = tile_of(self.level, gid)
-        size = self.level.tile_size if tile.tileset.tile_render_size == "grid" else tile.size
-        width, height = size[::-1] if gid & _SWAP_AXES else size
-        return self._of_tile(tile, gid, size, (0.5 * width, -0.5 * height))
+        """From the lower left corner of the tile's box, which is where Tiled stands it."""
+        layout, tile, to_world = self.level.layout, self.level.tile_of(gid), self.to_world.linear
+        size = layout.tile_size if self.level.tileset_of(gid)[0].fills_place else tile.size
+        width, height = size[::-1] if self._swaps_axes(gid) else size
+        frame = self._tile_frame(gid, size).shifted(0.5 * width, -0.5 * height).then(to_world)
+        if layout.orientation == "orthogonal":
+            return self._of_tile(gid, frame, frame.of(rectangle(*tile.size)))
+        return self._of_tile(gid, frame, to_world.of(layout.place))
 
-    def _of_tile(self, tile: Tile, gid: int, size: Any, centre: Any) -> list[Outline]:
-        scale = np.divide(size, tile.size)
-        if tile.tileset.fill_mode == "preserve-aspect-fit":
-            scale[:] = scale.min()
-        flip = (-1.0 if gid & _FLIP_X else 1.0, -1.0 if gid & _FLIP_Y else 1.0)
-        centre = centre + scale * (tile.tileset.tile_offset or (0, 0))
-        least, most = sorted(np.abs(scale).tolist())
-        outlines = _collision_shapes(tile, least, most) if self.uses_collision_shapes else []
-        placed = []
-        for ends, radius, filled in outlines or [polygon(rectangle(*tile.size))]:
-            centred = (ends - np.multiply(0.5, tile.size)) * scale
-            swapped = centred[:, ::-1] if gid & _SWAP_AXES else centred
-            placed.append(Outline(swapped * flip + centre, radius * most, filled))
-        return placed
+    def points_of(self, thing: Thing) -> Points:
+        """An object's corners. A tile on a slanted map stands on a diamond as wide as it is."""
+        if thing.gid:
+            frame, place = self._object_frame(thing)
+            return place
+        frame = self._frame(thing)
+        if thing.shape in ("polygon", "polyline") and len(thing.points):
+            return frame.of(thing.points)
+        if thing.shape == "point" or not any(thing.size):
+            return frame.of([(0.0, 0.0)])
+        if thing.shape in ("ellipse", "capsule") and all(thing.size):
+            return frame.of(self._curve(thing, frame))
+        return frame.of(rectangle(*thing.size))
+
+    def centre_of(self, thing: Thing) -> Points:
+        """The middle of the box that the editor draws round it."""
+        if thing.shape in ("polygon", "polyline") and len(thing.points):
+            middle = 0.5 * (np.min(thing.points, axis=0) + np.max(thing.points, axis=0))
+            return self._frame(thing).of(middle)
+        if thing.gid:
+            first, _, opposite, _ = self.points_of(thing)
+            return 0.5 * (first + opposite)  # type: ignore[no-any-return]
+        return self._frame(thing).of(np.multiply(thing.size, 0.5 * (thing.shape != "point")))
+
+    def _frame(self, thing: Thing) -> Affine:
+        return _frame_of(thing, self.level.layout.objects).then(self.to_world)
+
+    def _object_frame(self, thing: Thing) -> tuple[Affine, Points]:
+        """From the image of a tile object, and the corners of its place."""
+        layout, tile = self.level.layout, self.level.tile_of(thing.gid)
+        width, height = thing.size[0] or tile.size[0], thing.size[1] or tile.size[1]
+        alignment = self.level.tileset_of(thing.gid)[0].alignment
+        if alignment in (None, "unspecified"):
+            alignment = "bottom" if layout.orientation == "isometric" else "bottomleft"
+        if alignment not in _ANCHORS:
+            raise ValueError(f"the object alignment {alignment!r} is unknown")
+        x, y = _ANCHORS[alignment]
+        centred = Affine(e=(0.5 - x) * width, f=(0.5 - y) * height).then(self._frame(thing))
+        frame = self._tile_frame(thing.gid, (width, height)).then(centred)
+        if not layout.is_slanted:
+            return frame, frame.of(rectangle(*tile.size))
+        foot = layout.place * (width / layout.box[0]) + (-0.5 * width, 0.5 * height)
+        return frame, centred.of(foot)
+
+    def _swaps_axes(self, gid: int) -> bool:
+        return bool(gid & _SWAP_AXES) and self.level.layout.orientation != "hexagonal"
+
+    def _tile_frame(self, gid: int, size: Pair) -> Affine:
+        """From a tile's image to the picture, about the middle of a box of this size."""
+        (width, height), tileset = self.level.tile_of(gid).size, self.level.tileset_of(gid)[0]
+        x, y = size[0] / width, size[1] / height
+        if tileset.keeps_aspect:
+            x = y = min(x, y)
+        frame = Affine(e=-0.5 * width, f=-0.5 * height).scaled(x, y)
+        if self._swaps_axes(gid):
+            frame = frame.then(Affine(0.0, 1.0, 1.0, 0.0))
+        frame = frame.scaled(-1.0 if gid & _FLIP_X else 1.0, -1.0 if gid & _FLIP_Y else 1.0)
+        if self.level.layout.orientation == "hexagonal":
+            frame = frame.turned(60.0 * bool(gid & _TURN_60) + 120.0 * bool(gid & _TURN_120))
+        return frame.shifted(x * tileset.offset[0], y * tileset.offset[1])
+
+    def _of_tile(self, gid: int, frame: Affine, place: Points) -> list[Outline]:
+        shapes = list(self._collision_shapes(gid, frame)) if self.uses_shapes else []
+        return shapes or ([polygon(place)] if self.uses_places else [])
+
+    def _collision_shapes(self, gid: int, frame: Affine) -> Iterator[Outline]:
+        tile, tileset, objects = self.level.tile_of(gid), self.level.tileset_of(gid)[0], Affine()
+        if size := tileset.isometric_size:  # As on a map of one tile, at the foot of the image.
+            objects = Layout("isometric", (1, 1), size).objects.shifted(0.0, tile.size[1] - size[1])
+        for thing in tile.shapes:
+            if thing.gid:
+                raise ValueError(f"tileset {tileset.name!r} uses a tile as a collision shape")
+            own = _frame_of(thing, objects).shifted(*tile.shapes_offset)
+            yield from self._of_shape(thing, own.then(frame))
+
+    def _of_shape(self, thing: Thing, frame: Affine) -> list[Outline]:
+        if thing.shape in ("point", "text"):
+            return []  # They are markers.
+        if thing.shape in ("polygon", "polyline"):
+            points = np.array(thing.points, float).reshape(-1, 2)
+            return _through(points, frame, is_closed=thing.shape == "polygon")
+        if thing.shape == "rectangle" or not all(thing.size):
+            return _through(rectangle(*thing.size), frame, is_closed=True)
+        centre = np.multiply(0.5, thing.size)
+        half = np.abs(centre)
+        if thing.shape == "ellipse":  # One that is drawn flat may be round in the world.
+            least, most = Affine().scaled(*half.tolist()).then(frame).stretches()
+            if math.isclose(least, most):
+                return [line(frame.of([centre]), most)]
+        radius, (least, most) = float(half.min()), frame.stretches()
+        # A capsule strays from an ellipse of its size by a quarter of the difference of the radii.
+        is_capsule = thing.shape == "capsule" or half.max() - radius <= 4.0 * self._error(frame)
+        if is_capsule and math.isclose(least, most):
+            return [
+                line(frame.of(centre + np.array([radius - half, half - radius])), radius * most)
+            ]
+        return _through(self._curve(thing, frame), frame, is_closed=True)
+
+    def _error(self, frame: Affine) -> float:
+        """In the units of a shape that is drawn through this frame."""
+        return _CURVE_ERROR * self.level.scaling / frame.stretches()[1]
+
+    def _curve(self, thing: Thing, frame: Affine) -> Points:
+        centre = np.multiply(0.5, thing.size)
+        half = np.abs(centre)
+        radii = np.full(2, half.min()) if thing.shape == "capsule" else half
+        return _distinct(centre + rounded_box(half, radii, self._error(frame)), is_closed=True)
 
 
-def in_world(outline: Outline, placement: Placement) -> Outline:
-    return Outline(placement.of(outline.ends), outline.radius * placement.scale, outline.filled)
+def _frame_of(thing: Thing, objects: Affine) -> Affine:
+    """From an object's own coordinates to the picture. Tiles and text are drawn unslanted."""
+    own = Affine() if thing.shape in ("tile", "text") else objects.linear
+    return own.turned(thing.rotation).shifted(*objects.of(thing.at).tolist())
 
 
-def _at_object(thing: Any, outlines: list[Outline]) -> list[Outline]:
-    return [
-        each._replace(ends=turned(each.ends, thing.rotation) + thing.coordinates)
-        for each in outlines
-    ]
-
-
-def _collision_shapes(tile: Tile, least: float, most: float) -> list[Outline]:
-    things = tile.collision_layer.tiled_objects if tile.collision_layer else []
-    if any(hasattr(thing, "gid") for thing in things):
-        raise ValueError(f"tileset {tile.tileset.name!r} uses a tile as a collision shape")
-    return [
-        each._replace(ends=each.ends + tile.collision_layer.offset)
-        for thing in things
-        for each in _at_object(thing, _of_shape(thing, least, most))
-    ]
-
-
-def _of_shape(thing: Any, least: float, most: float) -> list[Outline]:
-    """It will be stretched by `least` along one axis, and by `most` along the other."""
-    from pytiled_parser import tiled_object as kinds
-
-    if isinstance(thing, kinds.Polygon | kinds.Polyline):
-        points = np.array(thing.points, float).reshape(-1, 2)
-        return _through(points, is_closed=isinstance(thing, kinds.Polygon))
-    if not isinstance(thing, kinds.Rectangle | kinds.Ellipse | Capsule):
-        return []  # Points and text are markers.
-    if isinstance(thing, kinds.Rectangle) or not all(thing.size):
-        return _through(rectangle(*thing.size), is_closed=True)
-    centre, error = np.multiply(0.5, thing.size), _CURVE_ERROR / most
-    half = np.abs(centre)
-    radius = float(half.min())
-    # A capsule strays from an ellipse of its size by a quarter of the difference of the radii.
-    is_capsule = isinstance(thing, Capsule) or half.max() - radius <= 4.0 * error
-    if is_capsule and math.isclose(least, most):
-        return [Outline(centre + np.array([radius - half, half - radius]), radius)]
-    radii = np.full(2, radius) if isinstance(thing, Capsule) else half
-    return _through(centre + rounded_box(half, radii, error), is_closed=True)
-
-
-def _through(points: Points, *, is_closed: bool) -> list[Outline]:
+def _through(points: Points, frame: Affine, *, is_closed: bool) -> list[Outline]:
     """With no area it is one edge, and with no length it is nothing."""
     spokes = points - points[:1]
     if not spokes.any():
@@ -153,21 +178,15 @@ def _through(points: Points, *, is_closed: bool) -> list[Outline]:
     x, y = spokes[np.abs(spokes).max(axis=1).argmax()]
     if (spokes[:, 0] * y == spokes[:, 1] * x).all():
         along = spokes[:, 0] * x + spokes[:, 1] * y
-        return [line(points[[along.argmin(), along.argmax()]])]
+        return [line(frame.of(points[[along.argmin(), along.argmax()]]))]
+    return [(polygon if is_closed else line)(frame.of(_distinct(points, is_closed=is_closed)))]
+
+
+def _distinct(points: Points, *, is_closed: bool) -> Points:
     is_new = (points != np.roll(points, 1, axis=0)).any(axis=1)
     is_new[0] |= not is_closed
-    return [(polygon if is_closed else line)(points[is_new])]
+    return points[is_new]  # type: ignore[no-any-return]
 
 
 def rectangle(width: float, height: float) -> Points:
     return np.array([(0, 0), (width, 0), (width, height), (0, height)], float)
-
-
-def turned(points: Points, degrees: float) -> Points:
-    """Turned about (0, 0), from the x axis towards the y axis."""
-    if not degrees:
-        return points
-    angle = math.radians(degrees)
-    sine, cosine = trig.sin(angle), trig.cos(angle)
-    x, y = points.T
-    return np.column_stack([x * cosine - y * sine, x * sine + y * cosine])

@@ -12,38 +12,46 @@ from numpy.typing import NDArray
 
 from ecs_movement._kernels.records import Floats, Points
 from ecs_movement._tiled.cover import Cover
-from ecs_movement._tiled.data import Tiles
-from ecs_movement._tiled.level import Placement
-from ecs_movement._tiled.shapes import Outliner, in_world
+from ecs_movement._tiled.data import Gids, Tiles
+from ecs_movement._tiled.shapes import Outliner
 from ecs_movement._walls.outlines import Outline, Outlines
 from ecs_movement._walls.raster import GRAZE
 
 _BOX_ENDS = [0, 1, 2, 1, 2, 1, 2, 3, 2, 3, 0, 3, 0, 3, 0, 1]  # Its edges, from its bounds.
+_ROUNDING = 1e-12  # Of a coordinate that has been slanted and straightened, as a share of it.
 
 
 class _Shared(NamedTuple):
-    """A shape, in world units from the lower left corner of a tile's place."""
+    """A shape, in world units from the lower left corner of a tile's box."""
 
     outline: Outline
     box: Floats | None  # Its bounds, if it is an upright rectangle.
     users: list[int]  # The tiles that have it, as indices of the layer's distinct gids.
 
 
-def add_tiles(cover: Cover, tiles: Tiles, outliner: Outliner, placement: Placement) -> None:
-    if not tiles.gids.size:
-        return
-    (height, width), (across, down) = tiles.gids.shape, outliner.level.tile_size
-    xs = placement.left + (tiles.column + np.arange(width, dtype=float)) * across * placement.scale
-    ys = placement.top - (tiles.row + np.arange(1.0, height + 1)) * down * placement.scale
-    flat = tiles.gids.ravel()
+def add_tiles(cover: Cover, tiles: Tiles, outliner: Outliner) -> None:
+    for gids, corners in outliner.level.layout.lattices(tiles):
+        (height, width), frame = gids.shape, corners.then(outliner.to_world)
+        xs, ys = frame.e + frame.a * np.arange(width), frame.f + frame.d * np.arange(height)
+        if cover.is_exact or outliner.level.layout.orientation != "hexagonal":
+            _add_lattice(cover, gids, xs, ys, outliner)
+        else:
+            place = outliner.to_world.linear.of(outliner.level.layout.place)
+            _fill_by_centres(cover, gids != 0, xs, ys, place)
+
+
+def _add_lattice(cover: Cover, tiles: Gids, xs: Floats, ys: Floats, outliner: Outliner) -> None:
+    """`xs` rise from column to column, and `ys` fall from row to row."""
+    flat, width = tiles.ravel(), tiles.shape[1]
     gids = np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[0]))
-    shapes = _shared_shapes(gids.tolist(), outliner, placement.scale)
+    shapes = _shared_shapes(gids.tolist(), outliner)
     # Most layers have just one shape, and can do without this slow step.
-    layout = None if len(shapes) == 1 else np.searchsorted(gids, tiles.gids)
+    is_plain = len(shapes) == 1 and len(shapes[0].users) == np.count_nonzero(gids)
+    layout = None if is_plain else np.searchsorted(gids, tiles)
 
     def places_of(users: Iterable[int]) -> Any:
         if layout is None:
-            return tiles.gids != 0
+            return tiles != 0
         return np.isin(np.arange(len(gids)), list(users))[layout]
 
     rest = [each for each in shapes if not _fill_cells(cover, each, xs, ys, places_of)]
@@ -57,11 +65,10 @@ def add_tiles(cover: Cover, tiles: Tiles, outliner: Outliner, placement: Placeme
         _add_copies(cover, outline, box, np.column_stack([xs[columns], ys[rows]]))
 
 
-def _shared_shapes(gids: list[int], outliner: Outliner, scale: float) -> list[_Shared]:
+def _shared_shapes(gids: list[int], outliner: Outliner) -> list[_Shared]:
     shapes: dict[Any, _Shared] = {}
     for index, gid in enumerate(gids):
-        for in_pixels in outliner.of_layer_tile(gid) if gid else ():
-            outline = in_world(in_pixels, Placement(scale, 0.0, 0.0))
+        for outline in outliner.of_layer_tile(gid) if gid else ():
             box = _box_of(outline)  # The same for every flip of a rectangle.
             key = (outline.ends.tobytes(), *outline[1:]) if box is None else tuple(box)
             shapes.setdefault(key, _Shared(outline, box, [])).users.append(index)
@@ -70,10 +77,30 @@ def _shared_shapes(gids: list[int], outliner: Outliner, scale: float) -> list[_S
 
 def _box_of(outline: Outline) -> Floats | None:
     corners = outline.ends[::2]
-    if not (outline.filled and len(corners) == len(set(map(tuple, corners.tolist()))) == 4):
+    if not (outline.filled and len(corners) == 4):
         return None
-    is_upright = (corners == outline.ends[1::2]).any(axis=1).all()
-    return np.append(corners.min(axis=0), corners.max(axis=0)) if is_upright else None
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    rounding = _ROUNDING * np.abs(corners).max()
+    is_along = np.abs(outline.ends[1::2] - corners) > rounding  # Each edge, on each axis.
+    is_upright = (is_along != is_along[:, ::-1]) & (is_along != np.roll(is_along, 1, axis=0))
+    return np.append(low, high) if is_upright.all() else None
+
+
+def _fill_by_centres(
+    cover: Cover, tiles: NDArray[np.bool_], xs: Floats, ys: Floats, place: Points
+) -> None:
+    """Hexagons share cells, so a cell goes to the one that holds its centre."""
+    (height, width), (left, bottom) = cover.cells.shape, place.min(axis=0)
+    x = cover.origin[0] + (np.arange(width) + 0.5) * cover.cell_size
+    y = cover.origin[1] + (np.arange(height) + 0.5) * cover.cell_size
+    columns = np.searchsorted(xs + left, x, "right").clip(1) - 1
+    rows = np.searchsorted(-(ys + bottom), -y).clip(max=len(ys) - 1)
+    inside = tiles[np.ix_(rows, columns)]
+    x, y, middle = x - xs[columns], (y - ys[rows])[:, None], 0.5 * (place[0] + place[3])
+    for (x0, y0), (x1, y1) in zip(place, np.roll(place, 1, axis=0), strict=True):
+        inward = np.sign((x1 - x0) * (middle[1] - y0) - (y1 - y0) * (middle[0] - x0))
+        inside &= inward * (x1 - x0) * (y - y0) >= inward * (y1 - y0) * (x - x0)
+    cover.cells |= inside
 
 
 def _fill_cells(cover: Cover, shape: _Shared, xs: Floats, ys: Floats, places_of: Any) -> bool:

@@ -1,9 +1,10 @@
 """Rewrites Tiled's XML as its JSON, so that both formats take one path from there on.
 
-It covers maps, tilesets and templates, and only what bears on where things are.
+It covers maps, tilesets and templates, and only where things are and how they are marked.
 """
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -16,6 +17,7 @@ _LAYER_TYPES = {
     "group": "group",
 }
 _INTEGERS = {"id", "gid", "firstgid", "tilecount", "tilewidth", "tileheight", "infinite"}
+_INTEGERS |= {"hexsidelength"}
 _NUMBERS = {"x", "y", "width", "height", "rotation", "offsetx", "offsety", "parallaxx", "parallaxy"}
 
 
@@ -32,7 +34,7 @@ def as_json(root: Element) -> Raw:
 
 
 def _attributes(element: Element) -> Raw:
-    raw: Raw = dict(element.attrib)
+    raw: Raw = element.attrib | _child(element, "properties", _properties)
     for key, text in element.attrib.items():
         try:
             if key in _INTEGERS:
@@ -42,6 +44,26 @@ def _attributes(element: Element) -> Raw:
         except ValueError:
             raise ValueError(f"<{element.tag}> has {key}={text!r}, not a number") from None
     return raw
+
+
+def _properties(element: Element) -> Raw:
+    return {each.attrib["name"]: _value(each) for each in element.findall("property")}
+
+
+def _value(element: Element) -> Any:
+    kind, text = element.get("type"), element.get("value", element.text or "")
+    if kind == "class":
+        return _child(element, "properties", _properties).get("properties", {})
+    if kind == "list":
+        return [_value(each) for each in element.findall("item")]
+    if kind == "bool":
+        return text.strip().lower() in ("true", "1")
+    if kind not in ("int", "object", "float"):
+        return text
+    try:
+        return float(text or 0) if kind == "float" else round(Decimal(text or 0))
+    except (ValueError, ArithmeticError):
+        raise ValueError(f"property {element.get('name')!r} is {text!r}, not a number") from None
 
 
 def _child(parent: Element, tag: str, convert: Callable[[Element], Raw]) -> Raw:
@@ -88,6 +110,7 @@ def _object(element: Element) -> Raw:
 
 def _tileset(element: Element) -> Raw:
     raw = _attributes(element) | _image(element) | _child(element, "tileoffset", _attributes)
+    raw |= _child(element, "grid", _attributes)
     raw["tiles"] = [
         _attributes(tile) | _image(tile) | _child(tile, "objectgroup", _layer)
         for tile in element.findall("tile")

@@ -148,8 +148,9 @@ def test_an_infinite_map_grows_to_hold_every_layer(file):
     others = tiles("Floor", {(9, 0): 1}), objects("Start", shape(330, 0, point=True))
     grid = from_tiled(file(tiles("Walls", {(-2, -17): 1}), *others, infinite=True), "Walls")
     assert (grid.blocked.shape, grid.origin, cells(grid)) == ((12, 28), (-544, -64), {(0, 0)})
-    grid = from_tiled(file(tiles("Walls", {(0, 90_000): 1}), infinite=True), "Walls")
-    assert (grid.blocked.tolist(), grid.origin) == ([[True]], (90_000 * 32, 224))
+    far = tiles("Walls", {(0, 90_000): 1}), tiles("Floor", {(0, 90_001): 1})
+    grid = from_tiled(file(*far, infinite=True), "Walls")
+    assert (grid.blocked.tolist(), grid.origin) == ([[True, False]], (90_000 * 32, 224))
 
 
 @pytest.mark.parametrize(
@@ -358,10 +359,9 @@ def test_an_offset_that_the_game_makes_up_for_counts_once(load, file):
     assert cells(from_tiled(tile_map, "Walls")) == block([0], range(2, 6))
 
 
-@pytest.mark.parametrize("orientation", ["isometric", "hexagonal", "staggered"])
-def test_other_orientations_are_refused(level, orientation):
-    with pytest.raises(ValueError, match=f"is {orientation}: .* orthogonal"):
-        from_tiled(level(tiles("Walls", {}), orientation=orientation), "Walls")
+def test_an_unknown_orientation_is_refused(file):
+    with pytest.raises(ValueError, match=r"orientation must be one of .*'oblique'"):
+        from_tiled(file(tiles("Walls", {}), orientation="oblique"), "Walls")
 
 
 def raw_tiles(data, **more):
@@ -402,7 +402,8 @@ def test_a_bad_layer_is_refused(file, walls, words):
 
 @pytest.mark.parametrize("name", ["level.tmx", "sets/0.tsj", "t/tile.tx", "t/set.tsx"])
 def test_a_missing_or_damaged_file_is_named(tmp_path, name):
-    path, victim = save(tmp_path, templated(tmp_path, "tx"), external="tsj"), tmp_path / name
+    walls = templated(tmp_path, "tx"), tiles("Walls", {(7, 7): 1})
+    path, victim = save(tmp_path, *walls, external="tsj"), tmp_path / name
     whole = victim.read_bytes()
     for data in whole[: len(whole) // 2], b"", b"\x89PNG\xff", b"[]", b"{}", b"<html/>":
         victim.write_bytes(data)
@@ -429,7 +430,10 @@ def test_the_limit_is_checked_before_any_tiles_are_decoded(file):
     ("changes", "error", "words"),
     [
         ({"tile_map": 7}, TypeError, "TileMap or a path"),
-        ({"layer": None}, TypeError, "layer must be a name"),
+        ({"layer": 7}, TypeError, "layer must be a name"),
+        ({"where": "wall"}, TypeError, "where must be a function"),
+        ({"tile_map": {}}, ValueError, "no maps"),
+        ({"tile_map": {"a.tmx": 3}}, TypeError, "a pair"),
         ({"layer": ["Walls", 2]}, TypeError, "layer must be a name"),
         ({"terrain": ["Walls"]}, TypeError, "terrain must be a dict"),
         ({"terrain": {"Walls": 256}}, ValueError, "0 to 255"),

@@ -20,7 +20,7 @@ def build(*arguments):
 def test_a_game_gets_its_own_files_and_packages(tmp_path):
     game, site = shutil.copytree(ROOT / "demos/web", tmp_path / "game"), tmp_path / "site"
     shutil.copytree(ROOT / "demos/games/stealth/assets", game / "levels")
-    (game / "requirements.txt").write_text("pytiled-parser\n")
+    (game / "requirements.txt").write_text("colorama\n")
     (game / ".env").write_text("not for players")
     assert build(game, "--out", site).returncode == 0
     packed = zipfile.ZipFile(site / "game.zip").namelist()
@@ -28,7 +28,7 @@ def test_a_game_gets_its_own_files_and_packages(tmp_path):
     assert ".env" not in packed and not (site / ".env").exists()
 
     (site / "read.py").write_text(
-        "import ecs_movement as em\n"
+        "import colorama, ecs_movement as em\n"
         "print(em.GridMap.from_tiled('levels/museum.tmx', 'Walls').blocked.sum())"
     )
     pyodide = ["env", "PYTHONPATH=", "node", ROOT / "tests/web/python.mjs", site]

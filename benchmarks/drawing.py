@@ -66,7 +66,22 @@ def measure() -> Iterator[Result]:
         for unit, sprite in zip(units, sprites, strict=True):
             esper.add_component(unit, SpriteLink(sprite))
         ours, peer = race(linked, by_hand)
-        yield Result(f"{COUNT:,} SpriteLink {work}", ours, "updating sprites", peer, at_most=1)
+        yield Result(f"{COUNT:,} SpriteLink {work}", ours, "updating sprites", peer, at_least=3)
+
+        def with_a_spawn() -> float:
+            esper.delete_entity(units.pop(0), immediate=True)
+            sprites.append(sprite := arcade.SpriteSolidColor(8, 8))
+            moving = em.Heading(0), em.Speed(50), em.TurnRate(0.1), em.MoveTarget(-1e6, 0)
+            units.append(esper.create_entity(em.Position(0, 0), *moving, SpriteLink(sprite)))
+            return linked()
+
+        def between_ticks() -> float:
+            linked()
+            return seconds(lambda: (render.interpolate(0.5), sprites.write_sprite_buffers_to_gpu()))
+
+        changing, blending, peer = race(with_a_spawn, between_ticks, by_hand)
+        yield Result("The same, with a spawn and a deletion", changing, "updating sprites", peer)
+        yield Result("Drawing them between two ticks", blending, "updating sprites", peer)
         em.stop(units)
         yield Result("The same, at rest", race(linked)[0], "under way", ours)
     window.close()

@@ -133,6 +133,11 @@ class _Removed(esper.Processor):
         pass
 
 
+def processors() -> list[esper.Processor]:
+    """The current world's. `esper.get_processor` would not find a subclass."""
+    return list(_private["_processors"])
+
+
 def remove_processors(kinds: tuple[type[esper.Processor], ...]) -> None:
     """Safe while `esper.process` is going through its list, which must then keep its length."""
     running = _private["_processors"]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_movement._checks import integer_in, one_of, positive
+from ecs_movement._geometry.affine import Affine
 from ecs_movement._kernels.compiled import kernel
 from ecs_movement._kernels.records import Int32, Ints, Record, Rows
 from ecs_movement._poses.blending import LastPose, Poses, pose_between
@@ -18,6 +19,7 @@ from ecs_movement._store.store import Store
 from ecs_movement._units.columns import Unit
 from ecs_movement._units.pose import Position
 from ecs_movement.render._checks import color_tuple, with_alpha
+from ecs_movement.render._projecting import project
 from ecs_movement.render._shapes import OUTLINES
 
 SHAPES = tuple(OUTLINES)
@@ -107,7 +109,9 @@ class Shapes(Feature):
     def restack(self) -> None:
         self._stacked_rows = None
 
-    def pack(self, alpha: float) -> NDArray[Any]:
+    def pack(
+        self, alpha: float, view: Affine | None = None, *, y_sort: bool = False
+    ) -> NDArray[Any]:
         """The frame's instances. The array is reused by the next call."""
         rows = self.store.rows_with(Position, Appearance)
         if rows is not self._stacked_rows:
@@ -128,7 +132,12 @@ class Shapes(Feature):
             alpha,
             instances,
         )
-        return self._instances[: len(rows)]
+        packed = self._instances[: len(rows)]
+        if view is not None:
+            project(view, *(packed[name] for name in ("x", "y", "heading_x", "heading_y")))
+        if y_sort:
+            return packed.take(np.lexsort((-packed["y"], self.looks.array["layer"][self._stack])))
+        return packed
 
 
 @kernel

@@ -6,16 +6,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._geometry.affine import Affine
+
 if TYPE_CHECKING:
     from arcade import ArcadeContext
 
 # Arcade keeps the active camera's matrices in this block.
 _VERTEX_PRELUDE = """#version 330
 uniform WindowBlock { mat4 projection; mat4 view; } window;
+uniform mat4 ground;  // The map's projection.
 uniform vec2 viewport;
 in vec2 corner;
 
-vec4 on_screen(vec2 point) { return window.projection * window.view * vec4(point, 0.0, 1.0); }
+mat4 to_clip() { return window.projection * window.view * ground; }
+vec4 on_screen(vec2 point) { return to_clip() * vec4(point, 0.0, 1.0); }
 vec2 in_pixels(vec2 point) {
     vec4 clip = on_screen(point);
     return 0.5 * viewport * clip.xy / clip.w;
@@ -44,10 +48,10 @@ class QuadShader:
         self._build(records.itemsize)
         self._stream.write(records)
 
-    def draw(self, records: NDArray[Any]) -> None:
+    def draw(self, records: NDArray[Any], view: Affine | None = None) -> None:
         if len(records):
             self.upload(records)
-            self._stream.draw()
+            self._stream.draw(view)
 
     def keep(self, records: NDArray[Any]) -> "Quads":
         """For records that are drawn in many frames."""
@@ -89,10 +93,12 @@ class Quads:
         self._records.write(records.view(np.uint8).data)
         self._count = len(records)
 
-    def draw(self, **uniforms: Any) -> None:
+    def draw(self, view: Affine | None, **uniforms: Any) -> None:
         if not self._count:
             return
         context = current_context()
+        a, b, c, d, e, f = view or Affine()
+        uniforms["ground"] = [a, b, 0, 0, c, d, 0, 0, 0, 0, 1, 0, e, f, 0, 1]
         for name, value in {"viewport": list(context.viewport[2:]), **uniforms}.items():
             self._program.set_uniform_safe(name, value)
         games_blending, context.blend_func = context.blend_func, context.BLEND_DEFAULT

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ecs_movement._geometry.affine import Affine
 from ecs_movement._kernels.records import Floats, Points
 from ecs_movement.render._gl import QuadShader
 
@@ -69,5 +70,5 @@ class Lines:
         points = centres + circle[:, None] * radii[:, None]
         self.add(points[:-1], points[1:], colors, opacity, 1.2)
 
-    def draw(self) -> None:
-        _SHADER.draw(np.concatenate(self._batches))
+    def draw(self, view: Affine | None) -> None:
+        _SHADER.draw(np.concatenate(self._batches), view)

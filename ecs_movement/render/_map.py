@@ -19,6 +19,7 @@ from ecs_movement._walls.view import KINDS
 from ecs_movement.render._checks import Color, color_tuple, with_alpha
 from ecs_movement.render._gl import QuadShader, current_context
 from ecs_movement.render._outlines import Drawing
+from ecs_movement.render._projecting import view_of
 
 if TYPE_CHECKING:
     from arcade.gl import Texture2D
@@ -90,7 +91,8 @@ def draw_map(
     """Draw a map, or the current world's map and Obstacles, by the active camera.
 
     `terrain_colors` is {kind: colour}. Kind 0 is left clear, and the rest have usual colours.
-    Dearer ground fades towards `cost_color`.
+    Dearer ground fades towards `cost_color`. The projection is that of the world's RenderSystem
+    or, if it has none, the map's own.
     """
     given = {"wall_color": wall_color, "cost_color": cost_color, "obstacle_color": obstacle_color}
     wall, dear, obstacle = (with_alpha(color_tuple(f"draw_map {k}", v)) for k, v in given.items())
@@ -98,15 +100,16 @@ def draw_map(
     if not isinstance(grid, GridMap | None):
         raise TypeError(refusal("draw_map grid", "a GridMap", grid))
     grid = get_map() if grid is None else grid
+    view = view_of(synced_store(), grid)
     if grid is not None:
         _texture_of(grid, palette).use(0)
         size = np.multiply(grid.blocked.shape[::-1], grid.cell_size)
-        _SHADER.draw(np.array([(grid.origin, size)], _QUAD))
+        _SHADER.draw(np.array([(grid.origin, size)], _QUAD), view)
         if len(grid._outlines.counts):
-            _level_drawing(grid).draw(wall)
+            _level_drawing(grid).draw(wall, view)
     world_map = world_map_of(synced_store()) if grid is get_map() else None
     if world_map is not None and world_map.obstacles.members:
-        _obstacle_drawing(world_map).draw(obstacle)
+        _obstacle_drawing(world_map).draw(obstacle, view)
 
 
 _USUAL_KINDS = (

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_movement._geometry.affine import Affine
 from ecs_movement._kernels.records import Ints, Points
 from ecs_movement._walls.outlines import Outlines
 from ecs_movement.render._checks import Color
@@ -32,10 +33,11 @@ _PLACE = """
     uniform sampler2D poses;
     in int shape;
 
-    vec4 placed(vec2 point) {
+    vec2 turned(vec2 point) {
         vec4 pose = row_of(poses, shape);
-        return on_screen(pose.xy + point.x * pose.zw + point.y * vec2(-pose.w, pose.z));
+        return point.x * pose.zw + point.y * vec2(-pose.w, pose.z);
     }
+    vec4 placed(vec2 point) { return on_screen(row_of(poses, shape).xy + turned(point)); }
 """
 
 _INSIDES = QuadShader(
@@ -93,10 +95,11 @@ _EDGES = QuadShader(
     flat out vec2 half_size;
 
     void main() {
-        mat2 to_clip = mat2(window.projection * window.view);
-        float zoom = 0.5 * min(length(viewport * to_clip[0]), length(viewport * to_clip[1]));
         float size = distance(ends.xy, ends.zw);
         vec2 along = size > 0.0 ? (ends.zw - ends.xy) / size : vec2(1.0, 0.0);
+        // A projection is not alike in all directions. This is the scale across the edge.
+        mat2 to_pixels = mat2(0.5 * viewport.x, 0.0, 0.0, 0.5 * viewport.y) * mat2(to_clip());
+        float zoom = abs(determinant(to_pixels)) / length(to_pixels * turned(along));
         half_size = vec2(0.5 * size * zoom, max(radius * zoom, 0.5));
         vec2 beyond = corner * (half_size.y + 1.0);
         place = beyond + vec2(corner.x * half_size.x, 0.0);
@@ -143,12 +146,12 @@ class Drawing:
         # In place, because arcade frees an old texture only when the game next flips its window.
         self._poses.write(_texels(poses).tobytes())
 
-    def draw(self, color: Color) -> None:
+    def draw(self, color: Color, view: Affine | None) -> None:
         self._listed.use(1)
         self._poses.use(0)
         tint = [part / 255 for part in color]
-        self._insides.draw(color=tint, poses=0, edges=1)
-        self._edges.draw(color=tint, poses=0)
+        self._insides.draw(view, color=tint, poses=0, edges=1)
+        self._edges.draw(view, color=tint, poses=0)
 
 
 def _bands(polygons: Outlines, shapes: Ints) -> tuple[NDArray[np.void], Points]:

@@ -8,6 +8,7 @@ from ecs_movement._checks import flag, fraction, integer_in, positive
 from ecs_movement._formations.components import FormationSlot
 from ecs_movement._kernels.records import Ints, Points
 from ecs_movement._movers.abilities import radii_in_use
+from ecs_movement._navigation.navigator import get_map
 from ecs_movement._poses.blending import Poses
 from ecs_movement._previews.forecast import planned_paths
 from ecs_movement._store.selection import Entities, entity_list
@@ -17,6 +18,7 @@ from ecs_movement._units.pose import Position
 from ecs_movement._units.world import synced_store
 from ecs_movement.render._appearance import Look
 from ecs_movement.render._lines import Colors, Lines
+from ecs_movement.render._projecting import view_of
 from ecs_movement.render._trails import Trail
 
 _PLAIN_COLOR = (120, 220, 255)  # For a unit with no Appearance.
@@ -83,7 +85,7 @@ class DebugOverlay:
         self._limit = _limit("DebugOverlay.limit", value)
 
     def draw(self, alpha: float = 1.0) -> None:
-        """Draw by the active camera. `alpha` is as for `RenderSystem.draw`."""
+        """Draw by the active camera, and projected as `draw_map` is. `alpha` blends two ticks."""
         alpha, store = fraction("DebugOverlay.draw alpha", alpha), synced_store()
         trail, rows = self._trail_in(store), self._rows(store)
         sketch = _Sketch(store, rows, alpha)
@@ -92,7 +94,7 @@ class DebugOverlay:
         for part in ("circles", "bodies", "paths", "slots", "targets"):
             if getattr(self, part):
                 getattr(sketch, part)()
-        sketch.lines.draw()
+        sketch.lines.draw(view_of(store, get_map()))
 
     def _rows(self, store: Store) -> Ints:
         rows = store.rows_with(Position)

@@ -273,14 +273,14 @@ def test_blending_is_for_drawing_alone(render):
     assert centre(picture(games.draw)) == near(140, 100)
 
 
-def test_a_sprite_is_drawn_for_the_game_only_while_it_is_in_no_list(render):
+def test_a_sprite_is_drawn_for_the_game_only_until_the_game_lists_it(render):
     sprite = block()
     spawn(SpriteLink(sprite), at=(100, 100))
     assert picture(render.draw).any()
     games = listed(sprite)
     assert not picture(render.draw).any()
     games.remove(sprite)
-    assert picture(render.draw).any()
+    assert not picture(render.draw).any()
 
 
 def test_changing_the_sprite_drops_the_old_one(render):

@@ -123,9 +123,10 @@ def test_another_map_is_drawn_without_this_worlds_obstacles():
 
 
 @pytest.mark.heavy
-def test_a_frame_takes_no_python_step_for_each_obstacle():
+def steps_of_a_frame(count):
+    """How many lines of Python it takes to draw this many obstacles, when one has moved."""
     window()
-    first, *_ = village(0, side=3000, count=1000).build(None)
+    first, *_ = village(0, side=3000, count=count).build(None)
     position, steps = esper.component_for_entity(first, em.Position), []
 
     def frame():
@@ -144,4 +145,10 @@ def test_a_frame_takes_no_python_step_for_each_obstacle():
         frame()
     finally:
         sys.settrace(before)
-    assert len(steps) < 2000
+    return len(steps)
+
+
+def test_a_frame_takes_no_python_step_for_each_obstacle():
+    few = steps_of_a_frame(100)
+    esper.clear_database()
+    assert steps_of_a_frame(1000) < few + 100

@@ -56,6 +56,39 @@ def setting() -> Iterator[Result]:
         yield Result("Placing a 4 x 4 building there", placing, "`set_map`", ours, at_most=0.01)
 
 
+CHANGES = {
+    "a new width": lambda grid: em.Body(1.3 * CELL),
+    "a new table of terrain": lambda grid: em.Body(5, terrain={0: 1, 1: 0.5}),
+    "a new least cost": lambda grid: grid.set_cost(500, 500, 0.5),
+    "the first building": lambda grid: esper.create_entity(
+        em.Position(800, 60), em.Heading(0.5), em.Obstacle.rectangle(4 * CELL, 2 * CELL)
+    ),
+}
+
+
+def hitch(change) -> list[float]:
+    """The time that `set_map` takes, and then each tick after a change to a 1,024 map."""
+    kinds = np.indices((1024, 1024))[0] // 50 % 2
+    grid = em.GridMap(buildings(1024), CELL, cost=1.0 + kinds.T, terrain=kinds)
+    with fresh_world():
+        whole = seconds(partial(em.set_map, grid))
+        em.move(walkers(np.array([(40.0, 200.0)])), (9000, 60))
+        tick()
+        made = change(grid)
+        body, start = made if isinstance(made, em.Body) else em.Body(5), (60, 60)
+        unit = esper.create_entity(em.Position(*start), em.Speed(100), body)
+        em.move(unit, (1020 * CELL, 1020 * CELL))
+        ticks = [seconds(tick) for _ in range(45)]
+        assert em.distances(start, unit) > 5
+    return [whole, *ticks]
+
+
+def hitches() -> Iterator[Result]:
+    for name, change in CHANGES.items():
+        whole, *ticks = np.median([hitch(change) for _ in range(5)], axis=0)
+        yield Result(f"The worst tick after {name}", max(ticks), "`set_map`", whole, at_most=0.1)
+
+
 def burst(side: int, count: int) -> list[float]:
     """The ticks from separate far orders until every unit has set off, and 40 more."""
     blocked, random = buildings(side), np.random.default_rng(2)
@@ -97,7 +130,7 @@ def previews() -> Iterator[Result]:
 
 
 def measure() -> Iterator[Result]:
-    for part in (setting, bursts, previews):
+    for part in (setting, hitches, bursts, previews):
         yield from part()
 
 

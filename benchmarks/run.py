@@ -8,7 +8,7 @@ from harness import HEADER
 
 PARTS = (
     *("movers", "scale", "orders", "queries", "formations", "crowd", "horde"),
-    *("maps", "paths", "rts", "drawing", "saves", "soak", "shipping", "browser"),
+    *("maps", "walls", "paths", "rts", "drawing", "saves", "soak", "shipping", "browser"),
 )
 
 if __name__ == "__main__":

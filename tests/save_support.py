@@ -31,7 +31,7 @@ def opened(data):
 def sealed(manifest, body):
     text = json.dumps(manifest).encode()
     digest = hashlib.sha256(text + body).digest()
-    return HEADER.pack(b"ECSMOVE\n", 2, len(text), len(body), digest) + text + body
+    return HEADER.pack(b"ECSMOVE\n", 3, len(text), len(body), digest) + text + body
 
 
 def forge(data, rng):

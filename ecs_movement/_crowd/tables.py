@@ -46,10 +46,10 @@ ROOTED = 2
 class CrowdState(Record, saved_as="crowd"):
     goal_x: float = cached()
     goal_y: float = cached()
-    priority: float = cached(saved_as="ticket")  # Its stream's. The lowest goes first; 0 is none.
+    priority: float = cached()  # Its stream's. The lowest goes first; 0 is none.
     veer: float = cached(-1.0, 1.0)  # How hard it bears left (positive) or right to get by.
     jammed: float = cached(0.0, 1e3)  # Seconds for which right of way still applies.
-    inherits_for: float = cached(0.0, 1e3, saved_as="loan")  # Seconds left of an inheritance.
+    inherits_for: float = cached(0.0, 1e3)  # Seconds left of an inheritance.
     packed: bool = cached()  # It has its place at the goal, whether or not it still has the order.
     yielding: bool = cached()  # It goes where the donor needs it to, not where it wants to.
     crushed: bool = cached()  # It overlaps a neighbour by more than a press would cause.
@@ -63,8 +63,8 @@ class CrowdState(Record, saved_as="crowd"):
     keeping_right: float = cached(0.0, 1e3)  # Seconds left of keeping right in a passage.
     packed_at: float = cached(0.0)  # How far from the goal it settled in its pack.
 
-    inherited_priority: float = cached(saved_as="lent_ticket")
-    inherited_way_left: float = cached(0.0, saved_as="lent_way_left")
+    inherited_priority: float = cached()
+    inherited_way_left: float = cached(0.0)
     yield_x: float = cached()  # While it yields: its velocity,
     yield_y: float = cached()
     claim: float = cached(0.0)  # the speed that it needs room for,

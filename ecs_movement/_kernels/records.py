@@ -32,7 +32,6 @@ class Saved:
     low: float
     high: float
     durable: bool
-    saved_as: str | None = None  # Its name in a save, if that is not the field's own.
 
 
 def saved(low: float = -1e30, high: float = 1e30) -> Any:
@@ -40,12 +39,9 @@ def saved(low: float = -1e30, high: float = 1e30) -> Any:
     return Saved(low, high, durable=True)
 
 
-def cached(low: float = -1e30, high: float = 1e30, *, saved_as: str | None = None) -> Any:
-    """Declare a solver's state. Another release drops it, so zeros must mean "start afresh".
-
-    `state_hash` covers the names in a save, so `saved_as` lets a renamed field keep its hashes.
-    """
-    return Saved(low, high, durable=False, saved_as=saved_as)
+def cached(low: float = -1e30, high: float = 1e30) -> Any:
+    """Declare a solver's state. Another release drops it, so zeros must mean "start afresh"."""
+    return Saved(low, high, durable=False)
 
 
 class RecordType(type):

@@ -141,7 +141,11 @@ class WorldMap(Feature):
                     )
                 if len(self.view.costs):
                     _copy_costs(grid, frame, self.view.costs, box)
-            self._canvas.draw(cells[:height], layers, box[:4])
+            try:
+                self._canvas.draw(cells[:height], layers, box[:4])
+            except ValueError:  # It is half drawn, so the next call starts afresh.
+                self.frame, self.view, self._is_new = None, NO_MAP, True
+                raise
         for box in boxes:
             if len(cells) > height:
                 mark_terrain(cells, height, box.grown(1).within((height, frame.width), 1)[:4])

@@ -205,7 +205,8 @@ def _is_time_to_look(view: MapView, unit: Unit, path: PathState, dt: float) -> b
             return True
     interval = 0.5 * (room_at(view, unit.x, unit.y) - path.radius)
     interval = max(interval, min(path.radius, LOOK_INTERVAL * view.cell))
-    return length(dx, dy) + path.goal_drift >= interval
+    # Round speeds cover it in a whole number of ticks, and rounding must not decide which.
+    return length(dx, dy) + path.goal_drift >= interval * (1.0 - 1e-6)
 
 
 @helper

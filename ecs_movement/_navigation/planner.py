@@ -119,7 +119,8 @@ class Planner:
         left, requests, world_map = self._left, self.paths.array["request"], self.world_map
         budget = left.steps[0]
         standing = rows[self.paths.array["count"][rows] == 0]
-        if hurry := len(standing) * COARSE_STEPS > budget:
+        overdue = bool((self.paths.array["waited"][standing] > FIELD_PATIENCE).any())
+        if hurry := overdue or len(standing) * COARSE_STEPS > budget:
             rows = standing  # Those that have some path can wait for a better.
         left.steps[0] -= budget // 2  # Kept for the searches.
         prey = world_map.obstacles.shapes()[0]

@@ -33,7 +33,7 @@ class PathState(Record, saved_as="path"):
     radius: float = cached(0.0, 1e12)
     terrain_class: Int32
     carries: bool  # An Obstacle.
-    terrain_digest: float = cached(saved_as="ground_digest")
+    terrain_digest: float = cached()
     prey_shape: Int32  # 1 + the row of the Obstacle that it follows, or 0,
     prey: int  # its entity,
     prey_range: float  # and how near to that it must come.
@@ -49,7 +49,7 @@ class PathState(Record, saved_as="path"):
     looked_y: float = cached()
     goal_drift: float = cached()  # Since the last look.
     unaided: bool = cached()  # The mover's own curve to the goal is clear.
-    to_range_edge: bool = cached(saved_as="by_rim")  # It aims at a point in range, not at the goal.
+    to_range_edge: bool = cached()  # It aims at a point in range, not at the goal.
     veer: float = cached(-2.0, 2.0)  # Radians to the left of the aim, to give a corner room.
 
     start: int  # The path, in the pool of polylines.

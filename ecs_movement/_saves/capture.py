@@ -43,7 +43,7 @@ def capture(store: Store) -> tuple[Ints, dict[str, Any], Arrays]:
                 column = store.tables[record].array[field][rows]
                 if column.view(np.uint8).any():  # So that an unused table equals an absent one.
                     part = "" if marks.durable else CACHE
-                    arrays[f"{part}state/{name}/{marks.saved_as or field}"] = column
+                    arrays[f"{part}state/{name}/{field}"] = column
     for name, feature in Feature.by_saved_name.items():
         if feature in store.features:
             for part, own in zip(("", CACHE), store.features[feature].export(rows), strict=True):

@@ -40,7 +40,7 @@ _SOLVER_STATE = ("way/", "crowd/", "effort/", "post/", "trail/", "anchor/")
 def cache_key() -> str:
     """Equal in two releases only if they cache the same things."""
     layout = [
-        (name, marks.saved_as or field, record.dtype[field].str, marks.low, marks.high)
+        (name, field, record.dtype[field].str, marks.low, marks.high)
         for name, record in sorted(Record.by_saved_name.items())
         for field, marks in record.saved_fields.items()
         if not marks.durable

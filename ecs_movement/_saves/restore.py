@@ -157,9 +157,8 @@ def _take_state(count: int, arrays: Arrays) -> dict[type[Record], Arrays]:
     state: dict[type[Record], Arrays] = {}
     for name, record in Record.by_saved_name.items():
         taken = _take(f"state/{name}/", arrays) | _take(f"{CACHE}state/{name}/", arrays)
-        fields = {marks.saved_as or field: field for field, marks in record.saved_fields.items()}
-        columns = state[record] = {fields[key]: column for key, column in taken.items()}
-        for field, column in columns.items():
+        state[record] = taken
+        for field, column in taken.items():
             limits = record.saved_fields[field]
             element = record.dtype[field]
             fits = column.shape == (count, *element.shape) and column.dtype == element.base

@@ -38,7 +38,12 @@ class WallCanvas:
             if not canvas.missing:
                 return
             wanted, canvas.missing = int(canvas.used + canvas.missing), 0
-            self.pieces = grown(self.pieces, wanted + wanted // 4)
+            if wanted > MOST_PIECES:
+                raise ValueError(
+                    f"the edges of the walls and obstacles cross over {MOST_PIECES:,} cells of "
+                    f"size {canvas.cell:g} in all: remove an Obstacle, or use larger cells"
+                )
+            self.pieces = grown(self.pieces, min(wanted + wanted // 4, MOST_PIECES))
             cells[bottom:top, left:right] = solid
 
 

@@ -1,12 +1,15 @@
 import copy
+import itertools
 import math
 
 import esper
 import numpy as np
 import pytest
+import shapely
 from crowds import block
 from map_support import travel, use
 from save_support import load, saved
+from shapely.affinity import rotate, translate
 from support import DT, MOVERS, listen, spawn, where
 
 import ecs_movement as em
@@ -14,7 +17,7 @@ from ecs_movement.testing import fresh_world, record, run, run_until
 
 pytestmark = [pytest.mark.usefixtures("movement_world"), pytest.mark.heavy]
 
-CENTRES = np.argwhere(np.ones((30, 30)))[:, ::-1] * 20 + 10.0
+POINTS = np.random.default_rng(0).uniform(1, 599, (3000, 2))
 
 
 @pytest.fixture(autouse=True)
@@ -26,38 +29,40 @@ def build(obstacle, x=300, y=300, *extra):
     return esper.create_entity(em.Position(x, y), obstacle, *extra)
 
 
-def covered():
-    return {(int(x), int(y)) for x, y in CENTRES[~em.reachable(CENTRES, CENTRES)] // 20}
+def covers_just(*shapes):
+    """Whether the walls are these shapes of shapely's."""
+    inside = shapely.contains_xy(shapely.union_all(shapes), *POINTS.T)
+    return (em.reachable(POINTS, POINTS) != inside).all()
 
 
-def cells(columns, rows):
-    return {(x, y) for x in columns for y in rows}
+def disc(x, y, radius):
+    return shapely.Point(x, y).buffer(radius, quad_segs=256)
 
 
-def test_it_blocks_the_cells_under_it_while_it_exists(grid):
+def test_it_blocks_its_outline_while_it_exists(grid):
     heading = em.Heading(0)
     wall = build(em.Obstacle.rectangle(120, 40), 300, 300, heading)
     tower = build(em.Obstacle.circle(20), 340, 320)
-    assert covered() == cells(range(12, 18), (14, 15)) | cells((16, 17), (15, 16))
+    assert covers_just(shapely.box(240, 280, 360, 320), disc(340, 320, 20))
     heading.degrees = 90
-    assert covered() == cells((14, 15), range(12, 18)) | cells((16, 17), (15, 16))
-    esper.component_for_entity(wall, em.Position).x = 340
+    assert covers_just(shapely.box(280, 240, 320, 360), disc(340, 320, 20))
+    esper.component_for_entity(wall, em.Position).x = 347
     esper.delete_entity(tower)
-    assert covered() == cells((16, 17), range(12, 18)) and not grid.blocked.any()
+    assert covers_just(shapely.box(327, 240, 367, 360)) and not grid.blocked.any()
     esper.remove_component(wall, em.Obstacle)
-    assert not covered()
+    assert covers_just()
 
 
 def test_one_placed_before_the_map_or_over_a_wall_leaves_the_level_as_it_was():
     building = build(em.Obstacle([(0, 0), (40, 0), (0, 40)]), 100, 100)
-    blocked = np.zeros((30, 30), bool)
+    blocked, wall = np.zeros((30, 30), bool), shapely.box(100, 100, 120, 120)
     blocked[5, 5] = True
     use(blocked)
-    assert covered() == {(5, 5), (6, 5), (5, 6)}
+    assert covers_just(wall, shapely.Polygon([(100, 100), (140, 100), (100, 140)]))
     hits = em.raycast([(130, 300), (130, 300)], [(130, 0), (130, 900)])
-    assert hits.entities.tolist() == [building, 0] and hits.points[0] == pytest.approx((130, 120))
+    assert hits.entities.tolist() == [building, 0] and hits.points[0] == pytest.approx((130, 110))
     esper.delete_entity(building)
-    assert covered() == {(5, 5)}
+    assert covers_just(wall)
 
 
 def test_units_go_round_it_and_through_once_it_is_razed():
@@ -80,7 +85,7 @@ def test_a_unit_that_it_lands_on_comes_out_on_its_own_side_of_an_older_wall(grid
     elif how == "block":
         grid.set_blocked(slice(11, 19), slice(11, 16))
     else:
-        for row, column in cells(range(11, 19), range(11, 16)):
+        for row, column in itertools.product(range(11, 19), range(11, 16)):
             grid.set_blocked(row, column)
     assert em.nearest_free(where(unit))[0, 0] < 201
     data = saved()
@@ -105,29 +110,30 @@ def test_range_is_measured_from_the_outline(mover, start, radius, gap):
     assert math.hypot(*beyond) == pytest.approx(gap - 0.5, abs=0.7)
 
 
-def test_touching_its_cells_counts_though_the_outline_is_further_in():
+def test_with_no_range_it_is_reached_by_touching_it():
     unit = spawn(em.Body(6), em.MoveTarget.following(build(em.Obstacle.circle(22))), at=(50, 300))
-    assert travel(unit, 5)[1] == "arrived" and where(unit)[0] == pytest.approx(254, abs=0.2)
+    assert travel(unit, 5)[1] == "arrived" and where(unit)[0] == pytest.approx(272, abs=0.2)
 
 
 @pytest.mark.parametrize("mover", MOVERS)
 def test_it_is_attacked_from_all_sides(mover):
+    """By more than three sides have room for."""
     building, arrived = build(em.Obstacle.rectangle(80, 80)), listen(em.ARRIVED)
     turn = [em.TurnRadius(12)] * (mover == "turning")
     units = [
         spawn(em.Body(6), em.MoveTarget.following(building, radius=10), *turn, mover=mover, at=at)
-        for at in block(20, 16, (90, 300))
+        for at in block(25, 16, (90, 300))
     ]
     em.subscribe(em.ARRIVED, lambda event: em.stop(event.entity, hold=True))
     run(30)
     offsets = em.positions(units) - 300
-    assert len(arrived) == 20 and np.hypot(*np.maximum(abs(offsets) - 40, 0).T).max() <= 10
+    assert len(arrived) == 25 and np.hypot(*np.maximum(abs(offsets) - 40, 0).T).max() <= 10
     assert set(np.round(np.arctan2(*offsets.T) / (math.pi / 2)) % 4) == {0, 1, 2, 3}
 
 
-def test_a_moving_one_is_not_stopped_by_its_own_cells():
+def test_a_moving_one_is_not_stopped_by_its_own_outline():
     cart = spawn(em.Obstacle.rectangle(40, 40), em.Body(15), em.MoveTarget(500, 300), at=(100, 300))
-    assert travel(cart, 5)[1] == "arrived" and covered() == cells((24, 25), (14, 15))
+    assert travel(cart, 5)[1] == "arrived" and covers_just(shapely.box(480, 280, 520, 320))
 
 
 def test_queries_between_edits_change_no_result():
@@ -186,13 +192,13 @@ def test_distances_are_to_outlines_and_centres():
 def test_can_place_says_whether_a_building_would_cover_anything(grid, shape):
     sites, footprints = np.random.default_rng(0).uniform(50, 550, (30, 3)), []
     for x, y, angle in sites:
-        building = build(shape, x, y, em.Heading(angle))
-        footprints.append(covered())
-        esper.delete_entity(building, immediate=True)
+        outline = shapely.Polygon(shape.points) if shape.points else disc(0, 0, 25)
+        footprints.append(translate(rotate(outline, angle, (0, 0), use_radians=True), x, y))
     grid.set_blocked(slice(8, 14), slice(5, 25), True)
     build(em.Obstacle.circle(70), 300, 450)
     answers = [em.can_place(shape, (x, y), angle=angle) for x, y, angle in sites]
-    assert answers == [cells.isdisjoint(covered()) for cells in footprints]
+    walls = shapely.box(100, 160, 500, 280) | disc(300, 450, 70)
+    assert answers == shapely.disjoint(footprints, walls).tolist()
     assert 5 < sum(answers) < 25
     assert em.can_place(shape, (35, 25)) and not em.can_place(shape, (24, 25))
     with pytest.raises(TypeError, match="an Obstacle"):

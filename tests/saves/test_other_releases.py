@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import esper
+import numpy as np
 import pytest
 import version_2_view
 from busy_world import build_busy_world
@@ -119,3 +120,19 @@ def test_the_orders_in_a_version_2_save_carry_on_to_their_ends():
     noted = json.loads((DATA / "version_2.json").read_text())
     endings = play(entities, 60)
     assert {endings[place] for place in noted["arrive"]} == {"arrived"}
+
+
+def test_a_version_2_map_keeps_its_cells_and_its_obstacles_block_their_outlines():
+    entities = list(em.load(DATA / "version_2_walls.sav").values())
+    noted = json.loads((DATA / "version_2_walls.json").read_text())
+    assert json.loads(json.dumps(seen(entities))) == noted["seen"]
+    assert np.argwhere(em.get_map().blocked).tolist() == noted["blocked"]
+    # A tree's bark, a cell that a sprite's corner touched, and the edge of a map that was closed.
+    hits = em.raycast([(170, 290), (100, 200), (50, 290)], [(170, 200), (100, 0), (50, 900)])
+    assert hits.points == approx(np.array([(170, 242), (100, 140), (50, 300)]))
+
+
+@pytest.mark.heavy
+def test_the_orders_among_those_walls_carry_on_to_their_ends():
+    entities = list(em.load(DATA / "version_2_walls.sav").values())
+    assert play(entities) == [None] * 4 + ["arrived"] * 4

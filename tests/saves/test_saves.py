@@ -178,7 +178,7 @@ def test_only_paths_and_binary_files_are_taken():
         (lambda data: data[:-1], "cut short"),
         (lambda data: data + b"\0", "past its end"),
         (lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], "checksum"),
-        (lambda data: data[:8] + struct.pack("<I", 3) + data[12:], "version 3, newer"),
+        (lambda data: data[:8] + struct.pack("<I", 4) + data[12:], "version 4, newer"),
         (lambda data: data[:20] + struct.pack("<Q", 2**30) + data[28:], "size limit"),
     ],
 )

@@ -69,6 +69,9 @@ class Game:
         self.fort = esper.create_entity(
             em.Position(-200, 150), em.Heading(0.4), em.Obstacle.rectangle(70, 40)
         )
+        fence = em.Obstacle.line([(0, 0), (70, 25), (110, -30)], width=3)
+        for shape in (fence, em.Obstacle.circle(17), em.Obstacle([(0, 0), (50, 9), (9, 40)])):
+            esper.create_entity(em.Position(*self.somewhere()), em.Heading(self.random()), shape)
 
     def add_travellers(self, mover):
         patrol = em.Route([self.somewhere() for _ in range(3)], repeat="bounce", radius=2)
@@ -173,6 +176,8 @@ class Game:
         self.note(places, em.reachable(places, (300, 0)), em.find_path((-390, -390), (390, 390)))
         self.note(em.distances(points, self.scout), em.units(having=em.Body) - self.scout)
         self.note(em.can_place(em.Obstacle.circle(30), points[0]))
+        stopped, normals, _ = em.wall_contacts()
+        self.note(stopped - self.scout, normals)
         for unit in self.travellers[:5] + self.travellers[-5:]:
             self.note(em.eta(unit) or 0, em.planned_path(unit))
 

@@ -159,6 +159,27 @@ def test_without_bounds_the_outside_of_a_map_of_sprites_is_open():
     assert em.find_path((150, 350), (270, 350)) is None
 
 
+def test_a_sprite_blocks_its_hit_box():
+    import arcade
+
+    rock = arcade.Sprite(":resources:images/space_shooter/meteorGrey_big1.png", 1.5, 200, 190, 25)
+    em.set_map(em.GridMap.from_sprites([rock], 32))
+    points = np.random.default_rng(0).uniform(100, 300, (400, 2))
+    assert is_wall(points).tolist() == [rock.collides_with_point(each) for each in points.tolist()]
+
+
+@pytest.mark.heavy
+def test_the_walls_of_arcades_own_astar_example_leave_a_way():
+    """Its tiles are centred on the corners of its grid, so each touches four cells."""
+    there = np.argwhere(np.random.default_rng(0).random((10, 15)) > 0.31) + 1
+    walls = [sprite(square(192 * x - 32, 64 * y - 32, 64, 64)) for x, y in there]
+    em.set_map(em.GridMap.from_sprites(walls, 64, bounds=(-128, -128, 35 * 64, 17 * 64)))
+    path = shapely.LineString(em.find_path((256, 448), (320, 64), body=em.Body(24)))
+    assert path.length == pytest.approx(np.hypot(64, 384), rel=0.01)
+    unit = spawn(em.Body(24), em.MoveTarget(1820, 448), at=(256, 448), speed=400)
+    assert travel(unit)[1] == "arrived"
+
+
 def test_an_obstacle_too_far_off_an_open_map_is_refused_until_it_goes():
     em.set_map(em.GridMap.from_sprites([sprite(square(0, 0, 32, 32))], 32))
     far = build(em.Obstacle.circle(5), (1e7, 0))
@@ -281,6 +302,18 @@ def test_the_exact_walls_are_kept(how):
             em.set_map(pickle.loads(pickle.dumps(grid)) if how == "pickle" else copy.deepcopy(grid))
         assert (is_wall(points) == before).all() and 20 < before.sum() < 100
         assert (em.get_map().blocked == grid.blocked).all()
+
+
+def test_an_obstacle_with_too_much_in_it_is_refused_until_it_goes():
+    open_map(8, 2000, 1)
+    post = build(em.Obstacle.circle(1), (50, 4))
+    zigzag = build(em.Obstacle.line([(2000 * (n % 2), 1 + n / 1e4) for n in range(10_000)]))
+    for call in (lambda: esper.process(DT), lambda: em.nearest_free((9, 6))):
+        with pytest.raises(ValueError, match="cross over 16,000,000 cells"):
+            call()
+    esper.delete_entity(zigzag)
+    esper.process(DT)
+    assert em.raycast([(9, 4), (9, 4)], [(99, 4), (9, 0.5)]).entities.tolist() == [post, 0]
 
 
 def test_a_level_with_too_much_in_it_is_refused():

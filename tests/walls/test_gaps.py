@@ -108,3 +108,17 @@ def test_a_door_in_a_fence_at_any_angle(degrees):
     ends = np.add((323, 311), [across, -across])
     assert em.reachable(*ends, body=em.Body(10))[0]
     assert not em.reachable(*ends, body=em.Body(10.6))[0]
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("mover", MOVERS)
+@pytest.mark.parametrize("width", [12, 16.5, 18, 19.9])
+def test_no_sight_line_leads_into_a_gap_that_is_a_little_too_narrow(width, mover):
+    """The way round runs right by the gap, beyond which the goal is in plain view."""
+    open_map()
+    build(em.Obstacle.line([(320, 0), (320, 300 - width / 2)]))
+    build(em.Obstacle.circle(5), (320, 305 + width / 2))
+    for y in range(270, 331, 15):
+        unit = spawn(em.Body(10, mask=0), em.MoveTarget(335, 290), at=(305, y), mover=mover)
+        path, outcome = travel(unit, seconds=9)
+        assert outcome == "arrived" and path[:, 1].max() > 319 + width / 2

@@ -26,6 +26,8 @@ from ecs_movement._orders.commands import move, stop
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.events import (
     ARRIVED,
+    ENTERED,
+    EXITED,
     FAILED,
     LEADER_LOST,
     PASSED,
@@ -67,9 +69,12 @@ from ecs_movement._systems import (
 from ecs_movement._tiled.items import TiledItem
 from ecs_movement._tiled.reader import tiled_objects
 from ecs_movement._units.pose import Heading, Position
+from ecs_movement._zones.zone import Zone
 
 __all__ = [
     "ARRIVED",
+    "ENTERED",
+    "EXITED",
     "FAILED",
     "LEADER_LOST",
     "PASSED",
@@ -119,6 +124,7 @@ __all__ = [
     "WallSystem",
     "Wander",
     "Wedge",
+    "Zone",
     "add_systems",
     "can_place",
     "compile_all",

@@ -77,6 +77,11 @@ def integer_in(low: int, high: int, wanted: str) -> Check[int]:
 
 integer = integer_in(-(2**63), 2**63 - 1, "a 64-bit integer")
 entity_id = integer_in(1, 2**63 - 1, "an entity id")
+bit_set = integer_in(-(2**63), 2**64 - 1, "a set of 64 bits")
+
+
+def signed(bits: int) -> int:
+    return bits - 2**64 if bits >= 2**63 else bits
 
 
 def flag(label: str, value: Any) -> bool:

@@ -34,6 +34,7 @@ from ecs_movement._store.feature import Feature
 from ecs_movement._units.game_moved import GameMoved
 from ecs_movement._units.observers import Observers
 from ecs_movement._units.stages import Stage
+from ecs_movement._zones.visits import Visits
 
 Step = tuple[type[Feature], Callable[[Any, float], None]]
 
@@ -68,6 +69,7 @@ _MOVING = (
 TICK = [
     # Take in what the game did since the last tick.
     Phase("observe", None, [(Observers, Observers.notify)], "Unit.placed", timeless=True),
+    Phase("note starts", None, [(Visits, Visits.note_starts)], "", timeless=True),
     Phase(
         "measure game-moved units",
         None,
@@ -223,6 +225,7 @@ TICK = [
         f"Signal.reached Signal.prey {_POSITION}",
         timeless=True,
     ),
+    Phase("cross zones", Stage.ArrivalSystem, [(Visits, Visits.report)], "", timeless=True),
     Phase(
         "end orders",
         Stage.ArrivalSystem,

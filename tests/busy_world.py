@@ -43,6 +43,7 @@ def build_busy_world(crowd=12):
     rounds = em.Route([(-90, 0), (-50, 30)], repeat="loop", wait=0.5)
     ship = spawn(rounds, em.Body(6, team=1, layer=2), at=(-99, 0), braking=90, inertia=True)
     spawn(em.Attached(ship, (4, 0)), em.Facing.towards(scout, rate=1))
+    esper.add_component(hero, em.Zone.rectangle(200, 90))
     fort = esper.create_entity(em.Position(-200, 200), em.Obstacle.circle(30))
     spawn(em.MoveTarget.following(fort), em.Body(5, terrain={0: 0.9}), at=(-300, 250))
     spawn(em.MoveTarget(-20, 30, heading=2), mover="turning", reverse=20)

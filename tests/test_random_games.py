@@ -65,12 +65,14 @@ parts = st.one_of(
     st.builds(em.Flee, points),
     st.builds(em.Wander),
     st.builds(em.Flock),
+    st.builds(em.Zone.circle, sizes, mask=bits),
+    st.builds(em.Zone, st.lists(points, min_size=3, max_size=5)),
     st.builds(em.Rank, st.integers(0, 2)),
 )
 KINDS = [
     *(em.Position, em.Heading, em.Speed, em.TurnRate, em.TurnRadius, em.Body, em.MoveTarget),
     *(em.Route, em.Drive, em.Loiter, em.AttackRun, em.Flee, em.Wander, em.Flock, em.Rank),
-    *(em.Formation, em.FormationSlot, em.Facing, em.Attached),
+    *(em.Formation, em.FormationSlot, em.Facing, em.Attached, em.Zone),
 ]
 
 

@@ -29,7 +29,7 @@ LAYERS = [
     {"_maps"},
     {"_search"},
     {"_navigation"},
-    {"_steering", "_previews"},
+    {"_steering", "_previews", "_zones"},
     {"_crowd"},
     {"_formations", "_map_queries"},
     {"_saves", "_tick"},

@@ -6,7 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from ecs_movement._checks import flag, integer, integer_in, positive, positive_or_infinite
+from ecs_movement._checks import (
+    bit_set,
+    flag,
+    integer,
+    positive,
+    positive_or_infinite,
+    signed,
+)
 from ecs_movement._crowd.agents import ANY_LAYER, ceiling_under, fill_agents, pick_class
 from ecs_movement._crowd.avoidance import avoid
 from ecs_movement._crowd.bypass import Bypasses
@@ -58,7 +65,6 @@ from ecs_movement._walls.queries import is_map
 
 _MOST_CLASSES = 12  # Of size. The last takes all the bodies that are smaller still.
 _MOST_LAYERS = 8  # Up to this many get grids of their own. With more, all share the same grids.
-_bit_set = integer_in(-(2**63), 2**64 - 1, "a set of 64 bits")
 _NO_FILTERS = new_rows(ContactFilter, 0)
 _CELL_SIZE = 5.0  # In radii of the class's largest body.
 _BODIES_PER_THREAD = 400
@@ -83,8 +89,8 @@ class Body(Component):
     radius = Setting(positive)
     weight = Setting(positive_or_infinite)
     flying = Setting(flag)
-    layer = Setting(_bit_set)
-    mask = Setting(_bit_set)
+    layer = Setting(bit_set)
+    mask = Setting(bit_set)
     avoid = Setting(flag)
     team = Setting(integer)
     terrain = Setting(terrain_table)
@@ -130,7 +136,7 @@ class Body(Component):
         colliders.radius[row], colliders.weight[row] = self.radius, self.weight
         colliders.flying[row], colliders.avoids[row] = self.flying, self.avoid
         colliders.team[row] = self.team
-        filters.layer[row], filters.mask[row] = _signed(self.layer), _signed(self.mask)
+        filters.layer[row], filters.mask[row] = signed(self.layer), signed(self.mask)
         store.feature(Crowd).has_layers |= self.layer != 1 or self.mask != -1
         if FullSpeed in store.tables or self.terrain is not None:
             store.feature(TerrainClasses).give(row, shares_of(self.terrain))
@@ -143,10 +149,6 @@ class Body(Component):
             store.feature(TerrainClasses).give(row, None)
         store.feature(Bypasses).forget(row)
         store.table(CrowdState).array[row] = store.table(Rest).array[row] = 0
-
-
-def _signed(bits: int) -> int:
-    return bits - 2**64 if bits >= 2**63 else bits
 
 
 def contacts() -> IntGrid:

@@ -18,7 +18,7 @@ from ecs_movement._walls.outlines import Outline
 _MOST_CORNERS = 10_000
 
 
-def _corners(label: str, value: Any, least: int) -> Polyline:
+def checked_corners(label: str, value: Any, least: int) -> Polyline:
     points = any_points(label, value)
     if not least <= len(points) <= _MOST_CORNERS:
         wanted = f"from {least} to {_MOST_CORNERS:,} points"
@@ -35,6 +35,7 @@ class Obstacle(Component):
 
     __slots__ = ("_ends", "_points", "_radius", "_width")
     _fields = ("points",)
+    _is_scenery = True
     _ends: Polyline  # Of its edges, as in an Outline.
     _radius: float  # Only a circle has one,
     _width: float | None  # and only a line has this.
@@ -74,7 +75,7 @@ class Obstacle(Component):
 
     @points.setter
     def points(self, value: Polyline) -> None:
-        points = _corners("Obstacle.points", value, 3 if self._width is None else 2)
+        points = checked_corners("Obstacle.points", value, 3 if self._width is None else 2)
         chain = (*points, points[0]) if self._width is None else points
         self._points: Polyline = points
         self._ends, self._radius = tuple(end for edge in pairwise(chain) for end in edge), 0.0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import esper
 import numpy as np
@@ -19,8 +20,10 @@ PASSED = "ecs_movement.passed"
 WAYPOINT = "ecs_movement.waypoint"
 FAILED = "ecs_movement.failed"
 LEADER_LOST = "ecs_movement.leader_lost"
+ENTERED = "ecs_movement.entered"
+EXITED = "ecs_movement.exited"
 
-event_name = one_of(ARRIVED, PASSED, WAYPOINT, FAILED, LEADER_LOST)
+event_name = one_of(ARRIVED, PASSED, WAYPOINT, FAILED, LEADER_LOST, ENTERED, EXITED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,13 +32,24 @@ class Event:
 
     entity: int
     order: MoveTarget | Route | Drive | None
-    """The order, with its last values. Only LEADER_LOST can have a Drive, or none."""
+    """The order, with its last values. Only LEADER_LOST can have a Drive."""
     index: int | None = None
     """WAYPOINT: the point that was passed. FAILED, on a Route: the one that was not reached."""
     reason: str | None = None
     """FAILED: "target_lost", "unreachable" or "blocked"."""
     leader: int | None = None
     """LEADER_LOST: the deleted leader."""
+    zone: int | None = None
+    """ENTERED and EXITED: the entity that has the Zone."""
+
+
+def _set_fields(event: Event, values: list[object]) -> None:
+    """The pickles of earlier releases have fewer."""
+    for name, value in zip_longest(Event.__slots__, values):
+        object.__setattr__(event, name, value)
+
+
+Event.__setstate__ = _set_fields  # type: ignore[attr-defined]
 
 
 def subscribe(event: str, handler: Callable[[Event], object]) -> Callable[[], None]:

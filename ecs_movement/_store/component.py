@@ -29,6 +29,7 @@ class Component:
     _rarely_set: ClassVar[tuple[tuple[str, object], ...]] = ()  # Defaults that repr leaves out.
     _references: ClassVar[tuple[str, ...]] = ()  # Those of the saved values that are entity ids.
     _saved: ClassVar[bool] = True
+    _is_scenery: ClassVar[bool] = False  # With no Speed and no Body, its entity enters no zone.
     _stages: ClassVar[tuple[int, ...]] = ()  # Of the tick. Without them it does nothing.
     _is_order: ClassVar[bool] = False  # Of these, an entity keeps only the latest.
 

@@ -63,6 +63,7 @@ SINCE_70B3A81 = [
     "[em.Obstacle([(0, 0), (4, 0), (0, 3)]), em.Obstacle.circle(5)]",
     "em.GridMap([[0, 1]], 8, terrain=[[2, 3]])",
     "em.Hits(np.array([True]), np.ones((1, 2)), np.zeros((1, 2)), np.array([7]))",
+    "[em.Zone([(0, 0), (4, 0), (0, 3)]), em.Zone.circle(5, mask=2)]",
     "em.Projection((1, -0.5), (1, 0.5))",
     "em.TiledItem(1, 'door', '', 'Doors', Path('a.tmx'), '', {'to': 2}, (3, 4), np.ones((1, 2)))",
 ]

@@ -1,0 +1,1 @@
+"""Areas that tell the game when a unit comes in or goes out."""

@@ -65,7 +65,7 @@ def measure() -> Iterator[Result]:
         yield Result(f"{COUNT:,} Appearance {work}", ours, "updating sprites", peer, at_least=50)
         for unit, sprite in zip(units, sprites, strict=True):
             esper.add_component(unit, SpriteLink(sprite))
-        ours, peer = race(linked, by_hand)
+        ours, peer = race(linked, by_hand, rounds=40)
         yield Result(f"{COUNT:,} SpriteLink {work}", ours, "updating sprites", peer, at_least=3)
 
         def with_a_spawn() -> float:

@@ -89,12 +89,19 @@ class _Listing:
     """Which slot of one list's buffers each of its linked sprites has."""
 
     def __init__(self, sprite_list: Any, row_of: dict[Any, int]) -> None:
-        self.list, self.slot_of = sprite_list, sprite_list.sprite_slot.copy()
-        count = len(self.slot_of)
-        rows = np.fromiter(map(row_of.get, self.slot_of, repeat(NOBODY)), np.int64, count)
+        self.list, slot_of = sprite_list, sprite_list.sprite_slot
+        rows = np.fromiter(map(row_of.get, slot_of, repeat(NOBODY)), np.int64, len(slot_of))
         linked = rows != NOBODY
         self.rows = rows[linked]
-        self.slots = np.fromiter(self.slot_of.values(), np.int64, count)[linked]
+        self.slots = np.fromiter(slot_of.values(), np.int64, len(slot_of))[linked]
+        self._note_order()
+
+    def _note_order(self) -> None:
+        self._order = self.list.sprite_list[:], self.list._sprite_index_data[:]
+
+    def is_current(self) -> bool:
+        """The same sprites, in the same slots. This compares addresses, and visits no sprite."""
+        return self._order == (self.list.sprite_list, self.list._sprite_index_data)
 
     def _buffer(self, name: str, width: int) -> NDArray[Any]:
         """While this view lives, arcade cannot grow the list."""
@@ -115,6 +122,7 @@ class _Listing:
             order, sprites = np.argsort(depths, kind="stable"), self.list.sprite_list
             sprites[:], in_order[:] = map(sprites.__getitem__, order.tolist()), in_order[order]
             self.list._sprite_index_changed = True
+            self._note_order()
 
 
 class SpriteLists:
@@ -155,7 +163,7 @@ class SpriteLists:
     def catch_up(self) -> None:
         """Arcade gives no notice of a change, so this compares, with no Python for each sprite."""
         self._take_offers()
-        self._listings = {k: v for k, v in self._listings.items() if k.sprite_slot == v.slot_of}
+        self._listings = {k: v for k, v in self._listings.items() if v.is_current()}
         listed = sum(len(each.rows) for each in self._listings.values())
         if listed != sum(map(len, self._lists_of.values())):
             self._find_lists()

@@ -90,18 +90,17 @@ def write_by_setters(sprites: Sprites, xs: Floats, ys: Floats, angles: Floats) -
 
 def write_poses(sprites: Sprites, xs: Floats, ys: Floats, angles: Floats) -> None:
     """What arcade's setters do to a sprite and its hit box. The caller sees to its lists."""
-    from arcade.hitbox import HitBox, RotatableHitBox
+    from arcade.hitbox import RotatableHitBox
 
     # A view makes each float as it is needed, which is quicker than filling three long lists.
     for sprite, x, y, angle in zip(sprites.flat, xs.data, ys.data, angles.data, strict=True):
         box = sprite._hit_box
-        kind = type(box)
-        if kind is RotatableHitBox or kind is HitBox:
+        if type(box) is RotatableHitBox:
             sprite._position = box._position = x, y
             box._adjusted_cache_dirty = True
             if angle == angle:
                 sprite._angle = box._angle = angle
-        else:  # A game's own hit box.
+        else:  # A BasicSprite's, or a game's own.
             sprite._position = box.position = x, y
             if angle == angle:
                 sprite._angle = box.angle = angle

@@ -135,8 +135,7 @@ class Sprites(Feature):
         if self._sprites[row] is sprite:
             self._unblend(row)
         else:
-            if self._sprites[row] is not None:
-                self.unlink(row)
+            self.unlink(row)
             self._sprites[row] = sprite
             self._rows_of.setdefault(sprite, []).append(row)
         self.lists.add(sprite, row)
@@ -145,6 +144,8 @@ class Sprites(Feature):
         (fields.offset_x[row], fields.offset_y[row]), fields.x[row] = link.offset, math.nan
 
     def unlink(self, row: int) -> None:
+        if self._sprites[row] is None:
+            return
         self._unblend(row)
         sprite, self._sprites[row] = self._sprites[row], None
         rows = self._rows_of[sprite]

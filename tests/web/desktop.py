@@ -1,4 +1,4 @@
-"""Lends the desktop's scipy and Pillow to tests in Pyodide, which use them as references and tools.
+"""Lends scipy, shapely and Pillow to tests in Pyodide, which use them as references and tools.
 
     python desktop.py ASKED TOLD     # on the desktop, with two named pipes
 
@@ -11,7 +11,7 @@ import pickle
 import sys
 from types import ModuleType
 
-LENT = ("scipy", "PIL")
+LENT = ("scipy", "shapely", "PIL")
 
 
 def packed(value, number_of):

@@ -140,8 +140,10 @@ def number_array(label: str, value: Any) -> Any:
 
 def numbers_for(label: str, value: Any, count: int, check: Check[float]) -> Floats:
     """One number for all, or one each, as a new array. `check` must accept one whole range."""
-    if not isinstance(plain(value), Iterable) or isinstance(value, str | bytes):
-        return np.full(count, check(label, value))
+    if type(value) in _PLAIN or isinstance(value, str) or not isinstance(plain(value), Iterable):
+        same = np.empty(count)
+        same.fill(check(label, value))
+        return same
     array = np.asarray(value)
     if array.dtype.kind not in "fiu":
         raise TypeError(refusal(label, "numbers", value))

@@ -8,7 +8,9 @@ import esper
 from ecs_movement._checks import SMALLEST, integer, non_negative
 from ecs_movement._errors import MovementWarning
 from ecs_movement._formations.marching import Marching
+from ecs_movement._orders.events import deliver
 from ecs_movement._schedule import Schedule
+from ecs_movement._store import interrupts
 from ecs_movement._store.esper_link import remove_processors
 from ecs_movement._units import world as worlds
 from ecs_movement._units.columns import Holdup, Signal
@@ -54,16 +56,32 @@ class System(esper.Processor):
         components that contradict each other.
         """
         world = worlds.latest
-        # Straight after the stage before, no game code has run, so the store is still in step.
-        if world is not None and world.stages_run == self._comes_after and dt is world.dt:
-            world.stages_run |= self._bit
-        else:
-            world = current_world()
-            dt = non_negative("dt", dt)
-            # Over less time than this, a distance is only rounding, and gives no velocity.
-            self._enter(world, dt if dt >= SMALLEST else 0.0)
-        for step in world.steps[self._stage]:
-            step(world.dt)
+        is_last = self._bit == _ARRIVAL_BIT
+        try:
+            # Straight after the stage before, no game code has run, so the store is still in step.
+            if world is not None and world.stages_run == self._comes_after and dt is world.dt:
+                world.stages_run |= self._bit
+            else:
+                dt, world = non_negative("dt", dt), current_world()
+                if world.news:  # A load, an interrupt or a switch of worlds left them waiting.
+                    deliver(world)
+                    world = current_world()
+                # Signals wait for the end of the tick, if that follows with nothing in between.
+                is_last |= self._comes_after is None or not esper.get_processor(ArrivalSystem)
+                interrupts.hold()
+                # Over less time than this, a distance is only rounding, and gives no velocity.
+                self._enter(world, dt if dt >= SMALLEST else 0.0)
+            for step in world.steps[self._stage]:
+                step(world.dt)
+        except BaseException:
+            interrupts.release()
+            raise
+        if is_last:
+            try:
+                interrupts.release()
+            finally:
+                if world.news:
+                    deliver(world)
 
     def _enter(self, world: World, dt: float) -> None:
         store = world.store
@@ -92,8 +110,9 @@ class System(esper.Processor):
         if world.census.profiles_changed or world.unchecked_stages:
             self._warn_of_missing_stages(world)
         if 0 < world.stages_run < _ARRIVAL_BIT:  # Nobody collected the last tick's reports.
-            for record in (Signal, Holdup):
-                store.table(record).array[: store.row_count] = 0
+            store.table(Holdup).array[: store.row_count] = 0
+            if not _is_registered(Stage.ArrivalSystem):  # Or an error cut it short: they are late.
+                store.table(Signal).array[: store.row_count] = 0
         if world.event_log and not world.keep_event_log:
             world.event_log = []
         world.census.moved = True

@@ -16,6 +16,7 @@ from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import mean
 from ecs_movement._kernels.records import Ints
 from ecs_movement._orders.commands import stop
+from ecs_movement._store.interrupts import uninterrupted
 from ecs_movement._store.selection import Entities, entity_list, rows_having
 from ecs_movement._store.store import Store
 from ecs_movement._units.columns import ON_TARGET, Collider, Unit
@@ -23,6 +24,7 @@ from ecs_movement._units.pose import Position
 from ecs_movement._units.world import synced_store
 
 
+@uninterrupted
 def create_formation(
     members: Entities,
     shape: Shape | None = None,

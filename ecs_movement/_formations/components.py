@@ -243,8 +243,9 @@ class FormationSlot(Component):
 
     def _detach(self, store: Store, row: int) -> None:
         membership = store.feature(Membership)
-        self._last = membership.roster_of(row).place(row, None)
-        membership.leave(row)
+        if membership.joined.table.fields.entity[row]:
+            self._last = membership.roster_of(row).place(row, None)
+            membership.leave(row)
 
 
 def _objection(store: Store, entity: int, anchor: int, index: int | None) -> str | None:

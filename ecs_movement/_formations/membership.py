@@ -82,13 +82,14 @@ class Membership(Feature):
 
     def leave(self, row: int) -> None:
         roster, entity = self.roster_of(row), self.store.entity_at(row)
-        del roster.members[entity], self.slot_of[entity]
+        roster.members.pop(entity, None)
+        self.slot_of.pop(entity, None)
         roster.pin(entity, None)
         self.slot_table.array[row] = 0
         self.store.table(FilePlace).fields.laid[row] = False
-        self.joined.point(row, 0)
         self._drop_slot_order(row)
         self._note_change(roster, entity)
+        self.joined.point(row, 0)
 
     def _drop_slot_order(self, row: int) -> None:
         """No save holds an order to a slot, so one that no tick will renew must go now."""

@@ -12,7 +12,7 @@ from ecs_movement._movers.abilities import can_pivot, is_carried, is_moved_by, i
 from ecs_movement._movers.motion import faces_goal_heading, goal_distance, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.tables import Course, Flight
-from ecs_movement._orders.events import ARRIVED, FAILED, PASSED, WAYPOINT, Event, deliver, is_heard
+from ecs_movement._orders.events import ARRIVED, FAILED, PASSED, WAYPOINT, Event, is_heard, listing
 from ecs_movement._orders.order import order_at
 from ecs_movement._orders.route import Route
 from ecs_movement._store.feature import Feature
@@ -35,7 +35,7 @@ from ecs_movement._units.columns import (
     next_report,
 )
 from ecs_movement._units.stages import Stage
-from ecs_movement._units.world import Notice, World, current_world
+from ecs_movement._units.world import World, current_world
 
 REASONS = {TARGET_LOST: "target_lost", UNREACHABLE: "unreachable", BLOCKED: "blocked"}
 _ALL_MOVERS = 0b111 << Stage.LinearMoveSystem
@@ -75,7 +75,7 @@ class Arrivals(Feature):
             words = signals.array[: store.row_count].view(np.int64)
             tables = signals.rows, store.table(Unit).rows, store.identities.rows
             count = _collect(words, *tables, self._reports.rows)
-        if count or self._world.notices:
+        if count or self._world.notices or self._world.unlisted:
             _announce(self._world, self._reports.array[:count])
 
 
@@ -95,9 +95,10 @@ def _outcome(unit: Unit, signal: Signal) -> int:
 
 def _announce(world: World, reports: Any) -> None:
     store, outcomes = world.store, reports["outcome"]
-    world.event_log.append(partial(_entities_with, reports.copy(), world.notices))
+    others = world.unlisted + [(entity, name) for entity, name, _ in world.notices]
+    world.event_log.append(partial(_entities_with, reports.copy(), others))
     news = [(name, Event(entity, **fields)) for entity, name, fields in world.notices]
-    world.notices = []
+    world.notices, world.unlisted = [], []
     heard = {name for name in (ARRIVED, PASSED, WAYPOINT, FAILED) if is_heard(world, name)}
     if not heard & {PASSED, WAYPOINT}:
         reports = reports[np.flatnonzero(outcomes)]
@@ -118,12 +119,12 @@ def _announce(world: World, reports: Any) -> None:
                 index = store.table(Course).fields.index[row] if failed_on_route else None
                 news.append((name, Event(entity, order, index, REASONS.get(outcome))))
             esper.remove_component(entity, type(order))
-    store.sync()  # Now, so that a handler which gives the same instance again gives a new order.
     news.sort(key=lambda item: item[1].entity)
-    deliver(world, news)
+    world.news.extend([(name, event, []) for name, event in news])
+    store.sync()  # Now, so that a handler which gives the same instance again gives a new order.
 
 
-def _entities_with(reports: Any, notices: list[Notice], event: str) -> Ints:
+def _entities_with(reports: Any, others: list[tuple[int, str]], event: str) -> Ints:
     """One tick's entities for `events`. It is worked out only if the game asks."""
     passes, outcomes, on_route = reports["passes"], reports["outcome"], reports["on_route"]
     times = {
@@ -132,7 +133,7 @@ def _entities_with(reports: Any, notices: list[Notice], event: str) -> Ints:
         WAYPOINT: passes * on_route,
         PASSED: passes * ~on_route,
     }
-    noticed = np.array([entity for entity, name, _ in notices if name == event], np.int64)
+    noticed = listing(others)(event)
     return np.sort(np.append(np.repeat(reports["entity"], times.get(event, 0)), noticed))
 
 

@@ -15,6 +15,7 @@ from ecs_movement._orders.order import order_at
 from ecs_movement._orders.retargeting import retarget
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
+from ecs_movement._store.interrupts import uninterrupted
 from ecs_movement._store.selection import Entities, entity_list, require_alive
 from ecs_movement._store.store import Store
 from ecs_movement._units.columns import Unit
@@ -23,6 +24,7 @@ from ecs_movement._units.world import synced_store
 _MANY = 4  # For fewer units, setting up `retarget` costs more than it saves.
 
 
+@uninterrupted
 def move(
     entities: Entities,
     targets: ArrayLike,

@@ -1,6 +1,6 @@
 """Telling the game what happened."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -23,7 +23,8 @@ LEADER_LOST = "ecs_movement.leader_lost"
 ENTERED = "ecs_movement.entered"
 EXITED = "ecs_movement.exited"
 
-event_name = one_of(ARRIVED, PASSED, WAYPOINT, FAILED, LEADER_LOST, ENTERED, EXITED)
+EVENTS = ARRIVED, PASSED, WAYPOINT, FAILED, LEADER_LOST, ENTERED, EXITED
+event_name = one_of(*EVENTS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,23 +81,35 @@ def is_heard(world: World, event: str) -> bool:
     return bool(world.subscribers.get(event) or esper.event_registry.get(event))
 
 
-def deliver(world: World, news: Iterable[tuple[str, Event]]) -> None:
-    """Call the handlers. If any raises, all the others still run, and the first error is raised."""
+def listing(news: list[tuple[int, str]]) -> Callable[[str], Ints]:
+    """An entry of the log, for these entities and their events."""
+    return lambda event: np.array([entity for entity, name in news if name == event], np.int64)
+
+
+def deliver(world: World) -> None:
+    """Call the handlers. If any raises, all the others still run, and the first error is raised.
+
+    If one switches the world, the rest of the news waits for this world's next tick.
+    """
     errors: list[BaseException] = []
-    for name, event in news:
+    news = world.news
+    while news and world.is_current():
+        name, event, heard = first = news[0]
         subscribers = world.subscribers.get(name, {})
         # esper's weak references are called here, as its own dispatch trips over dead ones.
         for key in [*subscribers, *world.registry.get(name, ())]:
-            if not (world.is_current() and esper.entity_exists(event.entity)):
+            if not world.is_current():
                 break
             handler = key() if callable(key) else subscribers.get(key)
-            try:
-                if handler is not None:
+            if handler is not None and key not in heard and esper.entity_exists(event.entity):
+                try:
+                    heard.append(key)
                     handler(event)
-            except BaseException as error:
-                errors.append(error)
-        if not world.is_current():
-            break
+                except BaseException as error:
+                    errors.append(error)
+        else:
+            if news and news[0] is first:  # Unless a handler ran a tick, which delivered it.
+                news.popleft()
     if errors:
         errors.sort(key=lambda error: isinstance(error, Exception))  # SystemExit and the like win.
         if len(errors) > 1:

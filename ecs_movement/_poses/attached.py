@@ -112,9 +112,9 @@ class Riders(Feature):
 
     def mount(self, row: int, parent: int) -> None:
         if self._parents.table.fields.entity[row] != parent:
-            self._parents.point(row, parent)
             self._members.add(row)
             self._in_order, self._mounts.fields.settled[row] = None, False
+            self._parents.point(row, parent)
         self._census.has_riders = True
         self._census.note_displaced(row)
 

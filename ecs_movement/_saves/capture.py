@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from ecs_movement._kernels.records import Ints, Record
 from ecs_movement._maps.obstacles import Obstacles
 from ecs_movement._navigation.navigator import Navigator
+from ecs_movement._saves.unheard_events import NOT_SAVED, capture_events
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Arrays, Feature
 from ecs_movement._store.store import Store
+from ecs_movement._units.world import current_world
 
 CACHE = "cache/"  # Begins the name of all that only the same release reads.
-NOT_SAVED = -1  # The place of an entity that something refers to, but that is gone.
 
 
 def capture(store: Store) -> tuple[Ints, dict[str, Any], Arrays]:
@@ -48,6 +49,7 @@ def capture(store: Store) -> tuple[Ints, dict[str, Any], Arrays]:
         if feature in store.features:
             for part, own in zip(("", CACHE), store.features[feature].export(rows), strict=True):
                 arrays |= {f"{part}feature/{name}/{key}": _widened(own[key]) for key in own}
+    arrays |= capture_events(current_world(), entities.tolist(), values)
     return entities, values, arrays
 
 

@@ -15,6 +15,7 @@ from ecs_movement._saves import container
 from ecs_movement._saves.capture import capture
 from ecs_movement._saves.migration import cache_key, migrated
 from ecs_movement._saves.restore import CheckedSave
+from ecs_movement._saves.unheard_events import UNHASHED
 from ecs_movement._units.world import synced_store
 
 File = str | os.PathLike[str] | IO[bytes]
@@ -70,6 +71,7 @@ def state_hash() -> str:
     """
     _, values, arrays = capture(synced_store())
     arrays.pop("component/Heading/angle", None)  # Only how the heading's vector reads back.
+    arrays = {name: array for name, array in arrays.items() if not name.startswith(UNHASHED)}
     return container.digest_of(container.pack(values, arrays))
 
 

@@ -9,11 +9,13 @@ import numpy as np
 from ecs_movement._kernels.arithmetic import lengths
 from ecs_movement._kernels.records import Ints, Record
 from ecs_movement._orders.progress import Progress, ProgressTracker
-from ecs_movement._saves.capture import CACHE, NOT_SAVED
+from ecs_movement._saves.capture import CACHE
+from ecs_movement._saves.unheard_events import NOT_SAVED, SavedEvents
 from ecs_movement._store.component import KIND_BITS, Component
 from ecs_movement._store.feature import Arrays, Feature
+from ecs_movement._store.interrupts import uninterrupted
 from ecs_movement._units.pose import Heading
-from ecs_movement._units.world import synced_store
+from ecs_movement._units.world import current_world, synced_store
 
 
 @dataclass
@@ -61,6 +63,7 @@ class CheckedSave:
             raise ValueError("a unit has no components")
 
         self._state = _take_state(count, arrays)
+        self._events = SavedEvents(count, values, arrays)
         self._features = {}
         for name, feature in Feature.by_saved_name.items():
             parts = [_take(f"{part}feature/{name}/", arrays) for part in ("", CACHE)]
@@ -91,11 +94,12 @@ class CheckedSave:
                 esper.add_component(entity, component)
         return self._old_ids
 
+    @uninterrupted
     def add_to_world(self, keep_ids: bool) -> dict[int, int]:
         """Returns {saved id: new id}."""
         new_ids = self._create(keep_ids)
-        if self._referring:
-            ids = dict(enumerate(new_ids))
+        ids = dict(enumerate(new_ids))
+        if self._referring or self._events.names_the_gone:
             ids[NOT_SAVED] = esper.create_entity()
             esper.delete_entity(ids[NOT_SAVED], immediate=True)
             for batch in self._referring:
@@ -122,6 +126,7 @@ class CheckedSave:
             store.feature(kind)
         for feature in list(store.features.values()):
             feature.restore(self._features.get(type(feature)), rows)
+        self._events.add_to(current_world(), new_ids, None if keep_ids else ids.get(NOT_SAVED))
         return dict(zip(self._old_ids, new_ids, strict=True))
 
 

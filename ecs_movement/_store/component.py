@@ -122,7 +122,10 @@ class Component:
         """Copy the settings to a row."""
 
     def _detach(self, store: "Store", row: int) -> None:
-        """Keep the last values, and undo what `_attach` did. `store.held[row]` is still whole."""
+        """Keep the last values, and undo what `_attach` did. `store.held[row]` is still whole.
+
+        After an interrupt, this or `_attach` may be called a second time.
+        """
 
     def _retire(self, store: "Store", row: int) -> None:
         """`_detach`, for a row that is about to be erased. By default it is just that."""
@@ -141,6 +144,13 @@ class Component:
         for store, row in self._owners():
             self._write(store, row)
             store.revision += 1
+
+    def _set_owner(self, store: "Store", row: int, owns: bool) -> None:
+        owners = dict.fromkeys(self._owners()) | {(store, row): None}
+        if not owns:
+            del owners[store, row]
+        self._store, self._row = first = next(iter(owners), (None, row))
+        self._others = {each: None for each in owners if each != first} or None
 
     def _share(self, store: "Store", row: int) -> None:
         if self._others is None:

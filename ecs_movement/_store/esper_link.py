@@ -37,12 +37,12 @@ def _noting_set(entities: Iterable[int], note_added: Note, note_discarded: Note)
         __bool__ = True.__bool__  # esper drops a set that it finds empty.
 
         def add(self, entity: int) -> None:
-            add(self, entity)
             note_added(entity)
+            add(self, entity)
 
         def discard(self, entity: Any) -> None:
-            discard(self, entity)
             note_discarded(entity)
+            discard(self, entity)
 
     return NotingSet(entities)
 
@@ -56,6 +56,7 @@ class Link:
         # The types of order that each was given, in sequence. Any other change is in `changed`.
         self.ordered: dict[int, tuple[type, ...]] = {}
         self.doomed: set[int] = _private["_dead_entities"]
+        self.in_hand: list[int] = []  # From `take_changes`, until the store has taken them in.
         self._known_doomed: set[int] = set()
         self._last_ordered: dict[int, tuple[type, ...]] = {}  # As `take_changes` found it.
         self._sets: dict[type, set[int]] = _private["_components"]
@@ -99,13 +100,14 @@ class Link:
         """The entities that may have changed, ascending; and those that only got an order."""
         if self.doomed:
             newly_doomed = self.doomed - self._known_doomed
-            self._known_doomed |= newly_doomed
             self.changed |= newly_doomed
+            self._known_doomed |= newly_doomed
         else:
             self._known_doomed.clear()
         only_ordered = self.ordered.keys() - self.changed
         entities = sorted([*self.changed, *only_ordered])
-        self._last_ordered = self.ordered.copy()
+        self._last_ordered = (self._last_ordered if self.in_hand else {}) | self.ordered
+        self.in_hand = entities
         self.changed.clear()
         self.ordered.clear()
         return entities, only_ordered

@@ -21,7 +21,7 @@ class References:
     def point(self, row: int, entity: int) -> None:
         """Make a row refer to an entity, or to none with 0."""
         fields = self.table.fields
-        if before := fields.entity[row]:
+        if (before := fields.entity[row]) in self._referrers:
             self._referrers[before].discard(row)
             if not self._referrers[before]:
                 del self._referrers[before]

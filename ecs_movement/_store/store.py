@@ -1,6 +1,7 @@
 """One world's rows, and the work of keeping them equal to esper's entities."""
 
 import heapq
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeVar
 
@@ -12,6 +13,7 @@ from ecs_movement._store.component import KIND_BITS, ORDER_KINDS, Component
 from ecs_movement._store.esper_link import Components, Link
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.identity import NOBODY, Identity, Tags
+from ecs_movement._store.interrupts import uninterrupted
 from ecs_movement._store.references import Reference, References
 from ecs_movement._store.tables import Table
 
@@ -130,19 +132,53 @@ class Store:
     def sync(self) -> None:
         """Catch up with esper. This must be the current world's store."""
         link = self.link
-        if self._syncing or not (link.changed or link.ordered or link.doomed or self.faults):
-            return
-        self._syncing = True
+        if not self._syncing and (link.changed or link.ordered or link.doomed or self.faults):
+            self._finish(self._catch_up)
+
+    @uninterrupted
+    def _finish(self, work: Callable[[], None]) -> None:
+        """Do work that can be started again. An interrupt is raised only once it is done."""
         try:
-            link.changed.update(self.faults)
-            self.faults.clear()
-            while (changes := link.take_changes())[0]:
-                self._take_in(*changes)
-                self._summarise()
-                for feature in list(self.features.values()):
-                    feature.after_sync()
-        finally:
+            self._syncing = True
+            work()
             self._syncing = False
+        except BaseException as error:
+            try:
+                self._mend()
+                if not isinstance(error, Exception):
+                    work()
+            finally:
+                self._syncing = False
+            raise
+
+    def _catch_up(self) -> None:
+        link = self.link
+        link.changed.update(self.faults)
+        self.faults.clear()
+        while (changes := link.take_changes())[0]:
+            self._take_in(*changes)
+            self._summarise()
+            for feature in list(self.features.values()):
+                feature.after_sync()
+            link.in_hand = []
+
+    def _mend(self) -> None:
+        """After work was cut short, make all else agree with `row_of` and `held`."""
+        self._grow()
+        kinds = self.identities.array["kinds"]
+        self.link.changed.update(self.link.in_hand)
+        for entity in self.link.in_hand:
+            row = self.row_of.get(entity, NOBODY)
+            for references in self._references.values():
+                references.note_row(entity, row)
+            if row != NOBODY:
+                kinds[row], held = 0, self.held[row]
+                for each in (*held.values(), *self.link.components(entity).values()):
+                    if isinstance(each, Component):
+                        each._set_owner(self, row, held.get(type(each)) is each)
+        self._free, self._freed = [], sorted({*range(self.row_count)} - {*self.row_of.values()})
+        self.population = dict(Counter(filter(None, kinds[[*self.row_of.values()]].tolist())))
+        self.population_revision, self._changed_kinds = self.population_revision + 1, -1
 
     def raise_first_fault(self) -> None:
         if self.faults:
@@ -150,7 +186,11 @@ class Store:
 
     def close(self) -> None:
         """Let go of every component: the world is cleared or deleted."""
+        self._finish(self._remove_all)
         self._syncing = True
+
+    def _remove_all(self) -> None:
+        self.link.in_hand = list(self.row_of)
         for entity, row in list(self.row_of.items()):
             self._remove(entity, row)
 
@@ -186,8 +226,9 @@ class Store:
             old._store = None
         else:
             old._unshare(self, row)
-        held[kind], new._store, new._row = new, self, row
+        new._row, new._store = row, self
         new._attach(self, row)
+        held[kind] = new
         return True
 
     def _remove(self, entity: int, row: int) -> None:
@@ -225,10 +266,10 @@ class Store:
                     if not self._bind_checked(entity, row, kind, component):
                         continue
                 else:
-                    component._store = self
                     component._row = row
-                held[kind] = component
+                    component._store = self
                 component._attach(self, row)
+                held[kind] = component
             bits |= bit
         if not bits:
             return self._remove(entity, row)
@@ -247,8 +288,8 @@ class Store:
         elif refusal := component._refusal(self, entity):
             self.faults[entity] = refusal
         elif component._store is None:
-            component._store = self
             component._row = row
+            component._store = self
             return True
         else:
             component._share(self, row)
@@ -260,11 +301,11 @@ class Store:
             component._detach(self, row)
         held = self.held[row]
         for component in components:
-            del held[type(component)]
             if component._others is None:
                 component._store = None
             else:
                 component._unshare(self, row)
+            del held[type(component)]
 
     def _reclassify(self, row: int, bits: int) -> None:
         kinds, population = self.identities.fields.kinds, self.population
@@ -290,21 +331,24 @@ class Store:
         else:
             self._free.clear()
             row = self.row_count
-            self.row_count += 1
             if row == len(self.held):
                 self.held.append({})
             if row == self.capacity:
                 self.capacity *= 2
-                for table in self.tables.values():
-                    table.grow(self.capacity)
-                self._make_scratch()
-        self.row_of[entity] = row
+                self._grow()
+            self.row_count += 1
         self.identities.fields.entity[row] = entity
         for references in self._references.values():
             references.note_row(entity, row)
         for notify in self.on_new_row:
             notify(row)
+        self.row_of[entity] = row
         return row
+
+    def _grow(self) -> None:
+        for table in self.tables.values():
+            table.grow(self.capacity)
+        self._make_scratch()
 
     def _summarise(self) -> None:
         """After a batch of changes: erase the freed rows, and renew what is derived from kinds."""

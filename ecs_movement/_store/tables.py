@@ -58,13 +58,15 @@ class RowSet:
 
     def add(self, row: int) -> None:
         if row not in self._places:
-            place = self._places[row] = len(self._places)
+            place = len(self._places)
             if place == len(self._rows):
                 self._rows = np.resize(self._rows, 2 * place)
             self._rows[place] = row
+            self._places[row] = place  # Last, so that an interrupt leaves the set as it was.
 
     def discard(self, row: int) -> None:
-        place = self._places.pop(row, None)
-        if place is not None and place < len(self._places):
-            last = self._rows[place] = int(self._rows[len(self._places)])
+        place = self._places.get(row)
+        if place is not None:
+            last = self._rows[place] = int(self._rows[len(self._places) - 1])
             self._places[last] = place
+            del self._places[row]

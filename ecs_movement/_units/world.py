@@ -1,5 +1,6 @@
 """Finds what the library keeps for the current esper world."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -32,7 +33,10 @@ class World:
         self.schedules: dict[bool, Any] = {}  # For ticks that take time, and for those that do not.
         self.steps: list[list[Callable[[float], None]]] = []  # This tick's, by stage.
 
-        self.notices: list[Notice] = []
+        self.notices: list[Notice] = []  # For the end of this tick, or the next.
+        # Events that are due: each one's name, the Event, and the handlers that have had it.
+        self.news: deque[tuple[str, Any, list[object]]] = deque()
+        self.unlisted: list[tuple[int, str]] = []  # Loaded as news, and not yet in the log.
         self.event_log: list[Callable[[str], Ints]] = []  # For each tick: who had an event?
         self.keep_event_log = False
 

@@ -75,14 +75,17 @@ def test_clearing_the_world_drops_the_rest():
     assert len(heard) == 1
 
 
-def test_switching_the_world_drops_the_rest(movement_world):
+def test_switching_the_world_keeps_the_rest_for_its_return(movement_world):
     with fresh_world() as other:
         arrivals(3)
         esper.switch_world(movement_world)
-        _, heard = arrivals(3), listen(em.ARRIVED)
-        em.subscribe(em.ARRIVED, lambda _: esper.switch_world(other))
-        run(DT)
-    assert len(heard) == 1
+        units, heard = arrivals(3), listen(em.ARRIVED)
+        em.subscribe(em.ARRIVED, lambda e: e.entity == units[0] and esper.switch_world(other))
+        heard_later = listen(em.ARRIVED)
+        run(2 * DT)
+    assert (len(heard), len(heard_later)) == (1, 0)
+    run(DT)
+    assert [e.entity for e in heard] == [e.entity for e in heard_later] == units
 
 
 @pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt, SystemExit])

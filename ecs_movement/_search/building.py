@@ -48,7 +48,9 @@ _NODES, _CHOICES, _EDGES, _LINKS, _TWINS, _DONE = range(6)
 # The time that each takes, in tenths of a block: among cells, and with passages.
 _EFFORTS, _EFFORTS_WITH_PASSAGES = (3, 0, 0, 7, 0), (4, 1, 1, 4, 0)
 _MOST_MARGIN = 512  # Nodes round an open map, which bounds the bodies that can go round it.
-_SHUFFLE = 7919  # A prime. Blocks are taken this far apart, so that each call gets a fair mix.
+# A prime. Rows of blocks are taken this far apart, so that each call gets a fair mix of the map, yet
+# touches few fresh pages of memory.
+_SHUFFLE = 7919
 
 
 def cells_affected(radius: float, has_passages: bool) -> int:
@@ -165,13 +167,14 @@ def _build(
     view: MapView, graph: Graph, passages: Rows[Passage], crossings: Rows[Crossing], effort: int
 ) -> tuple[int, bool]:
     """Returns the effort that is left, and whether it has finished. It stops if a pool is full."""
-    count = len(graph.blocks)
-    stride = _SHUFFLE % count if count % _SHUFFLE else 1
+    rows, columns = graph.state[0].rows, graph.state[0].columns
     efforts = _EFFORTS_WITH_PASSAGES if needs_passages(view, graph.state[0]) else _EFFORTS
     for stage in range(_DONE):
-        index = 0
-        for _ in range(count):
-            index += stride - count if index + stride >= count else stride
+        row = column = 0
+        for _ in range(rows * columns):
+            index, column = row * columns + column, column + 1
+            if column == columns:
+                row, column = (row + _SHUFFLE) % rows, 0
             if graph.blocks[index].stage != stage:
                 continue
             if effort <= 0:

@@ -39,6 +39,7 @@ from ecs_movement._orders.events import (
 from ecs_movement._orders.flights import AttackRun, Loiter
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
+from ecs_movement._orders.throttle import Throttle
 from ecs_movement._pickles import publish as _publish
 from ecs_movement._poses.attached import Attached
 from ecs_movement._poses.facing import Facing
@@ -117,6 +118,7 @@ __all__ = [
     "Shape",
     "Speed",
     "SteeringSystem",
+    "Throttle",
     "TiledItem",
     "TurnRadius",
     "TurnRate",

@@ -147,7 +147,7 @@ class System(esper.Processor):
 
 
 class OrderSystem(System):
-    """Starts each Route and Drive. It runs first."""
+    """Starts each Route, Drive and Throttle. It runs first."""
 
     _stage = Stage.OrderSystem
 

@@ -17,17 +17,20 @@ from ecs_movement._movers.movers import Movers
 from ecs_movement._navigation.navigator import Navigator
 from ecs_movement._navigation.prey_on_maps import look_at_prey
 from ecs_movement._navigation.push import Pushes
+from ecs_movement._navigation.skipping import skip_points
 from ecs_movement._orders.arrival import Arrivals
 from ecs_movement._orders.chase import Chases
 from ecs_movement._orders.order import NewOrders
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._orders.route import RouteClock
+from ecs_movement._orders.throttle import Throttles
 from ecs_movement._poses.attached import Riders
 from ecs_movement._poses.facing import Facings
 from ecs_movement._steering.blend import Steering
 from ecs_movement._steering.flee import Fleers
 from ecs_movement._steering.flock import Flocks
 from ecs_movement._steering.steer import GameSteering
+from ecs_movement._steering.strolls import stroll
 from ecs_movement._steering.wall_avoidance import turn_from_walls
 from ecs_movement._steering.wander import Wanderers
 from ecs_movement._store.feature import Feature
@@ -99,8 +102,8 @@ TICK = [
     Phase(
         "start orders",
         Stage.OrderSystem,
-        [(NewOrders, NewOrders.start), (RouteClock, RouteClock.keep_time)],
-        _GOAL,
+        [(NewOrders, NewOrders.start), (RouteClock, RouteClock.keep_time), (Throttles, Throttles.foresee)],
+        f"{_GOAL} Command",
         timeless=True,
     ),
     Phase("assign slots", None, [(Marching, Marching.assign_slots)], "", timeless=True),
@@ -147,6 +150,7 @@ TICK = [
         Stage.SteeringSystem,
         [
             (Steering, Steering.begin),
+            (Wanderers, stroll),
             (Flocks, Flocks.add),
             (Wanderers, Wanderers.add),
             (GameSteering, GameSteering.add),
@@ -215,7 +219,7 @@ TICK = [
     Phase(
         "track progress",
         Stage.ArrivalSystem,
-        [(ProgressTracker, ProgressTracker.judge)],
+        [(ProgressTracker, ProgressTracker.judge), (RouteClock, skip_points)],
         f"Holdup Signal.verdict Signal.passes {_GOAL}",
     ),
     Phase(

@@ -56,7 +56,7 @@ from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import Table
 from ecs_movement._units.census import Census
-from ecs_movement._units.columns import Collider, ContactFilter, Origin, Unit
+from ecs_movement._units.columns import Collider, Command, ContactFilter, Origin, Unit
 from ecs_movement._units.pose import Position
 from ecs_movement._units.stages import Stage
 from ecs_movement._units.tiers import Tiers
@@ -134,14 +134,18 @@ class Body(Component):
     def _write(self, store: Store, row: int) -> None:
         colliders, filters = store.table(Collider).fields, store.table(ContactFilter).fields
         colliders.radius[row], colliders.weight[row] = self.radius, self.weight
-        colliders.flying[row], colliders.avoids[row] = self.flying, self.avoid
-        colliders.team[row] = self.team
+        colliders.flying[row], colliders.team[row] = self.flying, self.team
+        self._note_throttle(store, row)
         filters.layer[row], filters.mask[row] = signed(self.layer), signed(self.mask)
         store.feature(Crowd).has_layers |= self.layer != 1 or self.mask != -1
         if FullSpeed in store.tables or self.terrain is not None:
             store.feature(TerrainClasses).give(row, shares_of(self.terrain))
         store.table(Rest).fields.asleep[row] = False
         store.feature(Census).moved = True  # The queries' trees know the radii.
+
+    def _note_throttle(self, store: Store, row: int) -> None:
+        is_throttled = store.table(Command).fields.throttled[row]
+        store.table(Collider).fields.avoids[row] = self._avoid and not is_throttled
 
     def _detach(self, store: Store, row: int) -> None:
         store.table(Collider).fields.radius[row] = 0.0

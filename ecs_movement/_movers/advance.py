@@ -8,6 +8,7 @@ from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, prefetch
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import has_inertia, reverses_by_choice
+from ecs_movement._movers.controls import obey_controls, skid, skids
 from ecs_movement._movers.inertia import approach_with_inertia, steer_with_inertia
 from ecs_movement._movers.linear import approach_linear, face_way_of_travel, sidestep, steer_linear
 from ecs_movement._movers.motion import (
@@ -33,12 +34,13 @@ from ecs_movement._movers.reversing import (
     swap_ends,
 )
 from ecs_movement._movers.seek import approach_seek, face, steer_seek, turn_limit
-from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._movers.tables import Controls, Course, Flight
 from ecs_movement._movers.throttle import UNDER_WAY, cruise_speed, travel_freely
 from ecs_movement._movers.turning import approach_turning, radius_in_use, steer_turning
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._movers.waypoints import has_next_waypoint, pass_waypoint
 from ecs_movement._units.columns import (
+    DRIVE,
     FOLLOW,
     FORWARD,
     IDLE,
@@ -76,6 +78,7 @@ def advance_units(
     detours: Rows[Detour],
     signals: Rows[Signal],
     courses: Rows[Course],
+    controls: Rows[Controls],
     flights: Rows[Flight],
     waypoints: Rows[Vertex],
 ) -> None:
@@ -83,6 +86,14 @@ def advance_units(
     for place, row in enumerate(rows):
         prefetch(units, rows[min(place + AHEAD, len(rows) - 1)])
         unit, flight, signal, course = units[row], flights[row], signals[row], courses[row]
+        if unit.order == DRIVE and commands[row].throttled:
+            obey_controls(unit, controls[row], course, dt)
+            unit.follows = 0
+            continue
+        if skids(unit):
+            skid(unit, dt)
+            unit.follows = 0
+            continue
         from_x, from_y, facing_x, facing_y = unit.x, unit.y, unit.heading_x, unit.heading_y
         dodges = unit.follows >= SAFE or unit.sidestepping
         gear = velocities[row].gear if unit.follows >= SAFE else FORWARD

@@ -92,7 +92,7 @@ def _obey(unit: Unit, command: Command, dt: float) -> bool:
     wanted = math.sqrt(command.vx * command.vx + command.vy * command.vy)
     speed = min(wanted, unit.top_speed, unit.speed_cap)
     free = unit.minimum == 0.0 and min(unit.acceleration, unit.braking) == math.inf
-    if speed <= ON_TARGET or not free:
+    if speed <= ON_TARGET or not free or command.throttled:
         return False
     unit.heading_x, unit.heading_y = command.vx / wanted, command.vy / wanted
     unit.speed = speed

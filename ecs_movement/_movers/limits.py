@@ -8,7 +8,7 @@ import numpy as np
 
 from ecs_movement._checks import SMALLEST, flag, non_negative, positive, positive_or_infinite
 from ecs_movement._movers.abilities import radii_in_use
-from ecs_movement._movers.tables import Course, FullSpeed
+from ecs_movement._movers.tables import Controls, Course, FullSpeed
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.store import Store
 from ecs_movement._units.census import Census
@@ -25,21 +25,23 @@ class Speed(Component):
     `acceleration` and `braking` limit how fast the speed changes. A `minimum` above 0 makes an
     aircraft, which never goes slower, and so flies on through its target. With `inertia`, a unit
     with no turn limit changes its whole velocity no faster than that. A vehicle with a top speed in
-    `reverse` backs up whenever that is quicker.
+    `reverse` backs up whenever that is quicker. `drag` is the rate, per second, at which the velocity
+    decays while a Throttle is at 0.
     """
 
     __slots__ = (
         "_acceleration",
         "_braking",
         "_current",
+        "_drag",
         "_inertia",
         "_launch",
         "_minimum",
         "_reverse",
         "_value",
     )
-    _fields = ("value", "acceleration", "braking", "minimum", "inertia", "reverse")
-    _rarely_set = ("inertia", False), ("reverse", 0.0)
+    _fields = ("value", "acceleration", "braking", "minimum", "inertia", "reverse", "drag")
+    _rarely_set = ("inertia", False), ("reverse", 0.0), ("drag", 0.0)
 
     value = Setting(non_negative)
     acceleration = Setting(positive_or_infinite)
@@ -47,6 +49,7 @@ class Speed(Component):
     minimum = Setting(non_negative)
     inertia = Setting(flag)
     reverse = Setting(non_negative)
+    drag = Setting(non_negative)
 
     def __init__(
         self,
@@ -57,11 +60,12 @@ class Speed(Component):
         minimum: float = 0.0,
         inertia: bool = False,
         reverse: float = 0.0,
+        drag: float = 0.0,
     ) -> None:
         self._store = self._others = None
         self._value = non_negative("Speed.value", value)
         self._acceleration = self._braking = _NO_LIMIT
-        self._minimum = self._current = self._reverse = 0.0
+        self._minimum = self._current = self._reverse = self._drag = 0.0
         self._launch = self._inertia = False
         if acceleration is not _NO_LIMIT:
             self.acceleration = acceleration
@@ -73,6 +77,8 @@ class Speed(Component):
             self.inertia = inertia
         if reverse != 0.0 or type(reverse) is not float:
             self.reverse = reverse
+        if drag != 0.0 or type(drag) is not float:
+            self.drag = drag
 
     @property
     def current(self) -> float:
@@ -120,6 +126,7 @@ class Speed(Component):
     def _write(self, store: Store, row: int) -> None:
         if self._minimum and store.table(Unit).fields.speed[row] < self._minimum:
             _set_speed(store, row, self._minimum)
+        store.table(Controls).fields.drag[row] = 0.0
         self._write_limits(store, row)
 
     def _write_limits(self, store: Store, row: int) -> None:
@@ -128,6 +135,8 @@ class Speed(Component):
         units.acceleration[row] = self._acceleration
         units.braking[row] = self._braking
         units.minimum[row] = minimum = self._minimum
+        if self._drag:
+            store.table(Controls).fields.drag[row] = self._drag
         if FullSpeed in store.tables:
             full = store.table(FullSpeed).fields
             full.forwards[row], full.backwards[row] = self._value, self._reverse
@@ -147,6 +156,7 @@ class Speed(Component):
         units.top_speed[row] = units.minimum[row] = 0.0
         units.acceleration[row] = units.braking[row] = 0.0
         units.inertia[row] = units.has_reverse[row] = False
+        store.table(Controls).fields.drag[row] = 0.0
 
 
 def _set_speed(store: Store, row: int, speed: float) -> None:

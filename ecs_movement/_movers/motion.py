@@ -89,6 +89,7 @@ def meet_wall(unit: Unit, normal_x: float, normal_y: float, made_x: float, made_
         if made < size:
             unit.vx, unit.vy = made_x, made_y
     elif unit.mover == LINEAR and not unit.sidestepping and abs(unit.speed) > ON_TARGET:
+        size = math.copysign(size, unit.speed)
         unit.heading_x, unit.heading_y = unit.vx / size, unit.vy / size
 
 

@@ -6,7 +6,7 @@ from ecs_movement._kernels.threads import spread, spread_rows
 from ecs_movement._movers.advance import advance_units
 from ecs_movement._movers.cruise import BLOCK, cruise_units
 from ecs_movement._movers.polylines import Polylines
-from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._movers.tables import Controls, Course, Flight
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
 from ecs_movement._units.census import Census
@@ -77,6 +77,7 @@ class Movers(Feature):
             self._detours.rows,
             self.store.table(Signal).rows,
             self._courses.rows,
+            self.store.table(Controls).rows,
             self._flights.rows,
             self._pool.vertices.rows,
         )

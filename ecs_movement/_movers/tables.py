@@ -57,6 +57,14 @@ class Course(Record, saved_as="course"):
     spare_time: float  # What was left of the tick when the mover reached the goal.
 
 
+class Controls(Record):
+    """From Throttle and Speed."""
+
+    forward: float
+    turn: float
+    drag: float
+
+
 class FullSpeed(Record):
     """From Speed, in a world where terrain changes the top speeds."""
 

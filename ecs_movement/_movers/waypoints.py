@@ -8,7 +8,7 @@ from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import can_stop, has_inertia
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._movers.tables import BOUNCE, LOOP, ONCE, Course
-from ecs_movement._units.columns import ON_TARGET, ROUTE, WAITING, Signal, Unit
+from ecs_movement._units.columns import ON_TARGET, ROUTE, WAITING, Collider, Signal, Unit
 
 _MOST_LEGS_AHEAD = 32
 _DRIFT = 0.1  # Of the next leg: how wide a unit with inertia may take a corner.
@@ -17,6 +17,12 @@ _DRIFT = 0.1  # Of the next leg: how wide a unit with inertia may take a corner.
 @inlined
 def has_next_waypoint(unit: Unit, course: Course) -> bool:
     return unit.order == ROUTE and (course.ending != ONCE or course.index < course.count - 1)
+
+
+@inlined
+def passing_reach(unit: Unit, collider: Collider) -> float:
+    """A waypoint that a wall keeps a body from still counts as passed, from this near."""
+    return 1.5 * (unit.goal_radius + collider.radius + collider.path_radius)
 
 
 @helper

@@ -15,6 +15,7 @@ from ecs_movement._orders.order import order_at
 from ecs_movement._orders.retargeting import retarget
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
+from ecs_movement._orders.throttle import Throttle
 from ecs_movement._store.interrupts import uninterrupted
 from ecs_movement._store.selection import Entities, entity_list, require_alive
 from ecs_movement._store.store import Store
@@ -85,7 +86,7 @@ def stop(entities: Entities, *, hold: bool = False) -> None:
 
 
 def _drop_orders(entity: int) -> None:
-    for kind in (MoveTarget, Route, Drive, Loiter, AttackRun):
+    for kind in (MoveTarget, Route, Drive, Throttle, Loiter, AttackRun):
         if esper.has_component(entity, kind):
             esper.remove_component(entity, kind)
 
@@ -100,6 +101,7 @@ def _queued(
     if isinstance(order, Route):
         wait = (*order.wait, 0.0) if isinstance(order.wait, tuple) else order.wait
         route = Route([*order.points, point], repeat=order.repeat, radius=order.radius, wait=wait)
+        route.skip = order.skip
         if order is pending:
             route._index, route._backwards = order._index, order._backwards
         else:

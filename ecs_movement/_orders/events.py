@@ -13,6 +13,7 @@ from ecs_movement._kernels.records import Ints
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
+from ecs_movement._orders.throttle import Throttle
 from ecs_movement._units.world import World, current_world
 
 ARRIVED = "ecs_movement.arrived"
@@ -32,8 +33,8 @@ class Event:
     """What a handler is given. A field that does not apply to the event is None."""
 
     entity: int
-    order: MoveTarget | Route | Drive | None
-    """The order, with its last values. Only LEADER_LOST can have a Drive."""
+    order: MoveTarget | Route | Drive | Throttle | None
+    """The order, with its last values. Only LEADER_LOST can have a Drive or a Throttle."""
     index: int | None = None
     """WAYPOINT: the point that was passed. FAILED, on a Route: the one that was not reached."""
     reason: str | None = None

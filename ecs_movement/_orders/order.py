@@ -1,4 +1,4 @@
-"""What MoveTarget, Route and Drive share."""
+"""What all orders share."""
 
 from collections.abc import Collection
 from typing import Any

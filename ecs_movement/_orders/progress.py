@@ -19,7 +19,7 @@ from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.polylines import Polylines, Vertex
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
-from ecs_movement._movers.waypoints import has_next_waypoint, pass_waypoint
+from ecs_movement._movers.waypoints import has_next_waypoint, pass_waypoint, passing_reach
 from ecs_movement._orders.chase import Chase
 from ecs_movement._store.feature import Feature
 from ecs_movement._units.columns import (
@@ -205,8 +205,8 @@ def _verdict(tables: ProgressTables, row: int) -> int:
         return 0
 
     if has_next_waypoint(unit, course):
-        reach = unit.goal_radius + tables.colliders[row].radius + tables.colliders[row].path_radius
-        if holdup.packed or (holdup.path == AT_THE_END and goal_distance(unit) <= 1.5 * reach):
+        reach = passing_reach(unit, tables.colliders[row])
+        if holdup.packed or (holdup.path == AT_THE_END and goal_distance(unit) <= reach):
             if not signal.passes:
                 pass_waypoint(unit, course, signal, tables.waypoints)
             return 0

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 from ecs_movement._checks import (
+    flag,
     integer_in,
     non_negative,
     one_of,
@@ -15,6 +16,7 @@ from ecs_movement._checks import (
     wrapped_angle,
 )
 from ecs_movement._errors import refusal
+from ecs_movement._kernels.records import Int32, Record, saved
 from ecs_movement._movers.polylines import Polyline, Polylines
 from ecs_movement._movers.tables import BOUNCE, LOOP, ONCE, Course
 from ecs_movement._movers.waypoints import keep_time
@@ -29,6 +31,11 @@ from ecs_movement._units.world import sole_owner
 
 MOST_POINTS = 100_000
 _REPEATS = {None: ONCE, "loop": LOOP, "bounce": BOUNCE}
+
+
+class Skipping(Record, saved_as="skipping"):
+    is_on: bool
+    in_a_row: Int32 = saved(0, 2 * MOST_POINTS)  # Points left out since one was passed.
 
 
 def _route_points(label: str, value: Any) -> Polyline:
@@ -59,8 +66,9 @@ class Route(Order):
 
     A point is passed on coming within `radius`. A route that ends does so within `final_radius`
     of its last point, facing `heading`. `wait` is the seconds to stand at each point that it
-    passes: one number, or one each. One instance may be given to many entities, each of which keeps
-    its own place in it.
+    passes: one number, or one each. With `skip`, a point that is blocked or unreachable is left
+    out, unless it is the last. One instance may be given to many entities, each of which keeps its
+    own place in it.
     """
 
     __slots__ = (
@@ -72,12 +80,13 @@ class Route(Order):
         "_radius",
         "_repeat",
         "_restarts",
+        "_skip",
         "_wait",
         "_waits",
         "_was_shared",
     )
-    _fields = ("points", "repeat", "radius", "heading", "final_radius", "wait")
-    _rarely_set = (("wait", 0.0),)
+    _fields = ("points", "repeat", "radius", "heading", "final_radius", "wait", "skip")
+    _rarely_set = ("wait", 0.0), ("skip", False)
     _stages = (Stage.OrderSystem,)
 
     points = Setting(_route_points)
@@ -86,6 +95,7 @@ class Route(Order):
     heading = Setting(optional(wrapped_angle))
     final_radius = Setting(non_negative)
     wait = Setting(_seconds_each)
+    skip = Setting(flag)
 
     def __init__(
         self,
@@ -96,6 +106,7 @@ class Route(Order):
         heading: float | None = None,
         final_radius: float = 0.0,
         wait: float | Iterable[float] = 0.0,
+        skip: bool = False,
     ) -> None:
         super().__init__()
         self._index, self._backwards = 0, False
@@ -103,7 +114,7 @@ class Route(Order):
         self._wait: float | tuple[float, ...] = 0.0
         self.points = points  # type: ignore[assignment]
         self.wait = wait  # type: ignore[assignment]
-        self.repeat, self.radius = repeat, radius
+        self.repeat, self.radius, self.skip = repeat, radius, skip
         self.heading, self.final_radius = heading, final_radius
 
     @property
@@ -173,6 +184,9 @@ class Route(Order):
         courses.index[row] = min(courses.index[row], len(self.points) - 1)
         courses.waits[row], courses.pause[row], courses.delay[row] = bool(self._waits), 0.0, 0.0
         store.feature(RouteClock).has_waits |= bool(self._waits)
+        if self.skip or Skipping in store.tables:
+            store.table(Skipping).array[row] = self.skip, 0
+            store.feature(RouteClock).has_skips |= self.skip
         courses.ending[row] = _REPEATS[self.repeat]
         courses.passing_radius[row], courses.final_radius[row] = self.radius, self.final_radius
         write_facing(store, row, self.heading)
@@ -186,6 +200,8 @@ class Route(Order):
             self._index, self._backwards = courses.index[row], courses.backwards[row]
             self._restarts |= not store.link.components(store.entity_at(row))
         courses.count[row], courses.pause[row] = 0, 0.0
+        if self.skip:
+            store.table(Skipping).array[row] = 0
         store.feature(NewOrders).waiting.discard(row)
         super()._detach(store, row)
 
@@ -195,7 +211,7 @@ class Route(Order):
 
 
 class RouteClock(Feature):
-    has_waits = False  # Some route has had them.
+    has_waits = has_skips = False  # Some route has had them.
 
     def keep_time(self, dt: float) -> None:
         store = self.store

@@ -17,7 +17,7 @@ from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._steering.blend import Behaviour, BehaviourComponent, Sum, can_be_steered
-from ecs_movement._store.component import Setting
+from ecs_movement._store.component import Setting, joined_entities, split_entities
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.references import Reference
 from ecs_movement._store.store import Store
@@ -100,17 +100,11 @@ class Flee(BehaviourComponent):
 
     @classmethod
     def _export(cls, instances: list[Self]) -> dict[str, list[Any]]:
-        values = super()._export(instances)
-        sources = values.pop("source")
-        values["entity"] = [each if isinstance(each, int) else None for each in sources]
-        values["point"] = [None if isinstance(each, int) else each for each in sources]
-        return values
+        return split_entities(super()._export(instances), "source")
 
     @classmethod
     def _import(cls, count: int, values: dict[str, list[Any]]) -> list[Self]:
-        values = dict(values)
-        either = zip(values.pop("entity"), values.pop("point"), strict=True)
-        return super()._import(count, values | {"source": [a or b for a, b in either]})
+        return super()._import(count, joined_entities(values, "source"))
 
 
 @kernel

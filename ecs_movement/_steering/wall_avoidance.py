@@ -72,6 +72,8 @@ def _turn(
         speed = length(own.steered_x, own.steered_y)
         if unit.order != IDLE or unit.follows != STEERED or radius == 0.0 or speed <= ON_TARGET:
             continue
+        if wanders[row].sees_its_way and not holdups[row].threat:
+            continue
         view, near = view_to_plan(map_view, colliders[row]), walls[row]
         reach = cruise_speed(unit) * (_FLIGHT_FORESIGHT if holdups[row].threat else _FORESIGHT)
         reach += 2.0 * (radius + turn_width(unit)) + 0.5 * squared(unit.speed) / unit.braking

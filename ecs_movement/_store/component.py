@@ -130,6 +130,9 @@ class Component:
     def _retire(self, store: "Store", row: int) -> None:
         """`_detach`, for a row that is about to be erased. By default it is just that."""
 
+    def _note_throttle(self, store: "Store", row: int) -> None:
+        """The entity has gained a Throttle, or lost it."""
+
     def _check_change(self, name: str, value: Any) -> None:
         """Raise if a setting, good in itself, conflicts with another."""
 
@@ -188,3 +191,20 @@ class Setting(Generic[T]):
         setattr(component, self._slot, value)
         if component._store is not None:
             component._publish()
+
+
+def split_entities(values: dict[str, list[Any]], name: str) -> dict[str, list[Any]]:
+    """For `_export`: a setting that is a point or an entity is saved as "point" and "entity"."""
+    either = values.pop(name)
+    values["entity"] = [each if isinstance(each, int) else None for each in either]
+    values["point"] = [None if isinstance(each, int) else each for each in either]
+    return values
+
+
+def joined_entities(values: dict[str, list[Any]], name: str) -> dict[str, list[Any]]:
+    """The reverse. A save from before the setting existed has neither."""
+    values = dict(values)
+    if "point" in values:
+        either = zip(values.pop("entity"), values.pop("point"), strict=True)
+        values[name] = [entity or point for entity, point in either]
+    return values

@@ -138,6 +138,7 @@ class Command(Record):
     vx: float
     vy: float
     snaps: bool  # Take its direction at once, as the anchor does at a corner.
+    throttled: bool  # The mover obeys the unit's Controls, and this is only what they will give.
 
 
 class Detour(Record):

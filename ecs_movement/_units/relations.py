@@ -7,6 +7,7 @@ from ecs_movement._store.references import Reference
 from ecs_movement._units.columns import UNPLACED, Unit
 
 PREY, THREAT, ANCHOR, PARENT, WATCHED = "prey", "threat", "anchor", "parent", "watched"
+HOME = "home"
 
 
 @inlined

@@ -102,7 +102,11 @@ TICK = [
     Phase(
         "start orders",
         Stage.OrderSystem,
-        [(NewOrders, NewOrders.start), (RouteClock, RouteClock.keep_time), (Throttles, Throttles.foresee)],
+        [
+            (NewOrders, NewOrders.start),
+            (RouteClock, RouteClock.keep_time),
+            (Throttles, Throttles.foresee),
+        ],
         f"{_GOAL} Command",
         timeless=True,
     ),

@@ -44,6 +44,8 @@ def build_busy_world(crowd=12):
     ship = spawn(rounds, em.Body(6, team=1, layer=2), at=(-99, 0), braking=90, inertia=True)
     spawn(em.Attached(ship, (4, 0)), em.Facing.towards(scout, rate=1))
     esper.add_component(hero, em.Zone.rectangle(200, 90))
+    spawn(em.Throttle(1, 0.4), mover="seek", acceleration=40, inertia=True, drag=1)
+    spawn(em.Wander(home=scout, distance=30, pause=0.2))
     fort = esper.create_entity(em.Position(-200, 200), em.Obstacle.circle(30))
     spawn(em.MoveTarget.following(fort), em.Body(5, terrain={0: 0.9}), at=(-300, 250))
     spawn(em.MoveTarget(-20, 30, heading=2), mover="turning", reverse=20)

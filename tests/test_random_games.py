@@ -26,6 +26,7 @@ sizes = st.sampled_from([0.5, 4, 12, 40])
 radii = st.sampled_from([0, 0, 3, 50])
 rates = st.sampled_from([math.inf, math.inf, 20, 400])
 bits = st.integers(0, 3)
+shares = st.sampled_from([-1, 0, 1]) | st.floats(-1, 1)
 picks = st.integers(0, 60)
 ticks = st.sampled_from([0, 1e-9, 1 / 240, 1 / 60, 1 / 60, 0.1, 0.5, 3, 1e4])
 shapes = st.sampled_from([em.Ring, em.Line, em.Column, em.Wedge, em.Box]).map(lambda kind: kind(25))
@@ -38,6 +39,7 @@ speeds = st.builds(
     braking=rates,
     inertia=st.sampled_from([False, False, True]),
     reverse=st.sampled_from([0, 0, 25, 100]),
+    drag=st.sampled_from([0, 0, 0.1]),
 )
 parts = st.one_of(
     speeds,
@@ -58,12 +60,15 @@ parts = st.one_of(
         repeat=st.sampled_from([None, "loop", "bounce"]),
         radius=radii,
         wait=st.sampled_from([0, 0, 0.3]),
+        skip=st.booleans(),
     ),
     st.builds(em.Drive, coordinates, coordinates),
+    st.builds(em.Throttle, shares, shares),
     st.builds(em.Loiter, st.sampled_from(["circle", "eight", "orbit"]), radius=st.none() | sizes),
     st.builds(em.AttackRun, radii, turn_radius=st.none() | sizes),
     st.builds(em.Flee, points),
     st.builds(em.Wander),
+    st.builds(em.Wander, home=st.none() | points | st.integers(1, 9), distance=sizes, pause=radii),
     st.builds(em.Flock),
     st.builds(em.Zone.circle, sizes, mask=bits),
     st.builds(em.Zone, st.lists(points, min_size=3, max_size=5)),
@@ -72,7 +77,7 @@ parts = st.one_of(
 KINDS = [
     *(em.Position, em.Heading, em.Speed, em.TurnRate, em.TurnRadius, em.Body, em.MoveTarget),
     *(em.Route, em.Drive, em.Loiter, em.AttackRun, em.Flee, em.Wander, em.Flock, em.Rank),
-    *(em.Formation, em.FormationSlot, em.Facing, em.Attached, em.Zone),
+    *(em.Formation, em.FormationSlot, em.Facing, em.Attached, em.Zone, em.Throttle),
 ]
 
 
@@ -343,7 +348,7 @@ class Game(RuleBasedStateMachine):
             offset = (em.positions(entity)[0] - em.positions(link.parent)[0]) @ [1, 1j]
             assert offset == pytest.approx(complex(*link.offset) * np.exp(1j * turn), abs=1e-3)
         for entity in units:
-            kinds = (em.MoveTarget, em.Route, em.Drive)
+            kinds = (em.MoveTarget, em.Route, em.Drive, em.Throttle)
             assert sum(esper.has_component(entity, kind) for kind in kinds) <= 1
 
     @rule(who=picks)

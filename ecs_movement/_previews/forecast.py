@@ -13,12 +13,13 @@ from ecs_movement._movers.abilities import can_stop, is_carried
 from ecs_movement._movers.forecast import cut_corners, flies_pattern_at
 from ecs_movement._movers.limits import Speed
 from ecs_movement._movers.polylines import Polyline, Vertex, measure_polyline
-from ecs_movement._movers.tables import ONCE, Course, Flight
+from ecs_movement._movers.tables import ONCE, Controls, Course, Flight
 from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.order import Order, order_at
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
+from ecs_movement._orders.throttle import Throttle
 from ecs_movement._previews.among_walls import Previews, aimed_at_prey
 from ecs_movement._previews.trace import Rehearsal, trace
 from ecs_movement._store.selection import rows_having
@@ -134,6 +135,7 @@ def _copy_unit(store: Store, row: int, order: Order | None) -> Rehearsal:
         new_rows(Command, 1),
         new_rows(Signal, 1),
         new_rows(Course, 1),
+        new_rows(Controls, 1),
         new_rows(Flight, 1),
         new_rows(Chase, 1),
         new_rows(Vertex, 0),
@@ -143,6 +145,9 @@ def _copy_unit(store: Store, row: int, order: Order | None) -> Rehearsal:
     copy.flights[0] = store.table(Flight).rows[row]
     if isinstance(order, Drive):
         copy.commands[0].vx, copy.commands[0].vy, copy.units[0].order = order.vx, order.vy, DRIVE
+    elif isinstance(order, Throttle):
+        copy.controls[0] = store.table(Controls).rows[row]
+        copy.commands[0].throttled, copy.units[0].order = True, DRIVE
     elif isinstance(order, MoveTarget) and order.entity is not None:
         prey = store.row_of.get(order.entity)
         if prey is None or Position not in store.held[prey]:
@@ -166,7 +171,7 @@ def _corners(
         lap = order._lap_ahead(store, row)
         ahead = tuple([order.points[each] for each in lap])
         waits = [order._waits[each] for each in lap] if order._waits else [0.0] * len(lap)
-    elif isinstance(order, Drive) or (unit.patterned and flies_pattern_at(store, row)):
+    elif isinstance(order, Drive | Throttle) or (unit.patterned and flies_pattern_at(store, row)):
         return (), []
     way = store.feature(Previews).way_ahead(row) if world_map_of(store) else None
     if way is None or not len(way):

@@ -8,6 +8,7 @@ from ecs_movement._kernels.compiled import helper, kernel
 from ecs_movement._kernels.records import Points, Rows
 from ecs_movement._movers.abilities import can_stop, has_inertia
 from ecs_movement._movers.advance import approach, back_up, change_gear, take_velocity
+from ecs_movement._movers.controls import obey_controls, skid, skids
 from ecs_movement._movers.forecast import forecast_step, forecast_stride, time_to_face
 from ecs_movement._movers.linear import face_way_of_travel
 from ecs_movement._movers.motion import go_straight
@@ -21,7 +22,7 @@ from ecs_movement._movers.patterns import (
 )
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._movers.reversing import backs_for_velocity
-from ecs_movement._movers.tables import EIGHT, Course, Flight
+from ecs_movement._movers.tables import EIGHT, Controls, Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.waypoints import aim_at_waypoint, has_next_waypoint, pass_waypoint
@@ -48,6 +49,7 @@ class Rehearsal(NamedTuple):
     commands: Rows[Command]
     signals: Rows[Signal]
     courses: Rows[Course]
+    controls: Rows[Controls]
     flights: Rows[Flight]
     chases: Rows[Chase]
     waypoints: Rows[Vertex]
@@ -62,7 +64,12 @@ def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
     unit, course, flight = copy.units[0], copy.courses[0], copy.flights[0]
     chase, prey, signal = copy.chases[0], copy.units[1], copy.signals[0]
     count = _note(unit, points, 0)
-    if unit.sidestepping:
+    time, throttled = 0.0, copy.commands[0].throttled
+    if skids(unit) and not throttled:
+        time = unit.speed / unit.braking
+        skid(unit, time + tick)
+        count = _note(unit, points, count)
+    elif unit.sidestepping and not throttled:
         face_way_of_travel(unit)
     if unit.order == ROUTE:
         aim_at_waypoint(unit, course, copy.waypoints)
@@ -78,18 +85,19 @@ def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
         uncatchable = intercept_time(dx, dy, prey.vx, prey.vy, cruise_speed(unit)) == math.inf
     else:
         uncatchable = False
-    time = 0.0
     for _ in range(len(copy.waypoints) + _MOST_STEPS):
         step, spare = tick, -1.0
         if course.pause > 0.0 and unit.order == ROUTE:
             time, course.pause, unit.speed = time + course.pause, 0.0, 0.0
-        if has_inertia(unit):
+        if has_inertia(unit) and not throttled:
             unit.vx, unit.vy = unit.speed * unit.heading_x, unit.speed * unit.heading_y
             if unit.order == ROUTE:
                 aim_at_waypoint(unit, course, copy.waypoints)
         if unit.patterned:
             tend_flight(unit, flight, tick)
-        if unit.order == DRIVE:
+        if throttled:
+            obey_controls(unit, copy.controls[0], course, step)
+        elif unit.order == DRIVE:
             _drive(unit, course, flight, copy.commands[0].vx, copy.commands[0].vy, step)
         else:
             step = (

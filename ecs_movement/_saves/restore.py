@@ -29,7 +29,7 @@ class _Batch:
 
     @property
     def refers(self) -> bool:
-        references = (self.columns[field] for field in self.kind._references)
+        references = (self.columns.get(field, []) for field in self.kind._references)
         return any(column.count(None) < len(column) for column in references)
 
     def build(self, ids: dict[int, int] | None = None) -> list[Component]:

@@ -47,7 +47,8 @@ def _stroll(
         wandering.strolling = wandering.sees_its_way = False
         if not walk.is_on:
             continue
-        if (home := placed_row(homes[row], units)) != NOBODY:
+        home = placed_row(homes[row], units)
+        if home != NOBODY:
             walk.home_x, walk.home_y, walk.knows_home = units[home].x, units[home].y, True
         pace = cruise_speed(unit) * min(wandering.weight, 1.0)
         if own.has_course or not can_be_steered(unit) or pace < ON_TARGET:
@@ -61,7 +62,8 @@ def _stroll(
             x, y = walk.home_x + walk.to_x, walk.home_y + walk.to_y
             gap = max(length(x - unit.x, y - unit.y), ON_TARGET)
             speed = cruise_speed(unit) if _is_astray(unit, walk) else pace
-            speed = max(min(speed, gap / dt, math.sqrt(2.0 * unit.braking * gap)), unit.minimum)
+            gentle = math.sqrt(unit.braking * gap)  # Half its braking is left for turning.
+            speed = max(min(speed, gap / dt, gentle), unit.minimum)
             own.base_x, own.base_y = (x - unit.x) * speed / gap, (y - unit.y) * speed / gap
             wandering.sees_its_way = _share_clear(view, unit, x, y, radius) == 1.0
 

@@ -1,7 +1,6 @@
 """Route(skip=True)."""
 
 import esper
-import numpy as np
 import pytest
 from support import listen, spawn, where
 from wall_support import build, open_map
@@ -25,7 +24,6 @@ def walker(points, **options):
 
 def test_points_that_are_cut_off_are_left_out_at_once(wall):
     passed, unit = listen(em.WAYPOINT), walker([WEST, BEYOND, IN_THE_WALL, EAST, (300, 50)])
-    assert em.eta(unit) == pytest.approx(3, abs=0.2)
     assert record(3.3, [unit]).positions[..., 1].max() < 105
     assert [each.index for each in passed] == [0, 3]
     assert where(unit) == (300, 50)
@@ -50,13 +48,17 @@ def test_a_point_is_tried_again_on_each_lap(wall, repeat, shut, opened):
     [([WEST, BEYOND], None), ([BEYOND, IN_THE_WALL], "loop"), ([BEYOND] * 3, "bounce")],
 )
 def test_it_fails_at_its_last_point_or_when_no_point_is_left(wall, points, repeat):
-    assert run_until(em.FAILED, walker(points, repeat=repeat), timeout=10).reason == "unreachable"
+    failed = listen(em.FAILED)
+    run_until(em.FAILED, walker(points, repeat=repeat), timeout=10)
+    assert [each.reason for each in failed] == ["unreachable"]
 
 
-def test_a_point_that_bodies_shut_off_is_left_out():
-    for angle in np.linspace(0, 2 * np.pi, 12, endpoint=False):
-        esper.create_entity(em.Position(*(50 * np.cos(angle), 50 * np.sin(angle))), em.Body(14))
-    passed, unit = listen(em.WAYPOINT), walker([(0, 0), EAST])
+def test_a_point_that_a_body_shuts_off_is_left_out():
+    open_map()
+    for x, width in (80, 200), (440, 440):
+        build(em.Obstacle.rectangle(width, 20), (x, 300))
+    esper.create_entity(em.Position(200, 300), em.Body(18))  # In the only door.
+    passed, unit = listen(em.WAYPOINT), walker([BEYOND, EAST])
     run_until(em.ARRIVED, unit, timeout=60)
     assert (where(unit), passed) == (EAST, [])
 

@@ -1,4 +1,4 @@
-"""Moves a unit as its Throttle says: a car on its wheels, a tank on its tracks, a ship by thrust."""
+"""Moves a unit as its Throttle says: a car on wheels, a tank on tracks, a ship by thrust."""
 
 import math
 

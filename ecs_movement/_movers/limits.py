@@ -25,8 +25,8 @@ class Speed(Component):
     `acceleration` and `braking` limit how fast the speed changes. A `minimum` above 0 makes an
     aircraft, which never goes slower, and so flies on through its target. With `inertia`, a unit
     with no turn limit changes its whole velocity no faster than that. A vehicle with a top speed in
-    `reverse` backs up whenever that is quicker. `drag` is the rate, per second, at which the velocity
-    decays while a Throttle is at 0.
+    `reverse` backs up whenever that is quicker. `drag` is the rate, per second, at which the
+    velocity decays while a Throttle is at 0.
     """
 
     __slots__ = (

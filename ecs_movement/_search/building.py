@@ -48,8 +48,8 @@ _NODES, _CHOICES, _EDGES, _LINKS, _TWINS, _DONE = range(6)
 # The time that each takes, in tenths of a block: among cells, and with passages.
 _EFFORTS, _EFFORTS_WITH_PASSAGES = (3, 0, 0, 7, 0), (4, 1, 1, 4, 0)
 _MOST_MARGIN = 512  # Nodes round an open map, which bounds the bodies that can go round it.
-# A prime. Rows of blocks are taken this far apart, so that each call gets a fair mix of the map, yet
-# touches few fresh pages of memory.
+# A prime. Rows of blocks are taken this far apart, so that each call gets a fair mix of the map,
+# yet touches few fresh pages of memory.
 _SHUFFLE = 7919
 
 

@@ -12,6 +12,7 @@ from ecs_movement._movers.tables import Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._store.store import Store
+from ecs_movement._units.census import Census
 from ecs_movement._units.columns import CARRIED, GAME_MOVED, LINEAR, SEEK, TURNING, UNPLACED, Unit
 from ecs_movement._units.stages import Stage
 
@@ -125,6 +126,10 @@ def turn_time(unit: Unit) -> float:
         return TAU / unit.turn
     speed = cruise_speed(unit)
     return TAU * tightest_circle(unit) / speed if speed > 0.0 else 0.0
+
+
+def any_turn_slowly(census: Census) -> bool:
+    return census.has_inertia or not census.movers.isdisjoint((SEEK, TURNING))
 
 
 def radii_in_use(store: Store, rows: Ints) -> Floats:

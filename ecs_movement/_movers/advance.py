@@ -9,6 +9,7 @@ from ecs_movement._kernels.prefetch import AHEAD, prefetch
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import has_inertia, reverses_by_choice
 from ecs_movement._movers.controls import obey_controls, skid, skids
+from ecs_movement._movers.curves import FEWEST_POINTS, aim_along_curve, bend_to_goal, curve_step
 from ecs_movement._movers.inertia import approach_with_inertia, steer_with_inertia
 from ecs_movement._movers.linear import approach_linear, face_way_of_travel, sidestep, steer_linear
 from ecs_movement._movers.motion import (
@@ -306,6 +307,11 @@ def _pursue_goal(
     time = turn_time = dt
     idle_legs = 0
     while True:
+        if unit.order == ROUTE and course.count >= FEWEST_POINTS:
+            left = follow_curve(unit, course, flight, signal, waypoints, time, turn_time)
+            if left <= 0.0 < time:
+                return
+            time, turn_time = left, min(turn_time, left)
         from_x, from_y, facing_x, facing_y = unit.x, unit.y, unit.heading_x, unit.heading_y
         spare = approach(unit, course, flight, time, turn_time)
         if spare < 0.0:
@@ -334,6 +340,38 @@ def _pursue_goal(
         if detour.rests_at_waypoint or signal.passes >= course.count + _MOST_EXTRA_WAYPOINTS:
             return
         time = spare
+
+
+@helper
+def follow_curve(
+    unit: Unit,
+    course: Course,
+    flight: Flight,
+    signal: Signal,
+    waypoints: Rows[Vertex],
+    dt: float,
+    turn_time: float,
+) -> float:
+    """Follow a route for as long as it is dense. Returns the time left over."""
+    # A seeker makes its whole turn first, so it may have used more of the tick's than is gone.
+    owed = (
+        dt - turn_time if unit.mover == SEEK or (has_inertia(unit) and unit.minimum > 0.0) else 0.0
+    )
+    for _ in range(_MOST_EXTRA_WAYPOINTS):
+        ahead = aim_along_curve(unit, course, flight, signal, waypoints)
+        if not ahead or dt <= 0.0:
+            return dt
+        if signal.passes >= course.count + _MOST_EXTRA_WAYPOINTS:
+            break
+        step = min(curve_step(unit, flight), dt)
+        dt, turn_time, owed = dt - step, max(step - owed, 0.0), max(owed - step, 0.0)
+        if turn_time < step or not bend_to_goal(unit, flight, step):
+            spare = approach(unit, course, flight, step, turn_time)
+            for _ in range(ahead if spare >= 0.0 else 0):
+                pass_waypoint(unit, course, signal, waypoints)
+            if spare >= 0.0:  # The caller finds it on its goal, even with no time left.
+                return max(dt + spare, 1e-300)
+    return 0.0
 
 
 @helper

@@ -16,6 +16,7 @@ from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.lanes import Number, RowLanes, bits_of, greater, load, put
 from ecs_movement._kernels.prefetch import prefetch
 from ecs_movement._kernels.records import Flags, Record, Rows, scratch
+from ecs_movement._movers.curves import may_be_on_curve
 from ecs_movement._movers.motion import go_straight, goal_offset, keep_in_bounds
 from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.turning import go_round, rounding_slack
@@ -72,7 +73,7 @@ def cruise_units(
         elif mover == LINEAR:
             done = _cruise_linear(unit, speed, dt)
         else:
-            done = _cruise_turning(unit, speed, dt)
+            done = not may_be_on_curve(unit) and _cruise_turning(unit, speed, dt)
         if done:
             unit.vx, unit.vy = unit.speed * unit.heading_x, unit.speed * unit.heading_y
         else:
@@ -143,7 +144,7 @@ def _cruise_seekers(start: int, stop: int, dt: float, units: Rows[Unit], remaini
             if unit.mover == SEEK:
                 left |= 1 << lane
                 if unit.order >= STATION and not (unit.tier or _is_special(unit)):
-                    plain |= 1 << lane
+                    plain |= (not may_be_on_curve(unit)) << lane
         if plain:
             for lane in range(BLOCK if bits_of(seekers.turn != load(limits.rate)) & plain else 0):
                 limits.rate[lane] = rate = units[at + lane].turn

@@ -20,7 +20,7 @@ from ecs_movement._units.columns import FOLLOW, ON_TARGET, Unit
 
 _IN_LINE = 1e-7  # Of top speed: a drift this slow counts as none.
 _BISECTIONS = 10
-_SHARED_THRUST = math.sqrt(0.5)  # For turning, and for speed, while an aircraft does both.
+SHARED_THRUST = math.sqrt(0.5)  # For turning, and for speed, while an aircraft does both.
 _PURSUIT_THRUST = 0.8  # The share that a chaser plans on. The rest follows its prey's turns.
 
 
@@ -131,10 +131,10 @@ def _fly(unit: Unit, x: float, y: float, to_goal: bool, dt: float, turn_time: fl
     """An aircraft must keep its speed, so it moves as a seeker whose thrust sets its turn rate."""
     limits = unit.turn, unit.acceleration, unit.braking
     ahead, left = in_frame(x, y, unit.heading_x, unit.heading_y)
-    thrust = _SHARED_THRUST * min(unit.acceleration, unit.braking)
+    thrust = SHARED_THRUST * min(unit.acceleration, unit.braking)
     unit.turn = thrust / max(min(unit.speed + unit.acceleration * dt, unit.top_speed), unit.speed)
     if ahead < 0.0 or abs(left) > 1e-9 * ahead:
-        unit.acceleration, unit.braking = _SHARED_THRUST * limits[1], _SHARED_THRUST * limits[2]
+        unit.acceleration, unit.braking = SHARED_THRUST * limits[1], SHARED_THRUST * limits[2]
     spare = UNDER_WAY
     if to_goal:
         spare = approach_seek(unit, dt, turn_time)

@@ -40,11 +40,11 @@ def aim_at_waypoint(unit: Unit, course: Course, waypoints: Rows[Vertex]) -> None
 @inlined
 def next_waypoint(course: Course) -> tuple[int, bool]:
     """The index after the present one, and whether the route then runs backwards."""
-    return _after(course, int(course.index), course.backwards)
+    return waypoint_after(course, int(course.index), course.backwards)
 
 
 @inlined
-def _after(course: Course, index: int, backwards: bool) -> tuple[int, bool]:
+def waypoint_after(course: Course, index: int, backwards: bool) -> tuple[int, bool]:
     last = course.count - 1
     if course.ending == BOUNCE and last > 0:
         backwards = index == last or (backwards and index > 0)
@@ -72,7 +72,7 @@ def _room_past(unit: Unit, course: Course, waypoints: Rows[Vertex]) -> float:
         waits = course.waits and here.wait > 0.0 and can_stop(unit)
         if waits or run >= room or (course.ending == ONCE and index == course.count - 1):
             break
-        index, backwards = _after(course, index, backwards)
+        index, backwards = waypoint_after(course, index, backwards)
         dx = waypoints[course.start + index].x - here.x
         dy = waypoints[course.start + index].y - here.y
         if has_inertia(unit):

@@ -8,6 +8,7 @@ import numpy as np
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import kernel
 from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._movers.curves import FEWEST_POINTS
 from ecs_movement._movers.limits import lack_for_moving
 from ecs_movement._movers.polylines import Polylines, Vertex
 from ecs_movement._movers.tables import Course
@@ -81,7 +82,11 @@ class NewOrders(Feature):
         courses, rows = self.store.table(Course).array, np.intersect1d(rows, self.waiting.rows)
         routes = rows[courses["count"][rows] > 0]
         courses["index"][routes] = np.minimum(courses["count"] - 1, courses["index"])[routes]
+        # On a curve the goal is some way ahead, and each tick sets it afresh.
+        units, long = self.store.table(Unit).array, rows[courses["count"][rows] >= FEWEST_POINTS]
+        goals = units["goal_x"][long], units["goal_y"][long]
         self._start(rows[courses["started"][rows]])
+        units["goal_x"][long], units["goal_y"][long] = goals
 
     def _start(self, rows: Ints) -> None:
         store = self.store

@@ -16,9 +16,11 @@ from ecs_movement._checks import (
     wrapped_angle,
 )
 from ecs_movement._errors import refusal
-from ecs_movement._kernels.records import Int32, Record, saved
+from ecs_movement._kernels.records import Int32, Ints, Record, saved
+from ecs_movement._movers.abilities import any_turn_slowly
+from ecs_movement._movers.curves import FEWEST_POINTS, aim_along_curves
 from ecs_movement._movers.polylines import Polyline, Polylines
-from ecs_movement._movers.tables import BOUNCE, LOOP, ONCE, Course
+from ecs_movement._movers.tables import BOUNCE, LOOP, ONCE, Course, Flight
 from ecs_movement._movers.waypoints import keep_time
 from ecs_movement._orders.order import NewOrders, Order, write_facing
 from ecs_movement._store.component import Setting
@@ -187,6 +189,7 @@ class Route(Order):
         if self.skip or Skipping in store.tables:
             store.table(Skipping).array[row] = self.skip, 0
             store.feature(RouteClock).has_skips |= self.skip
+        store.feature(RouteClock).has_long_routes |= len(self.points) >= FEWEST_POINTS
         courses.ending[row] = _REPEATS[self.repeat]
         courses.passing_radius[row], courses.final_radius[row] = self.radius, self.final_radius
         write_facing(store, row, self.heading)
@@ -212,6 +215,20 @@ class Route(Order):
 
 class RouteClock(Feature):
     has_waits = has_skips = False  # Some route has had them.
+    has_long_routes = False  # Some route has had enough points for a curve,
+    _has_curves = False  # and some unit may have aimed ahead along it.
+
+    def restore(self, parsed: Any, rows: Ints) -> None:
+        self._has_curves = self.has_long_routes
+
+    def aim_along_curves(self, dt: float) -> None:
+        store = self.store
+        if self.has_long_routes and not self._has_curves:
+            self._has_curves = any_turn_slowly(store.feature(Census))
+        if self._has_curves and dt > 0.0:
+            tables = store.rows_of((Unit, Course, Flight, Signal))
+            vertices = store.feature(Polylines).vertices.rows
+            aim_along_curves(store.rows_with(Route), *tables, vertices)
 
     def keep_time(self, dt: float) -> None:
         store = self.store

@@ -7,8 +7,9 @@ from ecs_movement._geometry.plane import intercept_time, length
 from ecs_movement._kernels.compiled import helper, kernel
 from ecs_movement._kernels.records import Points, Rows
 from ecs_movement._movers.abilities import can_stop, has_inertia
-from ecs_movement._movers.advance import approach, back_up, change_gear, take_velocity
+from ecs_movement._movers.advance import approach, back_up, change_gear, follow_curve, take_velocity
 from ecs_movement._movers.controls import obey_controls, skid, skids
+from ecs_movement._movers.curves import aim_along_curve, curve_step
 from ecs_movement._movers.forecast import forecast_step, forecast_stride, time_to_face
 from ecs_movement._movers.linear import face_way_of_travel
 from ecs_movement._movers.motion import go_straight
@@ -99,6 +100,9 @@ def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
             obey_controls(unit, copy.controls[0], course, step)
         elif unit.order == DRIVE:
             _drive(unit, course, flight, copy.commands[0].vx, copy.commands[0].vy, step)
+        elif unit.order == ROUTE and aim_along_curve(unit, course, flight, signal, copy.waypoints):
+            step = curve_step(unit, flight)
+            step -= follow_curve(unit, course, flight, signal, copy.waypoints, step, step)
         else:
             step = (
                 _pursuit_step(unit, prey, tick)

@@ -1,8 +1,8 @@
 """Speed, TurnRate and TurnRadius. One instance may serve many entities."""
 
 import math
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterator
+from typing import Any, Self
 
 import numpy as np
 
@@ -123,6 +123,22 @@ class Speed(Component):
         else:
             self._write_limits(store, row)
 
+    @classmethod
+    def _attach_plain(cls, store: Store, batch: dict[int, Self]) -> Iterator[int]:
+        units, held, has_terrain = store.table(Unit).fields, store.held, FullSpeed in store.tables
+        for row, each in batch.items():
+            is_special = each._minimum or each._inertia or each._reverse or each._drag
+            if is_special or each._launch or has_terrain:
+                yield row
+                continue
+            if each._store is None:
+                each._row, each._store = row, store
+            else:
+                each._share(store, row)
+            units.top_speed[row] = each._value
+            units.acceleration[row], units.braking[row] = each._acceleration, each._braking
+            held[row][cls] = each
+
     def _write(self, store: Store, row: int) -> None:
         if self._minimum and store.table(Unit).fields.speed[row] < self._minimum:
             _set_speed(store, row, self._minimum)
@@ -183,6 +199,16 @@ class TurnRate(Component):
             store.table(Unit).fields.turn[row] = self._value
 
     _attach = _write
+
+    @classmethod
+    def _attach_plain(cls, store: Store, batch: dict[int, Self]) -> Iterator[int]:
+        turns, held = store.table(Unit).fields.turn, store.held
+        for row, each in batch.items():
+            if each._store is None and TurnRadius not in held[row]:
+                each._row, each._store, turns[row] = row, store, each._value
+                held[row][cls] = each
+            else:
+                yield row
 
     def _detach(self, store: Store, row: int) -> None:
         if TurnRadius not in store.held[row]:

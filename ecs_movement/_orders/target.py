@@ -1,5 +1,6 @@
 """MoveTarget: go to a point, or after an entity."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import esper
@@ -181,6 +182,25 @@ class MoveTarget(Order):
             units.order[row] = POINT
             if Chases in store.features:
                 store.features[Chases].end(row)
+
+    @classmethod
+    def _attach_plain(cls, store: Store, batch: dict[int, Self]) -> Iterator[int]:
+        units, signals = store.table(Unit).fields, store.table(Signal).fields
+        for row, each in batch.items():
+            held = store.held[row]
+            old = held.get(cls)
+            is_plain = each._store is None and each._entity is None and each._heading is None
+            if not is_plain or (old is not None and (old._entity is not None or old._others)):
+                yield row
+                continue
+            if old is not None:
+                old._store, signals.passes[row] = None, 0
+            each._row, each._store = row, store
+            units.goal_x[row], units.goal_y[row], units.order[row] = each._x, each._y, POINT
+            units.goal_radius[row], units.braking_room[row] = each._radius, 0.0
+            units.has_goal_heading[row] = units.hold[row] = signals.reached[row] = False
+            units.follows[row] = 0
+            held[cls] = each
 
     def _retire(self, store: Store, row: int) -> None:
         if self._entity is not None:

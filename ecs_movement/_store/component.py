@@ -1,6 +1,6 @@
 """What all components share: dataclass behaviour, and the tie to their units' rows."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast, overload
 
 from ecs_movement._checks import Check
@@ -117,6 +117,14 @@ class Component:
 
     def _attach(self, store: "Store", row: int) -> None:
         self._write(store, row)
+
+    @classmethod
+    def _attach_plain(cls, store: "Store", batch: dict[int, Self]) -> Iterable[int]:
+        """A short cut for the commonest types: `Store.attach` for many rows, in one loop.
+
+        The rows are new, unless this is an order. Returns those that it leaves to the store.
+        """
+        return batch
 
     def _write(self, store: "Store", row: int) -> None:
         """Copy the settings to a row."""

@@ -58,7 +58,7 @@ class Link:
         self.doomed: set[int] = _private["_dead_entities"]
         self.in_hand: list[int] = []  # From `take_changes`, until the store has taken them in.
         self._known_doomed: set[int] = set()
-        self._last_ordered: dict[int, tuple[type, ...]] = {}  # As `take_changes` found it.
+        self.last_ordered: dict[int, tuple[type, ...]] = {}  # As `take_changes` found it.
         self._sets: dict[type, set[int]] = _private["_components"]
         self._entities: dict[int, Components] = _private["_entities"]
         self._id_counter = _private["_entity_count"]
@@ -106,7 +106,7 @@ class Link:
             self._known_doomed.clear()
         only_ordered = self.ordered.keys() - self.changed
         entities = sorted([*self.changed, *only_ordered])
-        self._last_ordered = (self._last_ordered if self.in_hand else {}) | self.ordered
+        self.last_ordered = (self.last_ordered if self.in_hand else {}) | self.ordered
         self.in_hand = entities
         self.changed.clear()
         self.ordered.clear()
@@ -116,10 +116,15 @@ class Link:
         """An entity's components by type; none if it is deleted or about to be."""
         return NOTHING if entity in self.doomed else self._entities.get(entity, NOTHING)
 
+    def components_of_all(self, entities: list[int]) -> list[Components]:
+        if self.doomed:
+            return list(map(self.components, entities))
+        return list(map(self._entities.get, entities, itertools.repeat(NOTHING)))
+
     def keep_latest_order(self, entity: int) -> None:
         """Remove an entity's other orders. Of any from before the link, esper lists it last."""
         held = [kind for kind in self._entities[entity] if kind in ORDER_KINDS]
-        latest = [*held, *filter(held.__contains__, self._last_ordered.get(entity, ()))][-1]
+        latest = [*held, *filter(held.__contains__, self.last_ordered.get(entity, ()))][-1]
         for kind in held:
             if kind is not latest:
                 esper.remove_component(entity, kind)

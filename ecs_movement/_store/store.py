@@ -9,6 +9,7 @@ import numpy as np
 
 from ecs_movement._kernels.compiled import kernel
 from ecs_movement._kernels.records import ByteGrid, Ints, R, Record
+from ecs_movement._store.batches import take_in_batches
 from ecs_movement._store.component import KIND_BITS, ORDER_KINDS, Component
 from ecs_movement._store.esper_link import Components, Link
 from ecs_movement._store.feature import Feature
@@ -64,9 +65,9 @@ class Store:
         self.identities = self.table(Identity)
         self._references: dict[str, References] = {}
 
-        # Hooks for higher layers: a row was given to an entity; its component types changed.
-        self.on_new_row: list[Callable[[int], None]] = []
-        self.on_new_kinds: list[Callable[[int, int], None]] = []
+        # Hooks for higher layers: rows were given to entities; their component types changed.
+        self.on_new_rows: list[Callable[[list[int]], None]] = []
+        self.on_new_kinds: list[Callable[[list[int], int], None]] = []
 
         self.population: dict[int, int] = {}  # How many entities have each `Identity.kinds`.
         self.population_revision = 0  # Rises when one of those appears or disappears.
@@ -156,7 +157,8 @@ class Store:
         link.changed.update(self.faults)
         self.faults.clear()
         while (changes := link.take_changes())[0]:
-            self._take_in(*changes)
+            for entity in take_in_batches(self, *changes):
+                self._take_in(entity)
             self._summarise()
             for feature in list(self.features.values()):
                 feature.after_sync()
@@ -191,112 +193,46 @@ class Store:
 
     def _remove_all(self) -> None:
         self.link.in_hand = list(self.row_of)
-        for entity, row in list(self.row_of.items()):
-            self._remove(entity, row)
+        for row in list(self.row_of.values()):
+            self.remove([row])
 
-    def disown(self, row: int, kind: type[Component]) -> None:
-        """Let go of a component that has moved to another entity, ahead of the sync."""
-        self._release(row, [self.held[row][kind]])
-
-    def _take_in(self, entities: list[int], only_ordered: set[int]) -> None:
-        """Update these entities' rows. Every spawn runs this, so it makes few calls."""
-        rows, components_of = list(map(self.row_of.get, entities)), self.link.components
-        for entity, row in zip(entities, rows, strict=True):
-            components = components_of(entity)
-            if row is None:
-                if not KIND_BITS.keys().isdisjoint(components):
-                    self._reconcile(entity, self._allocate(entity), components)
-            elif not components:
-                self._remove(entity, row)
-            elif not (entity in only_ordered and self._replace_order(entity, row, components)):
-                self._reconcile(entity, row, components)
-
-    def _replace_order(self, entity: int, row: int, components: Components) -> bool:
-        """Swap an order for a new one of the same type. False if it needs a full `_reconcile`."""
-        held, kinds = self.held[row], ORDER_KINDS.intersection(components)
-        kind = kinds.pop() if len(kinds) == 1 else None
-        old = held.get(kind)
-        if old is None:
-            return False
-        new = components[kind]
-        if type(new) is not kind or new._store is not None or new._refusal(self, entity):
-            return False
-        old._detach(self, row)
-        if old._others is None:
-            old._store = None
-        else:
-            old._unshare(self, row)
-        new._row, new._store = row, self
-        new._attach(self, row)
-        held[kind] = new
-        return True
-
-    def _remove(self, entity: int, row: int) -> None:
-        held = self.held[row]
-        for component in held.values():
-            component._retire(self, row)
-        for component in held.values():
-            if component._others is None:
-                component._store = None
-            else:
-                component._unshare(self, row)
-        held.clear()
-        self._reclassify(row, 0)
-        del self.row_of[entity]
-        self._freed.append(row)
-        for references in self._references.values():
-            references.note_row(entity, NOBODY)
-
-    def _reconcile(self, entity: int, row: int, components: Components) -> None:
+    def _take_in(self, entity: int) -> None:
         """Release the components that the entity has lost, and attach those that it has gained."""
-        held = self.held[row]
-        if held:
-            self._release(row, [c for kind, c in held.items() if components.get(kind) is not c])
-
-        bits = 0
+        row, components = self.row_of.get(entity), self.link.components(entity)
+        if len(ORDER_KINDS.intersection(components)) > 1:
+            self.link.keep_latest_order(entity)
+        if KIND_BITS.keys().isdisjoint(components) and row is None:
+            return
+        if row is None:
+            (row,) = self.allocate([entity])
+        held, bits = self.held[row], 0
+        if held and components:
+            self.release(row, [c for kind, c in held.items() if components.get(kind) is not c])
         for kind, component in components.items():
-            bit = KIND_BITS.get(kind)
-            if bit is None:
-                continue
-            if kind not in held:
-                if kind._is_order and len(ORDER_KINDS.intersection(components)) > 1:
-                    self.link.keep_latest_order(entity)
-                    return self._reconcile(entity, row, components)
-                if type(component) is not kind or component._store is not None or kind._references:
-                    if not self._bind_checked(entity, row, kind, component):
-                        continue
-                else:
-                    component._row = row
-                    component._store = self
-                component._attach(self, row)
-                held[kind] = component
-            bits |= bit
+            if kind in KIND_BITS and (kind in held or self.attach(entity, row, kind, component)):
+                bits |= KIND_BITS[kind]
         if not bits:
-            return self._remove(entity, row)
-        if bits != self.identities.fields.kinds[row]:
-            self._reclassify(row, bits)
-        if self._tag_bits:
-            tags = 0
-            for kind, bit in self._tag_bits.items():
-                tags |= bit if kind in components else 0
-            self.table(Tags).fields.bits[row] = tags
+            return self.remove([row])
+        self.classify([row], bits)
+        self.tag([row], components)
 
-    def _bind_checked(self, entity: int, row: int, kind: type, component: Component) -> bool:
-        """Bind a component that may be shared or invalid. On a refusal, note the fault."""
+    def attach(self, entity: int, row: int, kind: type[Component], component: Component) -> bool:
+        """Tie a component to a row. If it is refused, note the fault and return False."""
         if type(component) is not kind:
             self.faults[entity] = f"entity {entity} has {component!r} in place of a {kind.__name__}"
-        elif refusal := component._refusal(self, entity):
-            self.faults[entity] = refusal
-        elif component._store is None:
-            component._row = row
-            component._store = self
-            return True
+            return False
+        if (component._store or kind._references) and (why := component._refusal(self, entity)):
+            self.faults[entity] = why
+            return False
+        if component._store is None:
+            component._row, component._store = row, self
         else:
             component._share(self, row)
-            return True
-        return False
+        component._attach(self, row)
+        self.held[row][kind] = component
+        return True
 
-    def _release(self, row: int, components: list[Component]) -> None:
+    def release(self, row: int, components: list[Component]) -> None:
         for component in components:
             component._detach(self, row)
         held = self.held[row]
@@ -307,43 +243,76 @@ class Store:
                 component._unshare(self, row)
             del held[type(component)]
 
-    def _reclassify(self, row: int, bits: int) -> None:
+    def remove(self, rows: list[int]) -> None:
+        """Give up rows that all hold the same types of component."""
+        held = [self.held[row] for row in rows]
+        for kind in held[0]:
+            if (retire := kind._retire) is not Component._retire:
+                for row, components in zip(rows, held, strict=True):
+                    retire(components[kind], self, row)
+        for row, components in zip(rows, held, strict=True):
+            for component in components.values():
+                if component._others is None:
+                    component._store = None
+                else:
+                    component._unshare(self, row)
+            components.clear()
+        self.classify(rows, 0)
+        entities = self.identities.fields.entity
+        for row in rows:
+            del self.row_of[entities[row]]
+            for references in self._references.values():
+                references.note_row(entities[row], NOBODY)
+        self._freed += rows
+
+    def classify(self, rows: list[int], bits: int) -> None:
+        """Set `Identity.kinds`, in rows that all had the same."""
         kinds, population = self.identities.fields.kinds, self.population
-        old_bits = kinds[row]
-        kinds[row] = bits
+        if (old_bits := kinds[rows[0]]) == bits != 0:
+            return
+        for row in rows:
+            kinds[row] = bits
         self._changed_kinds |= bits ^ old_bits
         if old_bits:
-            population[old_bits] -= 1
+            population[old_bits] -= len(rows)
             if not population[old_bits]:
                 del population[old_bits]
                 self.population_revision += 1
-        if bits in population:
-            population[bits] += 1
-        elif bits:
-            population[bits] = 1
-            self.population_revision += 1
+        if bits:
+            self.population_revision += bits not in population
+            population[bits] = population.get(bits, 0) + len(rows)
         for notify in self.on_new_kinds:
-            notify(row, bits)
+            notify(rows, bits)
 
-    def _allocate(self, entity: int) -> int:
-        if self._free and self._free[0] < self.row_count:
-            row = heapq.heappop(self._free)
-        else:
-            self._free.clear()
-            row = self.row_count
-            if row == len(self.held):
-                self.held.append({})
-            if row == self.capacity:
-                self.capacity *= 2
+    def tag(self, rows: list[int], components: Components) -> None:
+        if self._tag_bits:
+            tags = 0
+            for kind, bit in self._tag_bits.items():
+                tags |= bit if kind in components else 0
+            for row in rows:
+                self.table(Tags).fields.bits[row] = tags
+
+    def allocate(self, entities: list[int]) -> list[int]:
+        rows, free = [], self._free
+        while free and free[0] < self.row_count and len(rows) < len(entities):
+            rows.append(heapq.heappop(free))
+        if (end := self.row_count + len(entities) - len(rows)) > self.row_count:
+            free.clear()
+            rows += range(self.row_count, end)
+            self.held += [{} for _ in range(len(self.held), end)]
+            if end > self.capacity:
+                self.capacity = 1 << (end - 1).bit_length()
                 self._grow()
-            self.row_count += 1
-        self.identities.fields.entity[row] = entity
-        for references in self._references.values():
-            references.note_row(entity, row)
-        for notify in self.on_new_row:
-            notify(row)
-        self.row_of[entity] = row
-        return row
+            self.row_count = end
+        owners = self.identities.fields.entity
+        for entity, row in zip(entities, rows, strict=True):
+            owners[row] = entity
+            for references in self._references.values():
+                references.note_row(entity, row)
+        for notify in self.on_new_rows:
+            notify(rows)
+        self.row_of.update(zip(entities, rows, strict=True))
+        return rows
 
     def _grow(self) -> None:
         for table in self.tables.values():

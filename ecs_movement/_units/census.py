@@ -25,7 +25,7 @@ class Census(Feature):
         self.has_inertia = False  # Some unit has had `Speed(inertia=True)`.
         self._units = store.table(Unit).fields
         self._summarised = store.population_revision
-        store.on_new_row.append(self._begin_row)
+        store.on_new_rows.append(self._begin_rows)
         store.on_new_kinds.append(self._choose_mover)
 
     def note_displaced(self, row: int) -> None:
@@ -43,18 +43,20 @@ class Census(Feature):
             self.ordered_movers = {each.mover for each in self.profiles if each.ordered}
             self.orders_game_moved = GAME_MOVED in self.ordered_movers
 
-    def _begin_row(self, row: int) -> None:
-        self._units.heading_x[row] = 1.0
-        self._units.speed_cap[row] = math.inf
+    def _begin_rows(self, rows: list[int]) -> None:
+        units = self._units
+        for row in rows:
+            units.heading_x[row], units.speed_cap[row] = 1.0, math.inf
 
-    def _choose_mover(self, row: int, bits: int) -> None:
+    def _choose_mover(self, rows: list[int], bits: int) -> None:
         mover, _, complaints, _ = profile_of(bits)
         if complaints:
-            self.suspects.add(self.store.entity_at(row))
+            self.suspects.update(map(self.store.entity_at, rows))
         movers = self._units.mover
-        if movers[row] != mover:
-            if mover == GAME_MOVED:
-                self.store.feature(GameMoved).add(row)
-            elif movers[row] == GAME_MOVED:
-                self.store.feature(GameMoved).discard(row)
-            movers[row] = mover
+        for row in rows:
+            if (before := movers[row]) != mover:
+                if mover == GAME_MOVED:
+                    self.store.feature(GameMoved).add(row)
+                elif before == GAME_MOVED:
+                    self.store.feature(GameMoved).discard(row)
+                movers[row] = mover

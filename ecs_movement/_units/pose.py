@@ -70,6 +70,17 @@ class Position(Component):
         units = self._units = store.table(Unit).fields
         units.x[row], units.y[row], units.placed[row] = self._x, self._y, True
 
+    @classmethod
+    def _attach_plain(cls, store: Store, batch: dict[int, Self]) -> Iterator[int]:
+        units, held = store.table(Unit).fields, store.held
+        for row, each in batch.items():
+            if each._store is None:
+                each._row, each._units, each._store = row, units, store
+                units.x[row], units.y[row], units.placed[row] = each._x, each._y, True
+                held[row][cls] = each
+            else:
+                yield row
+
     def _detach(self, store: Store, row: int) -> None:
         self._x, self._y = self._units.x[row], self._units.y[row]
 
@@ -135,6 +146,17 @@ class Heading(Component):
         units.heading_x[row] = self._x
         units.heading_y[row] = self._y
         units.sidestepping[row] = False
+
+    @classmethod
+    def _attach_plain(cls, store: Store, batch: dict[int, Self]) -> Iterator[int]:
+        units, held = store.table(Unit).fields, store.held
+        for row, each in batch.items():
+            if each._store is None:
+                each._row, each._store = row, store
+                units.heading_x[row], units.heading_y[row] = each._x, each._y
+                held[row][cls] = each
+            else:
+                yield row
 
     def _read(self, store: Store, row: int) -> None:
         units = store.table(Unit).fields

@@ -108,7 +108,7 @@ def sharing_refusal(component: Component, store: Store, entity: int) -> str | No
         if component._store is None:
             return None
     if owner_store.link.components(owner).get(kind) is not component:
-        owner_store.disown(row, kind)
+        owner_store.release(row, [component])  # It has moved here, and its old row is not in step.
         return None
     where = "" if owner_store is store else " (in another world)"
     return f"entities {owner}{where} and {entity} share one {kind.__name__}: give each its own"

@@ -58,9 +58,14 @@ def changing_world():
     old += [spawn(patrol), spawn(em.MoveTarget.following(old[0]), em.Body(3), at=(0, 90))]
     squad = [spawn(at=(x, -90)) for x in (0, 20, 40)]
     anchor = em.create_formation(squad, em.Line(20))
-    for _ in range(53):
+    alike = [spawn(em.MoveTarget(0, 900), at=(n, 700)) for n in range(12)]
+    for _ in range(41):
         esper.create_entity(em.Position(-900, 0))
     run(DT)
+    for deleted, ordered in zip(alike[:6], alike[6:], strict=True):  # These go in batches.
+        esper.delete_entity(deleted)
+        esper.add_component(ordered, em.MoveTarget(300, 700))
+        spawn(pace, em.MoveTarget(0, -900), mover="seek", at=(ordered, -700))
     esper.delete_entity(old[0])
     esper.delete_entity(squad[0], immediate=True)
     esper.add_component(old[1], em.MoveTarget(9, 9))

@@ -32,7 +32,7 @@ from ecs_movement._units.columns import (
 )
 
 BLOCK = 8  # Rows that are moved at once. A table's length is a multiple of it.
-_AHEAD = 16  # Rows.
+_AHEAD = 128  # Rows to prefetch. Each takes a few nanoseconds, and memory can take hundreds.
 _PerRow = Annotated[NDArray[np.float64], (np.float64, BLOCK)]
 
 

@@ -12,9 +12,11 @@ from ecs_movement._formations.components import Formation, FormationSlot, Rank
 from ecs_movement._formations.shapes import Box, Column, Custom, Line, Ring, Shape, Wedge
 from ecs_movement._kernels.compiled import compile_all, is_compiled
 from ecs_movement._map_queries.buildings import can_place, distances
-from ecs_movement._map_queries.paths import find_path, nearest_free, reachable
+from ecs_movement._map_queries.paths import find_path, nearest_free, path_lengths, reachable
 from ecs_movement._map_queries.rays import Hits, raycast
+from ecs_movement._map_queries.remaining import remaining
 from ecs_movement._maps.grid import GridMap
+from ecs_movement._maps.links import Link
 from ecs_movement._maps.obstacle import Obstacle
 from ecs_movement._maps.projection import Projection
 from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
@@ -26,6 +28,7 @@ from ecs_movement._orders.commands import move, stop
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.events import (
     ARRIVED,
+    CROSSED,
     ENTERED,
     EXITED,
     FAILED,
@@ -74,6 +77,7 @@ from ecs_movement._zones.zone import Zone
 
 __all__ = [
     "ARRIVED",
+    "CROSSED",
     "ENTERED",
     "EXITED",
     "FAILED",
@@ -103,6 +107,7 @@ __all__ = [
     "Hits",
     "Line",
     "LinearMoveSystem",
+    "Link",
     "Loiter",
     "MoveTarget",
     "MovementWarning",
@@ -148,11 +153,13 @@ __all__ = [
     "nearest",
     "nearest_free",
     "neighbours",
+    "path_lengths",
     "planned_path",
     "positions",
     "push",
     "raycast",
     "reachable",
+    "remaining",
     "remove_systems",
     "save",
     "set_map",

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from ecs_movement._formations.marching import Marching
+from ecs_movement._links.crossings import Crossings
+from ecs_movement._maps.links import Links
 from ecs_movement._maps.obstacles import Obstacles
 from ecs_movement._movers.movers import Movers
 from ecs_movement._navigation.navigator import Navigator
@@ -28,6 +30,8 @@ class Schedule:
             store.feature(kind)
         if Obstacles in store.features:  # They are walls, with a map or without.
             store.feature(Navigator)
+        if Links in store.features:
+            store.feature(Crossings)
         self.feature_count = len(store.features)
         self.by_stage: list[Steps] = [[] for _ in Stage]  # Including its unowned steps.
         self.unowned: list[Steps] = [[] for _ in Stage]

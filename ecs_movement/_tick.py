@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from ecs_movement._crowd.crowd import Crowd
 from ecs_movement._formations.marching import Marching
+from ecs_movement._links.crossings import Crossings
 from ecs_movement._movers.movers import Movers
 from ecs_movement._navigation.navigator import Navigator
 from ecs_movement._navigation.prey_on_maps import look_at_prey
@@ -113,6 +114,7 @@ TICK = [
     ),
     Phase("assign slots", None, [(Marching, Marching.assign_slots)], "", timeless=True),
     Phase("number tiers", None, [(Marching, Marching.number_tiers)], "Unit.tier"),
+    Phase("hide in links", None, [(Crossings, Crossings.begin)], "ContactFilter.mask"),
     Phase("read the map", None, [(Navigator, Navigator.begin)], "Detour NearWalls WallContact"),
     # Decide.
     Phase(
@@ -235,6 +237,12 @@ TICK = [
         timeless=True,
     ),
     Phase("cross zones", Stage.ArrivalSystem, [(Visits, Visits.report)], "", timeless=True),
+    Phase(
+        "cross links",
+        Stage.ArrivalSystem,
+        [(Crossings, Crossings.cross)],
+        f"{_POSITION} Unit.placed ContactFilter.mask",
+    ),
     Phase(
         "end orders",
         Stage.ArrivalSystem,

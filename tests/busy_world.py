@@ -46,6 +46,8 @@ def build_busy_world(crowd=12):
     esper.add_component(hero, em.Zone.rectangle(200, 90))
     spawn(em.Throttle(1, 0.4), mover="seek", acceleration=40, inertia=True, drag=1)
     spawn(em.Wander(home=scout, distance=30, pause=0.2))
+    esper.create_entity(em.Position(-30, -340), em.Link((60, -340), duration=0.4, mask=4))
+    spawn(em.Route([(90, -340), (-50, -340)], repeat="loop"), em.Body(5, layer=4), at=(-50, -340))
     fort = esper.create_entity(em.Position(-200, 200), em.Obstacle.circle(30))
     spawn(em.MoveTarget.following(fort), em.Body(5, terrain={0: 0.9}), at=(-300, 250))
     spawn(em.MoveTarget(-20, 30, heading=2), mover="turning", reverse=20)

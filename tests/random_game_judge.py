@@ -83,10 +83,10 @@ class Move:
     def check(self):
         entity, limits, dt = self.entity, self.limits, self.dt
         end, speed = em.positions(entity)[0], speed_of(entity)
-        moved = math.dist(self.start, end)
+        moved, crossed = math.dist(self.start, end), entity in em.events(em.CROSSED)
         if not self.was_in_a_wall:
             assert not in_a_wall(entity)
-            assert moved <= self.reach + self.pushed
+            assert crossed or moved <= self.reach + self.pushed
         if dt:
             assert math.hypot(*em.velocities(entity)[0]) == pytest.approx(speed, abs=1e-6)
         assert speed - max(self.speed, limits.minimum) <= (dt and limits.acceleration * dt) + 1e-6
@@ -96,7 +96,7 @@ class Move:
             change = math.dist(self.velocity, em.velocities(entity)[0])
             assert change <= (dt and max(limits.acceleration, limits.braking) * dt) + 1e-3
         if self.turn:
-            self.check_turn(moved)
+            self.check_turn(math.inf if crossed else moved)
 
     def check_turn(self, moved):
         turned = abs(math.remainder(em.headings(self.entity)[0] - self.facing, math.tau)) - 1e-7

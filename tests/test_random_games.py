@@ -188,6 +188,11 @@ class Game(RuleBasedStateMachine):
         gaps = np.square(em.positions(bodies) - at).sum(axis=1)
         assert em.nearest(at, having=em.Body)[0] == (bodies[gaps.argmin()] if len(bodies) else 0)
         assert np.isfinite(em.raycast(at, (160, 160), radius=radius, having=()).points).all()
+        lengths = em.path_lengths(at, em.positions(bodies), body=em.Body(4))
+        assert (
+            np.isfinite(lengths) == em.reachable(at, em.positions(bodies), body=em.Body(4))
+        ).all()
+        assert (em.remaining(living(em.Position)) >= 0).all()
         assert np.isfinite(em.facings(living(em.Facing), alpha=0.5)).all()
         assert em.state_hash() == before
 
@@ -260,6 +265,14 @@ class Game(RuleBasedStateMachine):
             esper.delete_entity(building)
         shape = em.Obstacle.circle(size) if round else em.Obstacle.rectangle(size, 30)
         esper.create_entity(em.Position(*at), shape)
+
+    @rule(
+        at=points, to=points, duration=st.sampled_from([0, 0.4]), one_way=st.booleans(), mask=bits
+    )
+    def link(self, at, to, **options):
+        for door in living(em.Link)[:-2]:
+            esper.delete_entity(door)
+        esper.create_entity(em.Position(*at), em.Link(to, **options))
 
     @rule()
     def switch_world(self):

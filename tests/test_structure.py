@@ -32,6 +32,7 @@ LAYERS = [
     {"_steering", "_previews", "_zones"},
     {"_crowd"},
     {"_formations", "_map_queries"},
+    {"_links"},
     {"_saves", "_tick"},
     {"_schedule"},
     {"_systems"},

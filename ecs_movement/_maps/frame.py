@@ -17,6 +17,7 @@ OPEN_MARGIN = 16  # Cells with no wall in them, round all the walls of a world t
 # With no map, the size of a cell is chosen to suit the obstacles.
 _CELLS_PER_EDGE = 16
 _MOST_CHOSEN_CELLS = 960  # A side.
+_CELLS_FOR_LINKS = 128  # A side, with no obstacle to go by.
 _SMALLEST_CELL = 1 / 1024
 
 
@@ -52,10 +53,16 @@ def _span(low: float, high: float, cell: float, count: int) -> tuple[int, int]:
     return first, min(max(math.floor(high / cell + 3.0 * GRAZE) + 1, first), count - 1)
 
 
-def frame_for(grid: GridMap | None, bounds: Points, edges: int) -> Frame | None:
-    """`bounds` has a row for each obstacle. Raises ValueError if one is too far off an open map."""
+def frame_for(grid: GridMap | None, bounds: Points, edges: int, ends: Points) -> Frame | None:
+    """`bounds` has a row for each obstacle, and `ends` for each end of a link.
+
+    Raises ValueError if one is too far off an open map.
+    """
+    obstacles, bounds = bounds, np.vstack([bounds, np.tile(ends, 2)])
+    if grid is None and not len(bounds):
+        return None
     if grid is None:
-        return _open_frame((0.0, 0.0), _cell_for(bounds, edges), bounds) if len(bounds) else None
+        return _open_frame((0.0, 0.0), _cell_for(obstacles, edges, bounds), bounds)
     (height, width), (left, bottom), cell = grid.blocked.shape, grid.origin, grid.cell_size
     if not grid._is_open:
         return Frame(left - cell, bottom - cell, cell, width + 2, height + 2, False, 1, 1)
@@ -64,7 +71,7 @@ def frame_for(grid: GridMap | None, bounds: Points, edges: int) -> Frame | None:
     if max(frame.width, frame.height) > MOST_CELLS + 4 * OPEN_MARGIN:
         raise ValueError(
             f"the map and its obstacles span over 4,096 cells of size {cell:g}: move the furthest "
-            "Obstacle nearer, or give the map larger cells"
+            "Obstacle or Link nearer, or give the map larger cells"
         )
     return frame
 
@@ -79,15 +86,26 @@ def _open_frame(origin: tuple[float, float], cell: float, bounds: Points) -> Fra
     return Frame(left, bottom, cell, width, height, True, column, row)
 
 
-def _cell_for(bounds: Points, edges: int) -> float:
+def _cell_for(obstacles: Points, edges: int, everything: Points) -> float:
     """A power of two, no larger than a usual obstacle, that leaves few edges in each cell."""
-    width, height = (bounds[:, 2:].max(axis=0) - bounds[:, :2].min(axis=0)).tolist()
-    side, sizes = max(width, height), (bounds[:, 2:] - bounds[:, :2]).max(axis=1)
-    area = max(width * height, side * side / _CELLS_PER_EDGE)
-    cell = min(math.sqrt(area / (_CELLS_PER_EDGE * edges)), float(np.sort(sizes)[len(sizes) // 2]))
-    cell = max(cell, side / _MOST_CHOSEN_CELLS, 1e-9 * float(np.abs(bounds).max()))
-    cell = max(cell, _CELLS_PER_EDGE / edges)  # A few small posts say nothing of the bodies' size.
+    span = max(_size_of(everything))
+    cell = span / _CELLS_FOR_LINKS
+    if len(obstacles):
+        (width, height), sizes = (
+            _size_of(obstacles),
+            (obstacles[:, 2:] - obstacles[:, :2]).max(axis=1),
+        )
+        area = max(width * height, max(width, height) * max(width, height) / _CELLS_PER_EDGE)
+        usual = float(np.sort(sizes)[len(sizes) // 2])
+        cell = min(math.sqrt(area / (_CELLS_PER_EDGE * edges)), usual)
+        cell = max(cell, _CELLS_PER_EDGE / edges)  # A few small posts say nothing of bodies' size.
+    cell = max(cell, span / _MOST_CHOSEN_CELLS, 1e-9 * float(np.abs(everything).max()))
     rounded = _SMALLEST_CELL
     while rounded <= cell:
         rounded *= 2.0
     return rounded
+
+
+def _size_of(bounds: Points) -> list[float]:
+    size: list[float] = (bounds[:, 2:].max(axis=0) - bounds[:, :2].min(axis=0)).tolist()
+    return size

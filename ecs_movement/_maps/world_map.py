@@ -16,6 +16,7 @@ from ecs_movement._kernels.records import Flags, Points, Rows, new_rows
 from ecs_movement._maps.edits import RESCALED, Box, EditLog, whole
 from ecs_movement._maps.frame import OPEN_MARGIN, Frame, frame_for
 from ecs_movement._maps.grid import GridMap
+from ecs_movement._maps.links import NO_WAYS, Links, LinkWay, ends_of
 from ecs_movement._maps.obstacles import Obstacles
 from ecs_movement._maps.terrain import TerrainClasses
 from ecs_movement._store.feature import Feature
@@ -44,11 +45,12 @@ class WorldMap(Feature):
         super().__init__(store)
         self.classes, self.obstacles = store.feature(TerrainClasses), store.feature(Obstacles)
         self.revision = 0  # Rises with any change.
+        self.ways = NO_WAYS  # Of the links.
         self.adopt(None)
 
     def adopt(self, grid: GridMap | None) -> None:
         self.grid = grid
-        self.frame: Frame | None = None  # None with no map and no obstacle.
+        self.frame: Frame | None = None  # None with no map, no obstacle and no link.
         self.view = NO_MAP
         self.log = EditLog((0, 0))  # In the frame's cells. A new frame gets a new one.
         self.speeds = np.ones((1, KINDS))  # By class: over the quickest, for kinds on the map.
@@ -60,9 +62,18 @@ class WorldMap(Feature):
         grid, obstacles = self.grid, self.obstacles
         obstacles.catch_up()
         edited = grid is not None and grid._log.end != self._log_read
-        if edited or obstacles.undrawn or self._is_new:
-            self._take_in_edits()
+        ways = NO_WAYS
+        if links := self.links:
+            links.catch_up()
+            ways = links.ways
+        if edited or obstacles.undrawn or self._is_new or ways is not self.ways:
+            self._take_in_edits(ways)
         self.catch_up_with_classes()
+
+    @property
+    def links(self) -> Links | None:
+        """None in a world that has never had one."""
+        return self.store.features.get(Links)
 
     def catch_up_with_classes(self) -> None:
         if self._classes_read != self.classes.revision and self.frame is not None:
@@ -70,9 +81,11 @@ class WorldMap(Feature):
             self.view = self.view._replace(classes=self._class_records())
             self.view = self.view._replace(weighted=len(self.view.costs) > 0)
 
-    def _take_in_edits(self) -> None:
-        grid, obstacles = self.grid, self.obstacles
-        frame = frame_for(grid, *obstacles.extent()) if self._may_reframe() else self.frame
+    def _take_in_edits(self, ways: Rows[LinkWay]) -> None:
+        grid, obstacles, frame = self.grid, self.obstacles, self.frame
+        if self._may_reframe():
+            frame = frame_for(grid, *obstacles.extent(), ends_of(ways))
+        self.ways = ways
         edits = [] if grid is None else grid._log.since(self._log_read)
         moved, obstacles.undrawn = obstacles.undrawn, []
         self._log_read = 0 if grid is None else grid._log.end

@@ -11,6 +11,7 @@ from ecs_movement._kernels.threads import spread, spread_rows
 from ecs_movement._maps.edits import RESCALED, Box, whole
 from ecs_movement._maps.frame import Frame
 from ecs_movement._maps.grid import GridMap
+from ecs_movement._maps.links import NO_WAYS
 from ecs_movement._maps.saving import export_grid, parse_grid
 from ecs_movement._maps.terrain import OwnTerrain, set_speeds
 from ecs_movement._maps.world_map import WorldMap, view_of_tick
@@ -34,6 +35,7 @@ from ecs_movement._navigation.tables import (
     NavigationTables,
     PathState,
 )
+from ecs_movement._navigation.travellers import disturb_travellers, note_travellers
 from ecs_movement._navigation.tuning import STEPS_PER_TICK, STEPS_PER_UNIT
 from ecs_movement._navigation.walls import stop_at_walls
 from ecs_movement._orders.progress import ProgressTracker
@@ -95,7 +97,8 @@ class Navigator(Feature, saved_as="map"):
         # The map as the last tick found it, and the edits since that a load brought.
         self._log_read, self._loaded_edits = 0, _NO_EDITS
         self._were_solid: NDArray[np.bool_] | None = None
-        self._taken_in = self.world_map.log, 0
+        self._taken_in, self._links_read = self._version(), b""
+        self.links_of_tick = NO_WAYS, _NO_ROWS  # And the entity of each.
         store.feature(ProgressTracker)
 
     def adopt(self, grid: GridMap | None) -> None:
@@ -107,12 +110,20 @@ class Navigator(Feature, saved_as="map"):
         self._use_frame(world_map.frame)
         self._loaded_edits, self._log_read = _NO_EDITS, 0 if grid is None else grid._log.end
         self._were_solid = None if grid is None else grid._solid.copy()
-        self._taken_in = world_map.log, world_map.log.end
+        self._taken_in, self._links_read = self._version(), self._links_digest()
         if world_map.frame is not None and not has_shapes(world_map.view):
             # Among cells alone, this one graph serves every body up to a cell wide.
             self._budget.build_now(
                 world_map.frame, key_for(world_map, 0, False, 0.5), world_map.view
             )
+
+    def _links_digest(self) -> bytes:
+        links = self.world_map.links
+        return links.digest if links else b""
+
+    def _version(self) -> object:
+        """Differs after any edit."""
+        return self.world_map.log, self.world_map.log.end, self._links_digest()
 
     def _forget_paths(self) -> None:
         self.rows = _NO_ROWS
@@ -136,19 +147,26 @@ class Navigator(Feature, saved_as="map"):
 
     @property
     def is_edited(self) -> bool:
-        return len(self._edits(begin_tick=False)) > 0
+        return len(self._edits(begin_tick=False)) > 0 or self._links_read != self._links_digest()
 
     def take_in_edits(self, dt: float) -> None:
         store, world_map = self.store, self.world_map
         world_map.catch_up()
         edits, frame = self._edits(begin_tick=True), world_map.frame
-        self._loaded_edits, self._taken_in = _NO_EDITS, (world_map.log, world_map.log.end)
+        self._loaded_edits, self._taken_in = _NO_EDITS, self._version()
         if frame != self._frame:
             self._use_frame(frame)
             if frame is None:
                 self._forget_paths()
         if frame is not None and len(edits):
             self._disturb(frame, edits)
+        relinked, self._links_read = self._links_read != self._links_digest(), self._links_digest()
+        if links := world_map.links:
+            self.links_of_tick = links.ways, links.entities[: len(links.ways)].copy()
+        if relinked:
+            self._planner.drop_all_fields()
+        if relinked or (len(edits) and len(world_map.ways)):
+            disturb_travellers(store.row_count, relinked, self._paths.rows)
         if world_map.classes.members and world_map.grid is not None:
             tables = store.rows_of((Unit, Collider, OwnTerrain, FullSpeed, Course))
             store.revision += set_speeds(world_map.view, world_map.classes.members.rows, *tables)
@@ -173,6 +191,8 @@ class Navigator(Feature, saved_as="map"):
             grounded = store.scratch_flags[: store.row_count]
             spread(begin_paths, len(grounded), _LIGHT_WORK, self._tables(), grounded)
             self.rows = grounded.nonzero()[0]
+            if links := self.world_map.links:
+                note_travellers(links, self.rows, self._paths.rows, self.rows)
             self._planner.begin_tick(max(STEPS_PER_TICK, STEPS_PER_UNIT * len(self.rows)))
             self._budget.begin_tick()
 
@@ -180,13 +200,13 @@ class Navigator(Feature, saved_as="map"):
         note_origins(self.store, self._tiers.due(self.rows))
 
     def navigate(self, dt: float) -> None:
-        store, rows, log = self.store, self._tiers.due(self.rows), self.world_map.log
+        store, rows = self.store, self._tiers.due(self.rows)
         if self._frame is None or not len(rows):
             return
         view, tables, asks = view_of_tick(store), self._tables(), store.scratch_flags
         asking = spread_rows(update_paths, rows, _UNITS_PER_THREAD, view, tables, dt, asks)
         # A query between two systems may have brought in edits that the searches know nothing of.
-        if asking and self._taken_in == (log, log.end):
+        if asking and self._taken_in == self._version():
             waiting = self._in_turn(rows[asks[rows]])
             self._planner.work(waiting, partial(self._budget.pay, self._frame))
             tables = self._tables()
@@ -210,13 +230,14 @@ class Navigator(Feature, saved_as="map"):
             return {}, {}
         edits = self._edits(begin_tick=False)
         # The next tick drops the rest.
-        is_kept = frame is not None and frame == world_map.frame
+        is_kept = frame == world_map.frame and self._links_read == self._links_digest()
         kept = self._planner.untouched_by(_boxes_of(frame, edits)) if frame and is_kept else []
         searches = SavedSearches(
             frame,
             edits,
             self._were_solid if len(edits) else None,
-            [(each.key, each.inputs, each.steps) for each in kept],
+            self._links_read,
+            [(each.key, each.traveller, each.inputs, each.steps) for each in kept],
             self._budget.debts,
             (self._paths.array["count"][rows], self._pool.points_of(self._paths, rows)),
         )
@@ -237,13 +258,18 @@ class Navigator(Feature, saved_as="map"):
             self._use_frame(searches.frame)
             self._paths.array[rows], self._loaded_edits = loaded, searches.edits
             self._budget.debts = searches.debts
+            self._links_read = searches.links
             if searches.were_solid is not None:
                 self._were_solid = searches.were_solid
             restore_searches(searches, self._planner, rows)
 
     def _tables(self) -> NavigationTables:
         return NavigationTables._make(
-            [*self.store.rows_of(NAVIGATION_RECORDS), self._pool.vertices.rows]
+            [
+                *self.store.rows_of(NAVIGATION_RECORDS),
+                self._pool.vertices.rows,
+                self.links_of_tick[0],
+            ]
         )
 
     def _in_turn(self, rows: Ints) -> Ints:

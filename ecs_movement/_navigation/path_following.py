@@ -7,6 +7,7 @@ from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, NEXT, prefetch
 from ecs_movement._kernels.records import Flags, Ints
+from ecs_movement._maps.links import least_by_links
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
@@ -26,6 +27,7 @@ from ecs_movement._navigation.tables import (
     EXIT,
     EXITING,
     LOST,
+    NO_LINK,
     NO_REQUEST,
     ON_PATH,
     TARGET,
@@ -34,6 +36,7 @@ from ecs_movement._navigation.tables import (
     NavigationTables,
     PathState,
     forget,
+    traveller_of,
     view_of_path,
 )
 from ecs_movement._navigation.tuning import (
@@ -227,6 +230,9 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
     direct = in_sight and (
         keeps_station(unit) or line_cost(view, x, y, edge_x, edge_y) <= least_cost
     )
+    if direct and len(tables.ways):  # Only a search can tell whether a link is quicker.
+        by_links = least_by_links(tables.ways, traveller_of(path), x, y, path.goal_x, path.goal_y)
+        direct = by_links >= distance or share == 0.0
     crowding = 0.0 if keeps_station(unit) else tables.progresses[row].crowding
     hidden_near_goal = not in_sight and distance * (1.0 - share * seen) <= 3.0 * reach
     path.to_range_edge = (
@@ -236,8 +242,9 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
         path.mode = DIRECT
         path.count, path.request, path.waited = 0, NO_REQUEST, 0
         path.cut_short = path.stale = False
+        path.link = NO_LINK
     elif path.count and take_aim(view, path, tables.vertices, x, y, off_line, crowding):
-        path.mode, direct = ON_PATH, in_sight and aims_at_end(path)
+        path.mode, direct = ON_PATH, in_sight and aims_at_end(path) and path.link == NO_LINK
         if path.cut_short and aims_at_end(path) and goal_moves(unit) and not path.sight_range:
             shadow_goal(view, path, x, y)
     else:
@@ -335,6 +342,8 @@ def write_detours(rows: Ints, map_view: MapView, tables: NavigationTables, dt: f
         detour.to_aim, holdup.path = length(dx, dy), DETOURING
         if path.mode == ON_PATH:
             detour.length = max(way_left(path, tables.vertices, unit.x, unit.y), ON_TARGET)
+            if path.link != NO_LINK:  # So the way left is never less than the straight line.
+                detour.length += length(unit.goal_x - path.link_x, unit.goal_y - path.link_y)
             if path.cut_short:
                 holdup.path = _nearness_to_end(view, unit, path, detour.to_aim, dt)
         elif unit.has_goal_heading and not can_pivot(unit):

@@ -5,13 +5,14 @@ it costs no more than the hierarchy would for all of them, plus a share of what 
 spare. Every other request is answered from the hierarchy.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecs_movement._kernels.records import Ints
 from ecs_movement._maps.edits import Box
+from ecs_movement._maps.links import ANYONE, Traveller
 from ecs_movement._maps.world_map import WorldMap
 from ecs_movement._movers.polylines import Pool
 from ecs_movement._navigation.requests import (
@@ -35,7 +36,8 @@ from ecs_movement._navigation.tuning import (
 )
 from ecs_movement._search.flow_field import MOST_STEPS, Search, SearchInputs
 from ecs_movement._search.graph import NO_NODE, Graph, cell_of_node
-from ecs_movement._search.graphs import GraphKey, key_for
+from ecs_movement._search.graphs import GraphKey, Graphs, key_for
+from ecs_movement._search.jumps import NO_JUMPS, Jumps
 from ecs_movement._store.tables import Table
 from ecs_movement._units.columns import Unit
 from ecs_movement._walls.view import MapView, has_shapes
@@ -43,9 +45,27 @@ from ecs_movement._walls.view import MapView, has_shapes
 _WIPES_PER_STEP = 32  # How many labels can be cleared in the time of one step.
 _CALL_STEPS = 400  # The Python overhead of one search, in steps.
 
+# The fields of PathState in which those who search together are alike.
+_KIND = "terrain_class", "carries", "search_radius"
+_TRAVELLER = "every_layer", "any_layer", "link_speed"
+
 
 def fields_allowed(cells: int) -> int:
     return min(max(MOST_FIELD_BYTES // (8 * cells), 1), MOST_FIELDS)
+
+
+def in_kinds(
+    paths: Any, rows: Ints, has_links: bool
+) -> Iterator[tuple[tuple[int, bool, float], Traveller, Ints]]:
+    """Sort rows of PathState into those who search together, in the order of the first of each."""
+    columns = [paths[each][rows] for each in _KIND + _TRAVELLER * has_links]
+    waiting = np.ones(len(rows), np.bool_)
+    while waiting.any():
+        first = waiting.argmax()
+        kind = tuple(each[first].item() for each in columns)
+        alike = np.logical_and.reduce([each == each[first] for each in columns])
+        yield kind[:3], kind[3:] or ANYONE, rows[alike]
+        waiting &= ~alike
 
 
 class Ways(NamedTuple):
@@ -54,6 +74,8 @@ class Ways(NamedTuple):
     key: GraphKey
     view: MapView
     graph: Graph
+    traveller: Traveller
+    jumps: Jumps
 
 
 class Planner:
@@ -75,6 +97,8 @@ class Planner:
         self._left.steps[0] = budget
 
     def untouched_by(self, boxes: list[Box]) -> list[Search]:
+        if boxes and len(self.world_map.ways):  # The edit may have moved any link's ends.
+            return []
         passages = has_shapes(self.world_map.view)
         return [
             each
@@ -87,33 +111,32 @@ class Planner:
         self._spare += [each for each in self.searches if each not in kept]
         self.searches = kept
 
-    def _requests(self) -> Requests:
+    def drop_all_fields(self) -> None:
+        self._spare, self.searches = self._spare + self.searches, []
+
+    def ways_for(self, key: GraphKey, view: MapView, graph: Graph, traveller: Traveller) -> Ways:
+        jumps = self.world_map.store.feature(Graphs).jumps(key, view, traveller)
+        return Ways(key, view, graph, traveller, jumps)
+
+    def _requests(self, jumps: Jumps) -> Requests:
         tables = self._budget, self.pool.state, self._units, self.paths, self.pool.vertices
-        return Requests._make(table.rows for table in tables)
+        return Requests._make([*(table.rows for table in tables), self.world_map.ways, *jumps])
 
     def work(self, rows: Ints, graph_for: Callable[[GraphKey, MapView], Graph | None]) -> None:
         """Spend the tick's steps on these units' requests, first come first served."""
         world_map, paths, left = self.world_map, self.paths.array, self._left
         left.steps[0] = max(left.steps[0], STEPS_PER_TICK // 3)  # Anchors ask first.
         if (buried := paths["request"][rows] == EXIT).any():
-            answer_exits(world_map.view, self._requests(), rows[buried])
+            answer_exits(world_map.view, self._requests(NO_JUMPS), rows[buried])
             rows = rows[~buried]
-        classes, carries, radii = (
-            paths[each][rows] for each in ("terrain_class", "carries", "search_radius")
-        )
-        waiting = np.ones(len(rows), np.bool_)
-        while left.steps[0] > 0 and waiting.any():
-            first = waiting.argmax()
-            kind = int(classes[first]), bool(carries[first]), float(radii[first])
-            alike = (classes == kind[0]) & (carries == kind[1]) & (radii == kind[2])
+        for kind, traveller, alike in in_kinds(paths, rows, len(world_map.ways) > 0):
+            if left.steps[0] <= 0:
+                break
             key, view = key_for(world_map, *kind), world_map.view_of(*kind[:2])
             if graph := graph_for(key, view):
-                self._serve(Ways(key, view, graph), rows[alike])
+                self._serve(self.ways_for(key, view, graph, traveller), alike)
             else:  # Waiting for a graph is not waiting for a flow field.
-                paths["waited"][rows[alike]] = np.minimum(
-                    paths["waited"][rows[alike]], FIELD_PATIENCE // 2
-                )
-            waiting &= ~alike
+                paths["waited"][alike] = np.minimum(paths["waited"][alike], FIELD_PATIENCE // 2)
 
     def _serve(self, ways: Ways, rows: Ints) -> None:
         left, requests, world_map = self._left, self.paths.array["request"], self.world_map
@@ -124,7 +147,7 @@ class Planner:
             rows = standing  # Those that have some path can wait for a better.
         left.steps[0] -= budget // 2  # Kept for the searches.
         prey = world_map.obstacles.shapes()[0]
-        open_requests(ways.view, world_map.view, ways.graph, prey, self._requests(), rows)
+        open_requests(ways.view, world_map.view, ways.graph, prey, self._requests(ways.jumps), rows)
         left.steps[0] = max(left.steps[0], 0) + budget // 2
         short, sharers, allowances = self._worth_exact_search(ways, rows[requests[rows] == SHORT])
         keep = left.steps[0] // 3 if (requests[rows] == LONG).any() else 0
@@ -139,7 +162,7 @@ class Planner:
         left.steps[0] = max(left.steps[0], keep, 1)
         while len(long):
             self._make_room_for_a_path()
-            place = answer_coarsely(ways.view, ways.graph, self._requests(), long, hurry)
+            place = answer_coarsely(ways.view, ways.graph, self._requests(ways.jumps), long, hurry)
             long = long[place:] if place >= 0 else long[:0]
             if len(long):
                 self.pool.make_room(2 * self.pool.spare() + 1024)
@@ -148,14 +171,17 @@ class Planner:
         """Hand the rest to the hierarchy. Also gives each one's sharers, and the steps allowed."""
         if not len(rows):
             return rows, rows, rows
-        kept = np.array(
-            [each.inputs.source for each in self.searches if each.key == ways.key], np.int64
-        )
+        kept = np.array([each.inputs.source for each in self._searches_of(ways)], np.int64)
         sharers, allowances = np.empty((2, len(rows)), np.int64)
         order = np.argsort(self.paths.array["target"][rows], kind="stable")
-        choose_searches(ways.view, self._requests(), rows, order, kept, sharers, allowances)
+        choose_searches(
+            ways.view, self._requests(ways.jumps), rows, order, kept, sharers, allowances
+        )
         worth = allowances > 0
         return rows[worth], sharers[worth], allowances[worth]
+
+    def _searches_of(self, ways: Ways) -> list[Search]:
+        return [e for e in self.searches if e.key == ways.key and e.traveller == ways.traveller]
 
     def _make_room_for_a_path(self) -> None:
         if self.pool.spare() < 1024:
@@ -165,13 +191,14 @@ class Planner:
         row = int(rows[0])
         self._left.steps[0] -= _CALL_STEPS
         self._make_room_for_a_path()
-        node, _, reach = entry_node(ways.view, ways.graph, self._requests(), row)
+        node, _, reach = entry_node(ways.view, ways.graph, self._requests(ways.jumps), row)
         if node == NO_NODE:
             return
         inputs = SearchInputs(self.paths.fields.target[row], node, reach)
         search = self._shared_by(ways, row, inputs)
         if search is None and sharers == 1:  # It runs to its end, as nothing of it is kept.
             left, self._left.steps[0] = self._left.steps[0], allowance + 1
+            self.scratch.use(ways.jumps.rows)
             self.scratch.begin(ways.view, ways.graph, ways.key, inputs)
             self._answer(ways, self.scratch, rows[:1], allowance, 1)
             self._left.steps[0] += left - allowance - 1 - self.scratch.area // _WIPES_PER_STEP
@@ -193,6 +220,8 @@ class Planner:
             self._spare.append(self.searches.pop(0))
             self._left.steps[0] -= self._spare[-1].area // _WIPES_PER_STEP
         search = self._spare.pop() if self._spare else Search()
+        search.traveller = ways.traveller
+        search.use(ways.jumps.rows)
         search.begin(view, ways.graph, ways.key, inputs)
         self.searches.append(search)
         return search
@@ -206,9 +235,11 @@ class Planner:
             apart = abs(other_column - column) + abs(other_row - node_row)
             return apart + (search.inputs.source != inputs.source)
 
-        alike = (e for e in self.searches if e.key == ways.key and e.inputs.reach == inputs.reach)
+        alike = (each for each in self._searches_of(ways) if each.inputs.reach == inputs.reach)
         nearest = min(alike, key=distance, default=None)
-        usable = nearest and can_use_field(*ways[1:], nearest.field, self._requests(), row)
+        usable = nearest and can_use_field(
+            *ways[1:3], nearest.field, self._requests(ways.jumps), row
+        )
         return nearest if usable else None
 
     def _answer(
@@ -221,4 +252,6 @@ class Planner:
             search.prepare(ways.graph)
             if pool.state.fields.full[0]:
                 pool.make_room(2 * pool.spare() + 1024)
-            place = answer(*ways[1:], search.field, self._requests(), rows, most_steps, sharers)
+            place = answer(
+                *ways[1:3], search.field, self._requests(ways.jumps), rows, most_steps, sharers
+            )

@@ -6,10 +6,19 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows
+from ecs_movement._maps.links import LinkWay
 from ecs_movement._movers.motion import arrival_radius
 from ecs_movement._movers.polylines import PoolState, Vertex, measure_polyline
 from ecs_movement._navigation.exits import choose_exit
-from ecs_movement._navigation.tables import LONG, NO_REQUEST, SHORT, TARGET, PathState, view_of_path
+from ecs_movement._navigation.tables import (
+    LONG,
+    NO_LINK,
+    NO_REQUEST,
+    SHORT,
+    TARGET,
+    PathState,
+    view_of_path,
+)
 from ecs_movement._navigation.targets import choose_target, ends_in_range
 from ecs_movement._navigation.tuning import (
     COARSE_STEPS,
@@ -18,8 +27,10 @@ from ecs_movement._navigation.tuning import (
     GOAL_DRIFT,
     MOST_SHARERS,
 )
-from ecs_movement._search.coarse_search import coarse_path
-from ecs_movement._search.flow_field import MOST_REACH, Field, expand, is_settled, trace_field
+from ecs_movement._search.coarse_jumps import coarse_jump
+from ecs_movement._search.coarse_search import HASTE, coarse_path
+from ecs_movement._search.descent import trace_field
+from ecs_movement._search.flow_field import MOST_REACH, Field, expand, is_settled
 from ecs_movement._search.graph import (
     NO_NODE,
     SPARE_CORNERS,
@@ -29,7 +40,9 @@ from ecs_movement._search.graph import (
     number_in_cell,
     world_point_of,
 )
-from ecs_movement._search.joining import join_graph
+from ecs_movement._search.joining import can_reach, join_graph
+from ecs_movement._search.jumps import Jump, ends_for, mark_reach
+from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import Unit, goal_moves
 from ecs_movement._walls.queries import edge_towards, is_in_wall, sees
 from ecs_movement._walls.shapes import Shapes
@@ -51,6 +64,9 @@ class Requests(NamedTuple):
     units: Rows[Unit]
     paths: Rows[PathState]
     vertices: Rows[Vertex]
+    ways: Rows[LinkWay]
+    jumps: Rows[Jump]  # These two are the Jumps of those who ask.
+    reached: Ints
 
 
 @kernel
@@ -88,7 +104,9 @@ def open_requests(
             path.target, path.via_x, path.via_y = last.target, last.via_x, last.via_y
             path.end_x, path.end_y = last.end_x, last.end_y
         else:
-            steps = choose_target(view, walls, graph, component, unit, path, prey)
+            mark_reach(requests.jumps, requests.reached, component)
+            within = requests.reached, component
+            steps = choose_target(view, walls, graph, within, unit, path, prey)
             budget.steps -= steps
             last, last_steps, last_component = path, steps, component
         path.ends_short = not ends_in_range(unit, path, prey)
@@ -158,7 +176,7 @@ def entry_node(view: MapView, graph: Graph, requests: Requests, row: int) -> tup
     if node == NO_NODE or path.target == NO_NODE:
         first = requests.vertices[requests.pool[0].end]
         first.x, first.y, path.target, path.ends_short = unit.x, unit.y, NO_NODE, True
-        _give_path(view, requests, unit, path, 1)
+        _give_path(view, requests, unit, path, 1, NOBODY)
         return NO_NODE, 0, 0
     return node, count, _reach_of(view, unit, path)
 
@@ -227,13 +245,13 @@ def answer(
         expand(view, graph, field, node, limit)
         steps, budget.steps = left - budget.steps, left - (state.steps - before)
         if is_settled(field, node):
-            count, walked = trace_field(
+            count, walked, jump = trace_field(
                 view, graph, field, node, requests.vertices, pool.end + first
             )
             if count == 0:
                 pool.full = True
                 return place
-            _give_path(view, requests, unit, path, first + count)
+            _give_path(view, requests, unit, path, first + count, jump)
             path.sharers = min(sharers - 1, MOST_SHARERS)
             steps += 16 + walked // 2
         elif state.steps < limit and not state.finished:
@@ -259,30 +277,50 @@ def answer_coarsely(
         node, first, reach = entry_node(view, graph, requests, row)
         if node == NO_NODE:
             continue
-        if component_of(graph, node) != component_of(graph, path.target):
+        component = component_of(graph, node)
+        mark_reach(requests.jumps, requests.reached, component)
+        if not can_reach(requests.reached, component, component_of(graph, path.target)):
             path.request = TARGET  # The map has changed while it waited.
             continue
-        rough = hurry and path.count == 0
+        rough, to, jump = hurry and path.count == 0, path.target, NOBODY
+        if len(requests.jumps):
+            greed = HASTE if rough else 1.0
+            jump, _, steps = coarse_jump(view, graph, requests.jumps, node, to, greed)
+            budget.steps -= steps
+        if jump != NOBODY:
+            to, reach = requests.jumps[jump].source, 0
         count, steps = coarse_path(
-            view, graph, node, path.target, reach, rough, requests.vertices, pool.end + first
+            view, graph, node, to, reach, rough, requests.vertices, pool.end + first
         )
         if count == 0:
             budget.steps = left
             return place
-        _give_path(view, requests, unit, path, first + count)
+        _give_path(view, requests, unit, path, first + count, jump)
         path.stale |= rough
         budget.steps -= steps + _FIRST_LOOK_STEPS
     return -1
 
 
 @helper
-def _give_path(view: MapView, requests: Requests, unit: Unit, path: PathState, count: int) -> None:
-    """Make the corners at the pool's end a unit's path, with the last legs towards its goal."""
+def _give_path(
+    view: MapView, requests: Requests, unit: Unit, path: PathState, count: int, jump: int
+) -> None:
+    """Make the corners at the pool's end a unit's path, and lead it on to a jump or its goal."""
     vertices, start = requests.vertices, requests.pool[0].end
     x, y = vertices[start + count - 1].x, vertices[start + count - 1].y
     # A search with a reach, or a shared one, may end some way from this unit's own node.
     on_target = x == path.target_x and y == path.target_y
-    if path.target != NO_NODE and (
+    path.link = NO_LINK
+    if jump != NOBODY:
+        taken = requests.jumps[jump]
+        ends = ends_for(view, taken, requests.ways[taken.way], path.radius)
+        path.link_x, path.link_y, path.far_x, path.far_y = ends
+        for to_x, to_y in ((taken.via_x, taken.via_y), (taken.x, taken.y)):
+            if (to_x != x or to_y != y) and (to_x != path.link_x or to_y != path.link_y):
+                x, y = vertices[start + count].x, vertices[start + count].y = to_x, to_y
+                count += 1
+        x, y, path.link, path.cut_short = path.link_x, path.link_y, taken.way + 1, False
+    elif path.target != NO_NODE and (
         on_target or sees(view, x, y, path.target_x, path.target_y, path.radius)
     ):
         for to_x, to_y in ((path.target_x, path.target_y), (path.via_x, path.via_y)):

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from ecs_movement._kernels.records import Ints, Points
 from ecs_movement._maps.frame import Frame
 from ecs_movement._maps.grid import GridMap
+from ecs_movement._maps.links import Traveller
 from ecs_movement._maps.saving import saved_cells
 from ecs_movement._maps.terrain import from_array
 from ecs_movement._movers.polylines import parse_lines
 from ecs_movement._navigation.build_budget import Debt
-from ecs_movement._navigation.planner import Planner, Ways, fields_allowed
+from ecs_movement._navigation.planner import Planner, fields_allowed
 from ecs_movement._navigation.tables import LOST, ON_PATH
 from ecs_movement._navigation.tuning import MOST_DEBTS
 from ecs_movement._search.building import lattice_shape
@@ -29,19 +30,24 @@ class SavedSearches(NamedTuple):
     frame: Frame | None  # As the last tick found it.
     edits: Points  # That no tick has taken in,
     were_solid: NDArray[np.bool_] | None  # and the cells that were solid without them.
-    searches: list[tuple[GraphKey, SearchInputs, int]]  # With each one's steps.
+    links: bytes  # The digest of those that the last tick found.
+    searches: list[tuple[GraphKey, Traveller, SearchInputs, int]]  # With each one's steps.
     debts: dict[GraphKey, Debt]
     paths: tuple[Ints, Points]
 
 
 def export_searches(saved: SavedSearches) -> Arrays:
     debts = saved.debts.values()
-    searches = [(*inputs, steps) for _, inputs, steps in saved.searches]
+    searches = [(*inputs, steps) for _, _, inputs, steps in saved.searches]
+    travellers = [traveller for _, traveller, _, _ in saved.searches]
     arrays: Arrays = {
         "frame": np.array(saved.frame or (), np.float64),
         "edits": np.array(sorted(saved.edits.tolist())).reshape(-1, 5),
         "searches": np.array(searches, np.int64).reshape(-1, 4),
-        "search_keys": _key_array([key for key, _, _ in saved.searches]),
+        "search_keys": _key_array([key for key, _, _, _ in saved.searches]),
+        "search_layers": np.array([each[:2] for each in travellers], np.int64).reshape(-1, 2),
+        "search_speeds": np.array([each[2] for each in travellers], np.float64),
+        "links": np.frombuffer(saved.links, np.uint8),
         "debt_keys": _key_array(list(saved.debts)),
         "debts": np.array([(each.paid, each.ticks) for each in debts], np.float64).reshape(-1, 2),
         "debt_blocks": np.packbits(np.concatenate([[False], *(e.blocks.ravel() for e in debts)])),
@@ -82,8 +88,11 @@ def parse_searches(arrays: Arrays, grid: GridMap | None, count: int) -> SavedSea
     frame, edits = _parse_frame(arrays), saved_array(arrays, "edits", np.float64, None, 5)
     searches = saved_array(arrays, "searches", np.int64, None, 4)
     paid = saved_array(arrays, "debts", np.float64, None, 2)
+    layers = saved_array(arrays, "search_layers", np.int64, len(searches), 2).tolist()
+    speeds = saved_array(arrays, "search_speeds", np.float64, len(searches))
     if (
-        len(searches) > (fields_allowed(frame.width * frame.height) if frame else 0)
+        not ((speeds >= 0.0) & (speeds <= 1e30)).all()
+        or len(searches) > (fields_allowed(frame.width * frame.height) if frame else 0)
         or len(paid) > (2 * MOST_DEBTS if frame else 0)
         or ((searches < 0) | (searches > (2**50, 2**50, MOST_REACH, 2 * MOST_STEPS))).any()
         or searches[:, 3].sum() > 2 * MOST_STEPS  # integers
@@ -104,9 +113,12 @@ def parse_searches(arrays: Arrays, grid: GridMap | None, count: int) -> SavedSea
         frame,
         edits,
         saved_cells(arrays, "were_solid", grid.blocked.shape) if grid and has_cells else None,
+        saved_array(arrays, "links", np.uint8, None).tobytes(),
         [
-            (key, SearchInputs(*each[:3]), each[3])
-            for key, each in zip(keys, searches.tolist(), strict=True)
+            (key, (*own, speed), SearchInputs(*each[:3]), each[3])
+            for key, own, speed, each in zip(
+                keys, layers, speeds.tolist(), searches.tolist(), strict=True
+            )
         ],
         debts,
         parse_lines(arrays, count),
@@ -115,13 +127,14 @@ def parse_searches(arrays: Arrays, grid: GridMap | None, count: int) -> SavedSea
 
 def restore_searches(saved: SavedSearches, planner: Planner, rows: Ints) -> None:
     world_map = planner.world_map
-    for key, inputs, steps in saved.searches if saved.frame == world_map.frame else ():
+    for key, traveller, inputs, steps in saved.searches if saved.frame == world_map.frame else ():
         number = world_map.classes.number_of(from_array(np.frombuffer(key.speeds)))
         world_map.catch_up_with_classes()
         view = world_map.view_of(number, key.carries)
         graph = world_map.store.feature(Graphs).build(key, view)
         if has_node(graph, inputs.source):  # Only in a forged file is it not.
-            planner.begin(Ways(key, view, graph), inputs).run_to(view, graph, steps)
+            ways = planner.ways_for(key, view, graph, traveller)
+            planner.begin(ways, inputs).run_to(view, graph, steps)
     planner.pool.add(planner.paths, rows, *saved.paths)
     # Only a forged file needs any of this.
     paths = planner.paths.array

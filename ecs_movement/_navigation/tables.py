@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ecs_movement._kernels.compiled import inlined
 from ecs_movement._kernels.records import Int8, Int32, Record, Rows, cached
+from ecs_movement._maps.links import LinkWay, Traveller
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._navigation.tuning import MOST_SHARERS
@@ -25,6 +26,10 @@ EXIT = 1  # The way out of a wall.
 TARGET = 2  # A path: first, the node to search from.
 SHORT = 3  # A path, from a search cell by cell if that is cheap enough.
 LONG = 4  # A path, from the hierarchy.
+
+# PathState.link, unless it is 1 + the place of a LinkWay.
+NO_LINK = 0
+OLD_LINK = -1  # The links have changed, and it has yet to hear whether its own is still there.
 
 
 class PathState(Record, saved_as="path"):
@@ -77,6 +82,16 @@ class PathState(Record, saved_as="path"):
     end_y: float = cached()
     ends_short: bool = cached()  # which is out of the goal's range.
 
+    # A path ends at the first link on the way, and the unit asks again from the other side.
+    link: Int32 = cached(-1, 2**30)
+    link_x: float = cached()  # Where it goes in,
+    link_y: float = cached()
+    far_x: float = cached()  # and where it is set down.
+    far_y: float = cached()
+    every_layer: int = cached()  # These three make up its Traveller.
+    any_layer: int = cached()
+    link_speed: float
+
 
 class NavigationTables(NamedTuple):
     units: Rows[Unit]
@@ -90,9 +105,10 @@ class NavigationTables(NamedTuple):
     progresses: Rows[Progress]
     contacts: Rows[WallContact]
     vertices: Rows[Vertex]
+    ways: Rows[LinkWay]
 
 
-# All but the last of NavigationTables.
+# All but the last two of NavigationTables.
 NAVIGATION_RECORDS = (
     Unit,
     Collider,
@@ -114,7 +130,13 @@ def view_of_path(view: MapView, path: PathState) -> MapView:
 
 
 @inlined
+def traveller_of(path: PathState) -> Traveller:
+    return path.every_layer, path.any_layer, path.link_speed
+
+
+@inlined
 def forget(path: PathState) -> None:
     """Drop the goal, the path, and any request for one."""
     path.mode, path.request, path.count, path.waited = UNORDERED, NO_REQUEST, 0, 0
+    path.link = NO_LINK
     path.must_look, path.cut_short, path.stale, path.retries, path.veer = True, False, False, 0, 0.0

@@ -5,10 +5,11 @@ import math
 from ecs_movement._geometry.plane import TAU, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.motion import arrival_radius
 from ecs_movement._navigation.tables import PathState
 from ecs_movement._search.graph import NO_NODE, Graph, component_of, world_point_of
-from ecs_movement._search.joining import join_graph, nearest_in_component
+from ecs_movement._search.joining import can_reach, join_graph, nearest_in_reach
 from ecs_movement._units.columns import Unit
 from ecs_movement._walls.queries import cast_ray, detail_size, edge_towards, fits, free_place
 from ecs_movement._walls.shapes import Shapes, end_of, gap_to_outline
@@ -18,29 +19,31 @@ _VIEW_BEARINGS, _VIEW_RANGE = 128, 64.0  # The range is in cells.
 _BURIED_RANGE = 3.0  # In cells, past a radius. A goal deeper in a wall goes by the nearest node.
 _OUTLINE_POINTS, _OUTLINE_BEARINGS = 128, 16  # Tried round a building that is hard to get at.
 
+Reach = tuple[Ints, int]  # `Jumps.reached`, and the unit's component.
+
 
 @helper
 def choose_target(
     view: MapView,
     walls: MapView,
     graph: Graph,
-    component: int,
+    within: Reach,
     unit: Unit,
     path: PathState,
     prey: Shapes,
 ) -> int:
-    """Set the path's target, which is in `component`, and its end. Returns the steps taken.
+    """Set the path's target, which is `within` reach, and its end. Returns the steps taken.
 
     `walls` are what stops a line of sight.
     """
     path.target, path.end_x, path.end_y = NO_NODE, unit.x, unit.y
-    if not component:
+    if not within[1]:
         return 1
     x, y, radius, steps = path.goal_x, path.goal_y, path.radius, 0
     if fits(view, x, y, radius):
-        steps = _end_at(view, graph, component, path, x, y)
+        steps = _end_at(view, graph, within, path, x, y)
     if path.target == NO_NODE and path.sight_range > 0.0:
-        steps += _find_viewpoint(view, walls, graph, component, unit, path)
+        steps += _find_viewpoint(view, walls, graph, within, unit, path)
     # Of two places equally near, take the one on the unit's side.
     lean = 1e-6 * view.cell / max(length(unit.x - x, unit.y - y), view.cell)
     x, y = x + lean * (unit.x - x), y + lean * (unit.y - y)
@@ -50,15 +53,15 @@ def choose_target(
         steps += (
             more
             if math.isnan(free_x)
-            else more + _end_at(view, graph, component, path, free_x, free_y)
+            else more + _end_at(view, graph, within, path, free_x, free_y)
         )
     if path.target == NO_NODE:
-        path.target, more = nearest_in_component(view, graph, component, x, y)
+        path.target, more = nearest_in_reach(view, graph, within[0], within[1], x, y)
         x, y = world_point_of(view, graph, path.target)
         path.via_x, path.via_y, steps = x, y, steps + more
         path.end_x, path.end_y = edge_towards(view, x, y, path.goal_x, path.goal_y, radius)
     if path.prey_shape and not ends_in_range(unit, path, prey):
-        steps += _find_open_side(view, graph, component, unit, path, prey)
+        steps += _find_open_side(view, graph, within, unit, path, prey)
     return steps
 
 
@@ -71,19 +74,17 @@ def ends_in_range(unit: Unit, path: PathState, prey: Shapes) -> bool:
 
 
 @helper
-def _end_at(
-    view: MapView, graph: Graph, component: int, path: PathState, x: float, y: float
-) -> int:
-    """End the path on a free point, if that is in the component. Returns the steps taken."""
+def _end_at(view: MapView, graph: Graph, within: Reach, path: PathState, x: float, y: float) -> int:
+    """End the path on a free point, if that is within reach. Returns the steps taken."""
     node, via_x, via_y, steps = join_graph(view, graph, x, y, path.radius)
-    if component_of(graph, node) == component:
+    if can_reach(within[0], within[1], component_of(graph, node)):
         path.target, path.via_x, path.via_y, path.end_x, path.end_y = node, via_x, via_y, x, y
     return steps
 
 
 @helper
 def _find_viewpoint(
-    view: MapView, walls: MapView, graph: Graph, component: int, unit: Unit, path: PathState
+    view: MapView, walls: MapView, graph: Graph, within: Reach, unit: Unit, path: PathState
 ) -> int:
     """For prey out of reach: the nearest place in range that sees it."""
     least, steps, goal_x, goal_y = math.inf, 0, path.goal_x, path.goal_y
@@ -96,7 +97,7 @@ def _find_viewpoint(
             run, steps = run - stride, steps + 1
             x, y = goal_x + run * cosine, goal_y + run * sine
             if length(x - unit.x, y - unit.y) < least and fits(view, x, y, path.radius):
-                _end_at(view, graph, component, path, x, y)
+                _end_at(view, graph, within, path, x, y)
                 if path.target != NO_NODE:
                     least = length(path.end_x - unit.x, path.end_y - unit.y)
     return steps
@@ -104,7 +105,7 @@ def _find_viewpoint(
 
 @helper
 def _find_open_side(
-    view: MapView, graph: Graph, component: int, unit: Unit, path: PathState, prey: Shapes
+    view: MapView, graph: Graph, within: Reach, unit: Unit, path: PathState, prey: Shapes
 ) -> int:
     """For a building whose middle cannot be come near: the nearest place in range of any part."""
     shape, least, steps = prey.shapes[path.prey_shape - 1], math.inf, 0
@@ -120,7 +121,7 @@ def _find_open_side(
             x, y = ax + share * (bx - ax) + offset * cosine, ay + share * (by - ay) + offset * sine
             steps += 1
             if length(x - unit.x, y - unit.y) < least and fits(view, x, y, path.radius):
-                steps += _end_at(view, graph, component, path, x, y)
+                steps += _end_at(view, graph, within, path, x, y)
                 if path.end_x == x and path.end_y == y:
                     least = length(x - unit.x, y - unit.y)
     return steps

@@ -23,8 +23,9 @@ FAILED = "ecs_movement.failed"
 LEADER_LOST = "ecs_movement.leader_lost"
 ENTERED = "ecs_movement.entered"
 EXITED = "ecs_movement.exited"
+CROSSED = "ecs_movement.crossed"
 
-EVENTS = ARRIVED, PASSED, WAYPOINT, FAILED, LEADER_LOST, ENTERED, EXITED
+EVENTS = ARRIVED, PASSED, WAYPOINT, FAILED, LEADER_LOST, ENTERED, EXITED, CROSSED
 event_name = one_of(*EVENTS)
 
 
@@ -43,6 +44,8 @@ class Event:
     """LEADER_LOST: the deleted leader."""
     zone: int | None = None
     """ENTERED and EXITED: the entity that has the Zone."""
+    link: int | None = None
+    """CROSSED: the entity that has the Link."""
 
 
 def _set_fields(event: Event, values: list[object]) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,12 +27,14 @@ from ecs_movement._navigation.tables import (
     EXITING,
     LOST,
     NAVIGATION_RECORDS,
+    NO_LINK,
     NO_REQUEST,
     ON_PATH,
     NavigationTables,
     PathState,
     view_of_path,
 )
+from ecs_movement._navigation.travellers import Transit, note_travellers
 from ecs_movement._orders.chase import Chase, Chases
 from ecs_movement._search.flow_field import MOST_STEPS
 from ecs_movement._search.graphs import Graphs
@@ -57,6 +59,28 @@ from ecs_movement._walls.shapes import PlacedShape, gap_to_outline
 from ecs_movement._walls.view import MOST_CLEARANCE, MapView
 
 _ONLY_ROW = np.zeros(1, np.int64)
+
+
+class Crossing(NamedTuple):
+    """Where a link sets a unit down, and how long that takes."""
+
+    x: float
+    y: float
+    seconds: float
+
+
+@contextmanager
+def set_down(store: Store, row: int, crossing: Crossing) -> Iterator[None]:
+    """Within this a unit has come through a link. Then it is as it was."""
+    units, paths, transits = arrays = [store.table(e).array for e in (Unit, PathState, Transit)]
+    before = [array[[row]] for array in arrays]
+    try:
+        units["x"][row], units["y"][row] = crossing.x, crossing.y
+        paths["count"][row], transits["seconds"][row] = 0, 0.0
+        yield
+    finally:
+        for array, kept in zip(arrays, before, strict=True):
+            array[[row]] = kept
 
 
 @contextmanager
@@ -94,8 +118,11 @@ class Previews(Feature):
         assert world_map is not None
         return world_map
 
-    def way_ahead(self, row: int) -> Points | None:
-        """The corners on the way to the goal, then the end. None if the way is straight."""
+    def way_ahead(self, row: int) -> tuple[Points | None, Crossing | None]:
+        """The corners on the way to the goal, then the end; None if the way is straight.
+
+        It ends at the first link, if it takes one.
+        """
         store, world_map = self.store, self._world_map()
         edited, map_view = self._navigator.is_edited, world_map.view
         collider = store.table(Collider).rows[row]
@@ -103,12 +130,14 @@ class Previews(Feature):
             store.table(Unit).fields.order[row] >= MARCH or store.table(Course).fields.pause[row]
         )
         if not (solid_radius(collider) and under_way):
-            return None
+            return None, None
         copies: dict[type, Table[Any]] = {record: Table(record, 1) for record in NAVIGATION_RECORDS}
         for record, table in copies.items():
             table.array[0] = store.table(record).array[row]
         pool, unit, path = Pool(), copies[Unit].rows[0], copies[PathState].rows[0]
         pool.holders.append(copies[PathState])
+        if links := world_map.links:
+            note_travellers(links, np.array([row]), copies[PathState].rows, _ONLY_ROW)
         cut_corners(unit)
         unit.order = ROUTE if unit.order == WAITING else unit.order
         unit.acceleration, unit.braking, unit.minimum = np.inf, np.inf, 0.0
@@ -125,7 +154,7 @@ class Previews(Feature):
 
         def update() -> bool:
             tables = NavigationTables._make(
-                [*(each.rows for each in copies.values()), pool.vertices.rows]
+                [*(each.rows for each in copies.values()), pool.vertices.rows, world_map.ways]
             )
             return update_paths(_ONLY_ROW, map_view, tables, 1e-9, np.zeros(1, np.bool_))
 
@@ -143,15 +172,21 @@ class Previews(Feature):
             unit.x, unit.y = path.aim_x, path.aim_y
             exits = np.array([[unit.x, unit.y]])
         if path.mode == DIRECT:
-            return np.append(exits, [[unit.goal_x, unit.goal_y]], axis=0) if len(exits) else None
+            goal = [[unit.goal_x, unit.goal_y]]
+            return np.append(exits, goal, axis=0) if len(exits) else None, None
         if path.mode != ON_PATH:
-            return np.array([[unit.x, unit.y]])
+            return np.array([[unit.x, unit.y]]), None
         inputs = map_view, copies[Unit].rows, copies[PathState].rows, pool.vertices.rows, 0
         while not (count := _rest_of_path(*inputs, self._points)):
             self._points = np.empty((4 * len(self._points), 2))
-        if unit.order == FOLLOW:
+        crossing = None
+        if path.link > NO_LINK:
+            spent = store.table(Transit).fields.seconds[row]
+            left = max(np.asarray(world_map.ways)["duration"][path.link - 1] - spent, 0.0)
+            crossing = Crossing(path.far_x, path.far_y, float(left))
+        elif unit.order == FOLLOW:
             count = self._until_in_range(world_map, row, count)
-        return np.concatenate([exits, self._points[1:count]])
+        return np.concatenate([exits, self._points[1:count]]), crossing
 
     def _until_in_range(self, world_map: WorldMap, row: int, count: int) -> int:
         store = self.store
@@ -213,7 +248,7 @@ def _rest_of_path(
 
 @inlined
 def _knows_its_way(map_view: MapView, unit: Unit, path: PathState) -> bool:
-    if path.stale or path.request != NO_REQUEST:
+    if path.stale or path.request != NO_REQUEST or path.link != NO_LINK:
         return False
     if path.mode == DIRECT:  # Only a unit that turns at once goes just as the line does.
         straight = turns_at_once(unit) and not (has_inertia(unit) or unit.sidestepping)

@@ -1,6 +1,7 @@
 """Where a unit will go, and how long it will take."""
 
 import math
+from contextlib import ExitStack
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from ecs_movement._orders.order import Order, order_at
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
 from ecs_movement._orders.throttle import Throttle
-from ecs_movement._previews.among_walls import Previews, aimed_at_prey
+from ecs_movement._previews.among_walls import Crossing, Previews, aimed_at_prey, set_down
 from ecs_movement._previews.trace import Rehearsal, trace
 from ecs_movement._store.selection import rows_having
 from ecs_movement._store.store import Store
@@ -77,28 +78,37 @@ def _forecast(store: Store, row: int) -> tuple[Points, float]:
     unaimed = store.table(Unit).fields.order[row] == WAITING and isinstance(
         order_at(store, row), MoveTarget
     )
-    if unaimed:
-        with aimed_at_prey(store, row):
-            return _rehearse(store, row)
-    return _rehearse(store, row)
+    with ExitStack() as changes:
+        if unaimed:
+            changes.enter_context(aimed_at_prey(store, row))
+        points, seconds, crossing = _rehearse(store, row)
+        taken = set()
+        while crossing and crossing not in taken:
+            taken.add(crossing)
+            changes.enter_context(set_down(store, row, crossing))
+            seconds += crossing.seconds
+            more, longer, crossing = _rehearse(store, row)
+            points, seconds = np.concatenate([points, more]), seconds + longer
+    return points, seconds
 
 
-def _rehearse(store: Store, row: int) -> tuple[Points, float]:
+def _rehearse(store: Store, row: int) -> tuple[Points, float, Crossing | None]:
+    """As far as the first link."""
     here = np.array([[store.table(Unit).fields.x[row], store.table(Unit).fields.y[row]]])
     order = order_at(store, row)
     if order is None and store.table(Unit).fields.order[row] not in (MARCH, STATION):
-        return here, 0.0
+        return here, 0.0, None
     copy = _copy_unit(store, row, order)
     unit = copy.units[0]
     if Speed not in store.held[row] or unit.order == IDLE or is_carried(unit):
-        return here, math.inf
+        return here, math.inf, None
 
     ends = not (isinstance(order, Route) and order.repeat)
     if unit.speed_cap < SMALLEST:
         unit.speed_cap = math.inf  # A formation pauses only for a moment.
     if unit.top_speed < SMALLEST:
         unit.top_speed, ends = 100.0, False  # The order waits, but its way is still known.
-    corners, waits = _corners(store, row, order, unit)
+    corners, waits, crossing = _corners(store, row, order, unit)
     if corners:
         waypoints = Table(Vertex, len(corners))
         waypoints.array["x"], waypoints.array["y"] = np.transpose(corners)
@@ -126,7 +136,7 @@ def _rehearse(store: Store, row: int) -> tuple[Points, float]:
     )
     if slowness != 1.0:
         seconds = standing + (seconds - standing) * slowness
-    return points[:count].copy(), float(seconds) if ends else math.inf
+    return points[:count].copy(), float(seconds) if ends else math.inf, crossing
 
 
 def _copy_unit(store: Store, row: int, order: Order | None) -> Rehearsal:
@@ -163,7 +173,7 @@ def _copy_unit(store: Store, row: int, order: Order | None) -> Rehearsal:
 
 def _corners(
     store: Store, row: int, order: Order | None, unit: Unit
-) -> tuple[Polyline, list[float]]:
+) -> tuple[Polyline, list[float], Crossing | None]:
     """The points to visit, if there is more than the goal, and their waits. May adapt `unit`."""
     ahead: Polyline = ()
     waits: list[float] = []
@@ -172,13 +182,13 @@ def _corners(
         ahead = tuple([order.points[each] for each in lap])
         waits = [order._waits[each] for each in lap] if order._waits else [0.0] * len(lap)
     elif isinstance(order, Drive | Throttle) or (unit.patterned and flies_pattern_at(store, row)):
-        return (), []
-    way = store.feature(Previews).way_ahead(row) if world_map_of(store) else None
+        return (), [], None
+    way, crossing = store.feature(Previews).way_ahead(row) if world_map_of(store) else (None, None)
     if way is None or not len(way):
-        return ahead, waits
+        return ahead, waits, None
     cut_corners(unit)  # A vehicle rounds these corners: it does not visit them.
     goal_x, goal_y = ahead[0] if ahead else (unit.goal_x, unit.goal_y)
-    if trig.hypot(way[-1, 0] - goal_x, way[-1, 1] - goal_y) > ON_TARGET:
+    if crossing or trig.hypot(way[-1, 0] - goal_x, way[-1, 1] - goal_y) > ON_TARGET:
         unit.goal_radius, ahead, waits = 0.0, (), []  # The way ends short, and so will the unit.
     corners = tuple((x, y) for x, y in way.tolist()) + ahead[1:]
-    return corners, [0.0] * (len(way) - 1) + (waits or [0.0])
+    return corners, [0.0] * (len(way) - 1) + (waits or [0.0]), crossing

@@ -45,11 +45,11 @@ ROUGH_LEGS = 4  # and the number of blocks in which its corners are worked out.
 # What the work takes, in the steps of a search cell by cell.
 _SWEEP_STEPS = 14
 _LEG_STEPS = 8
-_KEYS_PER_CELL = 64.0
+KEYS_PER_CELL = 64.0
 
 
 @helper
-def _flood_range(view: MapView, graph: Graph, index: int, node: int, reach: int) -> int:
+def flood_range(view: MapView, graph: Graph, index: int, node: int, reach: int) -> int:
     """Spread through a block from a node, and the lattice within reach. Returns the steps."""
     (left, bottom), (column, row) = corner_of(graph.state[0], index), cell_of_node(node)
     load_block(view, graph, index)
@@ -65,7 +65,7 @@ def _flood_range(view: MapView, graph: Graph, index: int, node: int, reach: int)
 
 
 @inlined
-def _go_through(
+def _go_towards(
     graph: Graph,
     queued: int,
     entrance: Entrance,
@@ -73,9 +73,19 @@ def _go_through(
     parent: int,
     aim: tuple[float, float, float],
 ) -> int:
+    """`aim` is a point, and how greedily to lean towards it."""
+    twin = graph.entrances[entrance.twin]
+    ahead = aim[2] * octile(twin.x - aim[0], twin.y - aim[1])
+    return go_through(graph, queued, entrance, cost, parent, ahead)
+
+
+@inlined
+def go_through(
+    graph: Graph, queued: int, entrance: Entrance, cost: float, parent: int, ahead: float
+) -> int:
     """Queue the twin of an entrance that is reached at this cost. Returns the queue's new length.
 
-    `aim` is a point, and how greedily to lean towards it. Each is sure of room in the queue once.
+    `ahead` is the estimate from there on. Each is sure of room in the queue once.
     """
     twin, visit, cost = graph.entrances[entrance.twin], graph.state[0].visit, cost + entrance.step
     if entrance.visit == visit and entrance.closed:  # The search has come the other way.
@@ -85,8 +95,7 @@ def _go_through(
     ):
         return queued
     twin.visit, twin.closed, twin.cost, twin.parent = visit, False, cost, parent
-    key = cost + aim[2] * octile(twin.x - aim[0], twin.y - aim[1])
-    push_on_heap(graph.heap, queued, int(key * _KEYS_PER_CELL), entrance.twin)
+    push_on_heap(graph.heap, queued, int((cost + ahead) * KEYS_PER_CELL), entrance.twin)
     return queued + 1
 
 
@@ -103,7 +112,7 @@ def _search(
     for block_row in range(max(row - reach, 0) // BLOCK, top):
         for block_column in range(max(column - reach, 0) // BLOCK, right):
             index = block_row * state.columns + block_column
-            steps += _flood_range(view, graph, index, goal, reach)
+            steps += flood_range(view, graph, index, goal, reach)
             if index == home:
                 best = distance_at(graph, spot_of(graph, start))
             begin, end = span_of(graph.blocks[index], ENTRANCES)
@@ -111,10 +120,10 @@ def _search(
                 entrance = graph.entrances[place]
                 cost = distance_at(graph, entrance.spot)
                 if cost < math.inf:
-                    queued = _go_through(graph, queued, entrance, cost, NOBODY, (x, y, greed))
+                    queued = _go_towards(graph, queued, entrance, cost, NOBODY, (x, y, greed))
 
-    steps += _flood_range(view, graph, home, start, 0)
-    while queued and graph.heap[0, 0] < best * _KEYS_PER_CELL:
+    steps += flood_range(view, graph, home, start, 0)
+    while queued and graph.heap[0, 0] < best * KEYS_PER_CELL:
         queued -= 1
         number = pop_from_heap(graph.heap, queued)
         entrance = graph.entrances[number]
@@ -132,7 +141,7 @@ def _search(
             if place != number and other.region == entrance.region:
                 within = float(graph.costs[costs + pair_index(number - begin, place - begin)])
                 cost = entrance.cost + within
-                queued = _go_through(graph, queued, other, cost, number, (x, y, greed))
+                queued = _go_towards(graph, queued, other, cost, number, (x, y, greed))
     return first, steps
 
 
@@ -192,7 +201,7 @@ def _cross(
         and (block.plain or grid_sees(view, x, y, to_x, to_y, state.radius))
     ):
         return _add_corner(view, graph, to, vertices, end), 1 if block.plain else _LEG_STEPS
-    steps, last = _LEG_STEPS + _flood_range(view, graph, index, to, reach), -1
+    steps, last = _LEG_STEPS + flood_range(view, graph, index, to, reach), -1
     for taken in range(nodes_in_block(graph, index)):
         after, way = step_down(graph, node, last)
         if taken and (way != last or way < 0):

@@ -6,7 +6,7 @@ any other unit. The order of its steps depends on the graph and its three inputs
 those and the number of steps, and a load takes the steps again.
 
 Distances are whole numbers, so the queue is a ring of buckets (Dial's algorithm). The rare step
-onto ground too dear for the ring waits in a heap.
+onto ground too dear for the ring waits in a heap. A link is one more edge, though a long one.
 """
 
 from typing import NamedTuple
@@ -16,14 +16,12 @@ import numpy as np
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import IntGrid, Ints, Record, Rows
 from ecs_movement._maps.edits import Box
-from ecs_movement._movers.polylines import Vertex
+from ecs_movement._maps.links import ANYONE
 from ecs_movement._search.building import cells_affected
 from ecs_movement._search.graph import (
     EDGE_REACH,
     NO_NODE,
     NODES,
-    SPARE_CORNERS,
-    Edge,
     Graph,
     cell_of_node,
     direction,
@@ -34,10 +32,10 @@ from ecs_movement._search.graph import (
     number_in_cell,
     passage_nodes,
     point_of,
-    world_point_of,
 )
 from ecs_movement._search.graphs import GraphKey
 from ecs_movement._search.heap import pop_from_heap, push_on_heap
+from ecs_movement._search.jumps import NO_JUMPS, Jump, first_from, order_of
 from ecs_movement._store.tables import Table
 from ecs_movement._walls.view import IndexGrid, MapView, has_shapes
 
@@ -47,7 +45,7 @@ MOST_REACH = 64  # Cells. The edge of a wider range would not fit in a new queue
 # A label is UNSEEN, or twice (distance + 1), plus 1 once that distance is settled.
 UNSEEN = 0
 
-_STRAIGHT, _DIAGONAL = 29, 41  # Their ratio is within 0.03% of the square root of 2.
+STRAIGHT, _DIAGONAL = 29, 41  # Their ratio is within 0.03% of the square root of 2.
 _RING = 1024
 
 
@@ -55,7 +53,7 @@ class SearchInputs(NamedTuple):
     """With the graph, these decide every step of a search."""
 
     source: int  # The node that it spreads from,
-    aim: int  # and the one that it leans towards.
+    aim: int  # and the one that it leans towards, or NO_NODE.
     reach: int  # It also spreads from the nodes this many cells off: a goal's range.
 
 
@@ -64,6 +62,7 @@ class SearchState(Record):
     aim_column: int
     aim_row: int
     reach: int
+    most_estimate: int  # From the aim, a link leads anywhere for this much.
 
     steps: int
     finished: bool  # It has settled every node that it can reach.
@@ -87,18 +86,20 @@ class Field(NamedTuple):
     buckets: Ints  # Each bucket's first link, or 0.
     links: IntGrid  # A node, and the next link.
     heap: IntGrid  # A key, and a node.
+    jumps: Rows[Jump]
 
 
 class Search:
     """Owns a Field's memory, which serves one search after another."""
 
     def __init__(self, queue: int = 1024) -> None:
-        self.key = GraphKey(b"", False, 0.0)
+        self.key, self.traveller = GraphKey(b"", False, 0.0), ANYONE
         self.inputs, self.has_passages = SearchInputs(NO_NODE, NO_NODE, 0), False
         links, heap = np.zeros((2, queue, 2), np.int64)
         state, none = Table(SearchState, 1), np.zeros((0, 0), np.int64)
         extras, buckets = np.zeros(1, np.int64), np.zeros(_RING, np.int64)
-        self.field = Field(state.rows, none, none.astype(np.int32), extras, buckets, links, heap)
+        bases, jumps = none.astype(np.int32), NO_JUMPS.rows
+        self.field = Field(state.rows, none, bases, extras, buckets, links, heap, jumps)
         self._state, self._margin = state.fields, 0
 
     @property
@@ -128,6 +129,11 @@ class Search:
         self.prepare(graph)
         begin_field(graph, self.field, *inputs)
 
+    def use(self, jumps: Rows[Jump]) -> None:
+        """For the next search."""
+        if jumps is not self.field.jumps:
+            self.field = self.field._replace(jumps=jumps)
+
     def prepare(self, graph: Graph) -> None:
         """Make room for the next step on this graph."""
         field, state, shape = self.field, self._state, graph.steps.shape
@@ -137,7 +143,7 @@ class Search:
             field = field._replace(bases=np.zeros(shape, np.int32))
         if len(field.extras) < len(graph.nodes):
             field = field._replace(extras=np.resize(field.extras, len(graph.nodes)))
-        while state.in_ring[0] + state.in_heap[0] + _room_needed(graph) > len(field.links):
+        while state.in_ring[0] + state.in_heap[0] + _room_needed(graph, field) > len(field.links):
             links, heap = (np.concatenate([each, each]) for each in (field.links, field.heap))
             field = field._replace(links=links, heap=heap)
         self.field = field
@@ -149,8 +155,8 @@ class Search:
 
 
 @inlined
-def _room_needed(graph: Graph) -> int:
-    return 16 + graph.state[0].most_edges
+def _room_needed(graph: Graph, field: Field) -> int:
+    return 16 + graph.state[0].most_edges + len(field.jumps)
 
 
 @kernel
@@ -170,6 +176,12 @@ def begin_field(graph: Graph, field: Field, source: int, aim: int, reach: int) -
 
     state.source, state.reach, (column, row) = source, reach, cell_of_node(source)
     state.aim_column, state.aim_row = cell_of_node(aim)
+    state.most_estimate = 0 if aim == NO_NODE else 1 << 60
+    for index in range(len(field.jumps)):
+        jump, shift = field.jumps[index], lattice_shift(graph.state[0])
+        x, y = point_of(graph, jump.source)
+        through = _estimate(state, x - shift, y - shift) + edge_cost(jump.cost)
+        state.most_estimate = min(state.most_estimate, through)
     state.steps = state.in_ring = state.in_heap = state.free_link = 0
     state.links_used, state.extras_used, state.finished = 1, 1, False
     state.key = max(_estimate(state, column, row) - _DIAGONAL * (reach + 1), 0)
@@ -187,12 +199,13 @@ def begin_field(graph: Graph, field: Field, source: int, aim: int, reach: int) -
 @inlined
 def _estimate(state: SearchState, column: float, row: float) -> int:
     across, up = abs(column - state.aim_column), abs(row - state.aim_row)
-    return int(_STRAIGHT * max(across, up) + (_DIAGONAL - _STRAIGHT) * min(across, up))
+    plain = int(STRAIGHT * max(across, up) + (_DIAGONAL - STRAIGHT) * min(across, up))
+    return min(plain, state.most_estimate)
 
 
 @inlined
-def _step_cost(view: MapView, graph: Graph, column: int, row: int, across: int, up: int) -> int:
-    plain, state = _DIAGONAL if across != 0 and up != 0 else _STRAIGHT, graph.state[0]
+def step_cost(view: MapView, graph: Graph, column: int, row: int, across: int, up: int) -> int:
+    plain, state = _DIAGONAL if across != 0 and up != 0 else STRAIGHT, graph.state[0]
     if not view.weighted:
         return plain
     beyond = lattice_weight(view, state, column + across, row + up)
@@ -200,8 +213,8 @@ def _step_cost(view: MapView, graph: Graph, column: int, row: int, across: int, 
 
 
 @inlined
-def _edge_cost(edge: Edge) -> int:
-    return int(_STRAIGHT * edge.cost) + 2  # Rounded well up, so the estimate never falls by more.
+def edge_cost(cost: float) -> int:
+    return int(STRAIGHT * cost) + 2  # Rounded well up, so the estimate never falls by more.
 
 
 @inlined
@@ -288,17 +301,33 @@ def _offer_step(
     place = np.uint64(row + up), np.uint64(column + across)  # Unsigned: no check for wrapping.
     label, state = field.labels[place], field.state[0]
     if not label & 1:
-        offer = here + 2 * _step_cost(view, graph, column, row, across, up)
+        offer = here + 2 * step_cost(view, graph, column, row, across, up)
         if label == UNSEEN or offer < label:
             field.labels[place] = offer
             key = (offer >> 1) - 1 + _estimate(state, column + across, row + up)
             _enqueue(field, state, max(key, state.key), node_at(column + across, row + up))
 
 
+@helper
+def _offer_jumps(graph: Graph, field: Field, node: int, here: int) -> None:
+    at, state = first_from(field.jumps, order_of(graph, node)), field.state[0]
+    while at < len(field.jumps) and field.jumps[at].target == node:
+        jump, at = field.jumps[at], at + 1
+        _offer(graph, field, jump.source, here + 2 * edge_cost(jump.cost))
+        _enclose(state, jump.source)
+
+
+@inlined
+def _enclose(state: SearchState, node: int) -> None:
+    column, row = cell_of_node(node)
+    state.left, state.right = min(state.left, column), max(state.right, column)
+    state.bottom, state.top = min(state.bottom, row), max(state.top, row)
+
+
 @kernel
 def expand(view: MapView, graph: Graph, field: Field, to: int, most_steps: int) -> None:
     """Carry on until a node is settled, `steps` reaches `most_steps`, or the queue is full."""
-    state, room = field.state[0], len(field.links) - _room_needed(graph)
+    state, room = field.state[0], len(field.links) - _room_needed(graph, field)
     while not (state.finished or is_settled(field, to)):
         if state.steps >= most_steps or state.in_ring + state.in_heap > room:
             return
@@ -306,8 +335,7 @@ def expand(view: MapView, graph: Graph, field: Field, to: int, most_steps: int) 
         (column, row), here = cell_of_node(node), label_of(field, node)
         if not here & 1:
             _set_label(graph, field, node, here + 1)
-            state.left, state.right = min(state.left, column), max(state.right, column)
-            state.bottom, state.top = min(state.bottom, row), max(state.top, row)
+            _enclose(state, node)
             mask = 0 if number_in_cell(node) else int(graph.steps[row, column])
             for way in range(8):
                 if mask >> way & 1:
@@ -315,49 +343,9 @@ def expand(view: MapView, graph: Graph, field: Field, to: int, most_steps: int) 
             at = first_edge(graph, node)
             while graph.edges[at].source == node:
                 edge, at = graph.edges[at], at + 1
-                _offer(graph, field, edge.target, here + 2 * _edge_cost(edge))
+                _offer(graph, field, edge.target, here + 2 * edge_cost(edge.cost))
+            if len(field.jumps):
+                _offer_jumps(graph, field, node, here)
         state.steps += 1
         drained = state.in_ring + state.in_heap == 0
         state.finished = drained or state.steps >= MOST_STEPS
-
-
-@inlined
-def _downhill(view: MapView, graph: Graph, field: Field, node: int, last: int) -> tuple[int, int]:
-    """The next node towards the goal, and its direction: `last` if that does, or -1 by an edge.
-
-    At the goal it gives NO_NODE.
-    """
-    (column, row), here = cell_of_node(node), label_of(field, node)
-    for turn in range(0 if number_in_cell(node) else 8):
-        way = (max(last, 0) + turn) & 7
-        if graph.steps[row, column] >> way & 1:
-            across, up = direction(way)
-            label = field.labels[row + up, column + across]
-            if label & 1 and label + 2 * _step_cost(view, graph, column, row, across, up) == here:
-                return node_at(column + across, row + up), way
-    at = first_edge(graph, node)
-    while graph.edges[at].source == node:
-        edge, at = graph.edges[at], at + 1
-        if label_of(field, edge.target) + 2 * _edge_cost(edge) == here:
-            return edge.target, -1
-    return NO_NODE, -1
-
-
-@helper
-def trace_field(
-    view: MapView, graph: Graph, field: Field, node: int, vertices: Rows[Vertex], start: int
-) -> tuple[int, int]:
-    """Write the corners of the way down a field from `start` on. Returns how many, and steps.
-
-    There are none if they do not fit with SPARE_CORNERS.
-    """
-    count, walked, last = 0, 0, -1
-    while node != NO_NODE:
-        after, way = _downhill(view, graph, field, node, last)
-        if way != last or way < 0:
-            if start + count + SPARE_CORNERS >= len(vertices):
-                return 0, walked
-            corner, count = vertices[start + count], count + 1
-            corner.x, corner.y = world_point_of(view, graph, node)
-        node, last, walked = after, way, walked + 1
-    return count, walked

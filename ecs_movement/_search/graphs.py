@@ -6,14 +6,17 @@ from typing import NamedTuple
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import kernel
 from ecs_movement._maps.edits import EditLog
+from ecs_movement._maps.links import Traveller
 from ecs_movement._maps.world_map import WorldMap
 from ecs_movement._search.building import GraphBuilder
 from ecs_movement._search.graph import Graph
+from ecs_movement._search.jumps import NO_JUMPS, Jumps, jumps_for
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
 from ecs_movement._walls.view import MapView, grid_radius, has_shapes
 
 MOST_GRAPH_BYTES = 1 << 30  # Past this, the graph that was used longest ago is dropped.
+_MOST_JUMP_TABLES = 64
 
 # A graph is for a little more than a body's radius, which must leave some of the 5% that it is
 # promised for the straight edges that stand for a curved way.
@@ -58,6 +61,8 @@ class Graphs(Feature):
         self._map = store.feature(WorldMap)
         self._log: EditLog | None = None
         self._builders: dict[GraphKey, GraphBuilder] = {}  # The last used comes last.
+        self._jumps: dict[tuple[GraphKey, Traveller], Jumps] = {}
+        self._jumps_as_of = -1  # The map's revision.
 
     def build(self, key: GraphKey, view: MapView, blocks: float = math.inf) -> Graph:
         """Only with no limit on the blocks is the graph sure to be fit for use."""
@@ -68,10 +73,21 @@ class Graphs(Feature):
             builders.clear()
         builder = builders.pop(key, None)
         if builder is None:
-            builder = GraphBuilder(frame, self._map.log, key.radius)
+            builder, self._jumps = GraphBuilder(frame, self._map.log, key.radius), {}
             size = builder.size + sum(each.size for each in builders.values())  # integers
             while builders and size > MOST_GRAPH_BYTES:
                 size -= builders.pop(next(iter(builders))).size
         builders[key] = builder
         builder.build(view, blocks)
         return builder.graph
+
+    def jumps(self, key: GraphKey, view: MapView, traveller: Traveller) -> Jumps:
+        """On a graph that has just been built whole."""
+        if not len(self._map.ways):
+            return NO_JUMPS
+        if self._jumps_as_of != self._map.revision or len(self._jumps) > _MOST_JUMP_TABLES:
+            self._jumps, self._jumps_as_of = {}, self._map.revision
+        if (key, traveller) not in self._jumps:
+            graph = self._builders[key].graph
+            self._jumps[key, traveller] = jumps_for(view, graph, self._map.ways, traveller)
+        return self._jumps[key, traveller]

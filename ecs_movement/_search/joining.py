@@ -6,6 +6,7 @@ from ecs_movement._geometry.plane import TAU, capped
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import Ints
 from ecs_movement._search.graph import (
     BLOCK,
     NO_NODE,
@@ -88,11 +89,19 @@ def _nearest_in_sight(
     return found, steps + looked // 8
 
 
+@inlined
+def can_reach(reached: Ints, component: int, other: int) -> bool:
+    """On foot, or by the links that `mark_reach` last followed from that component."""
+    return component != 0 and (
+        other == component or (0 < other < len(reached) and reached[other] == component)
+    )
+
+
 @helper
-def nearest_in_component(
-    view: MapView, graph: Graph, component: int, x: float, y: float
+def nearest_in_reach(
+    view: MapView, graph: Graph, reached: Ints, component: int, x: float, y: float
 ) -> tuple[int, int]:
-    """Its node that is nearest to a point, and the steps taken."""
+    """Of the nodes that a component leads to, the nearest to a point. Also the steps taken."""
     state, (height, width), (x, y) = graph.state[0], graph.steps.shape, to_grid(view, x, y)
     x, y = x + state.margin, y + state.margin
     on_x, on_y = min(max(x, 0.0), width - 1.0), min(max(y, 0.0), height - 1.0)
@@ -114,7 +123,7 @@ def nearest_in_component(
                 if not 0 <= block_column < state.columns or across * across + up * up >= best:
                     continue
                 index = block_row * state.columns + block_column
-                if not _holds(graph, index, component):
+                if not _holds(graph, index, reached, component):
                     continue
                 looked += BLOCK * BLOCK // 2
                 for number in range(nodes_in_block(graph, index)):
@@ -124,14 +133,14 @@ def nearest_in_component(
                         gap = squared(node_x + state.margin - x) + squared(
                             node_y + state.margin - y
                         )
-                        if gap < best and component_of(graph, node) == component:
+                        if gap < best and can_reach(reached, component, component_of(graph, node)):
                             best, found = gap, node
     return found, looked // 8
 
 
 @inlined
-def _holds(graph: Graph, index: int, component: int) -> bool:
+def _holds(graph: Graph, index: int, reached: Ints, component: int) -> bool:
     (first, end), holds = span_of(graph.blocks[index], REGIONS), False
     for region in range(first, end):
-        holds |= graph.roots[region] == component
+        holds |= can_reach(reached, component, int(graph.roots[region]))
     return holds

@@ -42,7 +42,7 @@ class Position(Component):
         store = self._store
         if store is not None:
             self._units.x[self._row] = self._x
-            _note_teleport(store, self._row)
+            note_teleport(store, self._row)
 
     @property
     def y(self) -> float:
@@ -54,7 +54,7 @@ class Position(Component):
         store = self._store
         if store is not None:
             self._units.y[self._row] = self._y
-            _note_teleport(store, self._row)
+            note_teleport(store, self._row)
 
     def __iter__(self) -> Iterator[float]:
         return iter((self.x, self.y))
@@ -93,7 +93,7 @@ class Position(Component):
         return [cls(0.0, 0.0) for _ in range(count)]
 
 
-def _note_teleport(store: Store, row: int) -> None:
+def note_teleport(store: Store, row: int) -> None:
     store.table(Unit).fields.placed[row] = True
     store.feature(Census).note_displaced(row)
     store.table(Signal).fields.reached[row] = False  # It may have been on its target.

@@ -66,6 +66,7 @@ SINCE_70B3A81 = [
     "[em.Zone([(0, 0), (4, 0), (0, 3)]), em.Zone.circle(5, mask=2)]",
     "[em.Throttle(1, -0.5), em.Speed(5, drag=1), em.Route([(1, 2)], skip=True)]",
     "[em.Wander(home=3, pause=1), em.Wander(home=(1, 2), distance=9)]",
+    "em.Link((3, 4), duration=2, one_way=True, mask=6)",
     "em.Projection((1, -0.5), (1, 0.5))",
     "em.TiledItem(1, 'door', '', 'Doors', Path('a.tmx'), '', {'to': 2}, (3, 4), np.ones((1, 2)))",
 ]

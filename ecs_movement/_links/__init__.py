@@ -1,0 +1,1 @@
+"""Taking units through links."""

@@ -1,0 +1,151 @@
+"""Links as edges of a graph. They are kept apart from it, since who may use each one varies."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecs_movement._geometry.plane import length
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import Ints, Record, Rows, new_rows
+from ecs_movement._maps.links import LinkWay, Traveller, admits
+from ecs_movement._search.graph import NO_NODE, Graph, block_of, component_of, world_point_of
+from ecs_movement._search.joining import join_graph
+from ecs_movement._walls.queries import edge_towards, free_place, is_in_wall
+from ecs_movement._walls.view import MapView
+
+# In cells.
+_DEEPEST_END = 0.75  # How far into a wall an end may lie, as a door in the middle of its tile does.
+_LEAST_COST = 0.25  # So that no way goes round and round through links for nothing.
+_MOST_COST = 1e9
+_NODE_BITS = 40
+
+
+class Jump(Record):
+    """One direction of a link, between the nearest places to its ends that have room."""
+
+    order: int  # A table is sorted by this: the block of its target, then that node.
+    source: int  # Nodes.
+    target: int
+    component: int
+    to_component: int
+    cost: float  # In cells.
+    way: int  # Its place among the LinkWays.
+    via_x: float  # From the source, a body goes through this point,
+    via_y: float
+    x: float  # to the near place.
+    y: float
+    to_x: float  # The far place.
+    to_y: float
+    to_via_x: float  # From there, it goes through this point to the target.
+    to_via_y: float
+
+    # Scratch for `coarse_jumps.py`.
+    before: float  # No way from the start to its target costs less.
+    beyond: float  # From its target to the goal,
+    after: int  # by this jump next, or NOBODY.
+    next_lead: int
+    is_lead: bool
+    closed: bool
+
+
+class Jumps(NamedTuple):
+    rows: Rows[Jump]
+    reached: Ints  # For each component, one that leads to it. The first is the last that was asked.
+
+
+NO_JUMPS = Jumps(new_rows(Jump, 0), np.zeros(0, np.int64))
+
+
+def jumps_for(view: MapView, graph: Graph, ways: Rows[LinkWay], traveller: Traveller) -> Jumps:
+    rows: Any = new_rows(Jump, len(ways))
+    rows = rows[: _join_ways(view, graph, ways, traveller, rows)]
+    return Jumps(
+        rows[np.argsort(rows["order"], kind="stable")], np.zeros(len(graph.roots), np.int64)
+    )
+
+
+@kernel
+def _join_ways(
+    view: MapView, graph: Graph, ways: Rows[LinkWay], traveller: Traveller, jumps: Rows[Jump]
+) -> int:
+    count = 0
+    for index in range(len(ways)):
+        way, jump = ways[index], jumps[count]
+        if not admits(way, traveller):
+            continue
+        jump.source, jump.x, jump.y, jump.via_x, jump.via_y, before = _join_end(
+            view, graph, way.x, way.y
+        )
+        jump.target, jump.to_x, jump.to_y, jump.to_via_x, jump.to_via_y, after = _join_end(
+            view, graph, way.to_x, way.to_y
+        )
+        if jump.source != NO_NODE and jump.target != NO_NODE and jump.source != jump.target:
+            cost = (before + way.duration * traveller[2] + after) / view.cell
+            jump.cost, jump.way = min(cost + _LEAST_COST, _MOST_COST), index
+            jump.order = order_of(graph, jump.target)
+            jump.component = component_of(graph, jump.source)
+            jump.to_component = component_of(graph, jump.target)
+            count += 1
+    return count
+
+
+@helper
+def _join_end(
+    view: MapView, graph: Graph, x: float, y: float
+) -> tuple[int, float, float, float, float, float]:
+    """Its node or NO_NODE, its place, the point between them, and how far apart they are."""
+    radius, in_sight = graph.state[0].radius * view.cell, not is_in_wall(view, x, y)
+    x, y, _ = free_place(view, view, x, y, radius, radius + _DEEPEST_END * view.cell, in_sight)
+    if math.isnan(x):
+        return NO_NODE, 0.0, 0.0, 0.0, 0.0, 0.0
+    node, via_x, via_y, _ = join_graph(view, graph, x, y, radius)
+    node_x, node_y = world_point_of(view, graph, node)
+    return node, x, y, via_x, via_y, length(node_x - x, node_y - y)
+
+
+@helper
+def ends_for(
+    view: MapView, jump: Jump, way: LinkWay, radius: float
+) -> tuple[float, float, float, float]:
+    """Where one body enters and is set down. It may be slimmer than its graph allows for."""
+    x, y = edge_towards(view, jump.x, jump.y, way.x, way.y, radius)
+    to_x, to_y = edge_towards(view, jump.to_x, jump.to_y, way.to_x, way.to_y, radius)
+    return x, y, to_x, to_y
+
+
+@inlined
+def order_of(graph: Graph, node: int) -> int:
+    return block_of(graph.state[0], node) << _NODE_BITS | node
+
+
+@inlined
+def jumps_to_block(jumps: Rows[Jump], index: int) -> tuple[int, int]:
+    return first_from(jumps, index << _NODE_BITS), first_from(jumps, index + 1 << _NODE_BITS)
+
+
+@inlined
+def first_from(jumps: Rows[Jump], order: int) -> int:
+    low, high = 0, len(jumps)
+    while low < high:
+        middle = (low + high) >> 1
+        if jumps[middle].order < order:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@helper
+def mark_reach(jumps: Rows[Jump], reached: Ints, component: int) -> None:
+    """Make `can_reach` true for all that a component leads to."""
+    if not len(jumps) or not component or reached[0] == component:
+        return
+    reached[0] = reached[component] = component
+    grown = True
+    while grown:
+        grown = False
+        for index in range(len(jumps)):
+            jump = jumps[index]
+            if reached[jump.component] == component != reached[jump.to_component]:
+                reached[jump.to_component], grown = component, True

@@ -145,7 +145,7 @@ class Body(Component):
 
     def _note_throttle(self, store: Store, row: int) -> None:
         is_throttled = store.table(Command).fields.throttled[row]
-        store.table(Collider).fields.avoids[row] = self._avoid and not is_throttled
+        store.table(Collider).fields.avoids[row] = self.avoid and not is_throttled
 
     def _detach(self, store: Store, row: int) -> None:
         store.table(Collider).fields.radius[row] = 0.0

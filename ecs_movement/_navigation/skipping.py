@@ -20,19 +20,19 @@ def skip_points(routes: RouteClock, dt: float) -> None:
     if routes.has_skips:
         store = routes.store
         tables = store.rows_of((Unit, Course, Skipping, Signal, Collider, PathState))
-        _skip(store.rows_with(Route), *tables, store.feature(Polylines).vertices.rows)
+        _skip(store.rows_with(Route), store.feature(Polylines).vertices.rows, *tables)
 
 
 @kernel
 def _skip(
     rows: Ints,
+    vertices: Rows[Vertex],
     units: Rows[Unit],
     courses: Rows[Course],
     skippings: Rows[Skipping],
     signals: Rows[Signal],
     colliders: Rows[Collider],
     paths: Rows[PathState],
-    vertices: Rows[Vertex],
 ) -> None:
     for row in rows:
         unit, course, skipping, signal = units[row], courses[row], skippings[row], signals[row]

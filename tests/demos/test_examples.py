@@ -7,15 +7,18 @@ import subprocess
 import sys
 from importlib import import_module
 
+import esper
 import numpy as np
 import pytest
 from pixels import arcade, picture, window
 from support import DT, where
 
 import ecs_movement as em
+from ecs_movement.render import SpriteLink
 from ecs_movement_demos import examples
 
-GAMES = ["click_to_move", "custom_behaviour", "existing_sprites", "hero_party", "tower_defence"]
+GAMES = ["click_to_move", "custom_behaviour", "existing_sprites", "hero_party"]
+GAMES += ["isometric_level", "thrusting_ship", "tower_defence"]
 
 
 def start(name):
@@ -49,10 +52,11 @@ def test_an_example_runs_as_a_program(name, monkeypatch):
     runpy.run_path(f"{examples.__path__[0]}/{name}.py", run_name="__main__")
     (game,) = shown
     play(game, DT)
-    units, whole_game = em.units(), arcade.Camera2D(position=(640, 360), zoom=0.15)
+    units, whole_game = em.units(having=em.Speed), arcade.Camera2D(position=(640, 360), zoom=0.15)
     starts, first_picture = em.positions(units), picture(game.on_draw, camera=whole_game)
     click(game, 150, 120)
-    game.on_key_press(arcade.key.LEFT, 0)
+    for symbol in arcade.key.LEFT, arcade.key.UP:
+        game.on_key_press(symbol, 0)
     play(game, 1.5)
     assert (np.hypot(*(em.positions(units) - starts).T) > 20).all() and len(units)
     assert (picture(game.on_draw, camera=whole_game) != first_picture).any()
@@ -87,6 +91,27 @@ def test_hero_party():
     assert (x, y) == pytest.approx((400, 360 + 4 * 180), abs=20)
     behind = (x, y) - em.positions(game.party)
     assert (behind[:, 1] > 20).all() and np.abs(behind).max() < 150
+
+
+def test_isometric_level():
+    game = start("isometric_level")
+    click(game, 900, 250)  # Over the canal.
+    play(game, 6)
+    sprite = esper.component_for_entity(game.hero, SpriteLink).sprite
+    assert (sprite.center_x, sprite.center_y - sprite.height / 2) == pytest.approx((900, 250))
+
+
+def test_thrusting_ship():
+    game = start("thrusting_ship")
+    game.on_key_press(arcade.key.UP, 0)
+    play(game, 1)
+    game.on_key_release(arcade.key.UP, 0)
+    game.on_key_press(arcade.key.LEFT, 0)
+    play(game, 0.5)
+    assert em.headings(game.ship)[0] == pytest.approx(math.pi / 2 + 2 - math.tau)
+    assert em.velocities(game.ship)[0] == pytest.approx((0, 400 * math.exp(-0.2)))
+    travelled = 200 + 1000 * (1 - math.exp(-0.2))
+    assert where(game.ship) == pytest.approx((100, (100 + travelled) % 200))
 
 
 @pytest.mark.parametrize("towers", [0, 3])

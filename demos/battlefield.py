@@ -9,9 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import ecs_movement as em
-from ecs_movement.render import Appearance
 
-from .palette import Color
 from .scene import Point
 
 WIDTH, HEIGHT = 2560.0, 1240.0
@@ -50,50 +48,41 @@ SKYWAY = np.array([(950, 0), (620, 380), (-620, -380), (-950, 0), (-620, 380), (
 @dataclass(frozen=True)
 class Troop:
     name: str
-    shape: str
-    size: float
     radius: float
     spacing: float
     company: int  # How many form up together.
     speed: float
+    flying: bool = False
+    floats: bool = False
 
-    @property
-    def flying(self) -> bool:
-        return self.shape == "plane"
+    def body(self) -> em.Body:
+        return em.Body(
+            self.radius,
+            weight=self.radius**2,
+            flying=self.flying,
+            layer=1 << self.floats,
+            mask=1 << self.floats,
+            terrain=_AFLOAT if self.floats else _ON_FOOT,
+        )
 
-    @property
-    def floats(self) -> bool:
-        return self.shape == "arrow"
-
-    def look(self, color: Color) -> Appearance:
-        return Appearance(self.shape, self.size, color, layer=int(self.flying))
-
-    def spawn(self, at: Point, heading: float, look: Appearance) -> int:
+    def spawn(self, at: Point, heading: float) -> int:
         unit = esper.create_entity(
             em.Position(*at),
             em.Heading(heading),
             em.Speed(self.speed, acceleration=300, braking=400, minimum=60 * self.flying),
-            em.Body(
-                self.radius,
-                weight=self.radius**2,
-                flying=self.flying,
-                layer=1 << self.floats,
-                mask=1 << self.floats,
-                terrain=_AFLOAT if self.floats else _ON_FOOT,
-            ),
-            look,
+            self.body(),
         )
         if self.flying:
             esper.add_component(unit, em.TurnRadius(50))
-        elif self.shape == "tank" or self.floats:
+        elif self is not INFANTRY:
             esper.add_component(unit, em.TurnRate(3))
         return unit
 
 
-TANKS = Troop("tanks", "tank", size=22, radius=9, spacing=27, company=9, speed=85)
-INFANTRY = Troop("infantry", "circle", size=8, radius=4, spacing=12, company=64, speed=85)
-AIRCRAFT = Troop("aircraft", "plane", size=28, radius=9, spacing=32, company=5, speed=200)
-BOATS = Troop("boats", "arrow", size=26, radius=9, spacing=32, company=5, speed=80)
+TANKS = Troop("tanks", radius=9, spacing=27, company=9, speed=85)
+INFANTRY = Troop("infantry", radius=4, spacing=12, company=64, speed=85)
+AIRCRAFT = Troop("aircraft", radius=9, spacing=32, company=5, speed=200, flying=True)
+BOATS = Troop("boats", radius=9, spacing=32, company=5, speed=80, floats=True)
 TROOPS = (TANKS, INFANTRY, AIRCRAFT, BOATS)  # From the front of an army to its back.
 
 

@@ -9,7 +9,7 @@ from . import palette
 from .playback import Playback
 from .window import SceneView
 
-_GROUND_COLORS = 16  # The first frame's commonest, which are the map's.
+_OWN_COLORS = 48  # Taken from the first frame, for the map and the sprites.
 
 
 def capture(
@@ -49,8 +49,8 @@ def _record(view: SceneView, seconds: float, fps: float, file: Path) -> None:
 
 def _gif_palette(first: Image.Image) -> Image.Image:
     """One small palette for all frames: nothing flickers, and what stays still costs nothing."""
-    pixels, counts = np.unique(np.asarray(first).reshape(-1, 3), axis=0, return_counts=True)
-    colors = [palette.WALL, *pixels[np.argsort(-counts)[:_GROUND_COLORS]].tolist()]
+    own = first.quantize(_OWN_COLORS, Image.Quantize.FASTOCTREE).getpalette() or []
+    colors = [palette.NIGHT, palette.WALL, *np.reshape(own, (-1, 3))[:_OWN_COLORS].tolist()]
     for color in (*palette.RAINBOW, palette.WHITE, palette.GREY):
         colors += palette.gradient(4, (palette.NIGHT, color))[1:]
     image = Image.new("P", (1, 1))

@@ -21,7 +21,6 @@ ORANGE = (255, 144, 72)
 ROSE = (255, 100, 130)
 VIOLET = (180, 136, 255)
 
-TERRAIN = {1: (20, 44, 78), 2: (30, 33, 42), 3: (52, 48, 46)}  # Water, roads and bridges.
 RAINBOW = (BLUE, TEAL, GREEN, GOLD, ORANGE, ROSE, VIOLET)
 
 

@@ -9,7 +9,6 @@ from typing import Self
 import esper
 
 import ecs_movement as em
-from ecs_movement.render import Appearance
 
 from .scene import Scene
 
@@ -55,7 +54,7 @@ class Playback:
 
     @property
     def unit_count(self) -> int:
-        return len(esper.get_component(Appearance))
+        return len(self.scene.visible_units())
 
     def figures(self) -> str:
         tick = 1000 * statistics.median(self._tick_times or [0.0])

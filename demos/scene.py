@@ -9,7 +9,7 @@ import esper
 import numpy as np
 
 import ecs_movement as em
-from ecs_movement.render import DebugOverlay
+from ecs_movement.render import Appearance, DebugOverlay
 
 from .palette import WHITE, Color
 
@@ -79,6 +79,9 @@ class Scene(esper.Processor):
 
     def build(self) -> None:
         raise NotImplementedError
+
+    def visible_units(self) -> list[int]:
+        return [each for each, _ in esper.get_component(Appearance) if esper.entity_exists(each)]
 
     def update(self) -> None:
         """Runs before every tick."""

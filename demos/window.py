@@ -11,11 +11,13 @@ from pyglet.window.key import symbol_string
 
 from ecs_movement.render import RenderSystem, draw_map
 
+from .battlefield_art import BattlefieldArt
 from .hud import Hud
-from .palette import GRID, MUD, NIGHT, TERRAIN, WALL, WHITE
+from .palette import GRID, MUD, NIGHT, WALL, WHITE
 from .playback import Playback
 from .scene import RIPPLE_SECONDS, Button, Gesture, Point, Scene, polar
 from .scenes import SCENES
+from .scenes.rts import Rts
 
 _BUTTONS: dict[int, Button] = {arcade.MOUSE_BUTTON_LEFT: "left", arcade.MOUSE_BUTTON_RIGHT: "right"}
 _PAN_KEYS = {key.LEFT: (-1, 0), key.RIGHT: (1, 0), key.DOWN: (0, -1), key.UP: (0, 1)}
@@ -57,6 +59,7 @@ class SceneView(arcade.View):
 
     def _play(self, playback: Playback) -> None:
         self.playback, self.scene = playback, playback.scene
+        self._art = BattlefieldArt(self.scene) if isinstance(self.scene, Rts) else None
         self._speed, self._paused, self._overlaid = 1.0, False, True
         self._gesture: Gesture | None = None
         self._figures, self._figures_due = "", 0.0
@@ -93,11 +96,17 @@ class SceneView(arcade.View):
         target.clear(color=NIGHT)
         self.camera.render_target = self._hud_camera.render_target = target
         with self.camera.activate():
-            self._draw_grid()
-            draw_map(wall_color=WALL, cost_color=MUD, terrain_colors=TERRAIN)
+            if self._art:
+                self._art.dress()
+                self._art.draw_ground(alpha)
+            else:
+                self._draw_grid()
+                draw_map(wall_color=WALL, cost_color=MUD)
             if self._overlaid:
                 self.scene.overlay.draw(alpha)
             self._render.draw(alpha)
+            if self._art:
+                self._art.draw_units()
             self._draw_ripples()
             self._draw_gesture()
         if self.scene.time >= self._figures_due:

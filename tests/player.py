@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 import numpy as np
-from pixels import arcade, picture, window
+from pixels import arcade, window
 
 LEFT, RIGHT = arcade.MOUSE_BUTTON_LEFT, arcade.MOUSE_BUTTON_RIGHT
 WALK_KEYS = {"D": (1, 0), "A": (-1, 0), "W": (0, 1), "S": (0, -1)}
@@ -65,7 +65,3 @@ class Player:
     def drag(self, start, end):
         self.mouse_down(start)
         self.mouse_up(end)
-
-    def sees(self, color):
-        """Whether a frame has this colour between its bars of text."""
-        return bool((picture(self.view.on_draw)[:, 30:-30] == color).all(axis=2).any())

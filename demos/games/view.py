@@ -25,6 +25,7 @@ _load_fonts = cache(arcade.resources.load_liberation_fonts)
 
 
 class GameView(arcade.View, ABC, Generic[G]):
+    goal: ClassVar[str]
     controls: ClassVar[str]
     field: ClassVar[Point]  # How much of the world is in view.
 
@@ -90,7 +91,8 @@ class GameView(arcade.View, ABC, Generic[G]):
         self.camera.position = self.field[0] / 2, self.field[1] / 2
         self.camera.zoom = min(width / self.field[0], (height - 2 * _BAR) / self.field[1])
         size = min(width / 100, 13)
-        self._status = _text("", width / 2, height - _BAR / 2, WHITE, 1.15 * size)
+        self._goal = _text(self.goal, 12, height - _BAR / 2, GOLD, 1.1 * size, "left")
+        self._status = _text("", width - 12, height - _BAR / 2, WHITE, 1.1 * size, "right")
         self._banner = _text("", width / 2, height - 2.5 * _BAR, GOLD, 2.4 * size)
         controls = f"{self.controls}     R: restart     Esc: quit"
         self._controls = _text(controls, width / 2, _BAR / 2, GREY, 0.9 * size)
@@ -102,17 +104,20 @@ class GameView(arcade.View, ABC, Generic[G]):
         with self._text_camera.activate():
             self._status.text = self.status()
             self._draw_bar(self._status, _BAR)
+            self._goal.draw()
             self._draw_bar(self._controls, _BAR)
             if self.game.outcome:
                 self._banner.text = f"You {self.game.outcome}. Press R to play again."
                 self._draw_bar(self._banner, 3 * _BAR)
 
     def _draw_bar(self, text: arcade.Text, height: float) -> None:
-        arcade.draw_rect_filled(arcade.XYWH(text.x, text.y, self.width, height), PANEL)
+        arcade.draw_rect_filled(arcade.XYWH(self.center_x, text.y, self.width, height), PANEL)
         text.draw()
 
 
-def _text(words: str, x: float, y: float, color: Color, size: float) -> arcade.Text:
+def _text(
+    words: str, x: float, y: float, color: Color, size: float, anchor: str = "center"
+) -> arcade.Text:
     return arcade.Text(
         words,
         round(x),
@@ -120,6 +125,6 @@ def _text(words: str, x: float, y: float, color: Color, size: float) -> arcade.T
         color,
         size,
         font_name="Liberation Sans",
-        anchor_x="center",
+        anchor_x=anchor,
         anchor_y="center",
     )

@@ -28,7 +28,7 @@ from ..battlefield import (
     make_map,
     nearest_leg,
 )
-from ..palette import BLUE, GOLD, ROSE, TEAL, WHITE
+from ..palette import BLUE, GOLD, ORANGE, TEAL
 from ..scene import Gesture, Point, Scene, where
 from ..shapes import Arrowhead
 
@@ -42,6 +42,7 @@ SHAPES: dict[str, Callable[[float, int], em.Shape]] = {
 ROAD_SPEED = 70.0
 BUILDING = em.Obstacle.rectangle(60, 40)
 BASES = [(-1180.0, 470.0), (1180.0, -470.0), (-1190.0, -440.0), (1190.0, 440.0)]
+_HINT = "Take command: select some troops, and send them over the river."
 
 
 class Rts(Scene):
@@ -52,7 +53,7 @@ class Rts(Scene):
         "click, drag: select     right click: move     right drag: and face     shift: queue     "
         "1 to 4: shape     A: all     S: stop     B, X: build, raze     F5, F9: save, load"
     )
-    legend = {"infantry": BLUE, "tanks": GOLD, "aircraft": ROSE, "boats": TEAL, "selected": WHITE}
+    legend = {"infantry": BLUE, "tanks": GOLD, "aircraft": ORANGE, "boats": TEAL}
     drag_marks = {"left": "box", "right": "arrow"}
     size = (WIDTH, HEIGHT)
     patience = 60.0
@@ -60,13 +61,7 @@ class Rts(Scene):
 
     def build(self) -> None:
         em.set_map(make_map())
-        self.looks = {
-            INFANTRY: INFANTRY.look(BLUE),
-            TANKS: TANKS.look(GOLD),
-            AIRCRAFT: AIRCRAFT.look(ROSE),
-            BOATS: BOATS.look(TEAL),
-        }
-        self.selected_looks = {troop: troop.look(WHITE) for troop in TROOPS}
+        self.status = _HINT
         self.troop_of: dict[int, Troop] = {}
         self.selected: set[int] = set()
         self.saved: tuple[bytes, dict[int, Troop], int] | None = None
@@ -95,9 +90,12 @@ class Rts(Scene):
             [[math.cos(heading), math.sin(heading)], [-math.sin(heading), math.cos(heading)]]
         )
         points = at + shape.offsets(troop.company) @ turn
-        units = [troop.spawn(point, heading, self.looks[troop]) for point in points]
+        units = [troop.spawn(point, heading) for point in points]
         self.troop_of |= dict.fromkeys(units, troop)
         em.create_formation(units, shape, temporary=True)
+
+    def visible_units(self) -> list[int]:
+        return list(filter(esper.entity_exists, self.troop_of))
 
     # Playing itself
 
@@ -181,14 +179,13 @@ class Rts(Scene):
         return esper.component_for_entity(anchor, em.Formation).members
 
     def _select(self, units: Iterable[int]) -> None:
-        before, self.selected = self.selected, set(units)
-        for unit in before ^ self.selected:
-            looks = self.selected_looks if unit in self.selected else self.looks
-            esper.add_component(unit, looks[self.troop_of[unit]])
+        self.selected = set(units)
         self._show_orders(
             each for each in set(map(_anchor_of, self.selected)) if not _is_endless(each)
         )
-        self.status = f"{len(self.selected):,} selected" if self.selected else ""
+        counts = Counter(self.troop_of[unit] for unit in self.selected)
+        listed = ", ".join(f"{troop.name} {counts[troop]:,}" for troop in TROOPS if counts[troop])
+        self.status = f"selected: {listed}" if listed else _HINT
 
     def _show_orders(self, anchors: Iterable[int]) -> None:
         self.overlay.entities = shown = list(anchors)
@@ -228,9 +225,13 @@ class Rts(Scene):
             room = np.array([WIDTH, HEIGHT]) / 2 - 70
             points = deploy(centres, sizes, gesture.start, heading).clip(-room, room)
             for anchor, point in zip(anchors, points, strict=True):
-                esper.component_for_entity(anchor, em.Speed).value = companies[anchor].speed
+                troop = companies[anchor]
+                esper.component_for_entity(anchor, em.Speed).value = troop.speed
                 queue = gesture.shift and not _is_endless(anchor)
-                em.move(anchor, point, heading=None if flying else heading, queue=queue)
+                goal = em.nearest_free(point, body=troop.body())[
+                    0
+                ]  # Not on a rock, nor in the river.
+                em.move(anchor, goal, heading=None if flying else heading, queue=queue)
 
     # Quick save
 
@@ -247,10 +248,8 @@ class Rts(Scene):
         data, troop_of, self.ticks = self.saved
         esper.clear_database()
         new_id = em.load(io.BytesIO(data))
-        # The save holds movement alone. The game puts its own components back.
+        # The save holds movement alone. What the game knows of each unit goes by the new ids.
         self.troop_of = {new_id[unit]: troop for unit, troop in troop_of.items()}
-        for unit, troop in self.troop_of.items():
-            esper.add_component(unit, self.looks[troop])
         self.selected, self.overlay.entities, self.status = set(), [], "loaded"
 
 

@@ -5,14 +5,14 @@ import math
 import esper
 import numpy as np
 import pytest
+from pixels import picture, window
 from test_demo_scenes import gesture
 
 import ecs_movement as em
-from ecs_movement.render import Appearance
-from ecs_movement_demos.battlefield import AIRCRAFT, BOATS, BRIDGE, INFANTRY, WATER, deploy
-from ecs_movement_demos.palette import WHITE
+from ecs_movement_demos.battlefield import AIRCRAFT, BOATS, BRIDGE, INFANTRY, TANKS, WATER, deploy
 from ecs_movement_demos.playback import Playback
 from ecs_movement_demos.scenes.rts import Rts
+from ecs_movement_demos.window import SceneView
 
 
 @pytest.fixture
@@ -45,12 +45,36 @@ def test_a_box_selects_and_only_the_selection_moves(game):
     before = em.positions(units)
     inside = (np.abs(before - (-1040, 450)) <= (200, 100)).all(axis=1)
     gesture(game.scene, (-840, 550), (-1240, 350))
-    white = [esper.component_for_entity(unit, Appearance).color == WHITE for unit in units]
-    assert inside.any() and (white == inside).all()
+    assert inside.any() and game.scene.selected == set(units[inside])
     gesture(game.scene, (-1000, 0), button="right")
     game.run(1.5)
     moved = np.hypot(*(em.positions(units) - before).T) > 5
     assert moved[inside].mean() > 0.9 and not moved[on_foot & (before[:, 0] > 700)].any()
+
+
+def test_a_selected_unit_is_marked_and_keeps_its_looks(game):
+    window()
+    view, tank = (
+        SceneView(game),
+        max(game.scene.troop_of, key=lambda u: game.scene.troop_of[u] is TANKS),
+    )
+    view.camera.position, view.camera.zoom = em.positions(tank)[0].tolist(), 2
+    before = picture(view.on_draw)
+    gesture(game.scene, view.camera.position)
+    changed = (picture(view.on_draw) != before).any(axis=2)
+    assert not changed[92:108, 92:108].any() and changed[75:125, 75:125].mean() > 0.2
+
+
+@pytest.mark.parametrize("click", [(-400, 0), (400, 200), (0, 230)], ids=["ridge", "rock", "river"])
+def test_no_goal_is_on_a_rock_or_in_the_river(game, click):
+    gesture(game.scene, (-1250, 600), (-600, -600))
+    gesture(game.scene, click, button="right")
+    grid, goals = em.get_map(), []
+    for _, (formation, target) in esper.get_components(em.Formation, em.MoveTarget):
+        if not game.scene.troop_of[formation.members[0]].flying:
+            goals.append(grid.cell_at((target.x, target.y)))
+    assert len(goals) > 10
+    assert not any(grid.blocked[cell] or grid.terrain[cell] == WATER for cell in goals)
 
 
 def test_a_company_takes_queued_orders_a_facing_and_a_shape(game):

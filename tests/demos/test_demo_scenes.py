@@ -11,7 +11,6 @@ from shapely import LineString, Point, Polygon, affinity
 
 import ecs_movement as em
 import ecs_movement_demos
-from ecs_movement.render import Appearance
 from ecs_movement_demos.playback import Playback
 from ecs_movement_demos.scene import Gesture
 from ecs_movement_demos.scenes import SCENES, hamlet
@@ -20,7 +19,7 @@ every_scene = pytest.mark.parametrize("kind", SCENES.values(), ids=SCENES)
 
 
 def snapshot():
-    units = sorted(each for each, _ in esper.get_component(Appearance) if esper.entity_exists(each))
+    units = em.units().tolist()
     return dict(zip(units, map(tuple, em.positions(units)), strict=True))
 
 

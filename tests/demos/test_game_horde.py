@@ -6,11 +6,11 @@ import pytest
 from player import playing
 
 import ecs_movement as em
+from ecs_movement.render import SpriteLink
 from ecs_movement_demos.games.game import where
 from ecs_movement_demos.games.horde import gun, level
 from ecs_movement_demos.games.horde.rules import DAWN, HEALTH, MOST_BARRELS, Gem, Zombie
 from ecs_movement_demos.games.horde.view import View
-from ecs_movement_demos.palette import GOLD
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def player():
 
 
 def test_a_hero_who_gathers_gems_and_keeps_clear_lives_until_dawn(player):
-    game, most = player.game, 0
+    game, most, weak_at = player.game, 0, 0
     while not game.outcome:
         here = np.array(where(game.hero))
         threats = em.positions(em.within(here, 60, having=Zombie))
@@ -29,8 +29,12 @@ def test_a_hero_who_gathers_gems_and_keeps_clear_lives_until_dawn(player):
         player.walk(here - threats.mean(axis=0) if len(threats) else goal - here, dead_zone=10)
         player.wait(0.1)
         most = max(most, game.zombies)
+        weak_at = game.time if game.barrels < MOST_BARRELS else weak_at
     assert (game.outcome, game.barrels) == ("won", MOST_BARRELS)
     assert game.time == pytest.approx(DAWN, abs=0.1) and most > 1500 and game.kills > 500
+    assert weak_at > 40
+    player.view.on_draw()
+    assert len(player.view.sprites) == 1 + game.zombies + len(em.units(having=Gem))
     places = em.positions(em.units(having=Zombie))
     assert len(places) == game.zombies and em.reachable(places, level.CENTRE).all()
 
@@ -46,8 +50,10 @@ def test_a_hero_who_fires_at_a_wall_is_eaten_and_can_try_again(player):
     assert em.reachable(em.positions(em.units(having=gun.Bullet)), level.CENTRE).all()
     player.press("R")
     player.wait(0.1)
-    player.view.camera.zoom = 1  # The test's window is tiny.
-    assert (player.game.outcome, player.game.health) == (None, HEALTH) and player.sees(GOLD)
+    player.view.on_draw()
+    assert (player.game.outcome, player.game.health) == (None, HEALTH)
+    hero = esper.component_for_entity(player.game.hero, SpriteLink).sprite
+    assert hero in player.view.sprites and hero.center_x == level.CENTRE[0]
 
 
 def test_no_bullet_passes_through_a_zombie_that_runs_at_it(movement_world):

@@ -1,13 +1,16 @@
 """The skirmish, played with the mouse and the keys."""
 
 import esper
+import numpy as np
 import pytest
 from pixels import arcade
 from player import RIGHT, playing
 
 import ecs_movement as em
+from ecs_movement.render import SpriteLink
 from ecs_movement_demos.games.game import where
 from ecs_movement_demos.games.skirmish import level, pieces
+from ecs_movement_demos.games.skirmish.economy import Laden
 from ecs_movement_demos.games.skirmish.pieces import Barracks, Blue, Building, Red, Soldier, Worker
 from ecs_movement_demos.games.skirmish.view import View
 
@@ -49,15 +52,28 @@ def test_gathering_building_and_attacking_wins(player):
     assert len(em.units(having=(Red, Barracks))) == 1
     player.view.on_draw()
 
-    for target in em.units(having=(Red, Building)).tolist()[::-1]:
-        if esper.entity_exists(target):
-            place = where(target)
-            player.drag((280, 0), (level.WIDTH, level.HEIGHT))
-            player.press("A")
-            player.click(place)
-            player.wait_until(lambda target=target: not esper.entity_exists(target), 60)
+    while targets := em.units(having=(Red, Building)).tolist():  # It rebuilds while it can pay.
+        assert game.time < 300
+        place = where(targets[-1])
+        player.drag((280, 0), (level.WIDTH, level.HEIGHT))
+        player.press("A")
+        player.click(place)
+        player.wait_until(lambda: not esper.entity_exists(targets[-1]), 60)
     player.wait(0.5)
     assert game.outcome == "won" and em.reachable(place, (640, 30))[0]
+
+
+def test_a_worker_shows_its_side_and_its_gold(player):
+    def look(side):
+        worker = em.units(having=(side, Worker))[0]
+        player.view.on_draw()
+        image = esper.component_for_entity(worker, SpriteLink).sprite.texture.image
+        red, _, blue, alpha = np.asarray(image, float).T
+        esper.add_component(worker, Laden())
+        return np.average(red - blue, weights=alpha)
+
+    blue, laden_blue, red, laden_red = map(look, (Blue, Blue, Red, Red))
+    assert blue < laden_blue < 0 < red < laden_red
 
 
 def test_doing_nothing_loses_and_one_can_try_again(player):

@@ -8,13 +8,13 @@ import numpy as np
 import ecs_movement as em
 from ecs_movement.render import Appearance
 
-from ...palette import WHITE
+from ...palette import GOLD
 from ..game import Ids, Point
 
 SPEED = 800.0
 SPREAD = 0.11  # Radians between the bullets of one shot.
 
-_LOOK = Appearance("diamond", 10, WHITE, layer=1)
+_LOOK = Appearance("diamond", 10, GOLD)
 
 
 class Bullet:

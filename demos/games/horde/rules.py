@@ -6,32 +6,35 @@ import esper
 import numpy as np
 
 import ecs_movement as em
-from ecs_movement.render import Appearance
 
-from ...palette import GOLD, ORANGE, ROSE, TEAL
 from ..game import Game, Point, where
 from . import gun, level
 
 DAWN = 60.0  # Seconds to survive.
-WAVES = {0: 60, 9: 150, 20: 350, 34: 600, 50: 2000}  # The second it starts, and its size.
+WAVES = {0: 40, 10: 70, 22: 140, 35: 300, 50: 2000}  # The second it starts, and its size.
 SPAWNS_A_TICK = 12  # A whole wave at once would be a stall, and a crush at the gates.
 HERO_SPEED, HEALTH = 190.0, 100.0
 BITE = 25.0  # Health a second, for each zombie that touches the hero.
 RELOAD, AIM_RANGE = 0.12, 420.0
 KILLS_A_GEM, GEM_REACH, MOST_BARRELS = 10, 60.0, 9
 
-# All of one kind share these, which makes them cheap to create.
-_WALKER = em.Speed(65), em.Body(8), Appearance("triangle", 17, ROSE)
-_RUNNER = em.Speed(115), em.Body(7), Appearance("arrow", 17, ORANGE)
-_GEM = em.Speed(500, acceleration=900), Appearance("diamond", 18, TEAL)
-
 
 class Zombie:
     pass
 
 
+class Runner:
+    """A quick zombie."""
+
+
 class Gem:
-    """Each one that is picked up adds a barrel to the gun, and heals a little."""
+    """Gems heal a little, and buy barrels for the gun: each costs one more than the last."""
+
+
+# All of one kind share these, which makes them cheap to create.
+_WALKER = em.Speed(65), em.Body(8)
+_RUNNER = em.Speed(115), em.Body(7), Runner()
+_GEM_SPEED = em.Speed(500, acceleration=900)
 
 
 class Horde(Game):
@@ -39,7 +42,8 @@ class Horde(Game):
 
     def __init__(self) -> None:
         super().__init__()
-        em.set_map(level.make_map())
+        self.grid = level.make_map()
+        em.set_map(self.grid)
         self._drive, self._aim = em.Drive(0, 0), em.Facing(rate=16)
         self.hero = esper.create_entity(
             em.Position(*level.CENTRE),
@@ -47,10 +51,10 @@ class Horde(Game):
             em.Body(12, avoid=False, team=1),  # Zombies neither make way for it nor shove it.
             self._drive,
             self._aim,
-            Appearance("tank", 34, GOLD, layer=2),
         )
         self.aim_point: Point | None = None  # With none, the hero aims at the nearest zombie.
         self.health, self.barrels, self.kills, self.zombies = HEALTH, 1, 0, 0
+        self.gems_wanted = 1  # For the next barrel.
         self._to_spawn, self._loaded_at = 0, 0.0
         self._random = np.random.default_rng(1)
         for start, size in WAVES.items():
@@ -109,7 +113,7 @@ class Horde(Game):
         self.kills += 1
         self.zombies -= 1
         if self.kills % KILLS_A_GEM == 0:
-            esper.create_entity(em.Position(*where(zombie)), Gem(), *_GEM)
+            esper.create_entity(em.Position(*where(zombie)), Gem(), _GEM_SPEED)
         esper.delete_entity(zombie)
 
     def _attract_gems(self) -> None:
@@ -120,5 +124,7 @@ class Horde(Game):
     def _on_arrival(self, event: em.Event) -> None:
         if esper.has_component(event.entity, Gem):
             esper.delete_entity(event.entity)
-            self.barrels = min(self.barrels + 1, MOST_BARRELS)
+            self.gems_wanted -= 1
+            if self.gems_wanted == 0 and self.barrels < MOST_BARRELS:
+                self.barrels = self.gems_wanted = self.barrels + 1
             self.health = min(self.health + 1, HEALTH)

@@ -6,10 +6,9 @@ import esper
 import numpy as np
 
 import ecs_movement as em
-from ecs_movement.render import Appearance
 
 from ..game import Game, Point, discard, where
-from .pieces import Health, Side, Soldier, side_of
+from .pieces import Health, Side, Soldier
 
 SIGHT, RANGE = 170.0, 70.0
 DAMAGE, RELOAD = 10, 0.7
@@ -118,8 +117,5 @@ def _wound(victim: int) -> None:
         return
     health = esper.component_for_entity(victim, Health)
     health.left -= DAMAGE
-    # It fades as it weakens, which needs no health bar to be drawn for each unit.
-    opacity = round(90 + 165 * max(health.left, 0) / health.full)
-    esper.component_for_entity(victim, Appearance).color = (*side_of(victim).color, opacity)
     if health.left <= 0:
         esper.delete_entity(victim, immediate=True)

@@ -6,9 +6,7 @@ from functools import partial
 import esper
 
 import ecs_movement as em
-from ecs_movement.render import Appearance
 
-from ...palette import GOLD
 from ..game import Game, Point, discard, where
 from . import combat, level, pieces
 from .pieces import COST, Barracks, Building, Hall, Mine, Side, Soldier, side_of
@@ -64,7 +62,6 @@ class Economy:
         if digging and esper.has_component(worker, Laden):
             side_of(worker).gold += LOAD
             esper.remove_component(worker, Laden)
-            esper.component_for_entity(worker, Appearance).color = side_of(worker).color
             self._set_off(worker)
         else:
             seconds = DIG_SECONDS if digging else BUILD_SECONDS
@@ -85,11 +82,9 @@ class Economy:
             discard(worker, Job)
         elif building := esper.try_component(job.place, Building):
             building.finished = True
-            esper.component_for_entity(job.place, Appearance).color = side_of(worker).color
             self._go_mining(worker)
         else:
             esper.add_component(worker, Laden())
-            esper.component_for_entity(worker, Appearance).color = GOLD
             self._set_off(worker)
 
     def _go_mining(self, worker: int) -> None:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import esper
 
 import ecs_movement as em
-from ecs_movement.render import Appearance
 
-from ...palette import GOLD, GREY, Color
+from ...palette import Color
 from ..game import Point
 
 UNIT_RADIUS = 8.0
@@ -72,14 +71,13 @@ COST: dict[type, int] = {Worker: 40, Soldier: 50, Barracks: 120}
 
 
 def create_unit(kind: type, side: Side, at: Point) -> int:
-    shape, health = ("circle", 30) if kind is Worker else ("arrow", 60)
+    health = 30 if kind is Worker else 60
     return esper.create_entity(
         em.Position(*at),
         em.Heading(0),
         em.Speed(90),
         em.Body(UNIT_RADIUS, team=side.team),
         em.Facing.ahead(rate=12),
-        Appearance(shape, 15 if kind is Worker else 20, side.color, layer=1),
         Health(health, health),
         kind(),
         side,
@@ -88,12 +86,10 @@ def create_unit(kind: type, side: Side, at: Point) -> int:
 
 
 def create_building(kind: type, side: Side, at: Point, *, finished: bool) -> int:
-    shape, trains = ("ring", Worker) if kind is Hall else ("cross", Soldier)
     return esper.create_entity(
         em.Position(*at),
         OUTLINE,
-        Appearance(shape, 44, side.color if finished else GREY),
-        Building(trains, finished),
+        Building(Worker if kind is Hall else Soldier, finished),
         Health(500, 500),
         kind(),
         side,
@@ -102,7 +98,7 @@ def create_building(kind: type, side: Side, at: Point, *, finished: bool) -> int
 
 
 def create_mine(at: Point) -> int:
-    return esper.create_entity(em.Position(*at), OUTLINE, Mine(), Appearance("diamond", 48, GOLD))
+    return esper.create_entity(em.Position(*at), OUTLINE, Mine())
 
 
 def side_of(entity: int) -> Side:

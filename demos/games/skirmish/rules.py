@@ -18,7 +18,8 @@ class Skirmish(Game):
 
     def __init__(self) -> None:
         super().__init__()
-        em.set_map(level.make_map())
+        self.grid = level.make_map()
+        em.set_map(self.grid)
         self.player, self.computer = Side(Blue, Red, 1, BLUE), Side(Red, Blue, 2, ROSE)
         self.economy, self.combat = Economy(self), Combat(self, (self.player, self.computer))
         self._settle(self.player, level.HALL, level.MINE)

@@ -8,12 +8,11 @@ import esper
 from arcade import key
 
 import ecs_movement as em
-from ecs_movement.render import draw_map
 
-from ...palette import GOLD, GREEN, GRID, ROSE, WALL, WHITE
+from ...palette import GREEN, NIGHT, ORANGE, ROSE, WHITE
 from ..game import Point, where
 from ..view import GameView
-from . import level, pieces
+from . import level, looks, pieces
 from .pieces import BUILDING_SIZE, COST, Barracks, Building, Health, Worker
 from .rules import Skirmish
 
@@ -22,6 +21,7 @@ _PROMPTS = {"attack": "Click where to attack.", "build": "Click where to build."
 
 
 class View(GameView[Skirmish]):
+    goal = "Raze every red building."
     controls = (
         "click, drag: select     right click: move, gather, attack     A: attack-move     "
         f"B: barracks ({COST[Barracks]})     T: train"
@@ -32,8 +32,11 @@ class View(GameView[Skirmish]):
         self._selected: list[int] = []
         self._drag_start: Point | None = None
         self._next_click: Literal["attack", "build"] | None = None
-        self._notice = "Send your workers to the gold. Raze every red building to win."
-        return Skirmish()
+        self._notice = "Select your blue workers, and right-click the gold."
+        game = Skirmish()
+        self._ground = looks.ground(game.grid)
+        self.sprites: arcade.SpriteList[arcade.Sprite] = arcade.SpriteList()
+        return game
 
     def selected(self, *kinds: type) -> list[int]:
         """Those that are still alive, and have these components."""
@@ -84,15 +87,21 @@ class View(GameView[Skirmish]):
     # Drawing
 
     def draw_world(self, alpha: float) -> None:
-        arcade.draw_lbwh_rectangle_filled(0, 0, level.WIDTH, level.HEIGHT, GRID)
-        draw_map(wall_color=WALL, obstacle_color=(44, 52, 74))
-        if units := self.selected(em.Body):
-            arcade.draw_points(em.positions(units, alpha=alpha).tolist(), (*GREEN, 70), 24)
-        self.render.draw(alpha)
+        arcade.draw_sprite(self._ground)
+        for x, y in em.positions(self.selected(em.Body), alpha=alpha).tolist():
+            arcade.draw_circle_filled(x, y, 15, (*WHITE, 200), num_segments=20)
+        looks.dress(self.sprites)
+        self.render.interpolate(alpha)
+        self.sprites.draw()
         if self.game.combat.shots:
-            arcade.draw_lines(self.game.combat.shots, GOLD)
-        for entity, (building, health) in esper.get_components(Building, Health):
-            self._draw_building(entity, building, health)
+            arcade.draw_lines(self.game.combat.shots, ORANGE, 2)
+        for entity, health in esper.get_component(Health):
+            if health.left < health.full:
+                _draw_health(entity, health, alpha)
+        for entity in self.selected(Building):
+            arcade.draw_rect_outline(_square(where(entity)), WHITE, 3)
+            if rally := esper.component_for_entity(entity, Building).rally:
+                arcade.draw_circle_outline(*rally, 6, NIGHT, 2)
         pointer = self.in_world(*self.pointer)
         if self._next_click == "build":
             site = level.snap(pointer)
@@ -101,16 +110,7 @@ class View(GameView[Skirmish]):
             )
         if self._drag_start:
             (left, right), (bottom, top) = map(sorted, zip(self._drag_start, pointer, strict=True))
-            arcade.draw_lrbt_rectangle_outline(left, right, bottom, top, WHITE)
-
-    def _draw_building(self, entity: int, building: Building, health: Health) -> None:
-        square = _square(where(entity))
-        width = square.width * health.left / health.full
-        arcade.draw_lbwh_rectangle_filled(square.left, square.top - 3, width, 3, GREEN)
-        if entity in self._selected:
-            arcade.draw_rect_outline(square, WHITE, 2)
-            if building.rally:
-                arcade.draw_circle_outline(*building.rally, 6, WHITE)
+            arcade.draw_lrbt_rectangle_outline(left, right, bottom, top, NIGHT)
 
     def status(self) -> str:
         player = self.game.player
@@ -121,6 +121,13 @@ class View(GameView[Skirmish]):
             parts.append(f"T trains a {name} for {cost} ({building.queue} queued)")
         parts.append(_PROMPTS[self._next_click] if self._next_click else self._notice)
         return "     ".join(filter(None, parts))
+
+
+def _draw_health(entity: int, health: Health, alpha: float) -> None:
+    width = BUILDING_SIZE if esper.has_component(entity, Building) else 20
+    x, y = em.positions(entity, alpha=alpha)[0] + (-width / 2, width / 2 + 3)
+    arcade.draw_lbwh_rectangle_filled(x, y, width, 4, NIGHT)
+    arcade.draw_lbwh_rectangle_filled(x, y, width * health.left / health.full, 4, GREEN)
 
 
 def _square(centre: Point) -> arcade.Rect:

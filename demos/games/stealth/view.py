@@ -25,6 +25,7 @@ _OBJECTIVES = {
 
 
 class View(GameView[Stealth]):
+    goal = "Steal the gem, and get out."
     controls = "W A S D or arrows: walk     keep out of the light     if seen, run round a corner"
     field = (36 * level.TILE, 19 * level.TILE)
 

@@ -18,7 +18,11 @@ from .palette import Color
 # Arcade makes no mipmaps, so each picture is shrunk beforehand, to this many pixels a unit.
 SHARPNESS = 2
 PLAIN = (255, 255, 255)
+NO_HIT_BOX = arcade.hitbox.algo_bounding_box  # None is used, and tracing one is slow.
 _STEPS_A_SECOND = 12  # Of the eight pictures of a walk.
+_LEAST_SPEED = 10.0  # A figure that is slower than this stands still.
+
+Poses = list[list[arcade.Texture]]  # Facing right and then left: standing, and then each step.
 
 
 def picture(name: str, width: float, tint: Color = PLAIN) -> Image.Image:
@@ -38,7 +42,7 @@ def stacked(size: float, *parts: tuple[Image.Image, float, float]) -> Image.Imag
 
 
 def texture(image: Image.Image) -> arcade.Texture:
-    return arcade.Texture(image, hit_box_algorithm=arcade.hitbox.algo_bounding_box)
+    return arcade.Texture(image, hit_box_algorithm=NO_HIT_BOX)
 
 
 def sprite(look: arcade.Texture) -> arcade.Sprite:
@@ -57,28 +61,28 @@ def _resized(image: Image.Image, width: float, tint: Color) -> Image.Image:
     return ImageChops.multiply(image, Image.new("RGBA", size, tint))
 
 
-# People
+# People and animals
 
 
 class Figure(arcade.Sprite):
-    """One of arcade's animated characters, such as "zombie/zombie", in a frame `width` wide."""
+    """It stands on its unit, and `animate` turns it to the left or the right and moves its legs."""
 
-    def __init__(self, who: str, width: float, tint: Color = PLAIN) -> None:
-        self._poses, self._faces_left = _poses(who, width, tint), False
-        super().__init__(self._poses[0][0], 1 / SHARPNESS)
+    def __init__(self, poses: Poses) -> None:
+        self._poses, self._faces_left = poses, False
+        super().__init__(poses[0][0], 1 / SHARPNESS)
 
     def link(self) -> SpriteLink:
-        """With its feet on its unit."""
         return SpriteLink(self, rotate=False, offset=(0, 0.4 * self.height))
 
     def stride(self, vx: float, vy: float, step: int) -> None:
-        if abs(vx) > 10:
+        if abs(vx) > _LEAST_SPEED:
             self._faces_left = vx < 0
-        self.texture = self._poses[self._faces_left][1 + step % 8 if abs(vx) + abs(vy) > 10 else 0]
+        standing, *walking = self._poses[self._faces_left]
+        is_walking = walking and abs(vx) + abs(vy) > _LEAST_SPEED
+        self.texture = walking[step % len(walking)] if is_walking else standing
 
 
 def animate(units: NDArray[np.int64], time: float) -> None:
-    """Show each Figure walking the way that its unit goes."""
     for unit, (vx, vy) in zip(units.tolist(), em.velocities(units).tolist(), strict=True):
         figure = esper.component_for_entity(unit, SpriteLink).sprite
         if isinstance(figure, Figure):
@@ -86,12 +90,19 @@ def animate(units: NDArray[np.int64], time: float) -> None:
 
 
 @cache
-def _poses(who: str, width: float, tint: Color) -> list[list[arcade.Texture]]:
-    """Standing and then walking, to the right and then to the left."""
-    names = [
-        f"animated_characters/{who}_{pose}" for pose in ("idle", *map("walk{}".format, range(8)))
-    ]
-    images = [_resized(_load(name), SHARPNESS * width, tint) for name in names]
+def person(who: str, width: float, tint: Color = PLAIN) -> Poses:
+    """One of arcade's animated characters, such as "zombie/zombie", in a frame `width` wide."""
+    poses = "idle", *(f"walk{step}" for step in range(8))
+    images = [_load(f"animated_characters/{who}_{pose}") for pose in poses]
+    return _both_ways([_resized(image, SHARPNESS * width, tint) for image in images])
+
+
+@cache
+def animal(name: str, width: float) -> Poses:
+    return _both_ways([ImageOps.mirror(picture(f"enemies/{name}", width))])
+
+
+def _both_ways(images: list[Image.Image]) -> Poses:
     return [list(map(texture, side)) for side in (images, map(ImageOps.mirror, images))]
 
 

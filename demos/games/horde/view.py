@@ -41,7 +41,7 @@ class View(GameView[Horde]):
         self._gem = art.texture(art.picture("items/gemBlue", 18))
         self._gun = art.texture(art.picture("topdown_tanks/tankSand_barrel2_outline", 7))
         self.sprites: arcade.SpriteList[arcade.Sprite] = arcade.SpriteList()
-        self._stand(game.hero, Figure("female_adventurer/femaleAdventurer", 44))
+        self._stand(game.hero, Figure(art.person("female_adventurer/femaleAdventurer", 44)))
         return game
 
     def _stand(self, entity: int, figure: Figure) -> None:
@@ -51,7 +51,7 @@ class View(GameView[Horde]):
     def _dress(self) -> None:
         for zombie in em.units(having=Zombie, without=SpriteLink).tolist():
             tint = (255, 235, 60) if esper.has_component(zombie, Runner) else art.PLAIN
-            self._stand(zombie, Figure("zombie/zombie", 30, tint))
+            self._stand(zombie, Figure(art.person("zombie/zombie", 30, tint)))
         for gem in em.units(having=Gem, without=SpriteLink).tolist():
             self.sprites.append(sprite := art.sprite(self._gem))
             esper.add_component(gem, SpriteLink(sprite))

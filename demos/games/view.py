@@ -56,6 +56,10 @@ class GameView(arcade.View, ABC, Generic[G]):
         point = self.camera.unproject((x, y))
         return point.x, point.y
 
+    def in_view(self) -> Point:
+        """The width and height of the world between the bars: `field`, or more on one axis."""
+        return self.width / self.camera.zoom, (self.height - 2 * _BAR) / self.camera.zoom
+
     def walking_direction(self) -> Point:
         """By W, A, S and D, or the arrow keys. Each part is -1, 0 or 1."""
         ways = [way for way, keys in _WALK_KEYS.items() if keys & self.held_keys]

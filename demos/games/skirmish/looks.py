@@ -53,9 +53,9 @@ def _look_of(entity: int, kind: type) -> arcade.Texture:
 def _look(kind: type, side: str, color: Color, is_laden: bool) -> arcade.Texture:
     tank = f"topdown_tanks/tank_{side}"
     if kind is Soldier:
-        parts = [(picture(tank, 20), 0, -1)]
+        parts = [(picture(tank, 18), 0, -1)]
     elif kind is Worker:
-        parts = [(picture(f"topdown_tanks/tankBody_{side}", 17), 0, 0)]
+        parts = [(picture(f"topdown_tanks/tankBody_{side}", 16), 0, 0)]
         parts += [(picture("items/gold_1", 9), 0, 1)] * is_laden
     elif kind is Hall:
         walls, keep = (

@@ -53,7 +53,7 @@ class View(GameView[Village]):
         super().on_update(delta_time)
         # The camera follows her as far as the edges of the room.
         corners = self.game.room.points
-        slack = np.maximum(np.ptp(corners, axis=0) - self.field, 0) / 2
+        slack = np.maximum(np.ptp(corners, axis=0) - self.in_view(), 0) / 2
         middle, here = (
             corners.mean(axis=0),
             em.positions(self.game.player, alpha=self.game.step.alpha),

@@ -101,7 +101,7 @@ def last_movement(crowd, limit=40):
 
 
 def tick_times() -> Iterator[Result]:
-    for name, spacing, aim in (("", 4 * RADIUS, 7), (" in a crush", 2.5 * RADIUS, 3)):
+    for name, spacing, aim in (("", 4 * RADIUS, 10), (" in a crush", 2.5 * RADIUS, 3)):
         with fresh_world():
             scene = milling(10_000, spacing)
             ours, peer = race(warmed(Ours(*scene)), warmed(Peer(*scene)), rounds=45)

@@ -1,12 +1,15 @@
 """Timing, shared by all the benchmarks. Each module has a `measure()` that yields Results."""
 
 import gc
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 DT = 1 / 60
+CPU_TIME = "BENCHMARK_CPU_TIME"  # A variable, which `run.py --cpu-time` sets.
+clock = time.process_time if os.environ.get(CPU_TIME) else time.perf_counter
 HEADER = "| Work | Ours | Beside | Ratio | Aim |\n| --- | --- | --- | --- | --- |"
 
 
@@ -43,9 +46,9 @@ class Result:
 
 
 def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def race(*entrants: Callable[[], float], rounds: int = 15) -> list[float]:

@@ -50,7 +50,7 @@ def measure() -> Iterator[Result]:
             return np.mean([seconds(lambda: esper.process(DT)) for _ in range(5)])
 
         ours, theirs = race(our_ticks, peer_step, rounds=40)
-    yield Result("10,000 chase a hero on a map", ours, "RVO2 `do_step`", theirs, at_least=5)
+    yield Result("10,000 chase a hero on a map", ours, "RVO2 `do_step`", theirs, at_least=6)
 
 
 if __name__ == "__main__":

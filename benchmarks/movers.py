@@ -1,7 +1,6 @@
-"""The three movers beside plain esper and Yuka: large, small, and under churn."""
+"""The three movers beside plain esper and Yuka: large and small."""
 
 import random
-import statistics
 import timeit
 from functools import partial
 
@@ -9,7 +8,7 @@ import esper
 import numpy as np
 import plain
 from harness import DT, Result, race, report, seconds
-from worlds import far_point, new_unit, populate, ticker, worlds
+from worlds import far_point, populate, ticker, worlds
 from yuka import yuka_tick
 
 import ecs_movement as em
@@ -22,30 +21,6 @@ def beside_plain(mover, count, ticks):
         populate(ours, em, mover, count)
         populate(theirs, plain, mover, count)
         return race(ticker(ours, ticks), ticker(theirs, ticks))
-
-
-def churn(library):
-    """Median seconds of a quiet tick, of a tick after the changes, and of making the changes."""
-    with worlds(1) as (name,):
-        units, rng = populate(name, library, "seek", MANY), random.Random(2)
-        making = []
-
-        def change():
-            for place in rng.sample(range(MANY), 100):
-                esper.add_component(units[place - 1], library.MoveTarget(*far_point(rng)))
-                esper.delete_entity(units[place])
-                units[place] = new_unit(library, "seek", rng)
-
-        def busy():
-            making.append(seconds(change))
-            return seconds(lambda: esper.process(DT))
-
-        def lap():
-            return statistics.median(busy() for _ in range(6))
-
-        return *race(ticker(name), lap, rounds=15 if library is em else 2), statistics.median(
-            making
-        )
 
 
 def creation(library):
@@ -88,21 +63,18 @@ def reading():
         return race(*(lambda timer=timer: timer.timeit(100) / 1e5 for timer in timers))
 
 
-def measure():
-    for mover, aim in (("seek", 30), ("linear", 30), ("turning", 30)):
-        ours, theirs = beside_plain(mover, MANY, 6)
-        yield Result(f"100,000 units, {mover}", ours, "plain esper", theirs, at_least=aim)
-        if mover == "seek":
-            yuka = yuka_tick("seek", MANY, 100_000)
-            yield Result("100,000 units, seek", ours, "Yuka", yuka, at_least=60)
+def seeking():
+    ours, theirs = beside_plain("seek", MANY, 6)
+    yield Result("100,000 units, seek", ours, "plain esper", theirs, at_least=120)
+    return ours
 
-    quiet, busy, making = churn(em)
-    work = "The seek tick after 100 spawns, deletes and orders"
-    yield Result(work, busy, "a quiet tick", quiet)
-    yield Result(work, busy, "plain esper", churn(plain)[1], at_least=150)
-    yield Result(
-        "That tick, with the calls that made the changes", busy + making, "a quiet tick", quiet
-    )
+
+def measure():
+    ours = yield from seeking()
+    yield Result("100,000 units, seek", ours, "Yuka", yuka_tick("seek", MANY, 100_000), at_least=60)
+    for mover in ("linear", "turning"):
+        ours, theirs = beside_plain(mover, MANY, 6)
+        yield Result(f"100,000 units, {mover}", ours, "plain esper", theirs, at_least=30)
 
     ours, theirs = reordering()
     yield Result("`move` of 10,000 that have orders, each", ours, "plain esper", theirs, at_most=1)

@@ -43,7 +43,7 @@ def beside_rvo2() -> Result:
             return seconds(peer.do_step)
 
         ours, theirs = race(tick, peer_step, rounds=200)
-    return Result("A tick of rts, 2,000 units under way", ours, "RVO2 do_step", theirs, at_least=1)
+    return Result("A tick of rts, 2,000 units", ours, "RVO2 `do_step`", theirs, at_least=2.5)
 
 
 def order_everyone() -> list[float]:

@@ -1,7 +1,9 @@
-"""Ten times the units, and ten times the cells."""
+"""Ten times the units, the cells and the zones."""
 
+import math
 import subprocess
 import sys
+import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -37,6 +39,30 @@ def crossing(side):
         return seconds(lambda: (em.set_map(grid), esper.process(DT)))
 
 
+def among_zones(name, count):
+    """As many walkers as zones, at one density. Returns the megabytes that they hold."""
+    random, side = np.random.default_rng(1), 100 * math.sqrt(count)
+    zones = em.Zone.circle(25), em.Zone.rectangle(60, 30)
+    tracemalloc.start()
+    populate(name, em, "linear", 0)
+    for place, row in enumerate(random.uniform(0, side, (count, 6)).tolist()):
+        esper.create_entity(em.Position(*row[:2]), zones[place % 2])
+        esper.create_entity(em.Position(*row[2:4]), em.Speed(100), em.MoveTarget(*row[4:]))
+    esper.process(DT)
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    return held / 1e6
+
+
+def zones():
+    with worlds(2) as (large, small):
+        held, held_by_tenth = among_zones(large, 10_000), among_zones(small, 1_000)
+        ours, tenth = race(ticker(large), ticker(small))
+    work = "10,000 zones and as many units"
+    yield Result(f"{work}, a tick", ours, "1,000", tenth, at_most=12)
+    yield Result(f"{work}, memory", held, "1,000", held_by_tenth, at_most=12, unit="MB")
+
+
 def measure():
     # First, as a child's peak starts from its parent's.
     ours, theirs, tenth = (
@@ -57,6 +83,7 @@ def measure():
         populate(small, em, "seek", 100_000)
         ours, tenth = race(ticker(large), ticker(small))
     yield Result("1,000,000 units, seek", ours, "100,000", tenth, at_most=12)
+    yield from zones()
 
 
 if __name__ == "__main__":

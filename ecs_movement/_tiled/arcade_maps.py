@@ -117,11 +117,10 @@ def _follow_sprites(level: Level, tile_map: Any, names: list[str] | None) -> Non
 
 def _correct(level: Level, saved: Level) -> None:
     """Take from the file what arcade misread when it loaded it."""
+    things = [(layer.name, each) for layer in saved.layers for each in layer.objects if each.id]
+    right = {(name, each.id, each.at): each for name, each in things}
     for layer in level.layers:
-        for index, thing in enumerate(layer.objects):
-            right = saved.corrected.get(thing.id)
-            if right is not None and right.at == thing.at:
-                layer.objects[index] = right
+        layer.objects = [right.get((layer.name, each.id, each.at), each) for each in layer.objects]
     for first_gid, tileset in saved.tilesets.items():
         names = [getattr(each, "name", None) for each in (tileset, level.tilesets.get(first_gid))]
         if first_gid >= TEMPLATE_GIDS or (names[0] is not None and names[0] == names[1]):

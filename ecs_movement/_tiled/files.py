@@ -61,7 +61,10 @@ def opened(path: Path, kind: str) -> Iterator[Raw]:
 def _from_json(data: bytes) -> Raw:
     if not data.strip():
         raise ValueError("it is empty")
-    raw = json.loads(data)
+    # JSON has one type of number, so a level's generator may write 4 as 4.0.
+    raw = json.loads(
+        data, parse_float=lambda text: int(n) if (n := float(text)).is_integer() else n
+    )
     if not isinstance(raw, dict):
         raise ValueError("it holds no JSON object")
     return raw
@@ -108,16 +111,13 @@ class _Reader:
         self._tilesets: dict[int, Tileset | FileNotFoundError] = {}
         self._templates: dict[Path, Raw] = {}
         self._template_gids: dict[Path, int] = {}
-        self._corrected: dict[int, Thing] = {}
 
     def level(self, raw: Raw) -> Level:
         layout = layout_of(raw)
         for each in raw.get("tilesets", ()):
             self._add_tileset(each, _size("firstgid", each["firstgid"]), self._path.parent)
         layers = list(self._layers(raw["layers"], Layer(())))
-        level = Level(self._path, layout, self._is_infinite, self._tilesets, layers)
-        level.corrected = self._corrected
-        return level
+        return Level(self._path, layout, self._is_infinite, self._tilesets, layers)
 
     def _add_tileset(self, raw: Raw, first_gid: int, folder: Path) -> None:
         if "source" not in raw:
@@ -174,12 +174,7 @@ class _Reader:
             layer = group.inner(name, offset, has_parallax, _marks(raw, "class"))
             layer.is_group, layer.is_image = kind == "group", kind == "imagelayer"
             if kind == "objectgroup":
-                for each in raw["objects"]:
-                    layer.objects.append(thing := self._object(each, self._path.parent))
-                    if {"template", "capsule"} & set(each) or ("width" in each) != (
-                        "height" in each
-                    ):
-                        self._corrected[thing.id] = thing
+                layer.objects = [self._object(each, self._path.parent) for each in raw["objects"]]
             elif kind == "tilelayer":
                 if "chunks" not in raw and "data" not in raw and not self._is_infinite:
                     raise ValueError(f"{label} has no tile data")

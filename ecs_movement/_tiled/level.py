@@ -26,9 +26,7 @@ class Thing(NamedTuple):
     """An object, or one of a tile's collision shapes."""
 
     id: int
-    shape: (
-        str  # "tile", "rectangle", "ellipse", "capsule", "polygon", "polyline", "point" or "text".
-    )
+    shape: str  # One of: tile, rectangle, ellipse, capsule, polygon, polyline, point, text.
     at: Pair
     size: Pair = (0.0, 0.0)
     rotation: float = 0.0  # Degrees clockwise about `at`, in the picture.
@@ -102,8 +100,6 @@ class Level:
     scaling: float = 1.0
     origin: Pair = (0.0, 0.0)  # On the screen, of the lower left corner of its picture.
     projection: Affine = field(default_factory=Affine)  # From the world to the screen.
-    # By id, the objects that arcade gets wrong.
-    corrected: dict[int, Thing] = field(default_factory=dict)
 
     @property
     def placement(self) -> Affine:

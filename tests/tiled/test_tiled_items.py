@@ -146,6 +146,27 @@ def test_objects_follow_a_tile_maps_scaling_and_offset(load, file):
     assert (item.position, item.map) == ((25, 487), path)
 
 
+def test_colours_and_files_are_the_text_that_tiled_wrote(level):
+    own = {"tint": ("color", "#80ff0000"), "song": ("file", "music/inn.ogg")}
+    marks = [{"name": name, "type": kind, "value": text} for name, (kind, text) in own.items()]
+    source = level(objects("Things", shape(0, 0, properties=marks[:1]), properties=marks[1:]))
+    assert em.tiled_objects(source)[0].properties == {"tint": "#80ff0000", "song": "music/inn.ogg"}
+
+
+def test_json_may_write_whole_numbers_with_a_point(tmp_path):
+    path = save(tmp_path, tiles("Walls", {(2, 5): 1}), form="json")
+    path.write_text(json.dumps(json.loads(path.read_text(), parse_int=float)))
+    assert cells(from_tiled(path, "Walls").blocked) == {(2, 5)}
+
+
+def test_json_from_before_tiled_1_2_has_its_marks(tmp_path):
+    sheet = tileset(tiles={"1": {"type": "Rock"}}, tileproperties={"2": {"solid": True}})
+    laid = tiles("Ground", {(0, 0): 1, (0, 1): 2, (0, 2): 3})
+    path = save(tmp_path, laid, form="json", sets=[sheet])
+    grid = from_tiled(path, where=lambda item: item.type or item.properties.get("solid"))
+    assert cells(grid.blocked) == {(0, 1), (0, 2)}
+
+
 def test_marks_come_from_the_object_its_template_its_tile_and_its_layers(file, tmp_path):
     write(tmp_path / "set.tsx", "tileset", marked_sheet())
     chest = {"gid": 4, "name": "chest", "type": "Loot", "properties": marked(gold=1, height=3)}

@@ -4,6 +4,7 @@ import warnings
 from typing import Any, ClassVar
 
 import esper
+import numpy.ma  # noqa: F401 (or `np.unique` would import it in mid-game, which takes a whole frame)
 
 from ecs_movement._checks import SMALLEST, integer, non_negative
 from ecs_movement._errors import MovementWarning

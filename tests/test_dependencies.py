@@ -1,6 +1,7 @@
 """Every package that the code imports is declared, and the manual's install for a server works."""
 
 import ast
+import os
 import re
 import subprocess
 import sys
@@ -95,3 +96,16 @@ print(em.GridMap.from_tiled(sys.argv[1], "walls").blocked.sum())
 """
     done = subprocess.run([sys.executable, "-c", program, level], capture_output=True, text=True)
     assert (done.stdout.strip(), done.stderr) == ("1", "")
+
+
+@pytest.mark.heavy
+def test_no_feature_stalls_a_frame_to_import_something():
+    program = """
+import sys, ecs_movement as em, ecs_movement.testing, busy_world, numpy.random
+before = set(sys.modules)
+em.add_systems(), busy_world.build_busy_world(crowd=2), em.testing.run(0.04), em.state_hash()
+print(*set(sys.modules) - before)
+"""
+    path = os.pathsep.join([str(PACKAGE.parent), str(ROOT / "tests")])
+    plain = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": path}  # numba imports much.
+    assert subprocess.check_output([sys.executable, "-c", program], env=plain).split() == []

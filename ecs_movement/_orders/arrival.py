@@ -12,7 +12,16 @@ from ecs_movement._movers.abilities import can_pivot, is_carried, is_moved_by, i
 from ecs_movement._movers.motion import faces_goal_heading, goal_distance, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.tables import Course, Flight
-from ecs_movement._orders.events import ARRIVED, FAILED, PASSED, WAYPOINT, Event, is_heard, listing
+from ecs_movement._orders.events import (
+    ARRIVED,
+    EVENTS,
+    FAILED,
+    PASSED,
+    WAYPOINT,
+    Event,
+    is_heard,
+    listing,
+)
 from ecs_movement._orders.order import order_at
 from ecs_movement._orders.route import Route
 from ecs_movement._store.feature import Feature
@@ -97,9 +106,9 @@ def _announce(world: World, reports: Any) -> None:
     store, outcomes = world.store, reports["outcome"]
     others = world.unlisted + [(entity, name) for entity, name, _ in world.notices]
     world.event_log.append(partial(_entities_with, reports.copy(), others))
-    news = [(name, Event(entity, **fields)) for entity, name, fields in world.notices]
+    heard = {name for name in EVENTS if is_heard(world, name)}
+    news = [(name, Event(each, **fields)) for each, name, fields in world.notices if name in heard]
     world.notices, world.unlisted = [], []
-    heard = {name for name in (ARRIVED, PASSED, WAYPOINT, FAILED) if is_heard(world, name)}
     if not heard & {PASSED, WAYPOINT}:
         reports = reports[np.flatnonzero(outcomes)]
     for entity, row, pass_count, outcome, on_route in reports.tolist():

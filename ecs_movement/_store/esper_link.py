@@ -129,6 +129,14 @@ class Link:
             if kind is not latest:
                 esper.remove_component(entity, kind)
 
+    def add_orders(self, kind: type, entities: list[int], orders: Iterable[object]) -> None:
+        """`esper.add_component` for many, which have had no order since the last sync."""
+        self.ordered.update(dict.fromkeys(entities, (kind,)))
+        for entity, order in zip(entities, orders, strict=True):
+            self._entities[entity][kind] = order
+        self._sets[kind].update(entities)
+        esper.clear_cache()
+
     def tables_for_swapping(self) -> dict[int, Any]:
         """Each entity's components, in which one can be swapped for another unnoticed."""
         esper.clear_cache()

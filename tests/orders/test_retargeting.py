@@ -24,6 +24,10 @@ def mixed_orders():
         ):
             units.append(spawn(order, em.Body(3), mover=mover, at=(0, 20 * len(units))))
     units.append(spawn(em.MoveTarget(5, 5), em.Loiter(), mover="turning"))
+    units.append(spawn(em.AttackRun(50), mover="turning"))
+    units += [spawn(em.Body(3), at=(-90, 9 * n)) for n in range(16)]
+    em.create_formation(units[-8:], em.Line(9))
+    em.stop(units[-12:-8], hold=True)
     run(0.25)
     return [*units, units[2], units[0]]
 
@@ -39,6 +43,7 @@ def test_it_is_as_moving_each_in_turn():
             else:
                 for unit, point in zip(units, points, strict=True):
                     em.move(unit, point, radius=2)
+            assert {each for each, _ in esper.get_component(em.MoveTarget)} == {*units}
             hashes.append(em.state_hash())
             run(0.5)
             hashes.append(em.state_hash())

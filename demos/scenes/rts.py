@@ -228,9 +228,9 @@ class Rts(Scene):
                 troop = companies[anchor]
                 esper.component_for_entity(anchor, em.Speed).value = troop.speed
                 queue = gesture.shift and not _is_endless(anchor)
-                goal = em.nearest_free(point, body=troop.body())[
-                    0
-                ]  # Not on a rock, nor in the river.
+                # Never on a rock, even for aircraft, and always on ground that the troop can cross.
+                body = em.Body(troop.radius) if flying else troop.body()
+                goal = em.nearest_free(point, body=body)[0]
                 em.move(anchor, goal, heading=None if flying else heading, queue=queue)
 
     # Quick save

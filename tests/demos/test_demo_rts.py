@@ -69,12 +69,11 @@ def test_a_selected_unit_is_marked_and_keeps_its_looks(game):
 def test_no_goal_is_on_a_rock_or_in_the_river(game, click):
     gesture(game.scene, (-1250, 600), (-600, -600))
     gesture(game.scene, click, button="right")
-    grid, goals = em.get_map(), []
-    for _, (formation, target) in esper.get_components(em.Formation, em.MoveTarget):
-        if not game.scene.troop_of[formation.members[0]].flying:
-            goals.append(grid.cell_at((target.x, target.y)))
-    assert len(goals) > 10
-    assert not any(grid.blocked[cell] or grid.terrain[cell] == WATER for cell in goals)
+    grid, orders = em.get_map(), esper.get_components(em.Formation, em.MoveTarget)
+    assert len(orders) > 10
+    for _, (formation, target) in orders:
+        cell, troop = grid.cell_at((target.x, target.y)), game.scene.troop_of[formation.members[0]]
+        assert not grid.blocked[cell] and (troop.flying or grid.terrain[cell] != WATER)
 
 
 def test_a_company_takes_queued_orders_a_facing_and_a_shape(game):

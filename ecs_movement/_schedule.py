@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from ecs_movement._crowd.crowd import Crowd
 from ecs_movement._formations.marching import Marching
 from ecs_movement._links.crossings import Crossings
 from ecs_movement._maps.links import Links
@@ -10,6 +11,7 @@ from ecs_movement._maps.obstacles import Obstacles
 from ecs_movement._movers.movers import Movers
 from ecs_movement._navigation.navigator import Navigator
 from ecs_movement._orders.arrival import Arrivals
+from ecs_movement._solo.long_ticks import LongTicks
 from ecs_movement._store.store import Store
 from ecs_movement._tick import TICK, Who
 from ecs_movement._units.stages import Stage
@@ -32,6 +34,8 @@ class Schedule:
             store.feature(Navigator)
         if Links in store.features:
             store.feature(Crossings)
+        if Navigator in store.features and Crowd in store.features:
+            store.feature(LongTicks)
         self.feature_count = len(store.features)
         self.by_stage: list[Steps] = [[] for _ in Stage]  # Including its unowned steps.
         self.unowned: list[Steps] = [[] for _ in Stage]

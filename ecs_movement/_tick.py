@@ -27,6 +27,7 @@ from ecs_movement._orders.route import RouteClock
 from ecs_movement._orders.throttle import Throttles
 from ecs_movement._poses.attached import Riders
 from ecs_movement._poses.facing import Facings
+from ecs_movement._solo.long_ticks import LongTicks
 from ecs_movement._steering.blend import Steering
 from ecs_movement._steering.flee import Fleers
 from ecs_movement._steering.flock import Flocks
@@ -115,7 +116,12 @@ TICK = [
     Phase("assign slots", None, [(Marching, Marching.assign_slots)], "", timeless=True),
     Phase("number tiers", None, [(Marching, Marching.number_tiers)], "Unit.tier"),
     Phase("hide in links", None, [(Crossings, Crossings.begin)], "ContactFilter.mask"),
-    Phase("read the map", None, [(Navigator, Navigator.begin)], "Detour NearWalls WallContact"),
+    Phase(
+        "read the map",
+        None,
+        [(Navigator, Navigator.begin), (LongTicks, LongTicks.begin)],
+        "Detour NearWalls WallContact",
+    ),
     # Decide.
     Phase(
         "set pace",
@@ -176,6 +182,7 @@ TICK = [
         Who.EACH_TIER,
     ),
     # Move, within limits.
+    Phase("note short aims", None, [(LongTicks, LongTicks.note)], "", Who.EACH_TIER),
     Phase(
         "move linear",
         Stage.LinearMoveSystem,
@@ -194,6 +201,13 @@ TICK = [
         Who.EACH_TIER,
     ),
     Phase(
+        "carry on round corners",
+        None,
+        [(LongTicks, LongTicks.replay)],
+        f"{_MOVING} Origin Detour NearWalls WallContact Holdup.path Holdup.wall",
+        Who.EACH_TIER,
+    ),
+    Phase(
         "ease apart",
         Stage.ContactSystem,
         [(Crowd, Crowd.ease_apart), (Crowd, Crowd.report)],
@@ -202,8 +216,8 @@ TICK = [
     Phase(
         "stop at walls",
         Stage.WallSystem,
-        [(Navigator, Navigator.stop_at_walls)],
-        f"{_MOTION} Holdup.wall WallContact",
+        [(LongTicks, LongTicks.settle), (Navigator, Navigator.stop_at_walls)],
+        f"{_MOTION} Origin Holdup.wall WallContact",
         Who.EACH_TIER,
     ),
     Phase(

@@ -56,6 +56,7 @@ def add_rare_cases():
     for mover in MOVERS:
         spawn(em.Body(6), em.MoveTarget(10, -330), mover=mover, at=(-20, -330), acceleration=90)
         spawn(em.Body(6), em.MoveTarget(-90, -60), mover=mover, at=(-8, -60))
+    spawn(em.Body(6), em.MoveTarget(20, -250), at=(-20, -250), speed=150)
     spawn(em.Body(6), em.Drive(50, 10), at=(-20, -150))
     spawn(em.Body(6), em.Route([(-3, 20), (-60, 20)], repeat="loop"), at=(-40, 20))
     prey = spawn(em.Drive(0, 10), at=(300, 300))

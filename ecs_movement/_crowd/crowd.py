@@ -35,6 +35,7 @@ from ecs_movement._crowd.tables import (
     NEIGHBOURS,
     Agent,
     CrowdState,
+    CrowdTables,
     Disc,
     Rest,
     Summary,
@@ -228,6 +229,11 @@ class Crowd(Feature):
             shunt_anchors(
                 map_view, self._tables, store.feature(Tiers).due(store.feature(Navigator).rows), dt
             )
+
+    def survey(self) -> tuple[CrowdTables, int]:
+        """The tables, and how many agents `avoid` has filled in for this tier."""
+        self._make_room(len(self._rows()))
+        return self._tables, self._count * self._surveyed
 
     def ease_apart(self, dt: float) -> None:
         if not self.store.has_any(Body):

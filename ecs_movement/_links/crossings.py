@@ -139,25 +139,39 @@ def _list_at_ends(view: MapView, tables: _Tables, count: int, ways: int, rows: I
             tables.filters[row].mask, transit.mask = tables.filters[row].mask or transit.mask, 0
         is_done = signal.reached or signal.passes or signal.verdict or signal.prey
         goes_on = has_goal(unit) and path.obeys_map and not is_done
-        dx, dy = path.link_x - unit.x, path.link_y - unit.y
-        gap, reach = length(dx, dy), _NEXT_IN_LINE * path.radius + turn_width(unit)
         if transit.inside:  # One that cannot stop at once may run on, and come round.
-            leash = 3.0 * reach + unit.top_speed * unit.top_speed / unit.braking
+            gap = length(path.link_x - unit.x, path.link_y - unit.y)
+            leash = 3.0 * _reach(unit, path) + unit.top_speed * unit.top_speed / unit.braking
             stays = (
                 goes_on and gap <= leash and (path.link != NO_LINK or path.request != NO_REQUEST)
             )
             if not stays:
                 transit.inside, transit.unseen, transit.seconds = False, False, 0.0
         transit.unseen &= transit.inside
-        at_end = transit.inside
-        if not at_end and goes_on and gap <= reach and path.link != NO_LINK:
-            closing = (unit.vx * dx + unit.vy * dy) / max(gap, ON_TARGET)
-            own = view_to_move(view, tables.colliders[row])
-            at_end = gap <= 1e-6 * path.radius or closing < _HELD_UP * cruise_speed(unit)
-            at_end = at_end and sees(own, unit.x, unit.y, path.link_x, path.link_y, path.radius)
+        at_end = transit.inside or (
+            goes_on and comes_to_link(view, unit, tables.colliders[row], path)
+        )
         rows[found] = row
         found += at_end and 0 < path.link <= ways
     return found
+
+
+@inlined
+def _reach(unit: Unit, path: PathState) -> float:
+    return _NEXT_IN_LINE * path.radius + turn_width(unit)
+
+
+@helper
+def comes_to_link(view: MapView, unit: Unit, collider: Collider, path: PathState) -> bool:
+    """Whether it is as near to the link that its path ends at as it will get."""
+    dx, dy = path.link_x - unit.x, path.link_y - unit.y
+    gap = length(dx, dy)
+    if path.link <= NO_LINK or gap > _reach(unit, path):
+        return False
+    closing = (unit.vx * dx + unit.vy * dy) / max(gap, ON_TARGET)
+    is_held = gap <= 1e-6 * path.radius or closing < _HELD_UP * cruise_speed(unit)
+    own = view_to_move(view, collider)
+    return is_held and sees(own, unit.x, unit.y, path.link_x, path.link_y, path.radius)
 
 
 @kernel

@@ -9,7 +9,6 @@ import numpy as np
 
 from ecs_movement._checks import LARGEST, SMALLEST, integer_in, number_in
 from ecs_movement._errors import refusal
-from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Floats, IntGrid, Ints, Points, Record, Rows
 from ecs_movement._movers.abilities import is_self_propelled
@@ -161,20 +160,3 @@ def set_speeds(
             if unit.has_reverse:
                 courses[row].reverse_speed = share * speeds[row].backwards
     return changed
-
-
-@kernel
-def mean_slowness(view: MapView, terrain_class: int, points: Points) -> float:
-    """The time along a way, over what it would take at full Speed."""
-    total = weighted = 0.0
-    for index in range(1, len(points)):
-        x, y = points[index - 1, 0], points[index - 1, 1]
-        dx, dy = points[index, 0] - x, points[index, 1] - y
-        samples = int(min(8.0 * length(dx, dy) / view.cell, 1e5)) + 1
-        for sample in range(samples):
-            at = (sample + 0.5) / samples
-            weighted += (
-                length(dx, dy) / samples / share_at(view, terrain_class, x + at * dx, y + at * dy)
-            )
-        total += length(dx, dy)
-    return weighted / total if total > 0.0 else 1.0

@@ -69,6 +69,12 @@ def turns_at_once(unit: Unit) -> bool:
 
 
 @inlined
+def is_nimble(unit: Unit) -> bool:
+    """Whether it takes up any velocity at once, and so can land on a point."""
+    return turns_at_once(unit) and can_stop(unit) and not has_momentum(unit)
+
+
+@inlined
 def can_pivot(unit: Unit) -> bool:
     """Whether it can turn without moving."""
     return unit.mover != TURNING

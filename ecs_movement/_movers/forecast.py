@@ -65,9 +65,9 @@ def time_to_face(unit: Unit, course: Course) -> float:
     return turn / unit.turn if unit.turn > 0.0 else math.inf
 
 
-def cut_corners(unit: Unit) -> None:
-    """Make a copy of a unit go straight from point to point."""
-    unit.mover, unit.inertia, unit.speed = LINEAR, False, abs(unit.speed)
+def keep_velocity(prey: Unit) -> None:
+    """Make a chaser take prey for one that moves within the tick, even if the game moves it."""
+    prey.mover = LINEAR
 
 
 def flies_pattern_at(store: Store, row: int) -> bool:

@@ -47,7 +47,7 @@ def write_wanted(store: Store, rows: Ints, dt: float) -> None:
     """Fill in the wanted velocity of rows that a later phase will read. `dt` must be positive."""
     if len(rows):
         tables = store.rows_of((Unit, Command, Detour, Course, Flight, Velocities))
-        spread_rows(_want, rows, _UNITS_PER_THREAD, dt, *tables)
+        spread_rows(want, rows, _UNITS_PER_THREAD, dt, *tables)
 
 
 @inlined
@@ -59,7 +59,7 @@ def unavoided_velocity(unit: Unit, own: Velocities) -> tuple[float, float]:
 
 
 @kernel
-def _want(
+def want(
     rows: Ints,
     dt: float,
     units: Rows[Unit],

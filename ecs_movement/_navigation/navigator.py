@@ -176,7 +176,7 @@ class Navigator(Feature, saved_as="map"):
         boxes = _boxes_of(frame, edits)
         self._planner.drop_fields(boxes)
         self._budget.note_edits(frame, boxes)
-        tables, buried = self._tables(), store.scratch_rows
+        tables, buried = self.tables(), store.scratch_rows
         if count := disturb_paths(world_map.view, tables, store.row_count, edits, buried):
             leave_new_walls(world_map, self._were_solid, tables, buried[:count])
         if grid is not None and self._were_solid is not None:
@@ -189,7 +189,7 @@ class Navigator(Feature, saved_as="map"):
         if self._frame is not None:
             store = self.store
             grounded = store.scratch_flags[: store.row_count]
-            spread(begin_paths, len(grounded), _LIGHT_WORK, self._tables(), grounded)
+            spread(begin_paths, len(grounded), _LIGHT_WORK, self.tables(), grounded)
             self.rows = grounded.nonzero()[0]
             if links := self.world_map.links:
                 note_travellers(links, self.rows, self._paths.rows, self.rows)
@@ -203,23 +203,27 @@ class Navigator(Feature, saved_as="map"):
         store, rows = self.store, self._tiers.due(self.rows)
         if self._frame is None or not len(rows):
             return
-        view, tables, asks = view_of_tick(store), self._tables(), store.scratch_flags
+        view, tables, asks = view_of_tick(store), self.tables(), store.scratch_flags
         asking = spread_rows(update_paths, rows, _UNITS_PER_THREAD, view, tables, dt, asks)
-        # A query between two systems may have brought in edits that the searches know nothing of.
-        if asking and self._taken_in == self._version():
-            waiting = self._in_turn(rows[asks[rows]])
-            self._planner.work(waiting, partial(self._budget.pay, self._frame))
-            tables = self._tables()
+        if asking:
+            self.search(waiting := rows[asks[rows]])
+            tables = self.tables()
             answered = waiting[self._paths.array["request"][waiting] == NO_REQUEST]
             # They set off in this tick.
             spread_rows(update_paths, answered, _LOOKS_PER_THREAD, view, tables, dt, asks)
         spread_rows(write_detours, rows, _LIGHT_WORK, view, tables, dt)
 
+    def search(self, rows: Ints) -> None:
+        """Spend what is left of the tick's budget on these units' requests."""
+        # A query between two systems may have brought in edits that the searches know nothing of.
+        if self._frame is not None and self._taken_in == self._version():
+            self._planner.work(self._in_turn(rows), partial(self._budget.pay, self._frame))
+
     def stop_at_walls(self, dt: float) -> None:
         if len(self.rows):
             store = self.store
             others = store.rows_of((Origin, Signal, Command))
-            inputs = view_of_tick(store), self._tables(), *others, self._tiers.moving, dt
+            inputs = view_of_tick(store), self.tables(), *others, self._tiers.moving, dt
             spread_rows(stop_at_walls, self.rows, _LIGHT_WORK, *inputs)
             store.feature(Census).moved = True
 
@@ -263,7 +267,7 @@ class Navigator(Feature, saved_as="map"):
                 self._were_solid = searches.were_solid
             restore_searches(searches, self._planner, rows)
 
-    def _tables(self) -> NavigationTables:
+    def tables(self) -> NavigationTables:
         return NavigationTables._make(
             [
                 *self.store.rows_of(NAVIGATION_RECORDS),

@@ -10,10 +10,8 @@ from ecs_movement._kernels.records import Flags, Ints
 from ecs_movement._maps.links import least_by_links
 from ecs_movement._movers.abilities import (
     can_pivot,
-    can_stop,
-    has_momentum,
+    is_nimble,
     is_self_propelled,
-    turns_at_once,
 )
 from ecs_movement._movers.motion import arrival_radius, goal_distance, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
@@ -176,12 +174,6 @@ def _note_goal(view: MapView, unit: Unit, path: PathState, radius: float) -> Non
 
 
 @inlined
-def _is_nimble(unit: Unit) -> bool:
-    """Whether it takes up any velocity at once, and so can land on a point."""
-    return turns_at_once(unit) and can_stop(unit) and not has_momentum(unit)
-
-
-@inlined
 def _is_on_line(view: MapView, unit: Unit, path: PathState) -> bool:
     """Whether the unit has kept to the line that it saw to be clear."""
     dx, dy = path.aim_x - path.looked_x, path.aim_y - path.looked_y
@@ -217,7 +209,7 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
     """Choose the mode and the aim, by what the unit can see from here."""
     unit, path, flight = tables.units[row], tables.paths[row], tables.flights[row]
     x, y, distance = unit.x, unit.y, goal_distance(unit)
-    off_line = not _is_nimble(unit) or (path.mode == ON_PATH and not _is_on_line(view, unit, path))
+    off_line = not is_nimble(unit) or (path.mode == ON_PATH and not _is_on_line(view, unit, path))
     path.must_look, path.looked_x, path.looked_y, path.goal_drift = False, x, y, 0.0
     reach = arrival_radius(unit)
     share = 1.0 - reach / distance if distance > reach else 0.0
@@ -364,7 +356,7 @@ def write_detours(rows: Ints, map_view: MapView, tables: NavigationTables, dt: f
 def _nearness_to_end(view: MapView, unit: Unit, path: PathState, to_aim: float, dt: float) -> int:
     """For a path that ends short. If the map has changed, the unit asks again, but only once."""
     leeway = 1e-6 * view.cell
-    if not _is_nimble(unit):
+    if not is_nimble(unit):
         leeway = 0.01 * detail_size(view, path.radius) + unit.minimum * max(dt, 0.25)
     if not aims_at_end(path) or to_aim > leeway:
         path.retries = 0

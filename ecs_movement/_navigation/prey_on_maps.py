@@ -20,19 +20,14 @@ def look_at_prey(chases: Chases, dt: float) -> None:
     store = chases.store
     wanted = chases.any_need_sight or chases.any_outlined or store.has_any(Obstacle)
     if chases.chasers and wanted:
-        chases.any_outlined = note_prey(chases, view_of_tick(store), chases.chasers.rows)
-
-
-def note_prey(chases: Chases, view: MapView, rows: Ints) -> bool:
-    """For these chasers. Returns whether any prey is an Obstacle."""
-    obstacles = chases.store.feature(Obstacles)
-    obstacles.catch_up()
-    tables = chases.store.rows_of((Unit, Collider, Chase, PathState))
-    return _look(view, obstacles.shapes()[0], rows, chases.prey.table.rows, *tables)
+        view, obstacles = view_of_tick(store), store.feature(Obstacles)
+        obstacles.catch_up()
+        tables = [chases.prey.table.rows, *store.rows_of((Unit, Collider, Chase, PathState))]
+        chases.any_outlined = look_at(view, obstacles.shapes()[0], chases.chasers.rows, *tables)
 
 
 @kernel
-def _look(
+def look_at(
     view: MapView,
     obstacles: Shapes,
     rows: Ints,

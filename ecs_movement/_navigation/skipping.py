@@ -20,11 +20,11 @@ def skip_points(routes: RouteClock, dt: float) -> None:
     if routes.has_skips:
         store = routes.store
         tables = store.rows_of((Unit, Course, Skipping, Signal, Collider, PathState))
-        _skip(store.rows_with(Route), store.feature(Polylines).vertices.rows, *tables)
+        skip(store.rows_with(Route), store.feature(Polylines).vertices.rows, *tables)
 
 
 @kernel
-def _skip(
+def skip(
     rows: Ints,
     vertices: Rows[Vertex],
     units: Rows[Unit],

@@ -89,7 +89,7 @@ class Arrivals(Feature):
 
 
 @inlined
-def _outcome(unit: Unit, signal: Signal) -> int:
+def outcome_of(unit: Unit, signal: Signal) -> int:
     """How the order ends; 0 if it goes on."""
     if signal.prey == TARGET_LOST:
         return TARGET_LOST
@@ -159,7 +159,7 @@ def _collect(
     while row < len(words):
         signal, report, unit = signals[row], reports[found], units[row]
         report.entity, report.row, report.passes = identities[row].entity, row, signal.passes
-        report.outcome = _outcome(unit, signal)
+        report.outcome = outcome_of(unit, signal)
         report.on_route = unit.order == ROUTE
         signal.passes = signal.prey = signal.verdict = 0
         signal.reached = False

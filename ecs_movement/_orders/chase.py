@@ -101,11 +101,8 @@ class Chases(Feature):
 
     def aim(self, dt: float) -> None:
         if self.chasers:
-            self.aim_rows(self.chasers.rows, dt)
-
-    def aim_rows(self, rows: Ints, dt: float) -> None:
-        tables = *self._tables(), *self.store.rows_of((Course, Collider, ContactFilter))
-        spread_rows(_aim_all, rows, _CHASERS_PER_THREAD, dt, *tables)
+            tables = *self._tables(), *self.store.rows_of((Course, Collider, ContactFilter))
+            spread_rows(aim_all, self.chasers.rows, _CHASERS_PER_THREAD, dt, *tables)
 
     def report(self, dt: float) -> None:
         """Say, after all movement, who has caught their prey and who has lost it."""
@@ -113,7 +110,7 @@ class Chases(Feature):
             store, rows, signals = self.store, self.chasers.rows, self.store.table(Signal).rows
             tables = *self._tables(), store.table(Course).rows, signals
             # Units step onto their prey after all have reported, so that row order cannot matter.
-            if spread_rows(_report_all, rows, _CHASERS_PER_THREAD, *tables):
+            if spread_rows(report_all, rows, _CHASERS_PER_THREAD, *tables):
                 stepped = _close_gaps(rows, store.table(Unit).rows, self.table.rows, signals)
                 store.feature(Census).note_displaced(stepped)
 
@@ -123,7 +120,7 @@ class Chases(Feature):
 
 
 @kernel
-def _aim_all(
+def aim_all(
     rows: Ints,
     dt: float,
     units: Rows[Unit],
@@ -243,7 +240,7 @@ def _is_committed(unit: Unit, gap: float, speed: float) -> bool:
 
 
 @kernel
-def _report_all(
+def report_all(
     rows: Ints,
     units: Rows[Unit],
     preys: Rows[Reference],

@@ -89,11 +89,14 @@ class NewOrders(Feature):
         units["goal_x"][long], units["goal_y"][long] = goals
 
     def _start(self, rows: Ints) -> None:
-        store = self.store
-        vertices = store.feature(Polylines).vertices.rows
-        _start(rows, store.table(Unit).rows, store.table(Course).rows, vertices)
+        start_orders(self.store, rows)
         for row in rows.tolist():
             self.waiting.discard(row)
+
+
+def start_orders(store: Store, rows: Ints) -> None:
+    vertices = store.feature(Polylines).vertices.rows
+    _start(rows, store.table(Unit).rows, store.table(Course).rows, vertices)
 
 
 @kernel

@@ -22,6 +22,7 @@ from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.waypoints import has_next_waypoint, pass_waypoint, passing_reach
 from ecs_movement._orders.chase import Chase
 from ecs_movement._store.feature import Feature
+from ecs_movement._store.store import Store
 from ecs_movement._units.columns import (
     AT_THE_END,
     BLOCKED,
@@ -85,6 +86,11 @@ class ProgressTables(NamedTuple):
     waypoints: Rows[Vertex]
 
 
+def progress_tables(store: Store) -> ProgressTables:
+    records = Unit, Holdup, Progress, Signal, Detour, Collider, Origin, Course, Flight, Chase
+    return ProgressTables._make([*store.rows_of(records), store.feature(Polylines).vertices.rows])
+
+
 class ProgressTracker(Feature):
     _tracking = True  # Some unit may be tracked.
 
@@ -93,18 +99,15 @@ class ProgressTracker(Feature):
 
     def judge(self, dt: float) -> None:
         store = self.store
-        records = Unit, Holdup, Progress, Signal, Detour, Collider, Origin, Course, Flight, Chase
-        tables = ProgressTables._make(
-            [*store.rows_of(records), store.feature(Polylines).vertices.rows]
-        )
+        tables = progress_tables(store)
         words = store.table(Holdup).array[: store.row_count].view(np.int64)
         self._tracking = spread(
-            _judge_all, len(words), _UNITS_PER_THREAD, words, self._tracking, tables, dt
+            judge_all, len(words), _UNITS_PER_THREAD, words, self._tracking, tables, dt
         )
 
 
 @kernel
-def _judge_all(
+def judge_all(
     start: int, stop: int, words: Ints, tracking: bool, tables: ProgressTables, dt: float
 ) -> bool:
     """Returns whether any unit was tracked. `words` views the holdups as integers."""

@@ -161,16 +161,12 @@ class Route(Order):
         place = 2 * last - index if courses.backwards[row] else index
         return [last - abs(last - step % (2 * last)) for step in range(place - passes, place)]
 
-    def _lap_ahead(self, store: Store, row: int) -> list[int]:
-        """The points that a unit will visit: to the end, or round to its next point again."""
-        courses, points = store.table(Course).fields, list(range(len(self.points)))
-        place = courses.index[row]
+    def _legs_ahead(self, store: Store, row: int) -> int:
+        """How many points a unit will visit: to the end, or round to its next point again."""
+        count: int = len(self.points)
         if self.repeat is None:
-            return points[place:]
-        if self.repeat == "bounce":
-            points += points[-2:0:-1]
-            place = -place % len(points) if courses.backwards[row] else place
-        return points[place:] + points[: place + 1]
+            return count - int(store.table(Course).fields.index[row])
+        return count + 1 if self.repeat == "loop" else max(2 * count - 1, 2)
 
     def _attach(self, store: Store, row: int) -> None:
         courses = store.table(Course).fields
@@ -226,9 +222,9 @@ class RouteClock(Feature):
         if self.has_long_routes and not self._has_curves:
             self._has_curves = any_turn_slowly(store.feature(Census))
         if self._has_curves and dt > 0.0:
-            tables = store.rows_of((Unit, Course, Flight, Signal))
+            units, courses, flights, signals = store.rows_of((Unit, Course, Flight, Signal))
             vertices = store.feature(Polylines).vertices.rows
-            aim_along_curves(store.rows_with(Route), *tables, vertices)
+            aim_along_curves(store.rows_with(Route), units, courses, flights, signals, vertices)
 
     def keep_time(self, dt: float) -> None:
         store = self.store

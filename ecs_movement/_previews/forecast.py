@@ -1,49 +1,47 @@
 """Where a unit will go, and how long it will take."""
 
 import math
-from contextlib import ExitStack
 
 import numpy as np
 
 from ecs_movement._checks import SMALLEST, entity_id
-from ecs_movement._kernels import trig
-from ecs_movement._kernels.arithmetic import total
 from ecs_movement._kernels.records import Ints, Points, new_rows
+from ecs_movement._maps.obstacle import Obstacle
 from ecs_movement._maps.world_map import world_map_of
-from ecs_movement._movers.abilities import can_stop, is_carried
-from ecs_movement._movers.forecast import cut_corners, flies_pattern_at
+from ecs_movement._movers.abilities import is_carried
+from ecs_movement._movers.forecast import flies_pattern_at, keep_velocity
 from ecs_movement._movers.limits import Speed
-from ecs_movement._movers.polylines import Polyline, Vertex, measure_polyline
-from ecs_movement._movers.tables import ONCE, Controls, Course, Flight
+from ecs_movement._movers.polylines import Polylines
+from ecs_movement._movers.tables import Controls, Course, Flight
 from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.order import Order, order_at
 from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
 from ecs_movement._orders.throttle import Throttle
-from ecs_movement._previews.among_walls import Crossing, Previews, aimed_at_prey, set_down
+from ecs_movement._previews.among_walls import rehearse
+from ecs_movement._previews.quick_eta import QuickEta
 from ecs_movement._previews.trace import Rehearsal, trace
+from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.selection import rows_having
 from ecs_movement._store.store import Store
-from ecs_movement._store.tables import Table
 from ecs_movement._units.columns import (
     DRIVE,
     FOLLOW,
-    IDLE,
     MARCH,
-    ON_TARGET,
     ROUTE,
     STATION,
-    WAITING,
+    Collider,
     Command,
     Signal,
     Unit,
 )
 from ecs_movement._units.pose import Position
 from ecs_movement._units.world import current_world, synced_store
+from ecs_movement._walls.queries import solid_radius
 
 _MOST_POINTS = 20_000  # Beyond a route's own.
-_LONGEST_TICK, _SHORTEST_TICK = 1 / 5, 1 / 480
+_LONGEST_TICK, _USUAL_TICK, _SHORTEST_TICK = 1 / 5, 1 / 60, 1 / 480
 
 
 def planned_path(entity: int) -> Points:
@@ -56,9 +54,11 @@ def planned_path(entity: int) -> Points:
 
 
 def eta(entity: int) -> float:
-    """Seconds until a unit's order is done, along `planned_path`: inf if never, 0 with no order."""
+    """Seconds until a unit arrives, along `planned_path`: inf if never, and 0 with no order."""
     store, row = _find("eta", entity)
-    quick = store.feature(Previews).seconds_on_path(row) if world_map_of(store) else None
+    if _is_endless(order_at(store, row)):
+        return math.inf
+    quick = store.feature(QuickEta).seconds(row) if world_map_of(store) else 0.0
     return quick or _forecast(store, row)[1]
 
 
@@ -74,121 +74,62 @@ def _find(label: str, entity: int) -> tuple[Store, int]:
     return store, row
 
 
+def _is_endless(order: Order | None) -> bool:
+    if isinstance(order, MoveTarget):
+        return order.stay and order.entity is not None
+    return order is not None and not (isinstance(order, Route) and order.repeat is None)
+
+
 def _forecast(store: Store, row: int) -> tuple[Points, float]:
-    unaimed = store.table(Unit).fields.order[row] == WAITING and isinstance(
-        order_at(store, row), MoveTarget
-    )
-    with ExitStack() as changes:
-        if unaimed:
-            changes.enter_context(aimed_at_prey(store, row))
-        points, seconds, crossing = _rehearse(store, row)
-        taken = set()
-        while crossing and crossing not in taken:
-            taken.add(crossing)
-            changes.enter_context(set_down(store, row, crossing))
-            seconds += crossing.seconds
-            more, longer, crossing = _rehearse(store, row)
-            points, seconds = np.concatenate([points, more]), seconds + longer
-    return points, seconds
+    units, order = store.table(Unit).fields, order_at(store, row)
+    here = np.array([[units.x[row], units.y[row]]])
+    if order is None and units.order[row] not in (MARCH, STATION):
+        return here, 0.0
+    prey = NOBODY
+    if isinstance(order, MoveTarget) and order.entity is not None:
+        prey = store.row_of.get(order.entity, NOBODY)
+        if prey == NOBODY or Position not in store.held[prey]:
+            return here, math.inf
+    if Speed not in store.held[row] or is_carried(store.table(Unit).rows[row]):
+        return here, math.inf
+
+    legs = order._legs_ahead(store, row) if isinstance(order, Route) else 1
+    points = np.empty((legs + _MOST_POINTS, 2))
+    tick = min(max(current_world().dt or _USUAL_TICK, _SHORTEST_TICK), _LONGEST_TICK)
+    if _depends_on_walls(store, row, order, prey):
+        count, seconds = rehearse(store, row, prey, legs, min(tick, _USUAL_TICK), points)
+    else:
+        count, seconds = trace(_copy_unit(store, row, order, prey), legs, tick, points)
+    waits = units.top_speed[row] < SMALLEST
+    return points[:count].copy(), math.inf if waits else float(seconds)
 
 
-def _rehearse(store: Store, row: int) -> tuple[Points, float, Crossing | None]:
-    """As far as the first link."""
-    here = np.array([[store.table(Unit).fields.x[row], store.table(Unit).fields.y[row]]])
-    order = order_at(store, row)
-    if order is None and store.table(Unit).fields.order[row] not in (MARCH, STATION):
-        return here, 0.0, None
-    copy = _copy_unit(store, row, order)
-    unit = copy.units[0]
-    if Speed not in store.held[row] or unit.order == IDLE or is_carried(unit):
-        return here, math.inf, None
+def _depends_on_walls(store: Store, row: int, order: Order | None, prey: int) -> bool:
+    if not world_map_of(store) or (isinstance(order, MoveTarget) and flies_pattern_at(store, row)):
+        return False
+    if prey != NOBODY and (
+        Obstacle in store.held[prey] or store.table(Chase).rows[row].needs_sight
+    ):
+        return True
+    return solid_radius(store.table(Collider).rows[row]) > 0.0
 
-    ends = not (isinstance(order, Route) and order.repeat)
+
+def _copy_unit(store: Store, row: int, order: Order | None, prey: int) -> Rehearsal:
+    tables = store.rows_of((Command, Course, Controls, Flight, Chase))
+    command, course, controls, flight, chase = (each[row : row + 1].copy() for each in tables)
+    units, vertices = new_rows(Unit, 2), store.feature(Polylines).vertices.rows
+    units[0] = store.table(Unit).rows[row]
+    unit = units[0]
     if unit.speed_cap < SMALLEST:
         unit.speed_cap = math.inf  # A formation pauses only for a moment.
     if unit.top_speed < SMALLEST:
-        unit.top_speed, ends = 100.0, False  # The order waits, but its way is still known.
-    corners, waits, crossing = _corners(store, row, order, unit)
-    if corners:
-        waypoints = Table(Vertex, len(corners))
-        waypoints.array["x"], waypoints.array["y"] = np.transpose(corners)
-        waypoints.array["wait"] = waits
-        measure_polyline(waypoints.rows, 0, len(corners))
-        copy = copy._replace(waypoints=waypoints.rows)
-        course = copy.courses[0]
-        if not isinstance(order, Route):
-            ends = ends and not (isinstance(order, MoveTarget) and order.stay and order.entity)
-            course.has_facing = unit.has_goal_heading
-            course.passing_radius, course.final_radius = 0.0, unit.goal_radius
-        elif order.repeat:
-            course.has_facing, course.final_radius = False, order.radius
-        course.start, course.index, course.count, course.ending = 0, 0, len(corners), ONCE
+        unit.top_speed = 100.0  # The order waits, but its way is still known.
+    if isinstance(order, Drive | Throttle):
+        unit.order = DRIVE
+    elif isinstance(order, Route):
         unit.order = ROUTE
-
-    points = np.empty((len(corners) + _MOST_POINTS, 2))
-    tick = min(max(current_world().dt or 1 / 60, _SHORTEST_TICK), _LONGEST_TICK)
-    standing = copy.courses[0].pause + total(np.array(waits[:-1])) if can_stop(unit) else 0.0
-    count, seconds = trace(copy, tick, points)
-    slowness = (
-        store.feature(Previews).slowness(row, points[:count])
-        if world_map_of(store) and ends
-        else 1.0
-    )
-    if slowness != 1.0:
-        seconds = standing + (seconds - standing) * slowness
-    return points[:count].copy(), float(seconds) if ends else math.inf, crossing
-
-
-def _copy_unit(store: Store, row: int, order: Order | None) -> Rehearsal:
-    copy = Rehearsal(
-        new_rows(Unit, 2),
-        new_rows(Command, 1),
-        new_rows(Signal, 1),
-        new_rows(Course, 1),
-        new_rows(Controls, 1),
-        new_rows(Flight, 1),
-        new_rows(Chase, 1),
-        new_rows(Vertex, 0),
-    )
-    copy.units[0] = store.table(Unit).rows[row]
-    copy.courses[0] = store.table(Course).rows[row]
-    copy.flights[0] = store.table(Flight).rows[row]
-    if isinstance(order, Drive):
-        copy.commands[0].vx, copy.commands[0].vy, copy.units[0].order = order.vx, order.vy, DRIVE
-    elif isinstance(order, Throttle):
-        copy.controls[0] = store.table(Controls).rows[row]
-        copy.commands[0].throttled, copy.units[0].order = True, DRIVE
-    elif isinstance(order, MoveTarget) and order.entity is not None:
-        prey = store.row_of.get(order.entity)
-        if prey is None or Position not in store.held[prey]:
-            copy.units[0].order = IDLE
-        else:
-            copy.chases[0] = store.table(Chase).rows[row]
-            copy.units[1] = store.table(Unit).rows[prey]
-            copy.units[0].order = FOLLOW
-            cut_corners(copy.units[1])  # It keeps its velocity, even if the game moves it.
-            copy.chases[0].reach = max(copy.chases[0].reach, order.radius)
-    return copy
-
-
-def _corners(
-    store: Store, row: int, order: Order | None, unit: Unit
-) -> tuple[Polyline, list[float], Crossing | None]:
-    """The points to visit, if there is more than the goal, and their waits. May adapt `unit`."""
-    ahead: Polyline = ()
-    waits: list[float] = []
-    if isinstance(order, Route):
-        lap = order._lap_ahead(store, row)
-        ahead = tuple([order.points[each] for each in lap])
-        waits = [order._waits[each] for each in lap] if order._waits else [0.0] * len(lap)
-    elif isinstance(order, Drive | Throttle) or (unit.patterned and flies_pattern_at(store, row)):
-        return (), [], None
-    way, crossing = store.feature(Previews).way_ahead(row) if world_map_of(store) else (None, None)
-    if way is None or not len(way):
-        return ahead, waits, None
-    cut_corners(unit)  # A vehicle rounds these corners: it does not visit them.
-    goal_x, goal_y = ahead[0] if ahead else (unit.goal_x, unit.goal_y)
-    if crossing or trig.hypot(way[-1, 0] - goal_x, way[-1, 1] - goal_y) > ON_TARGET:
-        unit.goal_radius, ahead, waits = 0.0, (), []  # The way ends short, and so will the unit.
-    corners = tuple((x, y) for x, y in way.tolist()) + ahead[1:]
-    return corners, [0.0] * (len(way) - 1) + (waits or [0.0]), crossing
+    elif isinstance(order, MoveTarget) and prey != NOBODY:
+        units[1], unit.order = store.table(Unit).rows[prey], FOLLOW
+        keep_velocity(units[1])
+        chase[0].reach = max(chase[0].reach, order.radius)
+    return Rehearsal(units, command, new_rows(Signal, 1), course, controls, flight, chase, vertices)

@@ -28,6 +28,7 @@ from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.waypoints import aim_at_waypoint, has_next_waypoint, pass_waypoint
 from ecs_movement._orders.chase import Chase, aim, has_caught
+from ecs_movement._solo.rehearsal import GLIMPSE
 from ecs_movement._units.columns import (
     DRIVE,
     FOLLOW,
@@ -39,7 +40,6 @@ from ecs_movement._units.columns import (
     Unit,
 )
 
-_GLIMPSE = 2.0  # Seconds shown of an order that neither ends nor repeats.
 _MOST_STEPS = 200_000
 
 
@@ -57,8 +57,8 @@ class Rehearsal(NamedTuple):
 
 
 @kernel
-def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
-    """Fill in the way ahead. Returns the number of points, and the seconds it takes or inf.
+def trace(copy: Rehearsal, legs: int, tick: float, points: Points) -> tuple[int, float]:
+    """Fill in the way ahead, for so many legs at most. Returns the points, and seconds or inf.
 
     If the points run out, the last one is still the end.
     """
@@ -86,7 +86,7 @@ def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
         uncatchable = intercept_time(dx, dy, prey.vx, prey.vy, cruise_speed(unit)) == math.inf
     else:
         uncatchable = False
-    for _ in range(len(copy.waypoints) + _MOST_STEPS):
+    for _ in range(legs + _MOST_STEPS):
         step, spare = tick, -1.0
         if course.pause > 0.0 and unit.order == ROUTE:
             time, course.pause, unit.speed = time + course.pause, 0.0, 0.0
@@ -125,7 +125,7 @@ def trace(copy: Rehearsal, tick: float, points: Points) -> tuple[int, float]:
             if not has_next_waypoint(unit, course):
                 return count, math.inf if endless else time + time_to_face(unit, course)
             pass_waypoint(unit, course, signal, copy.waypoints)
-        if time >= _GLIMPSE and (unit.order == DRIVE or uncatchable):
+        if signal.passes >= legs or (time >= GLIMPSE and (unit.order == DRIVE or uncatchable)):
             break
     return count, math.inf
 

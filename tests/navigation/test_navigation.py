@@ -226,7 +226,7 @@ def test_a_route_goes_round_walls(dt):
     route = em.Route([(150, 50), (250, 50), (250, 100), (150, 100)])
     path, ending = travel(spawn(em.Body(5), route, at=(100, 50)), dt=dt)
     assert (ending, [event.index for event in passed]) == ("arrived", [0, 1, 2])
-    assert length_of(path) > 1200
+    assert 1200 < 100 * dt * (len(path) - 1) < 1500 + 100 * dt
     assert clearance(grid, path).min() >= 5 - 1e-8
 
 
@@ -331,9 +331,10 @@ def test_planned_path_and_eta_go_round_walls_and_change_nothing(start, goal):
         assert em.state_hash() == before
         assert clearance(grid, planned[1:]).min() >= 5 - 1e-6
         run(0.5)
-    path, _ = travel(unit)
+    path, ending = travel(unit)
     assert planned[-1] == pytest.approx(path[-1])
-    assert seconds == pytest.approx(0.5 + len(path) * DT, rel=0.02)
+    taken = 0.5 + len(path) * DT if ending == "arrived" else math.inf
+    assert seconds == pytest.approx(taken, rel=0.02)
 
 
 @pytest.mark.heavy

@@ -141,7 +141,7 @@ class Navigator(Feature, saved_as="map"):
         grid, edits = self.world_map.grid, self.world_map.obstacles.changes(begin_tick=begin_tick)
         if grid is not None and self._log_read != grid._log.end:
             boxes, (x, y), size = grid._log.since(self._log_read), grid.origin, grid.cell_size
-            cells = np.array(boxes, np.float64)[:, [2, 0, 3, 1, 4]]
+            cells = np.array(boxes, np.float64).take([2, 0, 3, 1, 4], axis=1)  # Keeps C order.
             edits = np.concatenate([edits, cells * (size, size, size, size, 1) + (x, y, x, y, 0)])
         return np.concatenate([self._loaded_edits, edits]) if len(self._loaded_edits) else edits
 

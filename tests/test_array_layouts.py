@@ -55,7 +55,8 @@ def test_each_of_several_edits_in_one_tick_turns_its_own_unit_aside():
     rows = np.array([4, 14, 24])
     units = [spawn(em.Body(5), em.MoveTarget(370, y), at=(30, y)) for y in 20 * rows + 10]
     run(0.1)
-    for row in rows.tolist():
+    esper.create_entity(em.Position(210, 90), em.Obstacle.rectangle(20, 60))
+    for row in rows[1:].tolist():
         grid.set_blocked(slice(row - 1, row + 2), 10)
     run(1)
     assert (abs(em.positions(units)[:, 1] - (20 * rows + 10)) > 10).all()

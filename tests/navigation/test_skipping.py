@@ -24,6 +24,7 @@ def walker(points, **options):
 
 def test_points_that_are_cut_off_are_left_out_at_once(wall):
     passed, unit = listen(em.WAYPOINT), walker([WEST, BEYOND, IN_THE_WALL, EAST, (300, 50)])
+    assert em.eta(unit) == pytest.approx(3, abs=0.2)
     assert record(3.3, [unit]).positions[..., 1].max() < 105
     assert [each.index for each in passed] == [0, 3]
     assert where(unit) == (300, 50)

@@ -39,6 +39,7 @@ from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.interrupts import uninterrupted
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import Table
+from ecs_movement._units.bends import NO_BENDS
 from ecs_movement._units.columns import (
     DRIVE,
     FOLLOW,
@@ -129,7 +130,8 @@ def _play(store: Store, rows: Ints, walkers: Any, points: Points, legs: int) -> 
     world_map, walker, planner = store.feature(WorldMap), walkers[0], None
     crowd, spent = crowd_tables(store, *_NO_CROWD), store.table(Transit).fields.seconds[rows[0]]
     for _ in range(_MOST_SEARCHES * legs):
-        walk(0, 1, world_map.view, walk_in(store, crowd, _NOBODY_WALKS, points), rows, walkers)
+        played = walk_in(store, crowd, _NOBODY_WALKS, NO_BENDS, points)
+        walk(0, 1, world_map.view, played, rows, walkers)
         if walker["state"] == ASKING:
             tables = store.feature(Polylines), store.table(Unit), store.table(PathState)
             planner = planner or Planner(world_map, store.feature(Navigator).scratch, *tables)

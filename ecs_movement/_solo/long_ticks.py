@@ -31,9 +31,11 @@ from ecs_movement._solo.walking import GRAZE, longest_step, walk, walk_in
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.store import Store
+from ecs_movement._units.bends import NO_BENDS
 from ecs_movement._units.columns import MARCH, STATION, STEERED, Origin, Unit, Velocities
 from ecs_movement._units.tiers import Tiers
 from ecs_movement._walls.view import MapView
+from ecs_movement._zones.visits import Visits
 
 _STEP = 1 / 60  # Seconds, at most.
 _MOST_STEPS = 10_000  # For one unit. The rest of its tick is dropped.
@@ -111,13 +113,16 @@ class LongTicks(Feature):
         store, crowd = self.store, self.store.feature(Crowd).survey()[0]
         walks = np.zeros(store.row_count, np.bool_)
         walks[rows] = True
+        bends = store.feature(Visits).bends_to_note() if Visits in store.features else NO_BENDS
         for searches in range(_MOST_SEARCHES):
-            tables = view_of_tick(store), walk_in(store, crowd, walks, _NO_POINTS)
+            tables = view_of_tick(store), walk_in(store, crowd, walks, bends, _NO_POINTS)
             spread(walk, len(rows), _WALKERS_PER_THREAD, *tables, rows, walkers)
             if not searches:  # After a search the old paths may have moved, so it just stops.
                 moved.put_back(walkers["state"] == OBSTRUCTED)
                 while _mark_overlaps(walkers, crowd):
                     moved.put_back(walkers["state"] == OBSTRUCTED)
+                if len(bends):
+                    np.asarray(bends)["count"][rows[walkers["state"] == OBSTRUCTED]] = 0
             if not len(asking := rows[walkers["state"] == ASKING]):
                 return
             self._navigator.search(asking)

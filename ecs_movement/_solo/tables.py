@@ -11,6 +11,7 @@ from ecs_movement._navigation.tables import NAVIGATION_RECORDS, NavigationTables
 from ecs_movement._orders.progress import ProgressTables
 from ecs_movement._orders.route import Skipping
 from ecs_movement._store.store import Store
+from ecs_movement._units.bends import Bends
 from ecs_movement._units.columns import Command, Origin, Signal, Velocities
 from ecs_movement._walls.shapes import Shapes
 
@@ -59,7 +60,8 @@ class Walk(NamedTuple):
     holdup_words: Ints  # Each Holdup as one integer.
     asks: Flags  # By row, for scratch.
     walks: Flags  # By row: whether it is among the walkers.
-    points: Points  # A rehearsal's way.
+    bends: Rows[Bends]  # A long tick's way, or empty.
+    points: Points  # A rehearsal's.
 
 
 class Snapshot:

@@ -35,6 +35,7 @@ from ecs_movement._solo.rehearsal import after_step, before_step
 from ecs_movement._solo.tables import ASKING, ENDED, OBSTRUCTED, WALKING, Walk, Walker
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.store import Store
+from ecs_movement._units.bends import MOST_BENDS, Bends
 from ecs_movement._units.columns import (
     AT_THE_END,
     FOLLOW,
@@ -50,13 +51,15 @@ from ecs_movement._walls.view import MapView
 GRAZE = 0.9  # Of two radii. Bodies that come no nearer than this are left to the contacts.
 
 
-def walk_in(store: Store, crowd: CrowdTables, walks: Flags, points: Points) -> Walk:
+def walk_in(
+    store: Store, crowd: CrowdTables, walks: Flags, bends: Rows[Bends], points: Points
+) -> Walk:
     """A search may replace the pool of polylines, so make this afresh after one."""
     navigation = store.feature(Navigator).tables()
     others = store.rows_of((Command, Controls, Skipping))
     obstacles = store.feature(WorldMap).obstacles.shapes()[0]
     words, asks = store.table(Holdup).array.view(np.int64), np.empty(store.capacity, np.bool_)
-    rest = navigation.vertices, obstacles, words, asks, walks, points
+    rest = navigation.vertices, obstacles, words, asks, walks, bends, points
     return Walk._make([navigation, crowd, progress_tables(store), *others, *rest])
 
 
@@ -106,6 +109,8 @@ def _step(view: MapView, tables: Walk, one: Ints, walker: Walker) -> None:
     dt = min(_stride(view, tables, walker, dt), walker.until - walker.time)
     origin = origins[row]
     origin.x, origin.y = unit.x, unit.y
+    if len(tables.bends):
+        _note_bend(tables.bends[row], unit, walker, dt)
     write_detours(one, view, navigation, dt)
     commands, detours, velocities = tables.commands, navigation.detours, crowd.velocities
     unit.follows = 0
@@ -166,6 +171,15 @@ def _stride(view: MapView, tables: Walk, walker: Walker, dt: float) -> float:
         looked = length(unit.x - path.looked_x, unit.y - path.looked_y)
         run = min(run, (room_at(view, unit.x, unit.y) - path.radius) / 3.0 - looked)
     return dt * max(math.floor(min(run / step, 1e9)), 1)
+
+
+@inlined
+def _note_bend(bends: Bends, unit: Unit, walker: Walker, dt: float) -> None:
+    """Note where a step begins, unless the bends so far have had their share of the tick."""
+    if bends.count < min(MOST_BENDS * (walker.time + dt) / walker.until, MOST_BENDS):
+        bends.time[bends.count] = walker.time / walker.until
+        bends.x[bends.count], bends.y[bends.count] = unit.x, unit.y
+        bends.count += 1
 
 
 @helper

@@ -1,7 +1,8 @@
 """Finds who is in each zone as a tick begins, and when each unit crosses an edge during it.
 
-A unit's move is a straight line in the zone's own frame, so a fast unit cannot skip a thin zone,
-nor a fast zone a unit. Zones are the leaves of a tree of boxes, laid out like a binary heap.
+A unit's move is a straight line in the zone's own frame, or several if it went round corners. So a
+fast unit cannot skip a thin zone, nor a fast zone a unit. Zones are the leaves of a tree of boxes,
+laid out like a binary heap.
 """
 
 import math
@@ -13,6 +14,7 @@ from ecs_movement._kernels.records import Ints, Points, Record, Rows
 from ecs_movement._movers.abilities import is_placed, is_self_propelled
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._store.identity import Identity
+from ecs_movement._units.bends import Bends
 from ecs_movement._units.columns import Collider, ContactFilter, Unit
 
 AT_THE_START = -1.0  # In place of a crossing's time: the unit began the tick inside.
@@ -56,6 +58,7 @@ class ZoneTables(NamedTuple):
     starts: Rows[StartPose]
     areas: Rows[Area]
     corners: Rows[Vertex]
+    bends: Rows[Bends]  # Empty in a world that has had none.
 
 
 @kernel
@@ -117,7 +120,7 @@ def find_crossings(
     found: Rows[Crossing],
 ) -> int:
     """Returns how many there are, even if `found` is too short. `scenery` is bits of kinds."""
-    units, identities, colliders, filters, starts, areas, _ = tables
+    units, identities, colliders, filters, starts, areas, _, bends = tables
     total, leaves = 0, len(boxes) // 2
     for row in range(count):
         unit, start = units[row], starts[row]
@@ -127,6 +130,9 @@ def find_crossings(
             _note_start(unit, start)
         left, right = min(start.x, unit.x), max(start.x, unit.x)
         bottom, top = min(start.y, unit.y), max(start.y, unit.y)
+        for bend in range(bends[row].count if len(bends) else 0):
+            left, right = min(left, bends[row].x[bend]), max(right, bends[row].x[bend])
+            bottom, top = min(bottom, bends[row].y[bend]), max(top, bends[row].y[bend])
         node = 1
         while node:
             meets = (left <= boxes[node, 2]) & (right >= boxes[node, 0])
@@ -150,21 +156,33 @@ def find_crossings(
 def _sweep(row: int, zone: int, tables: ZoneTables, found: Rows[Crossing], total: int) -> int:
     """Tests a point between each edge and the next, so that grazing one is no visit."""
     units, starts, area, corners = tables.units, tables.starts, tables.areas[zone], tables.corners
-    start, end, was, now = starts[row], units[row], starts[zone], units[zone]
+    start, was, now = starts[row], starts[zone], units[zone]
     x, y = in_frame(start.x - was.x, start.y - was.y, was.heading_x, was.heading_y)
-    end_x, end_y = in_frame(end.x - now.x, end.y - now.y, now.heading_x, now.heading_y)
-    dx, dy, is_inside = end_x - x, end_y - y, _holds(area, corners, x, y)
+    is_inside, began = _holds(area, corners, x, y), 0.0
     if is_inside:
         total = _note(found, total, row, zone, AT_THE_START)
-    time = 0.0 if dx or dy else math.inf
-    while time <= 1.0:
-        until = _next_edge(area, corners, x, y, dx, dy, time)
-        at_x, at_y = end_x, end_y  # Exactly what the next tick will start from.
-        if until <= 1.0:
-            at_x, at_y = x + 0.5 * (time + until) * dx, y + 0.5 * (time + until) * dy
-        if _holds(area, corners, at_x, at_y) != is_inside:
-            total, is_inside = _note(found, total, row, zone, time), not is_inside
-        time = until
+    count = tables.bends[row].count if len(tables.bends) else 0
+    for bend in range(count + 1):
+        to_x, to_y, ended = units[row].x, units[row].y, 1.0
+        if bend < count:
+            way = tables.bends[row]
+            to_x, to_y, ended = way.x[bend], way.y[bend], way.time[bend]
+        end_x, end_y = in_frame(to_x - now.x, to_y - now.y, now.heading_x, now.heading_y)
+        if bend < count:  # The zone is only part of its own way.
+            old_x, old_y = in_frame(to_x - was.x, to_y - was.y, was.heading_x, was.heading_y)
+            end_x, end_y = old_x + ended * (end_x - old_x), old_y + ended * (end_y - old_y)
+        dx, dy = end_x - x, end_y - y
+        time = 0.0 if dx or dy else math.inf
+        while time <= 1.0:
+            until = _next_edge(area, corners, x, y, dx, dy, time)
+            at_x, at_y = end_x, end_y  # Exactly what the next line will start from.
+            if until <= 1.0:
+                at_x, at_y = x + 0.5 * (time + until) * dx, y + 0.5 * (time + until) * dy
+            if _holds(area, corners, at_x, at_y) != is_inside:
+                total = _note(found, total, row, zone, began + time * (ended - began))
+                is_inside = not is_inside
+            time = until
+        x, y, began = end_x, end_y, ended
     return total
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ecs_movement._kernels.records import Ints
+from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.polylines import Polylines
 from ecs_movement._orders.events import ENTERED, EXITED
 from ecs_movement._store.component import KIND_BITS
@@ -12,6 +12,7 @@ from ecs_movement._store.feature import Arrays, Feature, saved_array
 from ecs_movement._store.identity import Identity
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import RowSet, Table
+from ecs_movement._units.bends import NO_BENDS, Bends
 from ecs_movement._units.columns import Collider, ContactFilter, Unit
 from ecs_movement._units.world import current_world
 from ecs_movement._zones.crossings import (
@@ -72,6 +73,12 @@ class Visits(Feature, saved_as="zones"):
     def note_starts(self, dt: float) -> None:
         if self._members:
             note_starts(self.store.row_count, self.store.table(Unit).rows, self._starts.rows)
+            if Bends in self.store.tables:
+                self.store.table(Bends).array["count"] = 0
+
+    def bends_to_note(self) -> Rows[Bends]:
+        """For a phase that takes units round corners. Empty if no zone needs to know."""
+        return self.store.table(Bends).rows if self._members else NO_BENDS
 
     def report(self, dt: float) -> None:
         if not self._members:
@@ -117,7 +124,9 @@ class Visits(Feature, saved_as="zones"):
             self._leaves, store.table(Unit).rows, self._starts.rows, self._areas.rows, self._boxes
         )
         records = Unit, Identity, Collider, ContactFilter, StartPose, Area
-        tables = ZoneTables._make([*store.rows_of(records), store.feature(Polylines).vertices.rows])
+        corners = store.feature(Polylines).vertices.rows
+        bends = store.table(Bends).rows if Bends in store.tables else NO_BENDS
+        tables = ZoneTables._make([*store.rows_of(records), corners, bends])
         given = store.row_count, self._scenery, self._leaves, self._boxes, tables
         while (count := find_crossings(*given, self._found.rows)) > len(self._found.rows):
             self._found = Table(Crossing, 2 * count)

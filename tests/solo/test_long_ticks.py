@@ -65,3 +65,16 @@ def test_a_formation_keeps_together_and_out_of_walls(led):
     positions = record(12, units, dt=0.1).positions
     assert len(ended) == 1 and clearance(grid, positions.reshape(-1, 2)).min() >= 5 - 1e-6
     assert np.ptp(positions[-1], axis=0).max() < 40
+
+
+@pytest.mark.parametrize("dt", [0.1, 1, 3])
+def test_zones_see_the_way_that_it_took_round_the_corners(dt):
+    through_a_maze("on foot")
+    on_the_way, aside = [(88, 24), (8, 56), (168, 88)], [(130, 40), (40, 24)]
+    zones = [esper.create_entity(em.Position(*at), em.Zone.circle(7)) for at in on_the_way + aside]
+    seen = []
+    em.subscribe(em.ENTERED, lambda event: seen.append(event.zone))
+    em.subscribe(em.EXITED, lambda event: seen.append(-event.zone))
+    run(6, dt=dt)
+    esper.process(0)
+    assert seen == [sign * zone for zone in zones[:3] for sign in (1, -1)]

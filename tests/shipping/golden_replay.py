@@ -10,6 +10,7 @@ import hashlib
 import io
 import random
 import sys
+import tempfile
 from pathlib import Path
 
 import esper
@@ -21,7 +22,12 @@ from ecs_movement.testing import fresh_world
 RECORDING = Path(__file__).with_name("golden_replay.txt")
 SECONDS = 12
 EVENTS = em.ARRIVED, em.PASSED, em.WAYPOINT, em.FAILED, em.LEADER_LOST
+EVENTS += em.ENTERED, em.EXITED, em.CROSSED
 MOVERS = "linear", "seek", "turning"
+POND = """
+<map orientation="orthogonal" width="4" height="4" tilewidth="32" tileheight="32"><objectgroup>
+<object id="1" x="40" y="30" width="90" height="50" rotation="25"><ellipse/></object>
+</objectgroup></map>"""
 
 
 class Game:
@@ -42,6 +48,7 @@ class Game:
         self.add_crowd()
         self.add_formations()
         self.add_fighters()
+        self.add_village()
 
     def between(self, low, high):
         return low + (high - low) * self.random()
@@ -135,6 +142,22 @@ class Game:
             parking = em.MoveTarget(x - 20, y + 15, heading=self.between(-3, 3))
             self.unit(parking, mover=mover, at=(x, y), speed=9, reverse=6, braking=20)
 
+    def add_village(self):
+        with tempfile.TemporaryDirectory() as folder:
+            (level := Path(folder, "level.tmx")).write_text(POND)
+            (pond,) = em.tiled_objects(level)
+        esper.create_entity(em.Position(-300, -100), em.Zone(pond.points))
+        esper.add_component(self.scout, em.Zone.circle(60))
+        esper.create_entity(em.Position(-30, -370), em.Link((60, -370), duration=0.3, mask=4))
+        self.unit(em.MoveTarget(200, -370), em.Body(5, layer=4), at=(-90, -370))
+        self.unit(em.Wander(home=(250, 300), distance=50, pause=0.4), em.Body(5), at=(250, 300))
+        self.unit(em.Throttle(0.8, 0.5), em.Body(6), mover="turning", acceleration=60)
+        self.unit(em.Throttle(1, -0.2), mover="seek", acceleration=50, inertia=True, drag=0.7)
+        curve = em.Route([(3 * n, n * n / 20) for n in range(60)])
+        self.unit(curve, mover="turning", at=(0, 9))
+        round_the_wall = em.Route([(-40, 250), (10, 250), (-90, 290)], repeat="loop", skip=True)
+        self.unit(round_the_wall, em.Body(5), at=(-90, 250))
+
     def give_orders(self, second):
         if second == 1:
             for army in self.armies:
@@ -176,6 +199,9 @@ class Game:
         self.note(places, em.reachable(places, (300, 0)), em.find_path((-390, -390), (390, 390)))
         self.note(em.distances(points, self.scout), em.units(having=em.Body) - self.scout)
         self.note(em.can_place(em.Obstacle.circle(30), points[0]))
+        self.note(
+            em.path_lengths(places[0], places, body=em.Body(4)), em.remaining(self.travellers)
+        )
         stopped, normals, _ = em.wall_contacts()
         self.note(stopped - self.scout, normals)
         for unit in self.travellers[:5] + self.travellers[-5:]:

@@ -27,5 +27,6 @@ def test_it_is_the_same_without_the_c_librarys_fused_multiply_add():
 def test_the_replay_uses_every_public_name():
     used = re.findall(r"\bem\.(\w+)", (HERE / "golden_replay.py").read_text())
     moves_nothing = ["Event", "Hits", "MovementWarning", "Shape", "compile_all", "is_compiled"]
-    unused = set(em.__all__) - {*used, *moves_nothing, "Projection", "remove_systems"}
+    moves_nothing += ["Projection", "TiledItem", "remove_systems"]
+    unused = set(em.__all__) - {*used, *moves_nothing}
     assert [name for name in sorted(unused) if not name.endswith("System")] == []

@@ -16,11 +16,17 @@ CELL = 16
 tick = partial(esper.process, DT)
 
 
-def buildings(side: int) -> np.ndarray:
+def plots(side: int) -> Iterator[tuple[int, int, int, int]]:
     """Blocks of up to 24 cells a side, over about a fifth of the map."""
-    random, blocked = np.random.default_rng(1), np.zeros((side, side), bool)
+    random = np.random.default_rng(1)
     for row, column in random.integers(8, side - 32, (1400 * side * side // 1024**2, 2)):
-        blocked[row : row + random.integers(2, 25), column : column + random.integers(2, 25)] = True
+        yield row, column, random.integers(2, 25), random.integers(2, 25)
+
+
+def buildings(side: int) -> np.ndarray:
+    blocked = np.zeros((side, side), bool)
+    for row, column, height, width in plots(side):
+        blocked[row : row + height, column : column + width] = True
     return blocked
 
 

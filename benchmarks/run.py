@@ -10,7 +10,7 @@ from harness import CPU_TIME, HEADER
 
 PARTS = (
     *("movers", "changes", "scale", "orders", "queries", "formations", "crowd", "horde", "maps"),
-    *("walls", "paths", "rts", "frames", "drawing", "saves", "soak", "shipping", "browser"),
+    *("walls", "ways", "paths", "rts", "frames", "drawing", "saves", "soak", "shipping", "browser"),
 )
 # What a game feels most. A name after the dot is a function to call in place of `measure`.
 SUMMARY = ("drawing", "horde", "crowd.tick_times", "rts", "movers.seeking", "changes", "frames")

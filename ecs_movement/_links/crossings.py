@@ -76,9 +76,9 @@ class Crossings(Feature):
             membership, parties = store.feature(Membership), store.table(Party)
             membership.relink()
             parties.bytes[: store.row_count] = 0
-            tables = store.rows_of((Anchor, Slot, Collider, ContactFilter))
+            tables = store.rows_of((Anchor, Slot, Collider, ContactFilter, Party))
             for rows in reversed(membership.by_level()):
-                _gather_parties(rows, *tables, parties.rows)
+                _gather_parties(rows, *tables)
 
     def cross(self, dt: float) -> None:
         store, (ways, entities) = self.store, self._navigator.links_of_tick

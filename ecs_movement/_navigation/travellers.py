@@ -34,7 +34,7 @@ def add_body(lacking: int, having: int, collider: Collider, own: ContactFilter) 
 def note_travellers(links: Links, rows: Ints, paths: Rows[PathState], places: Ints) -> None:
     """`places` says where in `paths` each of the rows is."""
     tables = links.store.rows_of((Unit, Collider, ContactFilter, Party))
-    _note_travellers(rows, places, links.has_masks, links.has_durations, *tables, paths)
+    _note_travellers(rows, places, links.has_masks, links.has_durations, paths, *tables)
 
 
 @kernel
@@ -43,11 +43,11 @@ def _note_travellers(
     places: Ints,
     has_masks: bool,
     has_durations: bool,
+    paths: Rows[PathState],
     units: Rows[Unit],
     colliders: Rows[Collider],
     filters: Rows[ContactFilter],
     parties: Rows[Party],
-    paths: Rows[PathState],
 ) -> None:
     """What no link asks about is left the same for all."""
     for index, row in enumerate(rows):

@@ -6,7 +6,7 @@ import esper
 import numpy as np
 from crowd import RADIUS, SPEED, Peer
 from harness import DT, Result, race, report, seconds
-from maps import buildings, plots
+from villages import buildings, plots
 
 import ecs_movement as em
 from ecs_movement.testing import fresh_world

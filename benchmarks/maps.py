@@ -8,26 +8,13 @@ import esper
 import numpy as np
 import tcod.path
 from harness import DT, Result, race, report, seconds
+from villages import buildings
 
 import ecs_movement as em
 from ecs_movement.testing import fresh_world
 
 CELL = 16
 tick = partial(esper.process, DT)
-
-
-def plots(side: int) -> Iterator[tuple[int, int, int, int]]:
-    """Blocks of up to 24 cells a side, over about a fifth of the map."""
-    random = np.random.default_rng(1)
-    for row, column in random.integers(8, side - 32, (1400 * side * side // 1024**2, 2)):
-        yield row, column, random.integers(2, 25), random.integers(2, 25)
-
-
-def buildings(side: int) -> np.ndarray:
-    blocked = np.zeros((side, side), bool)
-    for row, column, height, width in plots(side):
-        blocked[row : row + height, column : column + width] = True
-    return blocked
 
 
 def walkers(points):

@@ -25,7 +25,7 @@ def scenarios(folder: Path):
 
 
 def generated():
-    from maps import buildings
+    from villages import buildings
 
     blocked, random = buildings(512), np.random.default_rng(0)
     level, trips = Level(blocked), []

@@ -1,6 +1,7 @@
 """Seeded levels of turned houses, round trees and thin fences, and shapely's view of them."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import esper
@@ -109,6 +110,20 @@ class Village(NamedTuple):
         lengths[one, other] = np.hypot(*(nodes[one] - nodes[other]).T) * clear
         trips = np.arange(len(starts))
         return dijkstra(lengths, directed=False, indices=trips)[trips, trips + len(starts)]
+
+
+def plots(side: int) -> Iterator[tuple[int, int, int, int]]:
+    """Blocks of up to 24 cells a side, over about a fifth of the map."""
+    random = np.random.default_rng(1)
+    for row, column in random.integers(8, side - 32, (1400 * side * side // 1024**2, 2)):
+        yield row, column, random.integers(2, 25), random.integers(2, 25)
+
+
+def buildings(side: int) -> np.ndarray:
+    blocked = np.zeros((side, side), bool)
+    for row, column, height, width in plots(side):
+        blocked[row : row + height, column : column + width] = True
+    return blocked
 
 
 def village(seed, side=640.0, count=45):

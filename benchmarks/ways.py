@@ -7,7 +7,8 @@ from functools import partial
 import esper
 import numpy as np
 from harness import Result, race, report, seconds
-from maps import CELL, buildings, tick, walkers
+from maps import CELL, tick, walkers
+from villages import buildings
 
 import ecs_movement as em
 from ecs_movement.testing import fresh_world

@@ -8,7 +8,7 @@ import numpy as np
 
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import Flags, Ints, Points, Rows, new_rows
+from ecs_movement._kernels.records import Flags, IntGrid, Ints, Points, Rows, new_rows
 from ecs_movement._maps.links import ANYONE, LinkWay, Traveller, least_by_links, turned_round
 from ecs_movement._maps.world_map import WorldMap
 from ecs_movement._movers.polylines import Vertex
@@ -53,7 +53,8 @@ class Trail(NamedTuple):
     """What a query needs besides its search."""
 
     ways: Rows[LinkWay]
-    reached: Ints
+    reached: Ints  # These two are as in Jumps.
+    heap: IntGrid
     vertices: Rows[Vertex]  # Scratch.
     points: Points  # The answer: x, y, and the distance walked up to there.
 
@@ -80,7 +81,7 @@ class PathQueries(Feature):
         self._search.use(jumps.rows)
         while True:
             self._search.prepare(graph)
-            trail = Trail(ways, jumps.reached, self._vertices, self.points)
+            trail = Trail(ways, jumps.reached, jumps.heap, self._vertices, self.points)
             if (answer := query(view, graph, self._search.field, trail, *inputs)) != NO_ROOM:
                 return answer
             size = 2 * len(self.points)
@@ -197,7 +198,7 @@ def trace_way(
     x, y, vertices, points = ends[0], ends[1], trail.vertices, trail.points
     used, walked, jump, count, radius = 0, 0.0, NOBODY, 0, radius or _POINT * view.cell
     if len(field.jumps) and not exact:
-        jump = coarse_jump(view, graph, field.jumps, node, goal, 1.0)[0]
+        jump = coarse_jump(view, graph, field.jumps, trail.heap, node, goal, 1.0)[0]
     while True:
         if exact:
             added, _, jump = trace_field(view, graph, field, node, vertices, count)

@@ -18,6 +18,7 @@ from ecs_movement._map_queries.path_search import (
     measure,
     straight_way,
 )
+from ecs_movement._map_queries.taut_paths import Corner, TautPaths, way_ahead
 from ecs_movement._maps.world_map import world_map_of
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.polylines import Polylines, Vertex
@@ -34,7 +35,6 @@ from ecs_movement._search.graph import Graph, component_of, world_point_of
 from ecs_movement._search.graphs import search_radius
 from ecs_movement._search.joining import join_graph, nearest_in_reach
 from ecs_movement._search.jumps import mark_reach
-from ecs_movement._search.tightening import tighten
 from ecs_movement._store.component import KIND_BITS, ORDER_KINDS
 from ecs_movement._store.identity import NOBODY, Identity
 from ecs_movement._store.references import Reference
@@ -50,7 +50,7 @@ from ecs_movement._units.columns import (
 from ecs_movement._units.pose import Position
 from ecs_movement._units.relations import PREY, placed_row
 from ecs_movement._units.world import synced_store
-from ecs_movement._walls.queries import edge_towards, fits, free_place, sees, solid_radius
+from ecs_movement._walls.queries import edge_towards, fits, free_place, solid_radius
 from ecs_movement._walls.shapes import PlacedShape, gap_to_outline
 from ecs_movement._walls.view import MapView
 
@@ -126,9 +126,10 @@ def remaining(entities: Entities) -> Floats:
         note_travellers(links, rows[walled], paths, walled)
     edited = store.feature(Navigator).is_edited if Navigator in store.features else True
     _note_kinds(world_map.view, rows, walled, tables, edited, paths)
+    kept = store.feature(TautPaths).corners()
     for kind, traveller, places in in_kinds(copies, walled, len(world_map.ways) > 0):
         widest = float(copies["radius"][places].max())
-        inputs = rows, places, tables, errands, paths, new_rows(Leg, _KEPT_LEGS), lengths
+        inputs = rows, places, tables, errands, paths, kept, new_rows(Leg, _KEPT_LEGS), lengths
         store.feature(PathQueries).run(_walk, Asker(kind[0], kind[1], widest, traveller), *inputs)
     return lengths
 
@@ -210,6 +211,7 @@ def _walk(
     tables: _Tables,
     errands: Rows[Errand],
     paths: Rows[PathState],
+    kept: Rows[Corner],
     legs: Rows[Leg],
     lengths: Floats,
 ) -> int:
@@ -218,21 +220,16 @@ def _walk(
         unit, path, errand = tables.units[rows[place]], paths[place], errands[place]
         x, y, radius, way = unit.x, unit.y, path.radius, 0.0
         goal = errand.x, errand.y, errand.reach, errand.building
-        is_its_way = path.count > 0 and (path.planned_x, path.planned_y) == goal[:2]
-        if is_its_way and sees(view, x, y, path.aim_x, path.aim_y, 0.5 * radius):
-            first, end, aim_x, aim_y = (
-                path.start + path.index,
-                path.start + path.count,
-                path.aim_x,
-                path.aim_y,
-            )
-            count = tighten(view, x, y, aim_x, aim_y, vertices, first, end, radius, points[1:])
-            if count == 0:
-                return NO_ROOM
-            points[0, 0], points[0, 1], points[0, 2] = x, y, 0.0
-            way, x, y = measure(points, 0, count + 1), path.far_x, path.far_y
+        count = NO_WAY
+        if path.count > 0 and (path.planned_x, path.planned_y) == goal[:2]:
+            count = way_ahead(view, path, vertices, kept, x, y, points)
+        if count == NO_ROOM:
+            return NO_ROOM
+        if count != NO_WAY:
+            points[0, 2] = 0.0
+            way, x, y = measure(points, 0, count), path.far_x, path.far_y
             if path.link == NO_LINK:
-                way, x, y = _until_in_reach(tables, points, count + 1, goal)
+                way, x, y = _until_in_reach(tables, points, count, goal)
         for at in range(errand.next, errand.end + 1):
             leg = legs[int(abs(x + 3.0 * y + 7.0 * goal[0] + 17.0 * goal[1]) * 8.0) % _KEPT_LEGS]
             asked = x, y, radius, goal

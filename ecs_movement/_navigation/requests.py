@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import Ints, Record, Rows
+from ecs_movement._kernels.records import IntGrid, Ints, Record, Rows
 from ecs_movement._maps.links import LinkWay
 from ecs_movement._movers.motion import arrival_radius
 from ecs_movement._movers.polylines import PoolState, Vertex, measure_polyline
@@ -17,6 +17,7 @@ from ecs_movement._navigation.tables import (
     SHORT,
     TARGET,
     PathState,
+    is_circling,
     view_of_path,
 )
 from ecs_movement._navigation.targets import choose_target, ends_in_range
@@ -65,8 +66,9 @@ class Requests(NamedTuple):
     paths: Rows[PathState]
     vertices: Rows[Vertex]
     ways: Rows[LinkWay]
-    jumps: Rows[Jump]  # These two are the Jumps of those who ask.
+    jumps: Rows[Jump]  # These three are the Jumps of those who ask.
     reached: Ints
+    jump_heap: IntGrid
 
 
 @kernel
@@ -150,7 +152,7 @@ def choose_searches(
             unit, path = requests.units[rows[place]], paths[rows[place]]
             area = squared(length(unit.x - path.target_x, unit.y - path.target_y) / view.cell)
             worth = begun or 0.5 * min(area, view.height * view.cells.shape[1]) <= allowance
-            if not worth or (path.waited > FIELD_PATIENCE and path.count == 0):
+            if not worth or is_circling(path) or (path.waited > FIELD_PATIENCE and path.count == 0):
                 path.request = LONG
             sharers[place], allowances[place] = stop - start, allowance * (path.request != LONG)
         start = stop
@@ -284,8 +286,10 @@ def answer_coarsely(
             continue
         rough, to, jump = hurry and path.count == 0, path.target, NOBODY
         if len(requests.jumps):
-            greed = HASTE if rough else 1.0
-            jump, _, steps = coarse_jump(view, graph, requests.jumps, node, to, greed)
+            greed = 0.0 if is_circling(path) else HASTE if rough else 1.0
+            jump, steps = coarse_jump(
+                view, graph, requests.jumps, requests.jump_heap, node, to, greed
+            )
             budget.steps -= steps
         if jump != NOBODY:
             to, reach = requests.jumps[jump].source, 0

@@ -30,6 +30,7 @@ LONG = 4  # A path, from the hierarchy.
 # PathState.link, unless it is 1 + the place of a LinkWay.
 NO_LINK = 0
 OLD_LINK = -1  # The links have changed, and it has yet to hear whether its own is still there.
+CIRCLING = -1
 
 
 class PathState(Record, saved_as="path"):
@@ -91,6 +92,10 @@ class PathState(Record, saved_as="path"):
     every_layer: int = cached()  # These three make up its Traveller.
     any_layer: int = cached()
     link_speed: float
+    crossed_for_x: float = cached()  # The goal that it last took a link for,
+    crossed_for_y: float = cached()
+    crossings: Int32 = cached(0, 2**30)  # how many it has taken for that,
+    marked_link: Int32 = cached(-1, 2**30)  # and one of them. CIRCLING once it takes that again.
 
 
 class NavigationTables(NamedTuple):
@@ -132,6 +137,26 @@ def view_of_path(view: MapView, path: PathState) -> MapView:
 @inlined
 def traveller_of(path: PathState) -> Traveller:
     return path.every_layer, path.any_layer, path.link_speed
+
+
+@inlined
+def note_crossing(path: PathState) -> None:
+    """Watch for a cycle, by Brent's method. Two kinds of search may each prefer the other's end."""
+    if (path.goal_x, path.goal_y) != (path.crossed_for_x, path.crossed_for_y):
+        path.crossed_for_x, path.crossed_for_y = path.goal_x, path.goal_y
+        path.crossings, path.marked_link = 0, NO_LINK
+    path.crossings = min(path.crossings + 1, 1 << 30)
+    if path.marked_link == path.link or path.marked_link == CIRCLING:
+        path.marked_link = CIRCLING
+    elif path.crossings & (path.crossings - 1) == 0:
+        path.marked_link = path.link
+
+
+@inlined
+def is_circling(path: PathState) -> bool:
+    """It then keeps to the hierarchy, with no estimate, whose answers agree from every end."""
+    same_goal = path.goal_x == path.crossed_for_x and path.goal_y == path.crossed_for_y
+    return same_goal and path.marked_link == CIRCLING
 
 
 @inlined

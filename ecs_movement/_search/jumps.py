@@ -7,7 +7,7 @@ import numpy as np
 
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import Ints, Record, Rows, new_rows
+from ecs_movement._kernels.records import IntGrid, Ints, Record, Rows, new_rows
 from ecs_movement._maps.links import LinkWay, Traveller, admits
 from ecs_movement._search.graph import NO_NODE, Graph, block_of, component_of, world_point_of
 from ecs_movement._search.joining import join_graph
@@ -41,28 +41,28 @@ class Jump(Record):
     to_via_y: float
 
     # Scratch for `coarse_jumps.py`.
-    before: float  # No way from the start to its target costs less.
+    before: float  # With no walls: from the start to its target by this jump,
+    rival: float  # and by any other way. 0 once it is a lead, or if it cannot be.
     beyond: float  # From its target to the goal,
     after: int  # by this jump next, or NOBODY.
     next_lead: int
-    is_lead: bool
     closed: bool
 
 
 class Jumps(NamedTuple):
     rows: Rows[Jump]
     reached: Ints  # For each component, one that leads to it. The first is the last that was asked.
+    heap: IntGrid  # Scratch.
 
 
-NO_JUMPS = Jumps(new_rows(Jump, 0), np.zeros(0, np.int64))
+NO_JUMPS = Jumps(new_rows(Jump, 0), np.zeros(0, np.int64), np.zeros((0, 2), np.int64))
 
 
 def jumps_for(view: MapView, graph: Graph, ways: Rows[LinkWay], traveller: Traveller) -> Jumps:
     rows: Any = new_rows(Jump, len(ways))
     rows = rows[: _join_ways(view, graph, ways, traveller, rows)]
-    return Jumps(
-        rows[np.argsort(rows["order"], kind="stable")], np.zeros(len(graph.roots), np.int64)
-    )
+    reached, heap = np.zeros(len(graph.roots), np.int64), np.zeros((4 * len(rows), 2), np.int64)
+    return Jumps(rows[np.argsort(rows["order"], kind="stable")], reached, heap)
 
 
 @kernel

@@ -8,8 +8,10 @@ import pytest
 from map_support import use
 from scipy.sparse.csgraph import dijkstra
 from support import DT, listen, spawn
+from villages import buildings
 
 import ecs_movement as em
+from ecs_movement.testing import run
 
 pytestmark = [pytest.mark.usefixtures("movement_world"), pytest.mark.heavy]
 
@@ -70,3 +72,17 @@ def test_units_take_the_least_way(level):
     assert {each.entity for each in arrived} == set(np.array(units)[joined])
     assert [each.reason for each in failed] == ["unreachable"] * (30 - len(arrived))
     assert is_near_the_least(walked[joined], least[joined])
+
+
+def test_nobody_goes_round_and_round_through_links_that_barely_help():
+    """Here the exact search and the hierarchy each send some units to the other's end of a link."""
+    use(blocked := buildings(158), 16)
+    places = np.random.default_rng(2).choice((np.argwhere(~blocked)[:, ::-1] + 0.5) * 16, 300)
+    ends, starts, goals = np.split(places, 3)
+    shifts = np.random.default_rng(0).uniform(-48, 48, (100, 2))
+    for at, to in zip(ends, em.nearest_free(ends + shifts, body=em.Body(5)), strict=True):
+        esper.create_entity(em.Position(*at), em.Link(to))
+    em.move([spawn(em.Body(5, mask=0), at=at, speed=400) for at in starts], goals)
+    arrived = listen(em.ARRIVED)
+    run(10)
+    assert len(arrived) == 100

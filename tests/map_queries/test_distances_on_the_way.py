@@ -10,7 +10,7 @@ from support import DT, spawn
 from villages import village
 
 import ecs_movement as em
-from ecs_movement.testing import run
+from ecs_movement.testing import fresh_world, run
 
 pytestmark = pytest.mark.usefixtures("movement_world")
 
@@ -124,3 +124,17 @@ def test_remaining_follows_an_edit_at_once():
     assert em.remaining(unit)[0] == math.inf
     grid.set_blocked(19, 10, False)
     assert longer == pytest.approx(length_of(travel(unit)[0]), rel=0.02)
+
+
+def test_remaining_does_not_depend_on_what_was_asked_before():
+    def play(every):
+        with fresh_world():
+            grid = use(maze(4, 3))
+            creeps = [spawn(em.Body(6), ORDERS["point"](), at=(30 + 80 * n, 30)) for n in range(4)]
+            for tick in range(60):
+                esper.process(DT)
+                grid.set_blocked(slice(4, 12), slice(4, 12), False) if tick == 30 else None
+                em.remaining(creeps[::-1]) if tick % every == 0 else None
+            return em.remaining(creeps).tolist()
+
+    assert play(1) == play(1000)

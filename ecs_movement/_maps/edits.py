@@ -35,9 +35,9 @@ class Box(NamedTuple):
 
     def within(self, shape: tuple[int, ...], border: int = 0) -> "Box":
         """The part that lies in an array of this shape, and not in its border."""
-        ends = (shape[0], shape[0], shape[1], shape[1])
-        kept = (min(max(each, border), end - border) for each, end in zip(self, ends, strict=False))
-        return Box(*kept)._replace(gain=self.gain)
+        (bottom, top, left, right, gain), high, wide = self, shape[0] - border, shape[1] - border
+        rows = min(max(bottom, border), high), min(max(top, border), high)
+        return Box(*rows, min(max(left, border), wide), min(max(right, border), wide), gain)
 
 
 RESCALED = 2  # The least cost has changed, and so has every weight, though no way is any better.

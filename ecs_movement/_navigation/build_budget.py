@@ -24,6 +24,8 @@ from ecs_movement._search.graph import EDGE_REACH, Graph
 from ecs_movement._search.graphs import GraphKey, Graphs
 from ecs_movement._walls.view import MapView, has_shapes
 
+_LAST_SHARE = 0.1
+
 
 @dataclass
 class Debt:
@@ -69,9 +71,17 @@ class BuildBudget:
         rate = debt.blocks.size * max(BUILD_WORK_PER_TICK / work, 1.0 / MOST_BUILD_TICKS)
         afforded, self._left = self._left * rate, max(self._left - owed / rate, 0.0)
         # If edits come faster than they are paid for, a long tick beats waiting for ever.
-        if owed <= afforded or debt.ticks > 2 * MOST_BUILD_TICKS:
+        # A long build's last share gets a tick of its own, since the searches come next.
+        if (
+            owed <= afforded * (_LAST_SHARE if debt.ticks else 1.0)
+            or debt.ticks > 2 * MOST_BUILD_TICKS
+        ):
             return self.build_now(frame, key, view)
         if afforded:
-            self.debts[key], debt.paid, debt.ticks = debt, debt.paid + afforded, debt.ticks + 1
+            self.debts[key], debt.paid, debt.ticks = (
+                debt,
+                debt.paid + min(afforded, owed),
+                debt.ticks + 1,
+            )
             self._graphs.build(key, view, afforded)
         return None

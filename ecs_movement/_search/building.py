@@ -13,6 +13,7 @@ from ecs_movement._kernels.compiled import kernel
 from ecs_movement._kernels.records import Rows, grown, new_rows
 from ecs_movement._maps.edits import RESCALED, Box, EditLog
 from ecs_movement._maps.frame import OPEN_MARGIN, Frame
+from ecs_movement._search.components import COLUMNS, label_components
 from ecs_movement._search.graph import (
     BLOCK,
     COSTS,
@@ -30,7 +31,7 @@ from ecs_movement._search.graph import (
     Node,
     Sweep,
 )
-from ecs_movement._search.hierarchy import label_components, link_block, pair_entrances
+from ecs_movement._search.hierarchy import link_block, pair_entrances
 from ecs_movement._search.lattice import find_steps
 from ecs_movement._search.passage_nodes import (
     ROOM_FOR_LATTICE,
@@ -103,6 +104,7 @@ class GraphBuilder:
             np.zeros((0, 2), np.int64),
         )
         self._passages, self._is_built = new_rows(Passage, 64), False
+        self._changed = 0, rows, 0, columns  # The blocks whose components are not known.
         self._make_scratch()
 
     @property
@@ -124,7 +126,8 @@ class GraphBuilder:
             )
             self._make_room()
         if self._is_built and not self._state.labelled:
-            label_components(self.graph)
+            label_components(self.graph, self._changed, self._sets)
+            self._changed = self._shape[0], 0, self._shape[1], 0
 
     def _take_in_edits(self, view: MapView) -> None:
         stages = np.asarray(self.graph.blocks)["stage"].reshape(self._shape[:2])
@@ -135,8 +138,11 @@ class GraphBuilder:
             marks = [(_NODES, cells - 2 * EDGE_REACH * has_passages), (_CHOICES, cells)]
             marks.append((_LINKS, cells + (EDGE_REACH if has_passages else 1)))
             for stage, reach in [(_EDGES, self._shape[2])] if box.gain == RESCALED else marks:
-                near = stages[blocks_near(box, reach, self._shape).cells]
-                np.minimum(near, stage, out=near)
+                blocks = blocks_near(box, reach, self._shape)
+                np.minimum(stages[blocks.cells], stage, out=stages[blocks.cells])
+            bottom, top, left, right = self._changed  # The last mark is the widest.
+            rows = min(bottom, blocks.bottom), max(top, blocks.top)
+            self._changed = *rows, min(left, blocks.left), max(right, blocks.right)
         self._log_read, self._is_built, self._state.labelled = self._log.end, False, False
 
     def _make_room(self) -> None:
@@ -159,6 +165,7 @@ class GraphBuilder:
     def _make_scratch(self) -> None:
         graph = self.graph
         self.graph = graph._replace(heap=np.zeros((4 * len(graph.entrances), 2), np.int64))
+        self._sets = np.zeros((len(graph.roots), COLUMNS), np.int64)
         self._crossings = new_rows(Crossing, len(graph.edges) + BLOCK)
 
 

@@ -137,7 +137,7 @@ class Graph(NamedTuple):
     blocks: Rows[Block]
     nodes: Rows[Node]
     edges: Rows[Edge]
-    roots: Ints  # For each region, the one that stands for its component.
+    roots: Ints  # For each region, the number of its component.
     entrances: Rows[Entrance]
     costs: Costs  # Between each pair of a block's entrances: see `pair_index`.
     sweep: Rows[Sweep]  # Just one.

@@ -8,8 +8,8 @@ o    #    |      together are its regions. Regions that lead to each other share
 
 import math
 
-from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import Rows
 from ecs_movement._search.blocks import (
     clear_distances,
     distance_at,
@@ -283,30 +283,3 @@ def pair_entrances(graph: Graph, index: int) -> None:
             other = graph.entrances[twin]
             if other.node == entrance.other and other.other == entrance.node:
                 entrance.twin, other.twin = twin, place
-
-
-@inlined
-def _root_of(roots: Ints, region: int) -> int:
-    while roots[region] != region:
-        roots[region] = roots[roots[region]]
-        region = int(roots[region])
-    return region
-
-
-@kernel
-def label_components(graph: Graph) -> None:
-    """By union and find."""
-    state, roots = graph.state[0], graph.roots
-    for region in range(state.used[REGIONS]):
-        roots[region] = region
-    for index in range(len(graph.blocks)):
-        first, end = span_of(graph.blocks[index], ENTRANCES)
-        for place in range(first, end):
-            entrance = graph.entrances[place]
-            if entrance.twin < place:
-                one = _root_of(roots, entrance.region)
-                other = _root_of(roots, graph.entrances[entrance.twin].region)
-                roots[max(one, other)] = min(one, other)
-    for region in range(state.used[REGIONS]):  # Each leads to an earlier one.
-        roots[region] = roots[roots[region]]
-    state.labelled = True

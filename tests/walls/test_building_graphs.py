@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from map_support import travel, use
 from save_support import load, saved
+from scipy.ndimage import label
 from support import DT, spawn, where
 from villages import village
 from wall_support import build
@@ -96,3 +97,23 @@ def test_there_is_no_limit_on_tables_of_terrain():
     assert travel(units[100])[0][:, 1].max() == 60
     em.move(em.create_formation(units[-2:], em.Column(12)), (330, 60))
     assert travel(units[-2], seconds=8)[0][:, 1].max() > 9 * 32
+
+
+@pytest.mark.parametrize("share", [0.0, 0.02, 0.35])
+def test_parts_join_and_split_as_cells_are_edited(share):
+    """Small walled yards come and go, in and across a long wall. scipy labels the parts."""
+    rng = np.random.default_rng(0)
+    grid, body = use(rng.random((150, 150)) < share, 1), em.Body(0.4)
+    grid.set_blocked(slice(None), 75)
+    for step in range(120):
+        row, column = rng.integers(0, 140), 72 if step % 3 == 0 else rng.integers(0, 140)
+        grid.set_blocked(slice(row, row + 7), slice(column, column + 7), bool(step % 2))
+        grid.set_blocked(slice(row + 1, row + 6), slice(column + 1, column + 6), step % 5 == 0)
+        if step % 12 == 0:
+            grid.set_blocked(slice(None), 75)
+            continue
+        parts, cells = label(~grid.blocked)[0], rng.integers(0, 150, (2, 200, 2))
+        cells[0, :100] = row + 3, column + 3
+        one, other = parts[cells[..., 0], cells[..., 1]]
+        joined = em.reachable(*(cells[..., ::-1] + 0.5), body=body)
+        assert (joined == ((one == other) & (one > 0))).all()

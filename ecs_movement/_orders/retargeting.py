@@ -49,7 +49,8 @@ def retarget(store: Store, entities: list[int], points: Points, radii: Floats) -
     idle = (rows != NOBODY) & (identities["kinds"][rows] & (orders | patterns) == 0)
     owners = identities["entity"][rows[idle]].tolist()
     store.link.add_orders(MoveTarget, owners, _targets(points[idle], radii[idle]))
-    return done | idle
+    done |= idle
+    return done
 
 
 def _targets(points: Points, radii: Floats) -> Iterator[MoveTarget]:

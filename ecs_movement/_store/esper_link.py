@@ -60,7 +60,7 @@ class Link:
         self._known_doomed: set[int] = set()
         self.last_ordered: dict[int, tuple[type, ...]] = {}  # As `take_changes` found it.
         self._sets: dict[type, set[int]] = _private["_components"]
-        self._entities: dict[int, Components] = _private["_entities"]
+        self._entities: dict[int, dict[Any, Any]] = _private["_entities"]
         self._id_counter = _private["_entity_count"]
         self._watched: set[type[Any]] = set()
         self.watch_new_kinds()

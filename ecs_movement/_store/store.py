@@ -293,7 +293,8 @@ class Store:
                 self.table(Tags).fields.bits[row] = tags
 
     def allocate(self, entities: list[int]) -> list[int]:
-        rows, free = [], self._free
+        rows: list[int] = []
+        free = self._free
         while free and free[0] < self.row_count and len(rows) < len(entities):
             rows.append(heapq.heappop(free))
         if (end := self.row_count + len(entities) - len(rows)) > self.row_count:

@@ -31,6 +31,13 @@ picks = st.integers(0, 60)
 ticks = st.sampled_from([0, 1e-9, 1 / 240, 1 / 60, 1 / 60, 0.1, 0.5, 3, 1e4])
 shapes = st.sampled_from([em.Ring, em.Line, em.Column, em.Wedge, em.Box]).map(lambda kind: kind(25))
 
+
+def spiral(start, spacing, bend):
+    """A route that is dense for some units."""
+    legs = spacing * np.exp(0.01j * bend * np.arange(12) ** 2)
+    return (start + np.cumsum(legs).view(float).reshape(-1, 2)).tolist()
+
+
 speeds = st.builds(
     lambda top, flying, **limits: em.Speed(top, minimum=top * flying / 2, **limits),
     st.sampled_from([0, 30, 100, 2000]),
@@ -61,6 +68,12 @@ parts = st.one_of(
         radius=radii,
         wait=st.sampled_from([0, 0, 0.3]),
         skip=st.booleans(),
+    ),
+    st.builds(
+        em.Route,
+        st.builds(spiral, points, sizes, angles),
+        repeat=st.sampled_from([None, None, "loop", "bounce"]),
+        radius=radii,
     ),
     st.builds(em.Drive, coordinates, coordinates),
     st.builds(em.Throttle, shares, shares),

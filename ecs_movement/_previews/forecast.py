@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ecs_movement._checks import SMALLEST, entity_id
-from ecs_movement._kernels.records import Ints, Points, new_rows
+from ecs_movement._kernels.records import Points, new_rows
 from ecs_movement._maps.obstacle import Obstacle
 from ecs_movement._maps.world_map import world_map_of
 from ecs_movement._movers.abilities import is_carried
@@ -60,10 +60,6 @@ def eta(entity: int) -> float:
         return math.inf
     quick = store.feature(QuickEta).seconds(row) if world_map_of(store) else 0.0
     return quick or _forecast(store, row)[1]
-
-
-def planned_paths(store: Store, rows: Ints) -> list[Points]:
-    return [_forecast(store, row)[0] for row in rows.tolist()]
 
 
 def _find(label: str, entity: int) -> tuple[Store, int]:

@@ -10,7 +10,6 @@ from ecs_movement._kernels.records import Ints, Points
 from ecs_movement._movers.abilities import radii_in_use
 from ecs_movement._navigation.navigator import get_map
 from ecs_movement._poses.blending import Poses
-from ecs_movement._previews.forecast import planned_paths
 from ecs_movement._store.selection import Entities, entity_list
 from ecs_movement._store.store import Store
 from ecs_movement._units.columns import IDLE, MARCH, POINT, STATION, Collider, Unit
@@ -18,6 +17,7 @@ from ecs_movement._units.pose import Position
 from ecs_movement._units.world import synced_store
 from ecs_movement.render._appearance import Look
 from ecs_movement.render._lines import Colors, Lines
+from ecs_movement.render._planned_paths import PlannedPaths
 from ecs_movement.render._projecting import view_of
 from ecs_movement.render._trails import Trail
 
@@ -56,6 +56,7 @@ class DebugOverlay:
         self.bodies = flag("DebugOverlay.bodies", bodies)
         self.trail_seconds, self.limit = trail_seconds, limit
         self._trails: weakref.WeakKeyDictionary[Store, Trail] = weakref.WeakKeyDictionary()
+        self._planned = PlannedPaths()
         self._trail_in(synced_store())
 
     @property
@@ -88,7 +89,7 @@ class DebugOverlay:
         """Draw by the active camera, and projected as `draw_map` is. `alpha` blends two ticks."""
         alpha, store = fraction("DebugOverlay.draw alpha", alpha), synced_store()
         trail, rows = self._trail_in(store), self._rows(store)
-        sketch = _Sketch(store, rows, alpha)
+        sketch = _Sketch(store, rows, alpha, self._planned)
         if self.trails:
             sketch.trails(trail)
         for part in ("circles", "bodies", "paths", "slots", "targets"):
@@ -117,8 +118,8 @@ class DebugOverlay:
 class _Sketch:
     """One frame's lines, for some rows."""
 
-    def __init__(self, store: Store, rows: Ints, alpha: float) -> None:
-        self.lines = Lines()
+    def __init__(self, store: Store, rows: Ints, alpha: float, planned: PlannedPaths) -> None:
+        self.lines, self._planned = Lines(), planned
         self._store, self._rows, self._units = store, rows, store.table(Unit).array[rows]
         poses = store.feature(Poses).at(rows, alpha, facing=False)
         self._at, self._facing = poses[:, :2], poses[:, 2:]
@@ -146,7 +147,7 @@ class _Sketch:
     def paths(self) -> None:
         # A slot moves with its formation, so the way to where it is now would mislead.
         ordered = ~np.isin(self._units["order"], (IDLE, MARCH, STATION))
-        paths = planned_paths(self._store, self._rows[ordered])
+        paths = self._planned.of(self._store, self._rows[ordered], self._at[ordered])
         if paths:
             starts = np.concatenate([path[:-1] for path in paths])
             ends = np.concatenate([path[1:] for path in paths])

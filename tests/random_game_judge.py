@@ -18,16 +18,30 @@ def living(*kinds):
 
 def in_a_wall(entity, by=1e-3):
     """Whether any part of its body is. Such a unit is let off while it walks out."""
-    grid, body = em.get_map(), esper.try_component(entity, em.Body)
-    if grid is None or body is None or body.flying or held(entity, em.Obstacle):
+    grid, body, buildings = em.get_map(), held(entity, em.Body), living(em.Position, em.Obstacle)
+    if body is None or body.flying or not (grid or buildings):
         return False
-    at = em.positions(entity)[0]
-    blocked = ~em.reachable(CENTRES, CENTRES).reshape(SIDE, SIDE)  # With the obstacles.
-    if body.terrain is not None:
-        blocked |= ~np.isin(0 if grid.terrain is None else grid.terrain, list(body.terrain))
-    beyond_walls = np.abs((np.argwhere(blocked.T) + 0.5) * CELL - at) - CELL / 2
-    nearest = np.linalg.norm(beyond_walls.clip(0), axis=1).min(initial=math.inf)
-    return min(nearest, *at, *(CELL * SIDE - at)) < body.radius - by
+    x, y = held(entity, em.Position)
+    nearest = em.distances((x, y), buildings).min() if buildings else math.inf
+    if grid:
+        blocked = grid.blocked
+        if body.terrain is not None:
+            kinds = 0 if grid.terrain is None else grid.terrain
+            blocked = blocked | np.all([kinds != kind for kind in body.terrain], axis=0)
+        beyond = (np.abs(CENTRES[blocked.ravel()] - (x, y)) - CELL / 2).clip(0)
+        to_edge = min(x, y, CELL * SIDE - x, CELL * SIDE - y)
+        nearest = min(nearest, np.hypot(*beyond.T).min(initial=to_edge))
+    return nearest < body.radius - by
+
+
+def has_walls():
+    return bool(em.get_map() or living(em.Obstacle, em.Position) or living(em.Link))
+
+
+def slides(entity):
+    """Whether it meets other bodies as it does walls."""
+    body = held(entity, em.Body)
+    return bool(body and (not body.avoid or held(entity, em.Throttle)))
 
 
 def held(entity, kind):
@@ -71,8 +85,8 @@ class Move:
         self.facing = em.headings(entity)[0] if self.turn else 0
         self.order = held(entity, em.MoveTarget) or held(entity, em.Route)
         self.was_in_a_wall = in_a_wall(entity, by=1e-7)
-        self.meets_things = em.get_map() and (held(entity, em.Body) or held(entity, em.Formation))
-        self.meets_things = self.meets_things or not getattr(held(entity, em.Body), "avoid", True)
+        self.meets_things = has_walls() and (held(entity, em.Body) or held(entity, em.Formation))
+        self.meets_things = self.meets_things or slides(entity)
         if attack := held(entity, em.AttackRun):
             history.tightest_attack = min(history.tightest_attack, attack.turn_radius or math.inf)
         self.tightest_attack = history.tightest_attack
@@ -109,7 +123,7 @@ class Move:
         shunts = (
             self.limits.reverse
             or held(self.entity, em.Body)
-            or (em.get_map() and held(self.entity, em.Formation))
+            or (has_walls() and held(self.entity, em.Formation))
         )
         if self.reach < radius and not (shunts or self.pushed):
             assert turned <= 1.05 * moved / radius
@@ -140,12 +154,12 @@ class Move:
 
     def check_braking(self, speed):
         """Only a wall, or a goal that was too near to brake for, stops a unit dead."""
-        walled_early = em.get_map() and held(self.entity, em.Formation)  # Anchors move first.
+        walled_early = has_walls() and held(self.entity, em.Formation)  # Anchors move first.
         if not (self.landed or walled_early):
             most = (self.dt and self.limits.braking * self.dt) + 1e-6
             assert self.speed - self.speed_before_walls <= most
             near_a_wall = self.was_in_a_wall or in_a_wall(self.entity, by=-self.reach)
-            near_a_wall |= not getattr(held(self.entity, em.Body), "avoid", True)  # Or a crate.
+            near_a_wall |= slides(self.entity)  # Or a crate.
             assert speed == pytest.approx(self.speed_before_walls, rel=1e-12) or near_a_wall
 
 

@@ -88,6 +88,7 @@ def meet_wall(unit: Unit, normal_x: float, normal_y: float, made_x: float, made_
     if min(unit.acceleration, unit.braking) == math.inf:
         if made < size:
             unit.vx, unit.vy = made_x, made_y
+            unit.speed = math.copysign(made, unit.speed) + 0.0
     elif unit.mover == LINEAR and not unit.sidestepping and abs(unit.speed) > ON_TARGET:
         size = math.copysign(size, unit.speed)
         unit.heading_x, unit.heading_y = unit.vx / size, unit.vy / size

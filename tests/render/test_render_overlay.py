@@ -203,3 +203,14 @@ def test_terrain_and_obstacles_are_drawn_for_as_long_as_they_are_there():
     esper.delete_entity(hut)
     grid.set_terrain(0, 3, 7)
     assert cells() == pytest.approx(np.array([BLACK, GREEN, BLACK, GREEN]), abs=1)
+
+
+def test_many_units_take_turns_to_plan_but_show_only_what_is_ahead():
+    routes = [em.Route([(20, 5 + 3 * n), (100, 5 + 3 * n), (190, 5 + 3 * n)]) for n in range(60)]
+    units = [spawn(route, at=(5, 5 + 3 * n)) for n, route in enumerate(routes)]
+    overlay = only("paths")
+    picture(overlay.draw)
+    run(1.2)
+    assert lit_points(picture(overlay.draw))[:, 0].min() == pytest.approx(125, abs=2)
+    em.move(units, em.positions(units) + np.array([20, 0]))
+    assert lit_points(picture(overlay.draw))[:, 0].max() == pytest.approx(145, abs=2)

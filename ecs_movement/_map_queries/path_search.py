@@ -19,7 +19,7 @@ from ecs_movement._search.flow_field import Field, Search, begin_field, expand, 
 from ecs_movement._search.graph import Graph, cell_of_node, component_of, octile
 from ecs_movement._search.graphs import Graphs, key_for, search_radius
 from ecs_movement._search.joining import can_reach, join_graph
-from ecs_movement._search.jumps import ends_for, jumps_for, mark_reach
+from ecs_movement._search.jumps import ends_for, mark_reach
 from ecs_movement._search.tightening import tighten
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.identity import NOBODY
@@ -68,34 +68,32 @@ class PathQueries(Feature):
         self._search = Search(8 * _EXACT_STEPS)
         self._vertices, self.points = new_rows(Vertex, 4096), np.empty((4096, 3))
         # Games ask for one body again and again, and a short search takes less time than a look-up.
-        self._last: dict[bool, tuple[object, tuple[Any, ...]]] = {}
+        self._asked: object = None
+        self._prepared: tuple[Any, ...] = ()
 
     def run(
         self, query: Callable[..., int], asker: Asker, *inputs: Any, backwards: bool = False
     ) -> int:
         """Call a kernel until it has room. With `backwards`, every link leads the other way."""
-        last, asked = self._last.get(backwards), (self._map.revision, asker)
-        if last is None or last[0] != asked:
-            last = self._last[backwards] = asked, self._look_up(asker, backwards)
-        view, graph, ways, jumps = last[1]
-        self._search.use(jumps.rows)
         while True:
-            self._search.prepare(graph)
-            trail = Trail(ways, jumps.reached, jumps.heap, self._vertices, self.points)
-            if (answer := query(view, graph, self._search.field, trail, *inputs)) != NO_ROOM:
+            if (asked := (self._map.revision, asker, backwards)) != self._asked:
+                self._prepared, self._asked = self._prepare(asker, backwards), asked
+            if (answer := query(*self._prepared, *inputs)) != NO_ROOM:
                 return answer
-            size = 2 * len(self.points)
+            size, self._asked = 2 * len(self.points), None
             self._vertices, self.points = new_rows(Vertex, size), np.empty((size, 3))
 
-    def _look_up(self, asker: Asker, backwards: bool) -> tuple[Any, ...]:
+    def _prepare(self, asker: Asker, backwards: bool) -> tuple[MapView, Graph, Field, Trail]:
         view, ways = self._map.view_of(*asker[:2]), self._map.ways
         searched = search_radius(view, asker.radius or _POINT * view.cell)
         key = key_for(self._map, asker.terrain_class, asker.carries, searched)
         graph = self._graphs.build(key, view)
-        if backwards and len(ways):
-            ways = turned_round(ways)
-            return view, graph, ways, jumps_for(view, graph, ways, asker.traveller)
-        return view, graph, ways, self._graphs.jumps(key, view, asker.traveller)
+        jumps = self._graphs.jumps(key, view, asker.traveller, backwards)
+        self._search.use(jumps.rows)
+        self._search.prepare(graph)
+        ways = turned_round(ways) if backwards and len(ways) else ways
+        trail = Trail(ways, jumps.reached, jumps.heap, self._vertices, self.points)
+        return view, graph, self._search.field, trail
 
 
 @inlined

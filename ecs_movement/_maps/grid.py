@@ -185,7 +185,7 @@ class GridMap:
         bad value.
         """
         values = _numbers("set_blocked value", value)
-        if values.dtype.kind == "f" or not np.isin(values, (0, 1)).all():
+        if values.dtype.kind == "f" or (values != values.astype(np.bool_)).any():
             raise TypeError(refusal("set_blocked value", "True or False", value))
         rows, columns, new = self._select("set_blocked", row, column, values.astype(np.bool_))
         were_blocked = self._blocked[rows, columns]

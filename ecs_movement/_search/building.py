@@ -84,7 +84,8 @@ class GraphBuilder:
         rows, columns, margin = self._shape = lattice_shape(frame, radius)
         state, sweep, count = new_rows(GraphState, 1), new_rows(Sweep, 1), rows * columns
         np.asarray(sweep).view(np.float64)[:] = math.inf
-        own = self._state = state[0]
+        own, array = state[0], np.asarray(state)
+        self._state = {name: array[name] for name in GraphState.dtype.names or ()}  # Quick to read.
         own.radius, own.girth = radius, max(math.ceil(2.0 * radius - 1e-10), 1)
         own.rows, own.columns, own.margin, own.used[:] = rows, columns, margin, 1
         height, width = rows * BLOCK, columns * BLOCK
@@ -125,13 +126,13 @@ class GraphBuilder:
                 view, self.graph, self._passages, self._crossings, effort
             )
             self._make_room()
-        if self._is_built and not self._state.labelled:
-            label_components(self.graph, self._changed, self._sets)
-            self._changed = self._shape[0], 0, self._shape[1], 0
+            if self._is_built:
+                label_components(self.graph, self._changed, self._sets)
+                self._changed = self._shape[0], 0, self._shape[1], 0
 
     def _take_in_edits(self, view: MapView) -> None:
         stages = np.asarray(self.graph.blocks)["stage"].reshape(self._shape[:2])
-        has_passages = has_shapes(view) or self.radius > 0.5 or self._state.used[NODES] > 1
+        has_passages = has_shapes(view) or self.radius > 0.5 or self._state["used"][0, NODES] > 1
         cells = cells_affected(self.radius, has_passages)
         for box in self._log.since(self._log_read):
             # Entrances depend on the edges in the next block too.
@@ -143,10 +144,10 @@ class GraphBuilder:
             bottom, top, left, right = self._changed  # The last mark is the widest.
             rows = min(bottom, blocks.bottom), max(top, blocks.top)
             self._changed = *rows, min(left, blocks.left), max(right, blocks.right)
-        self._log_read, self._is_built, self._state.labelled = self._log.end, False, False
+        self._log_read, self._is_built = self._log.end, False
 
     def _make_room(self) -> None:
-        graph, state = self.graph, self._state
+        graph, most_passages = self.graph, int(self._state["most_passages"][0])
         pools = {
             "nodes": NODES,
             "edges": EDGES,
@@ -155,12 +156,12 @@ class GraphBuilder:
             "costs": COSTS,
         }
         for name, pool in pools.items():
-            if (wanted := int(state.wanted[pool])) > len(getattr(graph, name)):
+            if (wanted := int(self._state["wanted"][0, pool])) > len(getattr(graph, name)):
                 longer: Any = grown(getattr(graph, name), 2 * wanted)
                 self.graph = self.graph._replace(**{name: longer})
                 self._make_scratch()
-        if state.most_passages > len(self._passages):
-            self._passages = new_rows(Passage, 2 * int(state.most_passages))
+        if most_passages > len(self._passages):
+            self._passages = new_rows(Passage, 2 * most_passages)
 
     def _make_scratch(self) -> None:
         graph = self.graph

@@ -25,7 +25,6 @@ def label_components(graph: Graph, changed: Window, sets: IntGrid) -> None:
         if window != whole:
             _join_regions(graph, whole, sets)
         _label(graph, whole, sets, False)
-    state.labelled = True
 
 
 @inlined

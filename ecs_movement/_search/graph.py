@@ -126,7 +126,6 @@ class GraphState(Record):
     most_passages: int  # From one cell.
     used: PerPool
     wanted: PerPool  # Each pool must be this long before building can go on.
-    labelled: bool  # The components are up to date.
 
 
 class Graph(NamedTuple):

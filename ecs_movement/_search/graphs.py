@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import kernel
 from ecs_movement._maps.edits import EditLog
-from ecs_movement._maps.links import Traveller
+from ecs_movement._maps.links import Traveller, turned_round
 from ecs_movement._maps.world_map import WorldMap
 from ecs_movement._search.building import GraphBuilder
 from ecs_movement._search.graph import Graph
@@ -61,7 +61,7 @@ class Graphs(Feature):
         self._map = store.feature(WorldMap)
         self._log: EditLog | None = None
         self._builders: dict[GraphKey, GraphBuilder] = {}  # The last used comes last.
-        self._jumps: dict[tuple[GraphKey, Traveller], Jumps] = {}
+        self._jumps: dict[tuple[GraphKey, Traveller, bool], Jumps] = {}
         self._jumps_as_of = -1  # The map's revision.
 
     def build(self, key: GraphKey, view: MapView, blocks: float = math.inf) -> Graph:
@@ -81,13 +81,15 @@ class Graphs(Feature):
         builder.build(view, blocks)
         return builder.graph
 
-    def jumps(self, key: GraphKey, view: MapView, traveller: Traveller) -> Jumps:
+    def jumps(
+        self, key: GraphKey, view: MapView, traveller: Traveller, backwards: bool = False
+    ) -> Jumps:
         """On a graph that has just been built whole."""
         if not len(self._map.ways):
             return NO_JUMPS
         if self._jumps_as_of != self._map.revision or len(self._jumps) > _MOST_JUMP_TABLES:
             self._jumps, self._jumps_as_of = {}, self._map.revision
-        if (key, traveller) not in self._jumps:
-            graph = self._builders[key].graph
-            self._jumps[key, traveller] = jumps_for(view, graph, self._map.ways, traveller)
-        return self._jumps[key, traveller]
+        if (asked := (key, traveller, backwards)) not in self._jumps:
+            ways = turned_round(self._map.ways) if backwards else self._map.ways
+            self._jumps[asked] = jumps_for(view, self._builders[key].graph, ways, traveller)
+        return self._jumps[asked]

@@ -68,7 +68,7 @@ class BuildBudget:
         debt = self.debts.get(key) or Debt(np.ones(lattice_shape(frame, key.radius)[:2], np.bool_))
         owed = np.count_nonzero(debt.blocks) - debt.paid
         work = debt.blocks.size * (1.0 + (key.radius > 0.5)) + PIECE_WORK * self._map.piece_count
-        rate = debt.blocks.size * max(BUILD_WORK_PER_TICK / work, 1.0 / MOST_BUILD_TICKS)
+        rate = debt.blocks.size * max(BUILD_WORK_PER_TICK / work, 1.0 / (MOST_BUILD_TICKS - 1))
         afforded, self._left = self._left * rate, max(self._left - owed / rate, 0.0)
         # If edits come faster than they are paid for, a long tick beats waiting for ever.
         # A long build's last share gets a tick of its own, since the searches come next.

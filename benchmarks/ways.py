@@ -55,7 +55,7 @@ def creeps() -> Iterator[Result]:
             lambda: seconds(lambda: em.remaining(units)),
             lambda: seconds(lambda: list(map(em.eta, units))),
         )
-    yield Result("`remaining` of 500 creeps there", ours, "`eta` of each", peer, 1)
+    yield Result("`remaining` of 500 creeps there", ours, "`eta` of each", peer, 5)
 
 
 def linked_town(count: int, doors: bool) -> list[float]:

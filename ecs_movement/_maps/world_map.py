@@ -134,7 +134,8 @@ class WorldMap(Feature):
     def _rescale(self, frame: Frame) -> None:
         costs, self._classes_read = NO_MAP.costs, -1
         if self.grid is not None and self.grid._scale():
-            costs = np.empty((frame.height, frame.width), np.float32)
+            shape, costs = (frame.height, frame.width), self.view.costs
+            costs = costs if costs.shape == shape else np.empty(shape, np.float32)
             _copy_costs(self.grid, frame, costs, whole(costs.shape))
         self.view = self.view._replace(costs=costs)
 

@@ -24,7 +24,8 @@ from ecs_movement._search.graph import EDGE_REACH, Graph
 from ecs_movement._search.graphs import GraphKey, Graphs
 from ecs_movement._walls.view import MapView, has_shapes
 
-_LAST_SHARE = 0.1
+# A long build does less in its first tick, which allocates, and in its last, which searches.
+_FIRST_SHARE, _LAST_SHARE = 0.25, 0.1
 
 
 @dataclass
@@ -68,20 +69,14 @@ class BuildBudget:
         debt = self.debts.get(key) or Debt(np.ones(lattice_shape(frame, key.radius)[:2], np.bool_))
         owed = np.count_nonzero(debt.blocks) - debt.paid
         work = debt.blocks.size * (1.0 + (key.radius > 0.5)) + PIECE_WORK * self._map.piece_count
-        rate = debt.blocks.size * max(BUILD_WORK_PER_TICK / work, 1.0 / (MOST_BUILD_TICKS - 1))
+        rate = debt.blocks.size * max(BUILD_WORK_PER_TICK / work, 1.0 / (MOST_BUILD_TICKS - 2))
         afforded, self._left = self._left * rate, max(self._left - owed / rate, 0.0)
+        is_paid = owed <= afforded * (_LAST_SHARE if debt.ticks else 1.0)
         # If edits come faster than they are paid for, a long tick beats waiting for ever.
-        # A long build's last share gets a tick of its own, since the searches come next.
-        if (
-            owed <= afforded * (_LAST_SHARE if debt.ticks else 1.0)
-            or debt.ticks > 2 * MOST_BUILD_TICKS
-        ):
+        if is_paid or debt.ticks > 2 * MOST_BUILD_TICKS:
             return self.build_now(frame, key, view)
-        if afforded:
-            self.debts[key], debt.paid, debt.ticks = (
-                debt,
-                debt.paid + min(afforded, owed),
-                debt.ticks + 1,
-            )
-            self._graphs.build(key, view, afforded)
+        if share := afforded * (1.0 if debt.ticks else _FIRST_SHARE):
+            self.debts[key], debt.ticks = debt, debt.ticks + 1
+            debt.paid += min(share, owed)
+            self._graphs.build(key, view, share)
         return None

@@ -37,7 +37,7 @@ MOST_FIELDS = 32  # Flow fields that are kept for later units,
 MOST_FIELD_BYTES = 64 << 20  # and the memory that they may take.
 
 # Building graphs. The work is counted in blocks of plain cells, of about 20 microseconds each.
-BUILD_WORK_PER_TICK = 120.0
+BUILD_WORK_PER_TICK = 160.0
 MOST_BUILD_TICKS = 30  # A larger map gets more in each tick, so that no unit waits longer.
 PIECE_WORK = 0.4  # What each piece of a shape adds.
 MOST_DEBTS = 256  # Graphs whose accounts are kept. One that is forgotten is paid for again.

@@ -160,7 +160,9 @@ class Move:
             assert self.speed - self.speed_before_walls <= most
             near_a_wall = self.was_in_a_wall or in_a_wall(self.entity, by=-self.reach)
             near_a_wall |= slides(self.entity)  # Or a crate.
-            assert speed == pytest.approx(self.speed_before_walls, rel=1e-12) or near_a_wall
+            assert self.speed - speed <= most or near_a_wall
+            # Among walls its tick may have been played again, in short steps.
+            assert speed == pytest.approx(self.speed_before_walls, rel=1e-12) or self.meets_things
 
 
 def must_end(entity):

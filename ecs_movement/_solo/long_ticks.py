@@ -137,7 +137,8 @@ def _list_short_aims(
         unit, detour = tables.units[row], tables.detours[row]
         if not (detour.active or detour.rests_at_waypoint):
             continue
-        step = max(cruise_speed(unit), abs(unit.speed)) * dt
+        speed = abs(unit.speed)
+        step = max(min(cruise_speed(unit), speed + unit.acceleration * dt), speed) * dt
         if step <= longest_step(view, tables.colliders[row]):
             continue
         path = tables.paths[row]

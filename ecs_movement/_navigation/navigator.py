@@ -11,7 +11,7 @@ from ecs_movement._kernels.threads import spread, spread_rows
 from ecs_movement._maps.edits import RESCALED, Box, whole
 from ecs_movement._maps.frame import Frame
 from ecs_movement._maps.grid import GridMap
-from ecs_movement._maps.links import NO_WAYS
+from ecs_movement._maps.links import NO_WAYS, Links
 from ecs_movement._maps.saving import export_grid, parse_grid
 from ecs_movement._maps.terrain import OwnTerrain, set_speeds
 from ecs_movement._maps.world_map import WorldMap, view_of_tick
@@ -35,7 +35,7 @@ from ecs_movement._navigation.tables import (
     NavigationTables,
     PathState,
 )
-from ecs_movement._navigation.travellers import disturb_travellers, note_travellers
+from ecs_movement._navigation.travellers import Transit, disturb_travellers, note_travellers
 from ecs_movement._navigation.tuning import STEPS_PER_TICK, STEPS_PER_UNIT
 from ecs_movement._navigation.walls import stop_at_walls
 from ecs_movement._orders.progress import ProgressTracker
@@ -191,7 +191,7 @@ class Navigator(Feature, saved_as="map"):
             grounded = store.scratch_flags[: store.row_count]
             spread(begin_paths, len(grounded), _LIGHT_WORK, self.tables(), grounded)
             self.rows = grounded.nonzero()[0]
-            if links := self.world_map.links:
+            if (links := self.world_map.links) and len(links.ways):
                 note_travellers(links, self.rows, self._paths.rows, self.rows)
             self._planner.begin_tick(max(STEPS_PER_TICK, STEPS_PER_UNIT * len(self.rows)))
             self._budget.begin_tick()
@@ -255,6 +255,8 @@ class Navigator(Feature, saved_as="map"):
     def restore(self, parsed: SavedMap | None, rows: Ints) -> None:
         loaded, (grid, searches) = self._paths.array[rows], parsed or (None, None)
         self._paths.erase(rows)
+        if self.store.table(Transit).array["inside"][rows].any():
+            self.store.feature(Links)  # The link may be gone, but its unit must still come out.
         if grid is None and (searches is None or self.world_map.grid is not None):
             return  # The world keeps its own map.
         self.adopt(grid)

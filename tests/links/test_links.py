@@ -268,3 +268,20 @@ def test_bad_values_are_refused(name, value, error):
     with pytest.raises(error, match=f"Link.{name}"):
         setattr(door, name, value)
     assert door == em.Link((1, 2))
+
+
+@pytest.mark.parametrize("seconds", [0, 0.5, 1.5])
+def test_a_game_saved_as_its_last_link_goes_is_the_same_as_its_twin(seconds):
+    divided()
+    door = link(duration=2, mask=2)
+    walker(body=em.Body(8, layer=2))
+    run(seconds)
+    em.state_hash()
+    esper.delete_entity(door)
+    data = saved()
+    run(1)
+    expected = em.state_hash()
+    with fresh_world():
+        em.load(io.BytesIO(data))
+        run(1)
+        assert em.state_hash() == expected

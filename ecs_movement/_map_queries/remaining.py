@@ -50,14 +50,14 @@ from ecs_movement._units.columns import (
 from ecs_movement._units.pose import Position
 from ecs_movement._units.relations import PREY, placed_row
 from ecs_movement._units.world import synced_store
-from ecs_movement._walls.queries import edge_towards, fits, free_place, solid_radius
+from ecs_movement._walls.queries import edge_towards, fits, free_place, is_hidden, solid_radius
 from ecs_movement._walls.shapes import PlacedShape, gap_to_outline
-from ecs_movement._walls.view import MapView
+from ecs_movement._walls.view import MapView, view_for
 
 _KEPT_LEGS = 1021  # Creeps share the legs of their way, so each is searched for once. A prime.
 _LEAST_STRIDE = 0.01  # As a share of a goal's range: how closely the way's entry into it is found.
 
-Goal = tuple[float, float, float, int]  # As the first four of an Errand.
+Goal = tuple[float, float, float, int, int]  # As the first five of an Errand.
 
 
 class Errand(Record):
@@ -67,6 +67,7 @@ class Errand(Record):
     y: float
     reach: float  # and how near to that it must come.
     building: int  # 1 + the row of an Obstacle whose outline that is measured from, or 0.
+    seen: int  # The prey's entity, if it must be in sight too, or 0.
     next: int  # The vertices of the waypoints after that one.
     end: int
     final_reach: float
@@ -80,6 +81,7 @@ class Leg(Record):
     to_y: float
     reach: float
     building: int
+    seen: int
     radius: float
     length: float
     end_x: float
@@ -162,8 +164,8 @@ def _list_errands(
             ends = ends and _aim_at_prey(tables, row, errand)
         lengths[place] = math.inf if kinds & any_order else 0.0
         if kinds & (route | target) and ends:
-            goal = errand.x, errand.y, errand.reach, errand.building
-            straight = _out_of_reach(tables, unit.x, unit.y, goal)
+            goal = errand.x, errand.y, errand.reach, errand.building, errand.seen
+            straight = _out_of_range(tables, unit.x, unit.y, goal)
             lengths[place], walled[count] = max(straight, 0.0) + beyond, place
             count += solid_radius(tables.colliders[row]) > 0.0
     return count
@@ -177,6 +179,7 @@ def _aim_at_prey(tables: _Tables, row: int, errand: Errand) -> bool:
         return False
     prey, own, other = tables.units[at], tables.colliders[row], tables.colliders[at]
     errand.x, errand.y, errand.reach = prey.x, prey.y, chase.radius
+    errand.seen = tables.preys[row].entity * chase.needs_sight
     if tables.outlines[at].stands:
         errand.reach, errand.building = max(chase.radius, CONTACT_RANGE * own.radius), at + 1
     elif min(own.radius, other.radius) > 0.0 and own.flying == other.flying:
@@ -219,7 +222,7 @@ def _walk(
     for place in places:
         unit, path, errand = tables.units[rows[place]], paths[place], errands[place]
         x, y, radius, way = unit.x, unit.y, path.radius, 0.0
-        goal = errand.x, errand.y, errand.reach, errand.building
+        goal = errand.x, errand.y, errand.reach, errand.building, errand.seen
         count = NO_WAY
         if path.count > 0 and (path.planned_x, path.planned_y) == goal[:2]:
             count = way_ahead(view, path, vertices, kept, x, y, points)
@@ -229,24 +232,34 @@ def _walk(
             points[0, 2] = 0.0
             way, x, y = measure(points, 0, count), path.far_x, path.far_y
             if path.link == NO_LINK:
-                way, x, y = _until_in_reach(tables, points, count, goal)
+                way, x, y = _until_in_reach(view, tables, points, count, goal)
         for at in range(errand.next, errand.end + 1):
             leg = legs[int(abs(x + 3.0 * y + 7.0 * goal[0] + 17.0 * goal[1]) * 8.0) % _KEPT_LEGS]
             asked = x, y, radius, goal
-            if (leg.x, leg.y, leg.radius, (leg.to_x, leg.to_y, leg.reach, leg.building)) != asked:
-                leg.x, leg.y, leg.radius, (leg.to_x, leg.to_y, leg.reach, leg.building) = asked
+            if (
+                leg.x,
+                leg.y,
+                leg.radius,
+                (leg.to_x, leg.to_y, leg.reach, leg.building, leg.seen),
+            ) != asked:
+                (
+                    leg.x,
+                    leg.y,
+                    leg.radius,
+                    (leg.to_x, leg.to_y, leg.reach, leg.building, leg.seen),
+                ) = asked
                 if not _search_leg(view, graph, field, trail, tables, leg):
                     leg.radius = 0.0
                     return NO_ROOM
             leeway = 1e-6 * view.cell + (errand.passing_reach if at < errand.end else 0.0)
-            if _out_of_reach(tables, leg.end_x, leg.end_y, goal) <= leeway:
+            if _out_of_reach(view, tables, leg.end_x, leg.end_y, goal) <= leeway:
                 way, x, y = way + leg.length, leg.end_x, leg.end_y
             elif at == errand.end or not tables.skippings[rows[place]].is_on:
                 way = math.inf
                 break
             if at < errand.end:
                 reach = errand.final_reach if at + 1 == errand.end else 0.0
-                goal = vertices[at].x, vertices[at].y, reach, 0
+                goal = vertices[at].x, vertices[at].y, reach, 0, 0
         lengths[place] = way
     return 1
 
@@ -256,17 +269,22 @@ def _search_leg(
     view: MapView, graph: Graph, field: Field, trail: Trail, tables: _Tables, leg: Leg
 ) -> bool:
     """Find how near to its goal a body gets, and by how long a way. False if there is no room."""
-    x, y, radius, goal = leg.x, leg.y, leg.radius, (leg.to_x, leg.to_y, leg.reach, leg.building)
+    x, y, radius, goal = (
+        leg.x,
+        leg.y,
+        leg.radius,
+        (leg.to_x, leg.to_y, leg.reach, leg.building, leg.seen),
+    )
     leg.length, leg.end_x, leg.end_y = 0.0, x, y
     if not fits(view, x, y, radius):  # It walks out of the wall first.
         x, y, _ = free_place(view, view, x, y, radius, math.inf, False)
-    if math.isnan(x) or _out_of_reach(tables, leg.x, leg.y, goal) <= 0.0:
+    if math.isnan(x) or _out_of_reach(view, tables, leg.x, leg.y, goal) <= 0.0:
         return True
     count, to_x, to_y = NO_WAY, leg.to_x, leg.to_y
     for attempt in range(3):  # To the goal; to the near edge of its range; to as near as can be.
         if attempt == 1:
             _, to_x, to_y = _until_in_reach(
-                tables, trail.points, straight_way(trail.points, (x, y, to_x, to_y)), goal
+                view, tables, trail.points, straight_way(trail.points, (x, y, to_x, to_y)), goal
             )
         elif attempt == 2:
             component = component_of(graph, join_graph(view, graph, x, y, radius)[0])
@@ -280,14 +298,23 @@ def _search_leg(
         if count != NO_WAY:
             break
     if count > 0:
-        way, leg.end_x, leg.end_y = _until_in_reach(tables, trail.points, count, goal)
+        way, leg.end_x, leg.end_y = _until_in_reach(view, tables, trail.points, count, goal)
         leg.length = way + length(x - leg.x, y - leg.y)
     return count != NO_ROOM
 
 
 @helper
-def _out_of_reach(tables: _Tables, x: float, y: float, goal: Goal) -> float:
-    to_x, to_y, reach, building = goal
+def _out_of_reach(view: MapView, tables: _Tables, x: float, y: float, goal: Goal) -> float:
+    """Prey that is in range but hidden counts as a stride further off."""
+    gap, (to_x, to_y, reach, _, seen) = _out_of_range(tables, x, y, goal), goal
+    if seen and gap <= ON_TARGET and is_hidden(view_for(view, 0, 0), x, y, to_x, to_y, seen):
+        return _LEAST_STRIDE * max(reach, view.cell)
+    return gap
+
+
+@helper
+def _out_of_range(tables: _Tables, x: float, y: float, goal: Goal) -> float:
+    to_x, to_y, reach, building, _ = goal
     if building:
         return gap_to_outline(tables.outlines[building - 1], tables.vertices, x, y) - reach
     return length(to_x - x, to_y - y) - reach
@@ -295,7 +322,7 @@ def _out_of_reach(tables: _Tables, x: float, y: float, goal: Goal) -> float:
 
 @helper
 def _until_in_reach(
-    tables: _Tables, points: Points, count: int, goal: Goal
+    view: MapView, tables: _Tables, points: Points, count: int, goal: Goal
 ) -> tuple[float, float, float]:
     """The length of a way up to where it first comes within reach of a goal, and that point."""
     for at in range(count - 1 if goal[2] > 0.0 else 0):
@@ -303,7 +330,7 @@ def _until_in_reach(
         while gone < run:
             x = points[at, 0] + (points[at + 1, 0] - points[at, 0]) * gone / run
             y = points[at, 1] + (points[at + 1, 1] - points[at, 1]) * gone / run
-            gap = _out_of_reach(tables, x, y, goal)
+            gap = _out_of_reach(view, tables, x, y, goal)
             if gap <= ON_TARGET:
                 return points[at, 2] + gone, x, y
             gone += max(gap, _LEAST_STRIDE * max(goal[2], _LEAST_STRIDE * run))

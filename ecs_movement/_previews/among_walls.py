@@ -131,6 +131,7 @@ def _play(store: Store, rows: Ints, walkers: Any, points: Points, legs: int) -> 
     crowd, spent = crowd_tables(store, *_NO_CROWD), store.table(Transit).fields.seconds[rows[0]]
     for _ in range(_MOST_SEARCHES * legs):
         played = walk_in(store, crowd, _NOBODY_WALKS, NO_BENDS, points)
+        played = played._replace(navigation=played.navigation._replace(ways=world_map.ways))
         walk(0, 1, world_map.view, played, rows, walkers)
         if walker["state"] == ASKING:
             tables = store.feature(Polylines), store.table(Unit), store.table(PathState)

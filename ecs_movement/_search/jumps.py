@@ -16,8 +16,11 @@ from ecs_movement._walls.view import MapView
 
 # In cells.
 _DEEPEST_END = 0.75  # How far into a wall an end may lie, as a door in the middle of its tile does.
+_OFF_MIDDLE = 0.05  # How much further off the other side of that wall may be, and serve too.
 _LEAST_COST = 0.25  # So that no way goes round and round through links for nothing.
 _MOST_COST = 1e9
+
+_SIDES = 2
 _NODE_BITS = 40
 
 
@@ -59,7 +62,7 @@ NO_JUMPS = Jumps(new_rows(Jump, 0), np.zeros(0, np.int64), np.zeros((0, 2), np.i
 
 
 def jumps_for(view: MapView, graph: Graph, ways: Rows[LinkWay], traveller: Traveller) -> Jumps:
-    rows: Any = new_rows(Jump, len(ways))
+    rows: Any = new_rows(Jump, _SIDES * _SIDES * len(ways))
     rows = rows[: _join_ways(view, graph, ways, traveller, rows)]
     reached, heap = np.zeros(len(graph.roots), np.int64), np.zeros((4 * len(rows), 2), np.int64)
     return Jumps(rows[np.argsort(rows["order"], kind="stable")], reached, heap)
@@ -71,32 +74,42 @@ def _join_ways(
 ) -> int:
     count = 0
     for index in range(len(ways)):
-        way, jump = ways[index], jumps[count]
+        way = ways[index]
         if not admits(way, traveller):
             continue
-        jump.source, jump.x, jump.y, jump.via_x, jump.via_y, before = _join_end(
-            view, graph, way.x, way.y
-        )
-        jump.target, jump.to_x, jump.to_y, jump.to_via_x, jump.to_via_y, after = _join_end(
-            view, graph, way.to_x, way.to_y
-        )
-        if jump.source != NO_NODE and jump.target != NO_NODE and jump.source != jump.target:
-            cost = (before + way.duration * traveller[2] + after) / view.cell
-            jump.cost, jump.way = min(cost + _LEAST_COST, _MOST_COST), index
-            jump.order = order_of(graph, jump.target)
-            jump.component = component_of(graph, jump.source)
-            jump.to_component = component_of(graph, jump.target)
-            count += 1
+        x, y, to_x, to_y = way.x, way.y, way.to_x, way.to_y
+        nears = _join_end(view, graph, x, y, 0), _join_end(view, graph, x, y, 1)
+        fars = _join_end(view, graph, to_x, to_y, 0), _join_end(view, graph, to_x, to_y, 1)
+        for sides in range(_SIDES * _SIDES):
+            jump, near, far = jumps[count], nears[sides % _SIDES], fars[sides // _SIDES]
+            jump.source, jump.x, jump.y, jump.via_x, jump.via_y, before = near
+            jump.target, jump.to_x, jump.to_y, jump.to_via_x, jump.to_via_y, after = far
+            if jump.source != NO_NODE and jump.target != NO_NODE and jump.source != jump.target:
+                cost = (before + way.duration * traveller[2] + after) / view.cell
+                jump.cost, jump.way = min(cost + _LEAST_COST, _MOST_COST), index
+                jump.order = order_of(graph, jump.target)
+                jump.component = component_of(graph, jump.source)
+                jump.to_component = component_of(graph, jump.target)
+                count += 1
     return count
 
 
 @helper
 def _join_end(
-    view: MapView, graph: Graph, x: float, y: float
+    view: MapView, graph: Graph, end_x: float, end_y: float, side: int
 ) -> tuple[int, float, float, float, float, float]:
-    """Its node or NO_NODE, its place, the point between them, and how far apart they are."""
-    radius, in_sight = graph.state[0].radius * view.cell, not is_in_wall(view, x, y)
-    x, y, _ = free_place(view, view, x, y, radius, radius + _DEEPEST_END * view.cell, in_sight)
+    """Its node or NO_NODE, its place, the point between them, and how far apart they are.
+
+    Only an end in the very middle of a wall has a second side.
+    """
+    radius, buried = graph.state[0].radius * view.cell, is_in_wall(view, end_x, end_y)
+    x = y = math.nan
+    if buried or not side:
+        reach = radius + _DEEPEST_END * view.cell
+        x, y, _ = free_place(view, view, end_x, end_y, radius, reach, not buried)
+    if side and not math.isnan(x):
+        x, y = 2.0 * end_x - x, 2.0 * end_y - y
+        x, y, _ = free_place(view, view, x, y, radius, _OFF_MIDDLE * view.cell, False)
     if math.isnan(x):
         return NO_NODE, 0.0, 0.0, 0.0, 0.0, 0.0
     node, via_x, via_y, _ = join_graph(view, graph, x, y, radius)

@@ -63,6 +63,7 @@ def test_with_the_goal_in_sight_it_is_taken_only_if_quicker(has_map, duration, s
     link((100, 130), (850, 130), duration=duration)
     unit, crossed = walker((100, 100), (900, 130), speed=speed), listen(em.CROSSED)
     seconds = 80 / speed + duration if taken else math.hypot(800, 30) / speed
+    assert em.eta(unit) == pytest.approx(seconds, abs=0.06)
     assert run_until(em.ARRIVED, unit) == pytest.approx(seconds, abs=0.06)
     assert len(crossed) == taken
 
@@ -102,6 +103,17 @@ def test_a_door_in_the_middle_of_a_wall_tile_works_but_a_buried_one_does_not():
     assert ending == "arrived" and clearance(grid, path).min() > 8 - 1e-6
     esper.component_for_entity(door, em.Link).to = (500, 100)
     assert not em.reachable((50, 300), (750, 100), body=em.Body(8))[0]
+
+
+@pytest.mark.parametrize("outside", [-90, 290])
+def test_a_door_right_on_a_thin_wall_opens_on_either_side(outside):
+    outline = em.Obstacle.line([(0, 0), (200, 0), (200, 200), (0, 200), (0, 0)])
+    for x in (0, 900):
+        esper.create_entity(em.Position(x, 0), outline)
+    link((0 if outside < 0 else 200, 100), (1000, 0))
+    for start in (outside, 100), (100, 100):
+        assert em.path_lengths(start, (1000, 100), body=em.Body(8))[0] < 200
+    assert travel(walker((outside, 100), (1000, 100)), 2.5)[1] == "arrived"
 
 
 @pytest.mark.parametrize("change", ["delete", "mask", "move", "wall"])

@@ -91,6 +91,7 @@ ORDERS = {
     "route": lambda: em.Route([(50, 30), (290, 30), (30, 290)]),
     "skipping": lambda: em.Route([(50, 30), (900, 900), (290, 30)], skip=True),
     "prey": lambda: em.MoveTarget.following(spawn(em.Body(5), at=(290, 290))),
+    "sight": lambda: em.MoveTarget.following(spawn(at=(290, 290)), radius=500, sight=True),
     "building": lambda: em.MoveTarget.following(
         esper.create_entity(em.Position(290, 290), em.Obstacle.rectangle(30, 30))
     ),

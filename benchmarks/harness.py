@@ -3,13 +3,13 @@
 import gc
 import os
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 DT = 1 / 60
 CPU_TIME = "BENCHMARK_CPU_TIME"  # A variable, which `run.py --cpu-time` sets.
-clock = time.process_time if os.environ.get(CPU_TIME) else time.perf_counter
 HEADER = "| Work | Ours | Beside | Ratio | Aim |\n| --- | --- | --- | --- | --- |"
 
 
@@ -43,6 +43,18 @@ class Result:
         scales = [(1.0, "s"), (1e-3, "ms"), (1e-6, "us")]
         scale, name = next((each for each in scales if value >= each[0]), (1e-9, "ns"))
         return f"{value / scale:.3g} {name}"
+
+
+def cpu_time() -> float:
+    if sys.platform != "emscripten":
+        return time.process_time()
+    import js
+
+    used = js.process.cpuUsage()  # There, Python's own goes by the wall.
+    return (used.user + used.system) / 1e6
+
+
+clock = cpu_time if os.environ.get(CPU_TIME) else time.perf_counter
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -19,7 +19,7 @@ def cells(flags):
 
 
 def ground(placed):
-    gids = FLOOR.copy()
+    gids = FLOOR.astype(np.int64)  # A flipped tile's does not fit a browser's default.
     for place, gid in placed.items():
         gids[place] = gid
     return tiles("Ground", gids)

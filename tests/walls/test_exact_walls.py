@@ -160,8 +160,7 @@ def test_without_bounds_the_outside_of_a_map_of_sprites_is_open():
 
 
 def test_a_sprite_blocks_its_hit_box():
-    import arcade
-
+    arcade = pytest.importorskip("arcade")
     rock = arcade.Sprite(":resources:images/space_shooter/meteorGrey_big1.png", 1.5, 200, 190, 25)
     em.set_map(em.GridMap.from_sprites([rock], 32))
     points = np.random.default_rng(0).uniform(100, 300, (400, 2))

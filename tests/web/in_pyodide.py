@@ -1,6 +1,6 @@
 """A pytest plugin for Pyodide under Node: `-p in_pyodide`, with DESKTOP_PYTHON set.
 
-It skips the tests that start a process, and borrows the packages that `desktop.py` lends.
+It skips the tests that start a process or a thread, and borrows the packages that `desktop.py` lends.
 """
 
 import importlib
@@ -94,7 +94,7 @@ sys.meta_path.append(Importer())
 def pytest_runtest_call():
     try:
         return (yield)
-    except OSError as error:
-        if "does not support processes" in str(error):
-            pytest.skip("Pyodide cannot start a process")
+    except (OSError, RuntimeError) as error:
+        if "does not support processes" in str(error) or "start new thread" in str(error):
+            pytest.skip("Pyodide cannot start a process or a thread")
         raise

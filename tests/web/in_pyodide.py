@@ -1,6 +1,6 @@
 """A pytest plugin for Pyodide under Node: `-p in_pyodide`, with DESKTOP_PYTHON set.
 
-It skips the tests that start a process or a thread, and borrows the packages that `desktop.py` lends.
+It skips the tests that start a process or a thread, and borrows what `desktop.py` lends.
 """
 
 import importlib

@@ -22,8 +22,9 @@ def look_at_prey(chases: Chases, dt: float) -> None:
     if chases.chasers and wanted:
         view, obstacles = view_of_tick(store), store.feature(Obstacles)
         obstacles.catch_up()
-        tables = [chases.prey.table.rows, *store.rows_of((Unit, Collider, Chase, PathState))]
-        chases.any_outlined = look_at(view, obstacles.shapes()[0], chases.chasers.rows, *tables)
+        rows, preys = chases.chasers.rows, chases.prey.table.rows
+        tables = store.rows_of((Unit, Collider, Chase, PathState))
+        chases.any_outlined = look_at(view, obstacles.shapes()[0], rows, preys, *tables)
 
 
 @kernel

@@ -7,8 +7,15 @@ import numpy as np
 
 from traffic.games import SITUATIONS, Game
 from traffic.levels import read_moving_ai
+from traffic.peer import play_rvo2
+from traffic.scenes import SCENES, play
 
 LARGEST_LEVEL = 256  # Cells a side. The judge's own searches would take too long on more.
+WITH_PEER = ("corner", "hairpin", "crossing", "crossing_to_points")
+COLUMNS = (
+    "Situation | Games | Orders | Failed | Never ended | False ARRIVED | Broken limits "
+    "| Median time | Worst time | Stops | Reversals | Median overlap | Worst overlap"
+)
 
 
 def games(options):
@@ -23,22 +30,40 @@ def games(options):
 
 
 def row(name, outcomes):
-    orders = sum(each.orders for each in outcomes)
-    lost = sum(len(each.failed) + len(each.unfinished) for each in outcomes)
+    orders, seconds = (
+        sum(getattr(each, name) for each in outcomes) for name in ("orders", "unit_seconds")
+    )
     overlaps = [each.overlaps for each in outcomes if each.game.rate >= 30] or [[0]]
-    flips = [each for each in outcomes if each.game.mover == "linear"]
     cells = [
         name,
         len(outcomes),
-        f"{lost} of {orders}: {lost / orders:.3%}",
+        f"{orders:,}",
+        sum(len(each.failed) for each in outcomes),
+        sum(len(each.unfinished) for each in outcomes),
         sum(len(each.false_arrivals) for each in outcomes),
-        f"{max(map(np.median, overlaps)):.1%}",
-        f"{max(map(max, overlaps)):.1%}",
-        f"{max((each.flips / each.unit_seconds for each in flips), default=0):.3f}",
         sum(each.broken_limits + each.in_walls for each in outcomes),
-        f"{np.median([each.seconds for each in outcomes]):.0f} s",
+        f"{np.median([each.slowness for each in outcomes]):.1f}x",
+        f"{max(each.slowness for each in outcomes):.1f}x",
+        f"{sum(each.stops for each in outcomes) / seconds:.2f}",
+        f"{sum(each.reversals for each in outcomes) / seconds:.2f}",
+        f"{max(map(np.median, overlaps)):.1%}",
+        f"{max(map(max, overlaps)):.0%}",
     ]
     return "| " + " | ".join(map(str, cells)) + " |"
+
+
+def show_scenes(seeds):
+    figures = "Seconds | Stops | Reversals | Overlap"
+    print(f"| Scene | {figures} | RVO2: {figures} |")
+    print("| --- " * 9 + "|")
+    for name in SCENES:
+        cells = [name]
+        for player in [play, play_rvo2][: 1 + (name in WITH_PEER)]:
+            runs = [player(name, seed) for seed in seeds]
+            means = np.mean([(each.seconds, each.stops, each.reversals) for each in runs], axis=0)
+            cells += [*map(format, means, (".1f", ".1f", ".2f"))]
+            cells.append(f"{max(each.overlap for each in runs):.0%}")
+        print("| " + " | ".join(cells) + " |", flush=True)
 
 
 def plot(outcomes, file):
@@ -69,9 +94,14 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="the first")
     parser.add_argument("--maps", type=Path, help="a folder of Moving AI maps, for real_level")
     parser.add_argument("--plot", type=Path, help="a picture of the four worst; needs matplotlib")
+    parser.add_argument("--scenes", action="store_true", help="play the small scenes instead")
     options, outcomes, worst = parser.parse_args(), [], []
+    if options.scenes:
+        show_scenes(range(options.seed, options.seed + options.games))
+        return
     for game in games(options):
         outcome = game.play()
+        outcome.slowness = outcome.seconds / game.lone_seconds()
         outcomes.append(outcome)
         overlap = max(outcome.overlaps) * (game.rate >= 30)
         if outcome.faults or overlap > 0.2:
@@ -82,9 +112,8 @@ def main():
         for each in worst[4:]:
             each.trail = []
         del worst[4:]
-    print("| Situation | Games | Failed or never ended | False ARRIVED | Median overlap ", end="")
-    print("| Worst overlap | Flips a second | Broken limits | Median time |")
-    print("| --- " * 9 + "|")
+    print(f"| {COLUMNS} |")
+    print("| --- " * 13 + "|")
     for situation in dict.fromkeys(each.game.situation for each in outcomes):
         print(row(situation, [each for each in outcomes if each.game.situation == situation]))
     print(row("all", outcomes))

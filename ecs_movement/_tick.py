@@ -145,13 +145,6 @@ TICK = [
         Who.EACH_TIER,
     ),
     Phase(
-        "go round bodies",
-        None,
-        [(Crowd, Crowd.follow_bypasses)],
-        "Detour Holdup.path",
-        Who.EACH_TIER,
-    ),
-    Phase(
         "want",
         None,
         [(Marching, Marching.want), (Steering, Steering.want), (Crowd, Crowd.want)],
@@ -211,7 +204,7 @@ TICK = [
         "ease apart",
         Stage.ContactSystem,
         [(Crowd, Crowd.ease_apart), (Crowd, Crowd.report)],
-        f"{_MOTION} Holdup.bodies Holdup.packed Holdup.no_way Holdup.queueing WallContact",
+        f"{_MOTION} Holdup.bodies Holdup.packed Holdup.no_way Lane WallContact",
     ),
     Phase(
         "stop at walls",
@@ -233,7 +226,7 @@ TICK = [
         Stage.FormationSystem,
         [(Marching, Marching.review)],
         f"{_MOTION} {_LIMITS} Unit.awaits_members Unit.patterned "
-        "Identity.kinds Collider.path_radius",
+        "Identity.kinds Collider.path_radius Holdup.lagging",
     ),
     Phase("carry riders", None, [(Riders, Riders.carry)], f"{_MOTION} Unit.placed", timeless=True),
     Phase("turn facings", None, [(Facings, Facings.turn)], "", timeless=True),

@@ -23,15 +23,22 @@ from ecs_movement._crowd.tables import (
     Disc,
     Summary,
 )
-from ecs_movement._crowd.tuning import FARTHEST_SIGHT, HORIZON, JAM_TIME, LONGEST_HORIZON
+from ecs_movement._crowd.tuning import (
+    FARTHEST_SIGHT,
+    HORIZON,
+    JAM_TIME,
+    LONGEST_HORIZON,
+)
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, NEXT, prefetch
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import can_pivot, can_stop, is_self_propelled, turn_width
+from ecs_movement._movers.motion import is_at_goal
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
+from ecs_movement._navigation.tuning import SIGHT_LINE
 from ecs_movement._spatial.index import Places
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
@@ -126,9 +133,13 @@ def fill_agents(
         if not collider.avoids:
             tables.summary[0].sliders = True
         agent.entity, agent.stalled = tables.identities[row].entity, tables.progresses[row].stalled
-        agent.spreading, agent.keeping_right = state.spreading, state.keeping_right
+        agent.spreading, agent.two_way = state.spreading, state.two_way
+        agent.left, agent.right = tables.lanes[row].left, tables.lanes[row].right
         agent.in_door, agent.door_width = state.in_door, 0.0
-        agent.still_for = min(state.still_for, agent.stalled)
+        agent.still_for, agent.wants_bypass = (
+            min(tables.progresses[row].waited, agent.stalled),
+            False,
+        )
         agent.wanted_x, agent.wanted_y = unit.vx, unit.vy
         if agent.due:
             agent.wanted_x, agent.wanted_y = unavoided_velocity(unit, tables.velocities[row])
@@ -144,26 +155,21 @@ def fill_agents(
         )
         agent.detouring = aims and detour.length > 0.0
         agent.marching = in_slot and unit.order == MARCH and not agent.detouring
-        agent.formation = 0
-        if (unit.order == IDLE or keeps_station(unit)) and not (unit.hold or agent.detouring):
-            agent.formation = tables.anchors[row].entity
+        on_duty = (unit.order == IDLE or keeps_station(unit)) and not unit.hold
+        agent.leader = tables.anchors[row].entity * on_duty
+        agent.formation = 0 if agent.detouring else agent.leader
         _follow_goal(agent, unit, state, aims, detour.length)
         if state.jammed > 0.0 and aims and agent.due and not (can_pivot(unit) or unit.follows):
             _aim_straight(agent, unit, dt)
         _choose_role(agent, unit, in_slot)
         _take_priority(agent, unit, state, tables.summary[0])
         _look_ahead(agent, unit, state, aims, dt)
-        summary, disc.crowded = tables.summary[0], agent.firmness != ROOTED
-        plain = (
-            agent.role == ACTIVE and agent.avoids and agent.team == 0 and agent.prey_row == NOBODY
-        )
-        if not (summary.obstacles or (plain and unit.goal_radius == 0.0)):
-            summary.obstacles = True
+        disc.crowded = agent.firmness != ROOTED
         agent.can_wait = agent.role == ACTIVE and agent.avoids and not agent.airborne
         agent.is_usual = agent.can_wait and not (agent.jammed or agent.packed)
-        agent.shut_in = agent.jammed and tables.bypasses[row].no_way
+        agent.no_way = state.no_way
         queues = agent.role == ACTIVE and agent.way_left < NO_GOAL
-        agent.queue_still_for = agent.still_for if queues else math.inf
+        agent.waited = tables.progresses[row].waited if queues else math.inf
 
 
 @inlined
@@ -189,7 +195,7 @@ def _follow_goal(agent: Agent, unit: Unit, state: CrowdState, aims: bool, detour
         if shift_squared > 0.0:
             state.packed = False
             if not goal_moves(unit) and math.sqrt(shift_squared) > agent.radius:
-                state.priority = NO_PRIORITY
+                state.priority, state.no_way, state.cut_off = NO_PRIORITY, False, False
     agent.goal_x, agent.goal_y = state.goal_x, state.goal_y
     distance = length(state.goal_x - agent.x, state.goal_y - agent.y)
     agent.way_left = max(distance, detour) if aims else NO_GOAL
@@ -198,7 +204,11 @@ def _follow_goal(agent: Agent, unit: Unit, state: CrowdState, aims: bool, detour
             state.packed = False
         else:
             agent.way_left = distance
-    agent.packed = state.packed
+    if agent.escorting and state.range > 0.0:  # One that is out of range again has no place.
+        state.packed &= is_at_goal(unit)
+    if agent.needs_range and unit.braking_room == 0.0 and is_at_goal(unit):
+        state.packed, state.packed_at, state.range = True, distance, unit.goal_radius
+    agent.packed, agent.range = state.packed, state.range * state.packed
 
 
 @helper
@@ -322,8 +332,8 @@ def gives_way(agent: Agent) -> bool:
 @inlined
 def ignores(other: Agent, agent: Agent) -> bool:
     """Whether the other keeps its velocity, and leaves the whole dodge to `agent`."""
-    idle_stranger = (other.role == RESTING) & (other.team != agent.team)
-    return (other.role == FIXED) | idle_stranger | (not other.avoids)
+    firm = (other.team != agent.team) | (other.entity == agent.leader)
+    return (other.role == FIXED) | ((other.role == RESTING) & firm) | (not other.avoids)
 
 
 @inlined
@@ -365,7 +375,7 @@ def obeys_map(view: MapView, agent: Agent) -> bool:
 def is_in_sight(view: MapView, agent: Agent, other: Agent) -> bool:
     if not obeys_map(view, agent):
         return True
-    return sees(view, agent.x, agent.y, other.x, other.y, 0.1 * agent.radius)
+    return sees(view, agent.x, agent.y, other.x, other.y, SIGHT_LINE * agent.radius)
 
 
 @inlined

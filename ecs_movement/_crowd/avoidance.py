@@ -30,17 +30,21 @@ from ecs_movement._crowd.tables import (
 )
 from ecs_movement._crowd.tuning import (
     COMMITTED_VEER,
+    FAR_FROM_GOAL,
     JAM_MEMORY,
     JAM_TIME,
     KEEP_RIGHT,
     OPEN_JAM_TIME,
     QUEUE_SHUFFLE,
+    QUEUEING,
+    SMOOTHING_TIME,
     VEER_TIME,
     WALL_JAM_TIME,
 )
 from ecs_movement._crowd.veering import (
     bear_aside,
-    keep_right,
+    measure_lane,
+    should_keep_right,
     update_veer,
     urge_to_veer,
 )
@@ -84,84 +88,96 @@ def avoid(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTabl
         view = view_of_agent(map_view, agent)
         if agent.packed and has_goal(unit):
             state.packed = keeps_place(tables, place)
+        if is_map(view):
+            measure_lane(tables, place, dt)
         vx, vy = choose_way(view, tables, place, dt)
         if not agent.avoids:
             if not can_pivot(unit):
                 shunt_among_walls(view, tables, agent.row, dt)
-            _note_jam(agent, unit, state, JAM_TIME, agent.stalled > 0.0, is_map(view))
+            if agent.stalled > 0.0:
+                _note_jam(agent, unit, state, JAM_TIME)
         elif vx != 0.0 or vy != 0.0:
-            vx, vy, delay = _find_safe(view, tables, place, vx, vy, dt)
-            if not turns_at_once(unit):
-                drive_among_bodies(view, tables, place, vx, vy, dt)
-            _note_jam(agent, unit, state, delay, agent.hindered, is_map(view))
+            vx, vy = _find_safe(view, tables, place, vx, vy, dt)
         else:
-            state.veer, state.keeping_right, state.reversing = 0.0, 0.0, False
+            state.veer, state.two_way, state.reversing = 0.0, 0.0, False
         if state.packed and has_goal(unit) and length(vx, vy) <= ON_TARGET:
             _stand(unit, tables.velocities[agent.row], tables.courses[agent.row])
 
 
 @inlined
 def _find_safe(
-    view: MapView,
-    tables: CrowdTables,
-    place: int,
-    vx: float,
-    vy: float,
-    dt: float,
-) -> tuple[float, float, float]:
-    """The safe velocity for (vx, vy), and how long a holdup here takes to count as a jam.
-
-    The velocity is set only if the mover should not go its own way.
-    """
+    view: MapView, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
+) -> tuple[float, float]:
+    """The safe velocity for (vx, vy). It is set only if the mover should not go its own way."""
     agents, agent, keys = tables.agents, tables.agents[place], tables.neighbours[place]
     unit, state, on_map = tables.units[agent.row], tables.states[agent.row], is_map(view)
-    planes = scratch(HalfPlanes)
-    heed_bodies(agent, unit.braking, agents, keys, dt, planes)
+    planes, flows = scratch(HalfPlanes), _flows(tables, agent)
+    two_way = heed_bodies(agent, unit.braking, agents, keys, dt, planes, flows)
     by_wall = on_map and heed_walls(tables.walls[agent.row], dt, planes)
     in_way = excluding(planes, vx, vy, 1e-9 * agent.speed) >> WALL_PLANES
     obstacle = place_of(keys[lowest_bit(in_way)]) if in_way else NOBODY  # The nearest.
     agent.hindered |= obstacle != NOBODY
-    veers = agent.role == ACTIVE and not (state.yielding or agent.shut_in)
-    if on_map and keep_right(view, tables, place, by_wall, dt) and veers:
+    veers = agent.role == ACTIVE and not (state.yielding or (agent.jammed and agent.no_way))
+    state.two_way = max(agent.two_way - dt, two_way * (agent.role == ACTIVE), 0.0)
+    if on_map and veers and state.two_way > 0.0 and should_keep_right(view, agent):
         state.veer = min(state.veer, -KEEP_RIGHT)
 
     safe_x, safe_y, urge = vx, vy, 0.0
     dodges = agent.hindered or abs(state.veer) > COMMITTED_VEER
     if dodges:
         to_x, to_y = bear_aside(vx, vy, state.veer) if veers else (vx, vy)
-        safe_x, safe_y, unmet = nearest_allowed(planes, agent.speed, to_x, to_y)
+        # The wish is smoothed, and not the answer, which so stays safe. A queue must be brisk.
+        is_smooth = flows or state.two_way > 0.0 or state.inherits_for > 0.0
+        keep = max(1.0 - dt / SMOOTHING_TIME, 0.0) * is_smooth
+        wish_x, wish_y = to_x + keep * (agent.vx - to_x), to_y + keep * (agent.vy - to_y)
+        safe_x, safe_y, unmet = nearest_allowed(planes, agent.speed, wish_x, wish_y)
         if unmet < PLANES:
             weigh_planes(agent, agents, keys, planes)
             safe_x, safe_y = least_unsafe(planes, unmet, agent.speed, safe_x, safe_y)
         if obstacle != NOBODY and veers:
             kept = (safe_x * to_x + safe_y * to_y) / max(vx * vx + vy * vy, 1e-300)
-            if agent.jammed and _waits_for(agent, agents[obstacle]):
+            if agent.jammed and state.delay > QUEUEING and _waits_for(agent, agents[obstacle]):
                 calm = min(QUEUE_SHUFFLE + 2.0 * max(kept, 0.0), 1.0)
                 safe_x, safe_y = calm * safe_x, calm * safe_y
             else:
                 urge = urge_to_veer(agent, agents[obstacle], 1.0 - kept, by_wall)
     # Two cases count as dodging though nobody is in the way: a veering loiter or attack, so that a
     # near miss is still a pass, and a member's step back to its slot, so that it does not turn.
+    faces_away = vx * unit.heading_x + vy * unit.heading_y < 0.0
     dodges |= unit.patterned and state.veer != 0.0
-    if keeps_station(unit) and turns_at_once(unit):
-        dodges |= vx * unit.heading_x + vy * unit.heading_y < 0.0
-    if dodges:
+    if dodges or (faces_away and keeps_station(unit) and turns_at_once(unit)):
         set_safe(unit, tables.velocities[agent.row], safe_x, safe_y, FORWARD)
     update_veer(agent, state, safe_x, safe_y, urge, dt)
-    idle = obstacle != NOBODY and agents[obstacle].role == RESTING
-    return safe_x, safe_y, WALL_JAM_TIME if by_wall else JAM_TIME if idle else OPEN_JAM_TIME
+    if not turns_at_once(unit):
+        drive_among_bodies(view, tables, place, safe_x, safe_y, dt)
+    if agent.hindered:
+        idle = obstacle != NOBODY and agents[obstacle].role == RESTING
+        no_veering = idle or (faces_away and not can_pivot(unit))
+        _note_jam(
+            agent,
+            unit,
+            state,
+            WALL_JAM_TIME if by_wall else JAM_TIME if no_veering else OPEN_JAM_TIME,
+        )
+    return safe_x, safe_y
 
 
 @inlined
-def _note_jam(
-    agent: Agent, unit: Unit, state: CrowdState, delay: float, hindered: bool, on_map: bool
-) -> None:
+def _flows(tables: CrowdTables, agent: Agent) -> bool:
+    """Whether the body has no cause to stop soon: no goal, narrows, jam or oncoming traffic."""
+    if agent.jammed or agent.two_way > 0.0 or agent.way_left < FAR_FROM_GOAL * agent.sight:
+        return False
+    path = tables.paths[agent.row]
+    return not agent.detouring or path.corner_side * path.corner_room != 0.0
+
+
+@inlined
+def _note_jam(agent: Agent, unit: Unit, state: CrowdState, delay: float) -> None:
     """Mark a body as jammed once it has been held up for `delay` seconds."""
-    if hindered and agent.role == ACTIVE and not agent.airborne:
+    if agent.role == ACTIVE and not agent.airborne:
         # With no goal there is no progress to time, but its veer grows as it is held up.
         stalled = agent.stalled if has_goal(unit) else 2.0 * abs(state.veer) - VEER_TIME
-        # In the open a jam ends as soon as it flows, or it would spread through the whole crowd.
-        if stalled > delay or (agent.jammed and (on_map or stalled > JAM_TIME)):
+        if stalled > (min(delay, JAM_TIME) if agent.jammed else delay):
             state.jammed = JAM_MEMORY
 
 

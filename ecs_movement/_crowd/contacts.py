@@ -184,6 +184,8 @@ def ease_apart(
         if load > 0.0:
             scale = 1.0 / max(load, 1.0)  # Many pushes at full strength would overshoot.
             eased.x, eased.y = disc.x + scale * push_x, disc.y + scale * push_y
+            if agent.range > 0.0:
+                _keep_in_range(agent, eased)
             _keep_off_walls(agent, walls[agent.row], eased)
             _keep_within_speed(agent, units[agent.row], origins[agent.row], eased, dt)
             least = 0.1 * _TOLERANCE * min(disc.radius, agent.speed * dt)
@@ -204,6 +206,17 @@ def _inwards_only(agent: Agent, x: float, y: float) -> tuple[float, float]:
     return x - outwards * dx, y - outwards * dy
 
 
+@helper
+def _keep_in_range(agent: Agent, disc: Disc) -> None:
+    dx, dy = disc.x - agent.goal_x, disc.y - agent.goal_y
+    limit = max(
+        agent.range * (1.0 - _TOLERANCE), length(agent.x - agent.goal_x, agent.y - agent.goal_y)
+    )
+    if length(dx, dy) > limit:
+        dx, dy = capped(dx, dy, limit)
+        disc.x, disc.y = agent.goal_x + dx, agent.goal_y + dy
+
+
 @inlined
 def _spreads_from(agent: Agent, other: Agent) -> bool:
     return agent.team == other.team and share_a_goal(agent, other)
@@ -217,9 +230,9 @@ def _share_of_push(
         return 1.0 if agent.firmness < other.firmness else 0.0
     if agent.team != other.team:
         return _share_of_blame(agent, other, disc, others)
-    chases, is_chased = agent.prey_row == other.row, other.prey_row == agent.row
-    if chases != is_chased:  # Or escorts would shove their leader about for ever.
-        return 1.0 if chases else 0.0
+    follows = agent.prey_row == other.row or agent.leader == other.entity
+    if follows != (other.prey_row == agent.row or other.leader == agent.entity):
+        return 1.0 if follows else 0.0  # Or they would shove their leader about for ever.
     if not (by_priority and (agent.jammed or other.jammed)) or agent.crushed or other.crushed:
         return share_of(agent, other)
     weight = agent.weight * (PRIORITY_WEIGHT if goes_first(agent, other) else 1.0 / PRIORITY_WEIGHT)

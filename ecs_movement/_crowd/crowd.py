@@ -57,7 +57,7 @@ from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import Table
 from ecs_movement._units.census import Census
-from ecs_movement._units.columns import Collider, Command, ContactFilter, Origin, Unit
+from ecs_movement._units.columns import Collider, Command, ContactFilter, Lane, Origin, Unit
 from ecs_movement._units.pose import Position
 from ecs_movement._units.stages import Stage
 from ecs_movement._units.tiers import Tiers
@@ -152,8 +152,8 @@ class Body(Component):
         store.table(Collider).fields.radius[row] = 0.0
         if self.terrain is not None:
             store.feature(TerrainClasses).give(row, None)
-        store.feature(Bypasses).forget(row)
         store.table(CrowdState).array[row] = store.table(Rest).array[row] = 0
+        store.table(Lane).array[row] = 0
 
 
 def contacts() -> IntGrid:
@@ -205,11 +205,6 @@ class Crowd(Feature):
 
     def _rows(self) -> Ints:
         return self.store.rows_with(Position, Body)
-
-    def follow_bypasses(self, dt: float) -> None:
-        if self._bypasses.in_use:
-            self._make_room(len(self._rows()))
-            self._bypasses.follow(self._tables, self._rows(), dt)
 
     def want(self, dt: float) -> None:
         self._surveyed = False
@@ -269,14 +264,13 @@ class Crowd(Feature):
                 now := self.store.feature(WorldMap).revision if is_map(map_view) else -1
             ):
                 self._measured_on, self._extents.array[:] = now, 0
-            lattice = self._bypasses.lattice(tables)
+            lattice = self._bypasses.lattice
             for start, stop in self._altitudes:
                 measure_packs(
                     start, stop, map_view, tables, lattice, self._packs, self._extents.rows
                 )
-        self._summary.fields.searches[0] = self._bypasses.in_use
         spread(report, self._count, _LIGHT_WORK, dt, map_view, tables)
-        self._bypasses.plan(tables, self._altitudes if self._summary.fields.bypasses[0] else [])
+        self._bypasses.plan(tables, self._rows(), self._count * self._summary.fields.bypasses[0])
 
     def _survey(self, dt: float) -> None:
         """Fill in the agents, and find their neighbours."""

@@ -16,8 +16,8 @@ from ecs_movement._crowd.right_of_way import pressing_speed, share_by_weight
 from ecs_movement._crowd.shunting import closing_speed
 from ecs_movement._crowd.solver import PLANES, UNUSED, WALL_PLANES, HalfPlanes, PerPlane, put_planes
 from ecs_movement._crowd.tables import RESTING, Agent
-from ecs_movement._crowd.tuning import CLOSING_TIME, FOLLOWING, MARGIN
-from ecs_movement._crowd.veering import go_together
+from ecs_movement._crowd.tuning import CLOSING_TIME, FLOWING_HORIZONS, FOLLOWING, MARGIN
+from ecs_movement._crowd.veering import go_together, two_way_time
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.lanes import (
@@ -57,12 +57,21 @@ def heed_walls(near: NearWalls, dt: float, planes: HalfPlanes) -> bool:
 
 @inlined
 def heed_bodies(
-    agent: Agent, braking: float, agents: Rows[Agent], keys: Ints, dt: float, planes: HalfPlanes
-) -> None:
-    """Fill in all the half-planes: first as for two that share a dodge, then the exceptions."""
+    agent: Agent,
+    braking: float,
+    agents: Rows[Agent],
+    keys: Ints,
+    dt: float,
+    planes: HalfPlanes,
+    flows: bool,
+) -> float:
+    """Fill in all the half-planes: first as for two that share a dodge, then the exceptions.
+
+    Returns what `two_way_time` says.
+    """
     if not agent.count:
         put_planes(planes, 0.0, 0.0, UNUSED)
-        return
+        return 0.0
     met, parting, exceptions = scratch(_Meetings), 1.0 / max(dt, CLOSING_TIME), 0
     for index in range(PLANES):  # The walls' lanes get any body, and are not heeded.
         met.place[index] = place_of(keys[max(index - WALL_PLANES, 0)])
@@ -72,14 +81,15 @@ def heed_bodies(
         exceptions |= (chase | (not other.is_usual)) << index
     others = RowLanes(agents, met.place)
     dx, dy, reach = others.x - agent.x, others.y - agent.y, MARGIN * (agent.radius + others.radius)
-    urgency = lesser(agent.urgency, others.urgency)
+    urgency = lesser(agent.urgency, others.urgency) * (1.0 / FLOWING_HORIZONS if flows else 1.0)
     if exceptions:
         urgency = where(others.packed, greater(urgency, 0.5 * parting), urgency)
     vx, vy = agent.vx - others.vx, agent.vy - others.vy
     x, y, depth = ways_out(dx, dy, vx, vy, reach, urgency, parting)
-    offset = _share_dodge(agent, others, x, y, depth, exceptions != 0 or agent.airborne)
+    offset = _share_dodge(agent, others, x, y, depth, exceptions != 0 or agent.airborne, flows)
 
     heeded = (lane_numbers(x) >= WALL_PLANES) & (lane_numbers(x) < WALL_PLANES + agent.count)
+    two_way = two_way_time(agent, others, heeded, dt)
     heeded = heeded & (x * x + y * y >= 0.5)  # Bodies on one point are left to the contacts.
     if (exceptions or agent.jammed) and not agent.airborne:
         far = reach + _widest_gap_to_mind(agent.speed, braking, dt)
@@ -95,6 +105,7 @@ def heed_bodies(
         index, exceptions = lowest_bit(exceptions), exceptions & (exceptions - 1)
         other = agents[place_of(keys[index - WALL_PLANES])]
         _heed_exception(agent, braking, other, met.depth[index], dt, planes, index)
+    return two_way
 
 
 @helper
@@ -110,19 +121,28 @@ def weigh_planes(agent: Agent, agents: Rows[Agent], keys: Ints, planes: HalfPlan
 
 @inlined
 def _share_dodge(
-    agent: Agent, others: RowLanes[Agent], x: Lanes, y: Lanes, depth: Lanes, any_unusual: bool
+    agent: Agent,
+    others: RowLanes[Agent],
+    x: Lanes,
+    y: Lanes,
+    depth: Lanes,
+    any_unusual: bool,
+    flows: bool,
 ) -> Lanes:
     """The least speed that `agent` must have along (x, y), for the pair to gain `depth` on it.
 
-    Plain ORCA halves the change. That makes the body in front keep going for the sake of the one
-    behind, and a crowd then stampedes past its goal. Here it may always stop, unless it is the
-    lighter, and the one behind counts on no more than what it is doing already.
+    Plain ORCA shares the change, so the body in front keeps going for the sake of the one behind.
+    That is right where traffic flows, but a crowd would stampede past its goal. So elsewhere it may
+    always stop, unless it is the lighter, and the one behind counts on no more than it does now.
     """
     own, theirs = agent.vx * x + agent.vy * y, -(others.vx * x + others.vy * y)
     share = share_by_weight(agent.weight, others.weight)
     # Any room to spare goes mostly to the heavier.
     change = where(depth > 0.0, share, 1.0 - share) * depth
-    together, least = go_together(agent, others), own + change
+    least: Lanes = own + change
+    if flows:
+        return least
+    together = go_together(agent, others)
     pressed = greater(theirs, where(together, others.leeway, 0.0))
     fair = least + where(share >= 0.5, greater(theirs + depth - change - pressed, 0.0), 0.0)
     offset: Lanes = where(share <= 0.5, lesser(fair, where(together, agent.leeway, 0.0)), fair)

@@ -7,14 +7,19 @@ that a body only just fits, wherever the lattice happens to lie.
 import math
 from typing import NamedTuple
 
-from ecs_movement._crowd.tables import Agent
+import numpy as np
+
+from ecs_movement._crowd.tables import Disc
 from ecs_movement._geometry.plane import length, nearest_approach
+from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined
-from ecs_movement._kernels.records import Int8, Int32, Record, Rows, new_rows
+from ecs_movement._kernels.records import Int8, Int32, IntGrid, Record, Rows, new_rows
 from ecs_movement._movers.polylines import Vertex
+from ecs_movement._navigation.tuning import SQUEEZE
+from ecs_movement._search.heap import pop_from_heap, push_on_heap
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import CONTACT_RANGE, ON_TARGET
-from ecs_movement._walls.queries import fits, nearest_wall, room_at, sees
+from ecs_movement._walls.queries import fits, line_cost, nearest_wall, room_at, sees
 from ecs_movement._walls.shapes import PlacedShape, gap_to_outline
 from ecs_movement._walls.view import MapView
 
@@ -26,7 +31,7 @@ _BLOCKED = 1
 _OPEN = 2
 _CLOSED = 3
 
-_SQUEEZE = 0.7  # Of its radius, along an edge. Both ends fit, and corners slide the body through.
+_KEYS_PER_PITCH = 1024.0
 _GRAZE = 0.97  # Of the reach: how near an edge may pass a body.
 
 
@@ -34,17 +39,13 @@ class Node(Record):
     x: float
     y: float
     cost: float
+    weight: float  # How many times as long as usual it takes to get past here.
     search: Int32  # Which search last wrote the node. If an earlier one, the rest is stale.
     parent: Int32
-    first: Int32  # The places of the two nearest bodies, or NOBODY.
+    first: Int32  # The two nearest obstacles, or NOBODY.
     second: Int32
     state: Int8
     roomy: bool  # No wall is near any of its edges.
-
-
-class Frontier(Record):
-    key: float
-    node: int
 
 
 class Window(Record):
@@ -57,6 +58,7 @@ class Window(Record):
     aim_x: float
     aim_y: float
     greed: float  # 1 leans the search towards the aim, as in A*. At 0 it spreads evenly.
+    obstacles: int
     queued: int
     visited: int
     overflows: bool  # It came to the lattice's edge.
@@ -65,14 +67,14 @@ class Window(Record):
 class Lattice(NamedTuple):
     window: Rows[Window]  # Just one.
     nodes: Rows[Node]
-    heap: Rows[Frontier]
-    agents: Rows[Agent]
+    heap: IntGrid
+    discs: Rows[Disc]  # The obstacles.
 
 
 def new_lattice() -> Lattice:
     """Its pages cost nothing until they are used."""
-    nodes, heap = new_rows(Node, SIDE * SIDE), new_rows(Frontier, 2 * SIDE * SIDE)
-    return Lattice(new_rows(Window, 1), nodes, heap, new_rows(Agent, 0))
+    nodes, heap = new_rows(Node, SIDE * SIDE), np.zeros((2 * SIDE * SIDE, 2), np.int64)
+    return Lattice(new_rows(Window, 1), nodes, heap, new_rows(Disc, SIDE * SIDE))
 
 
 @helper
@@ -84,7 +86,7 @@ def begin_search(
     window.search = window.search % 2_000_000_000 + 1
     window.left, window.bottom = x - SIDE // 2 * pitch, y - SIDE // 2 * pitch
     window.pitch, window.radius, window.walled, window.greed = pitch, radius, walled, 0.0
-    window.queued, window.visited, window.overflows = 0, 0, False
+    window.obstacles, window.queued, window.visited, window.overflows = 0, 0, 0, False
 
 
 @inlined
@@ -110,7 +112,7 @@ def _node_at(lattice: Lattice, index: int) -> Node:
     window, node = lattice.window[0], lattice.nodes[index]
     if node.search != window.search:
         node.search, node.state, node.first, node.second = window.search, _UNSEEN, NOBODY, NOBODY
-        node.x = window.left + index % SIDE * window.pitch
+        node.weight, node.x = 1.0, window.left + index % SIDE * window.pitch
         node.y = window.bottom + index // SIDE * window.pitch
     return node
 
@@ -119,23 +121,40 @@ def _node_at(lattice: Lattice, index: int) -> Node:
 def _gap(lattice: Lattice, node: Node, place: int) -> float:
     if place == NOBODY:
         return math.inf
-    body = lattice.agents[place]
+    body = lattice.discs[place]
     return length(node.x - body.x, node.y - body.y) - body.radius - lattice.window[0].radius
 
 
 @helper
-def add_obstacle(lattice: Lattice, place: int) -> None:
-    window, body = lattice.window[0], lattice.agents[place]
-    reach = body.radius + window.radius + window.pitch
-    first, end, bottom, top = nodes_round(window, body.x, body.y, reach)
+def add_obstacle(lattice: Lattice, x: float, y: float, radius: float) -> None:
+    window = lattice.window[0]
+    first, end, bottom, top = nodes_round(window, x, y, radius + window.radius + window.pitch)
+    if first == end or bottom == top or window.obstacles == len(lattice.discs):
+        return
+    place, window.obstacles = window.obstacles, window.obstacles + 1
+    disc = lattice.discs[place]
+    disc.x, disc.y, disc.radius = x, y, radius
+    window.visited += 1
     for row in range(bottom, top):
         for column in range(first, end):
             node = _node_at(lattice, row * SIDE + column)
-            gap = _gap(lattice, node, place)
-            if gap < _gap(lattice, node, node.first):
+            gap, least = _gap(lattice, node, place), _gap(lattice, node, node.first)
+            if gap < least:
                 node.first, node.second = place, node.first
-            elif gap < _gap(lattice, node, node.second):
+            elif least < gap < _gap(lattice, node, node.second):
                 node.second = place
+
+
+@helper
+def add_slow_ground(lattice: Lattice, x: float, y: float, radius: float, weight: float) -> None:
+    window, reach = lattice.window[0], radius + lattice.window[0].radius
+    first, end, bottom, top = nodes_round(window, x, y, reach)
+    window.visited += first < end and bottom < top
+    for row in range(bottom, top):
+        for column in range(first, end):
+            node = _node_at(lattice, row * SIDE + column)
+            if squared(node.x - x) + squared(node.y - y) < reach * reach:
+                node.weight = max(node.weight, weight)
 
 
 @helper
@@ -161,7 +180,7 @@ def _nudge(view: MapView, lattice: Lattice, node: Node) -> bool:
     for place in (node.first, node.second):
         gap = _gap(lattice, node, place)
         if gap < -0.01 * radius:
-            body, clear = lattice.agents[place], False
+            body, clear = lattice.discs[place], False
             scale = -gap / max(gap + body.radius + radius, ON_TARGET)
             node.x, node.y = node.x + scale * (node.x - body.x), node.y + scale * (node.y - body.y)
     if node.roomy or fits(view, node.x, node.y, radius):
@@ -178,7 +197,7 @@ def _misses_bodies(
 ) -> bool:
     for place in (node.first, node.second):
         if place != NOBODY:
-            body = lattice.agents[place]
+            body = lattice.discs[place]
             nearest = nearest_approach(x - body.x, y - body.y, to_x - body.x, to_y - body.y)
             graze = _GRAZE * (body.radius + lattice.window[0].radius)
             if nearest < min(graze, 0.999 * length(x - body.x, y - body.y)):
@@ -187,21 +206,38 @@ def _misses_bodies(
 
 
 @helper
-def is_clear(
-    view: MapView, lattice: Lattice, x: float, y: float, to_x: float, to_y: float, share: float
-) -> bool:
-    """Whether the body can go straight between two points. Walls test `share` of its radius."""
-    window = lattice.window[0]
-    if window.walled and not sees(view, x, y, to_x, to_y, share * window.radius):
-        return False
-    steps = int(min(length(to_x - x, to_y - y) / window.pitch, 2.0 * SIDE)) + 1
+def cost_among_bodies(lattice: Lattice, x: float, y: float, to_x: float, to_y: float) -> float:
+    """The weighted length of a line; inf if an obstacle is on it. It takes no note of walls."""
+    window, run, weights = lattice.window[0], length(to_x - x, to_y - y), 0.0
+    steps = int(min(run / window.pitch, 2.0 * SIDE)) + 1
     for step in range(steps + 1):
         at_x, at_y = x + (to_x - x) * step / steps, y + (to_y - y) * step / steps
         column = min(_index((at_x - window.left) / window.pitch + 0.5), SIDE - 1)
         row = min(_index((at_y - window.bottom) / window.pitch + 0.5), SIDE - 1)
-        if not _misses_bodies(lattice, _node_at(lattice, row * SIDE + column), x, y, to_x, to_y):
-            return False
-    return True
+        node = _node_at(lattice, row * SIDE + column)
+        if not _misses_bodies(lattice, node, x, y, to_x, to_y):
+            return math.inf
+        weights += node.weight
+    return run * weights / (steps + 1)
+
+
+@helper
+def settled_node_by(view: MapView, lattice: Lattice, x: float, y: float) -> int:
+    """The best node that the search has closed and a body here can step to, or NOBODY."""
+    window, best, least = lattice.window[0], NOBODY, math.inf
+    first, end, bottom, top = nodes_round(window, x, y, 1.5 * window.pitch)
+    for row in range(bottom, top):
+        for column in range(first, end):
+            node = _node_at(lattice, row * SIDE + column)
+            cost = node.cost + length(node.x - x, node.y - y)
+            if (
+                node.state == _CLOSED
+                and cost < least
+                and _misses_bodies(lattice, node, x, y, node.x, node.y)
+                and (node.roomy or sees(view, x, y, node.x, node.y, SQUEEZE * window.radius))
+            ):
+                best, least = row * SIDE + column, cost
+    return best
 
 
 @helper
@@ -212,10 +248,8 @@ def offer(lattice: Lattice, index: int, cost: float, parent: int) -> None:
         return
     node.cost, node.parent = cost, parent
     key = cost + window.greed * length(node.x - window.aim_x, node.y - window.aim_y)
-    at, window.queued = window.queued, window.queued + 1
-    while at > 0 and heap[(at - 1) >> 1].key > key:
-        heap[at], at = heap[(at - 1) >> 1], (at - 1) >> 1
-    heap[at].key, heap[at].node = key, index
+    push_on_heap(heap, window.queued, int(min(key * _KEYS_PER_PITCH / window.pitch, 1e18)), index)
+    window.queued += 1
 
 
 @helper
@@ -223,15 +257,8 @@ def take_nearest(lattice: Lattice) -> int:
     """Close the best node in the queue; NOBODY if there is none."""
     window, heap = lattice.window[0], lattice.heap
     while window.queued:
-        index, at, last = heap[0].node, 0, window.queued - 1
-        window.queued = last
-        while 2 * at + 1 < last:
-            child = 2 * at + 1
-            child += child + 1 < last and heap[child + 1].key < heap[child].key
-            if heap[child].key >= heap[last].key:
-                break
-            heap[at], at = heap[child], child
-        heap[at] = heap[last]
+        window.queued -= 1
+        index = pop_from_heap(heap, window.queued)
         if lattice.nodes[index].state == _OPEN:
             lattice.nodes[index].state = _CLOSED
             window.visited += 1
@@ -246,17 +273,19 @@ def spread_from(view: MapView, lattice: Lattice, index: int) -> None:
     if not (0 < index % SIDE < SIDE - 1 and 0 < index // SIDE < SIDE - 1):
         window.overflows = True
         return
+    weighted = window.walled and view.weighted and window.greed > 0.0  # A flood measures room.
     for step in (1, SIDE, -1, -SIDE, SIDE + 1, SIDE - 1, -SIDE - 1, -SIDE + 1):
         other = lattice.nodes[index + step]
         if not is_free(view, lattice, index + step) or other.state == _CLOSED:
             continue
         x, y, to_x, to_y = node.x, node.y, other.x, other.y
-        cost = node.cost + length(to_x - x, to_y - y)
+        run = line_cost(view, x, y, to_x, to_y) if weighted else length(to_x - x, to_y - y)
+        cost = node.cost + run * other.weight
         if (
             cost < other.cost
             and _misses_bodies(lattice, node, x, y, to_x, to_y)
             and _misses_bodies(lattice, other, x, y, to_x, to_y)
-            and (node.roomy or sees(view, x, y, to_x, to_y, _SQUEEZE * window.radius))
+            and (node.roomy or sees(view, x, y, to_x, to_y, SQUEEZE * window.radius))
         ):
             offer(lattice, index + step, cost, index)
 
@@ -268,12 +297,12 @@ def offer_disc(
     x: float,
     y: float,
     radius: float,
-    in_sight: bool,
+    sight: float,
     slope: float,
 ) -> None:
     """Start from the free nodes within `radius` of a point, at `slope` times their distance.
 
-    With `in_sight`, only from those that no wall hides from it.
+    Unless `sight` is 0, that share of the body must be able to go straight to the point.
     """
     window = lattice.window[0]
     first, end, bottom, top = nodes_round(window, x, y, radius + window.pitch)
@@ -284,9 +313,10 @@ def offer_disc(
             if not is_free(view, lattice, index):
                 continue
             distance = length(node.x - x, node.y - y)
-            hidden = in_sight and window.walled and distance <= radius
-            if distance <= radius and not (
-                hidden and not sees(view, node.x, node.y, x, y, 0.1 * window.radius)
+            if distance <= radius and (
+                sight == 0.0
+                or not window.walled
+                or sees(view, node.x, node.y, x, y, sight * window.radius)
             ):
                 offer(lattice, index, slope * distance, NOBODY)
     window.visited += (end - first) * (top - bottom) // 4

@@ -22,6 +22,7 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows
+from ecs_movement._navigation.tuning import SIGHT_LINE
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._walls.queries import fits, is_narrow, nearest_free
 from ecs_movement._walls.view import MapView
@@ -162,10 +163,10 @@ def _flood(view: MapView, lattice: Lattice, kept: PackExtent, door_width: float)
     if not fits(view, x, y, kept.radius):
         near_x, near_y = nearest_free(view, x, y, kept.radius, SIDE * kept.radius)
         buried = length(near_x - x, near_y - y)
-        offer_disc(view, lattice, x, y, max(buried + pitch, kept.start), False, 1.0)
+        offer_disc(view, lattice, x, y, max(buried + pitch, kept.start), 0.0, 1.0)
     else:
         buried = 0.0
-        offer_disc(view, lattice, x, y, pitch, True, 1.0)
+        offer_disc(view, lattice, x, y, pitch, SIGHT_LINE, 1.0)
     covered = 0.0
     while True:
         index = take_nearest(lattice)

@@ -56,7 +56,7 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
     unit = tables.units[agent.row]
     if unit.order == FOLLOW:
         # With a radius, it first tries for a place in range.
-        hopes = agent.needs_range and not tables.bypasses[agent.row].no_way
+        hopes = agent.needs_range and not tables.states[agent.row].no_way
         waited = agent.stalled > (PRESSING_IN if hopes else JAM_MEMORY)
         # Shoving its way through those that have settled is progress, but not worth having.
         waited = waited or (agent.jammed and not hopes and _is_hemmed_in(tables, place))
@@ -71,7 +71,7 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
         return True
 
     # With a radius, it first tries for a place in range.
-    no_way = tables.bypasses[agent.row].no_way
+    no_way = tables.states[agent.row].no_way
     inside = agent.way_left <= limit and (unit.goal_radius == 0.0 or no_way or overtime > 0.0)
     inside = inside and (overtime >= PRESSING_IN or not _blocks_door(view, agent))
     inside |= no_way and limit > 0.0 and agent.way_left <= limit + max(limit, unit.goal_radius)
@@ -198,7 +198,11 @@ def spreading(tables: CrowdTables, place: int, dt: float) -> float:
     """
     agent, keys = tables.agents[place], tables.neighbours[place]
     seconds = max(agent.spreading - dt, 0.0)
-    for slot in range(agent.count if agent.prey_row == NOBODY and agent.firmness == LOOSE else 0):
+    for slot in range(
+        agent.count
+        if (agent.prey_row == NOBODY or agent.range > 0.0) and agent.firmness == LOOSE
+        else 0
+    ):
         other = tables.agents[place_of(keys[slot])]
         news = SPREAD_TIME if other.role == ACTIVE and other.stalled > SPREAD_DELAY else 0.0
         if other.packed:

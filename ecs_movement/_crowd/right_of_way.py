@@ -28,7 +28,6 @@ from ecs_movement._crowd.tuning import (
     ARCH_TIME,
     DEEP,
     DEEPEST_PRESS,
-    LANE_EDGE,
     NOTICE,
     PRESSING,
     SQUEEZED,
@@ -40,7 +39,7 @@ from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.lanes import Number
 from ecs_movement._kernels.records import Ints, Record, Rows, new_rows
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import DRIVE, has_goal, has_own_goal
+from ecs_movement._units.columns import DRIVE, has_goal, has_own_goal, keeps_station
 
 _STREAMS_AT_ONCE = 16  # How many goals are remembered while one tick's priorities are issued.
 
@@ -75,6 +74,10 @@ def issue_priorities(rows: Ints, tier: int, tables: CrowdTables, recent: Rows[St
             stream, issued = recent[issued % len(recent)], issued + 1
             stream.x, stream.y, stream.priority = x, y, last + issued
             state.priority = stream.priority
+    for row in rows:  # Followers rank just below their leader, so they never trap it.
+        leader = tables.anchors[row].row if keeps_station(tables.units[row]) else NOBODY
+        if leader != NOBODY and tables.states[leader].priority != NO_PRIORITY:
+            tables.states[row].priority = tables.states[leader].priority + 0.5
 
 
 @inlined
@@ -134,6 +137,8 @@ def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
         tight = is_within(agent, other, DEEP)  # Bodies can form an arch across a door.
     if tight or other.firmness != LOOSE or other.team != agent.team or blocks_prey(other, agent):
         return 0.0
+    if other.entity == agent.leader:
+        return 0.0
     deepest = DEEPEST_PRESS * (agent.radius + other.radius) / dt
     share = share_of(agent, other)
     eagerness = max(1.0 - 2.0 * share, 0.0) if other.role == RESTING else 0.0
@@ -143,20 +148,16 @@ def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
 
 
 @helper
-def find_donor(agent: Agent, agents: Rows[Agent], keys: Ints) -> tuple[int, int]:
-    """The places of the highest body whose lane this one is in, and of one that it is beside."""
-    donor = passer = NOBODY
+def find_donor(agent: Agent, agents: Rows[Agent], keys: Ints) -> int:
+    """The place of the highest body whose lane this one is in, or NOBODY."""
+    donor = NOBODY
     for slot in range(agent.count):
         place = place_of(keys[slot])
         other = agents[place]
-        if not _may_inherit(agent, other) or time_to_meet(agent, other, LANE_EDGE) == math.inf:
-            continue
-        if time_to_meet(agent, other, 1.0) < math.inf:
-            if donor == NOBODY or outranks(other, agents[donor]):
-                donor = place
-        elif passer == NOBODY and not queues_with(agent, other):
-            passer = place
-    return donor, passer
+        is_higher = donor == NOBODY or outranks(other, agents[donor])
+        if is_higher and _may_inherit(agent, other) and time_to_meet(agent, other) < math.inf:
+            donor = place
+    return donor
 
 
 @inlined
@@ -164,12 +165,14 @@ def _may_inherit(agent: Agent, other: Agent) -> bool:
     """Whether the other's priority beats this body's own, and was not inherited from this body."""
     if agent.role == ACTIVE and (other.role == FIXED or not (agent.jammed or other.jammed)):
         return False
-    if other.team != agent.team:
+    if other.team != agent.team or other.leader == agent.entity:
         return False
     if not other.donates or other.prey_row == agent.row or blocks_prey(agent, other):
         return False
     if agent.packed and queues_with(agent, other):  # A pack opens no lane for a newcomer.
         return False
+    if other.hops == 0 and agent.marching and other.marching and agent.leader == other.leader:
+        return False  # Mates on the march only jostle.
     if other.hops == 0:
         return _outranks_unaided(other, agent) and (outranks(other, agent) or not agent.donates)
     # A body inherits its own stream's priority back only if it is wedged, and must back off.
@@ -180,16 +183,13 @@ def _may_inherit(agent: Agent, other: Agent) -> bool:
 
 
 @helper
-def time_to_meet(agent: Agent, other: Agent, width: float) -> float:
-    """Seconds until `other` comes up to a body in its lane; inf if that is not soon.
-
-    The lane extends to each side by `width` times the sum of their radii.
-    """
+def time_to_meet(agent: Agent, other: Agent) -> float:
+    """Seconds until `other` comes up to a body in its lane; inf if that is not soon."""
     ahead, left = offset_in_lane(agent, other)
     reach = agent.radius + other.radius
-    if ahead <= 0.0 or abs(left) >= width * reach:
+    if ahead <= 0.0 or abs(left) >= reach:
         return math.inf
-    time = max(ahead - math.sqrt(max(reach * reach - left * left, 0.0)), 0.0) / other.claim
+    time = max(ahead - math.sqrt(reach * reach - left * left), 0.0) / other.claim
     notice = other.stops_in if agent.role == RESTING else min(other.stops_in, NOTICE)
     return time if time < notice else math.inf
 

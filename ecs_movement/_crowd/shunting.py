@@ -6,7 +6,7 @@ as in a three-point turn. One that must retreat backs away.
 
 import math
 
-from ecs_movement._crowd.agents import is_within, run_before
+from ecs_movement._crowd.agents import run_before
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.right_of_way import pressing_speed
 from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, CrowdTables
@@ -20,17 +20,15 @@ from ecs_movement._crowd.tuning import (
     NOTICE,
     ROUGHLY_IN_LINE,
     SHORTEST_SHUNT,
-    SHUNT_DELAY,
 )
-from ecs_movement._geometry.paths import one_piece, path_length, path_to_point, tangent_squared
+from ecs_movement._geometry.paths import one_piece, path_to_point, tangent_squared
 from ecs_movement._geometry.plane import TAU, in_frame, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.abilities import can_pivot, can_stop, reverses_by_choice, tightest_circle
-from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.reversing import goes_backwards
-from ecs_movement._movers.turning import plan_to_goal, radius_in_use
+from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._navigation.tuning import ALIGNED
 from ecs_movement._units.columns import (
@@ -108,7 +106,7 @@ def drive_among_bodies(
         set_safe(unit, own, -vx * scale, -vy * scale, REVERSE)
         return
     if not can_pivot(unit):
-        if agent.jammed or tables.states[agent.row].yielding or _would_loop(tables, place):
+        if agent.jammed or tables.states[agent.row].yielding:
             _shunt_in_traffic(view, tables, place, vx, vy, dt)
             return
         if agent.role == ACTIVE and run > 0.0:
@@ -125,31 +123,6 @@ def drive_among_bodies(
 
 
 @helper
-def _would_loop(tables: CrowdTables, place: int) -> bool:
-    """Whether a vehicle by its goal could reach it only by a loop through other bodies."""
-    agent = tables.agents[place]
-    unit, state = tables.units[agent.row], tables.states[agent.row]
-    turn = tightest_circle(unit)
-    if (
-        reverses_by_choice(unit)
-        or not agent.count
-        or agent.way_left > unit.goal_radius + 4.0 * turn
-        or unit.braking_room > 0.0
-    ):
-        return False
-    other = tables.agents[place_of(tables.neighbours[place, 0])]
-    if not is_within(agent, other, 1.0 + 2.0 * turn / (agent.radius + other.radius)):
-        return False
-    if agent.packed or flies_pattern(unit, tables.flights[agent.row]):
-        return False
-    path = plan_to_goal(unit, tables.courses[agent.row], turn)
-    if path_length(path) <= agent.way_left + math.pi * turn:
-        return False
-    state.jammed = JAM_MEMORY
-    return True
-
-
-@helper
 def _shunt_in_traffic(
     view: MapView, tables: CrowdTables, place: int, vx: float, vy: float, dt: float
 ) -> None:
@@ -161,17 +134,26 @@ def _shunt_in_traffic(
         to_aim = NO_GOAL
     elif unit.has_goal_heading and agent.way_left <= abs(unit.speed) * dt + ON_TARGET:
         course, state.jammed = tables.courses[row], JAM_MEMORY
-        speed = 0.5 * agent.speed
+        speed = agent.speed
         set_safe(unit, own, speed * course.facing_x, speed * course.facing_y, ON_THE_SPOT)
         return
-    if speed <= max(0.05 * agent.wanted_speed, ON_TARGET):
+    allowed, forwards = _bumper(tables, place, 1.0, dt)
+    allowed_back, backwards = _bumper(tables, place, -1.0, dt)
+    waits = speed < _WAITING * agent.wanted_speed
+    to_x, to_y = (agent.wanted_x, agent.wanted_y) if waits else (vx, vy)
+    size, facing = length(to_x, to_y), to_x * unit.heading_x + to_y * unit.heading_y
+    hemmed_in = max(forwards, backwards) < tightest_circle(unit)
+    if hemmed_in and to_aim < NO_GOAL and facing < ROUGHLY_IN_LINE * size:
+        # With no room to shunt, it turns where it stands.
+        agent.hindered, state.reversing, scale = True, False, agent.speed / size
+        set_safe(unit, own, to_x * scale, to_y * scale, ON_THE_SPOT)
+        return
+    if waits or speed <= ON_TARGET:
         state.reversing = False
         set_safe(unit, own, 0.0, 0.0, FORWARD)
         return
 
     ahead, left = in_frame(vx / speed, vy / speed, unit.heading_x, unit.heading_y)
-    allowed, forwards = _bumper(tables, place, 1.0, dt)
-    allowed_back, backwards = _bumper(tables, place, -1.0, dt)
     pushed_back = vx * agent.wanted_x + vy * agent.wanted_y < 0.0 or agent.role != ACTIVE
     close_behind = to_aim < 2.0 * tightest_circle(unit) and ahead < -IN_LINE
     if (ahead < _BEHIND and (state.yielding or pushed_back)) or close_behind:
@@ -185,9 +167,6 @@ def _shunt_in_traffic(
         if backwards < agent.radius and not state.reversing:
             backwards = 0.0
         gear, run = FORWARD, math.inf
-        waits = forwards < agent.radius and agent.stalled < SHUNT_DELAY and not state.reversing
-        if waits and ahead > ROUGHLY_IN_LINE:
-            forwards = math.inf
         if ahead < IN_LINE or to_aim < 2.0 * tightest_circle(unit):
             ahead, left = ahead * to_aim, left * to_aim
             gear, run = _choose_gear(view, tables, row, ahead, left, forwards, backwards)
@@ -196,7 +175,7 @@ def _shunt_in_traffic(
             _speed_for_run(unit, gear, speed, run, dt), allowed_back if gear == REVERSE else allowed
         )
     if gear == ON_THE_SPOT:
-        limit = 0.5 * agent.speed
+        limit = agent.speed
     agent.hindered |= gear != FORWARD or limit < speed
     if agent.hindered or unit.follows or unit.has_goal_heading:
         set_safe(unit, own, vx * limit / speed, vy * limit / speed, gear)

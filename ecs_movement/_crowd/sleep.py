@@ -6,7 +6,6 @@ A sleeper takes part if its own cell is marked, or the goal of the pack that it 
 
 from ecs_movement._crowd.agents import horizon_of, sight_of
 from ecs_movement._crowd.tables import Agent, CrowdState, CrowdTables, Rest
-from ecs_movement._crowd.tuning import BYPASS_DELAY
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Flags, Ints
@@ -82,8 +81,6 @@ def list_awake(rows: Ints, dt: float, tables: CrowdTables, marks: Flags, awake: 
     for row in rows:
         if tables.rests[row].asleep:
             continue
-        if tables.progresses[row].stalled >= BYPASS_DELAY or tables.bypasses[row].age > 0.0:
-            return -1  # A search for a way round must see every body.
         unit, radius = tables.units[row], tables.colliders[row].radius
         speed = max(unit.top_speed, length(unit.vx, unit.vy))
         sight = sight_of(speed, max(horizon_of(unit), dt), radius)

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 from ecs_movement._kernels.records import Int8, Int32, IntGrid, Record, Rows, cached
 from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._navigation.tables import PathState
 from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.progress import Progress
+from ecs_movement._steering.flee import Fleeing
 from ecs_movement._store.identity import Identity
 from ecs_movement._store.references import Reference
 from ecs_movement._store.store import Store
@@ -14,6 +16,7 @@ from ecs_movement._units.columns import (
     ContactFilter,
     Detour,
     Holdup,
+    Lane,
     NearWalls,
     Signal,
     Unit,
@@ -58,10 +61,15 @@ class CrowdState(Record, saved_as="crowd"):
     retreating: bool = cached()  # It yields along the donor's lane, as it cannot step out of it.
     in_door: bool = cached()  # It has settled in a doorway that newcomers need clear.
     hops: Int32 = cached(0, 2**30)
-    still_for: float = cached(0.0)  # Seconds since it, or the traffic round it, made progress.
     spreading: float = cached(0.0, 1e3)  # Seconds for which its pack still makes room.
-    keeping_right: float = cached(0.0, 1e3)  # Seconds left of keeping right in a passage.
+    two_way: float = cached(0.0, 1e3)  # Seconds left of minding oncoming traffic.
     packed_at: float = cached(0.0)  # How far from the goal it settled in its pack.
+    range: float = cached(0.0)  # The goal's radius, if it settled within that. Otherwise 0.
+    delay: float = cached(0.0, 1.0)  # The share of its speed that it has lately lost.
+
+    search_due: float = cached(0.0, 1e3)  # Seconds until it may look for a bypass again.
+    cut_off: bool = cached()  # Its last search found none,
+    no_way: bool = cached()  # and what bars the way is there to stay.
 
     inherited_priority: float = cached()
     inherited_way_left: float = cached(0.0)
@@ -81,19 +89,6 @@ class Rest(Record, saved_as="rest"):
     y: float = cached()
 
 
-class Bypass(Record, saved_as="bypass"):
-    """A way round bodies that stay put."""
-
-    start: int  # In the pool of polylines.
-    count: int
-    index: int = cached(0, 2**30)  # The vertex that it is heading for.
-    goal_x: float = cached()  # The goal that it was planned for.
-    goal_y: float = cached()
-    age: float = cached(0.0, 1e9)  # Seconds since the last search; 0 if there has been none.
-    no_way: bool = cached()  # That search found none.
-    wanted: bool  # Within a tick: it asks for a search.
-
-
 class Agent(Record):
     """A body as the tick began. They are sorted by cell, and an index into them is a place."""
 
@@ -109,6 +104,7 @@ class Agent(Record):
     wanted_y: float
     wanted_speed: float
     leeway: float  # The most speed that one behind it, going the same way, may count on.
+    two_way: float
     row: Int32
     prey_row: Int32  # Whom it means to touch, or NOBODY.
     can_wait: bool  # It is under way, avoids, and is not airborne.
@@ -130,8 +126,9 @@ class Agent(Record):
     escorting: bool
     needs_range: bool  # It is an escort with a radius, or of a building.
     in_door: bool
-    shut_in: bool  # It is jammed, and has found no way round.
+    no_way: bool
     due: bool  # It moves in this tier.
+    wants_bypass: bool
     hindered: bool  # Written by avoidance and contacts.
     count: Int8  # Of its neighbours.
     carries: bool  # An Obstacle.
@@ -139,9 +136,10 @@ class Agent(Record):
     hops: Int32  # How often its priority has been passed on; 0 for its own.
 
     formation: int  # The anchor, while it keeps close to its slot. Otherwise 0.
+    leader: int  # Its anchor, or 0.
     team: int
     stops_in: float  # Seconds that it looks ahead, or until it stands still if that is sooner.
-    queue_still_for: float  # Its `still_for` if it is under way to a goal; otherwise inf.
+    waited: float  # From its Progress, if it is under way to a goal; otherwise inf.
     lane_x: float  # The direction in which others must clear its way.
     lane_y: float
     claim: float  # The speed at which it would go that way, given the room.
@@ -149,9 +147,11 @@ class Agent(Record):
     goal_y: float
     way_left: float
     stalled: float
-    still_for: float
+    still_for: float  # Seconds since it, or its queue, made progress.
+    range: float
     spreading: float
-    keeping_right: float
+    left: float  # From its Lane.
+    right: float
     speed: float  # The most that it may do.
     sight: float  # The widest gap across which it notices another.
 
@@ -184,8 +184,6 @@ class Summary(Record):
     packs: bool
     bypasses: bool
     jams: bool
-    obstacles: bool  # Some body may have to be gone round.
-    searches: bool  # Some body may have looked for a bypass recently.
     sliders: bool  # Bodies that do not avoid.
     largest: float  # Of their radii.
 
@@ -209,10 +207,12 @@ class CrowdTables(NamedTuple):
     flights: Rows[Flight]
     chases: Rows[Chase]
     states: Rows[CrowdState]
-    bypasses: Rows[Bypass]
+    paths: Rows[PathState]
+    flees: Rows[Fleeing]
     filters: Rows[ContactFilter]
     rests: Rows[Rest]
     contacts: Rows[WallContact]
+    lanes: Rows[Lane]
 
 
 def crowd_tables(
@@ -223,6 +223,18 @@ def crowd_tables(
         (Unit, Identity, Collider, Velocities, Detour, NearWalls, Signal, Holdup)
     )
     rest = store.rows_of(
-        (Progress, Course, Flight, Chase, CrowdState, Bypass, ContactFilter, Rest, WallContact)
+        (
+            Progress,
+            Course,
+            Flight,
+            Chase,
+            CrowdState,
+            PathState,
+            Fleeing,
+            ContactFilter,
+            Rest,
+            WallContact,
+            Lane,
+        )
     )
     return CrowdTables._make([agents, neighbours, summary, *references, *shared, *rest])

@@ -6,6 +6,9 @@ A pair's *reach* is the sum of their radii: the distance at which they touch.
 # Avoidance.
 HORIZON = 0.75  # Seconds that a body looks ahead, if it can stop or turn at once,
 LONGEST_HORIZON = 4.0  # and at most, if it cannot.
+FLOWING_HORIZONS = 2.5  # It looks this many times as far in traffic that flows,
+FAR_FROM_GOAL = 3.0  # which it does until its goal is within this many times its sight.
+SMOOTHING_TIME = 0.1  # Seconds over which a dodge builds and fades.
 FARTHEST_SIGHT = 100.0  # In radii, which bounds the search for neighbours.
 MARGIN = 1.01  # In reaches: how far apart bodies aim to stay.
 SAME_WAY = 0.8  # The cosine between two wanted velocities from which they travel together.
@@ -18,27 +21,28 @@ MOST_BEARING = 1.3  # and at a veer of 1.
 VEER_TIME = 0.3  # Seconds for it to build up or die down.
 COMMITTED_VEER = 0.1  # From here on it keeps to its side.
 CONFINED_VEER = 0.35  # The most near walls or the goal, where a wide berth leads nowhere.
-QUEUE_VEER = 0.3  # The share that is used behind a body bound for the same point.
 QUEUE_SHUFFLE = 0.15  # The share of its speed at which a body in a standing queue edges sideways.
 KEEP_RIGHT = 0.17  # The veer of a stream that has met another in a passage,
-LANE_TIME = 1.0  # and for how many seconds.
+TWO_WAY_TIME = 1.0  # and for how many seconds it bears that in mind.
 LANE_WIDTHS = 4.2, 24.0  # In radii. Narrower passages have no room for lanes, and wider no need.
 NEWS_DEPTH = 30  # A timer that neighbours copy runs out after about this many bodies.
+
+# Lanes round corners.
+ABREAST = 1.2, 2.5  # In reaches: how far ahead or behind, and to the side, a neighbour is abreast.
+LANE_CLOSING = 0.5  # Of its speed: how fast a body closes up once its neighbours have gone.
 
 # When right of way applies: seconds without progress,
 WALL_JAM_TIME = 0.05  # by a wall,
 JAM_TIME = 0.25  # among idle bodies,
 OPEN_JAM_TIME = 6.0  # and in the open, where veering does better.
 JAM_MEMORY = 1.0  # Seconds for which it still applies after the last hindrance.
-QUEUE_PAUSE = 10.0  # Seconds for which traffic may stand, and still count as a queue that moves.
 
 # Giving way.
 NOTICE = 0.4  # Seconds of warning on which a body under way yields.
 INHERITANCE_TIME = 0.35  # Seconds for which an inherited priority outlasts the need for it.
 QUICKEST_STEP = 0.15  # Seconds that a step aside takes at least.
 RETREAT_GAP = 0.5  # Seconds ahead of a donor at which a retreat comes to rest.
-LANE = 1.25  # In reaches: how far a body stands from the line of one that it lets by,
-LANE_EDGE = 2.0  # and how far off it begins to mind that line.
+LANE = 1.25  # In reaches: how far a body stands from the line of one that it lets by.
 TURN_TAKING = 3.0  # In reaches from a shared goal. Within this the older order goes first.
 STANDOFF_TIME = 4.0  # Seconds of yielding to no avail, after which a body takes its own turn.
 
@@ -74,6 +78,10 @@ DOOR_WIDTH = 9.0  # In radii. A pack keeps out of passages narrower than this, i
 # Bypasses.
 BYPASS_DELAY = 0.3  # Seconds without progress before a body looks for a way round,
 IDLE_DELAY = 10.0  # and before it gives up on idle bodies making way.
+QUEUEING = 0.5  # The share of its speed that a body loses, from which it is in a queue,
+DELAY_MEMORY = 1.0  # averaged over this many seconds.
+SLOWEST_QUEUE = 0.05  # Of full speed: the pace that is counted on in a queue that stands still.
+WORTH_A_BYPASS = 4.0  # In radii: the least that another way must save, so that none dithers.
 BYPASS_INTERVAL = 1.0  # Seconds between its searches.
 NODES_PER_TICK = 5_000  # The searches' average budget: about a millisecond's work.
 
@@ -82,5 +90,4 @@ CREEP = 0.2  # Of its speed, in the open. A vehicle that stood still could never
 HEAD_ON = 0.25  # The sine of the angle past which it cannot scrape along a wall.
 SHORTEST_SHUNT = 0.25  # In radii. With less room to back into, it turns where it stands.
 IN_LINE = 0.97  # The cosine within which a vehicle in a queue never shunts to line up,
-ROUGHLY_IN_LINE = 0.7  # and within which it first waits
-SHUNT_DELAY = 0.5  # for this many seconds.
+ROUGHLY_IN_LINE = 0.9  # and within which it does not turn on the spot.

@@ -40,8 +40,6 @@ from ecs_movement._crowd.tuning import (
 )
 from ecs_movement._geometry.plane import capped, in_frame, length
 from ecs_movement._kernels.compiled import helper, inlined
-from ecs_movement._kernels.records import Ints, Rows
-from ecs_movement._movers.abilities import can_reverse, turns_at_once
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import ON_TARGET, has_goal
@@ -58,9 +56,8 @@ _GOING_NOWHERE = 2.0
 _AGAINST_THE_STREAM = 5.0
 _JOSTLING = 0.5
 _KEEPING_RIGHT = 0.6  # These are savings.
-_FACING_THAT_WAY = 0.4
 _SAME_AS_BEFORE = 0.3
-_OWN_WAY = 0.1
+_TIE = 0.05
 
 
 @inlined
@@ -97,7 +94,7 @@ def _contest(
         state.crushed |= is_within(agent, agents[place_of(keys[slot])], CRUSHED)
     if not gives_way(agent) or agent.airborne:
         return vx, vy
-    donor, passer = find_donor(agent, agents, keys)
+    donor = find_donor(agent, agents, keys)
     if donor != NOBODY and is_in_sight(view, agent, agents[donor]):
         _give_way(view, tables, place, agents[donor], vx, vy, dt)
     else:
@@ -105,13 +102,8 @@ def _contest(
         if agent.retreating and state.inherits_for > 0.0:  # It waits a moment before it comes back.
             state.yielding = True
             state.yield_x, state.yield_y = capped(state.yield_x, state.yield_y, 0.01 * agent.speed)
-    to_x, to_y = vx, vy
-    if state.yielding:
-        to_x, to_y = state.yield_x, state.yield_y
-    elif passer != NOBODY and agent.role == ACTIVE:
-        to_x, to_y = _keep_out_of_lane(agent, agents[passer], vx, vy)
-    agent.hindered = to_x != vx or to_y != vy
-    return to_x, to_y
+    agent.hindered = state.yielding
+    return (state.yield_x, state.yield_y) if state.yielding else (vx, vy)
 
 
 @helper
@@ -138,13 +130,12 @@ def _give_way(
     )
     if donor.jammed:
         state.jammed = JAM_MEMORY
-    donor = _most_urgent(agent, tables.agents, tables.neighbours[place], donor)
     if agent.role == ACTIVE and (_leaves(agent, donor, vx, vy) or queues_with(agent, donor)):
         state.standoff = 0.0
         return
 
-    way_x, way_y, run, gets_out = _way_out(view, tables, place, donor, vx, vy)
-    time = time_to_meet(agent, donor, 1.0)
+    way_x, way_y, run, gets_out = _way_out(view, tables, place, donor)
+    time = time_to_meet(agent, donor)
     speed, claim = donor.claim * max(1.5 * (1.0 - time / RETREAT_GAP), 0.01), donor.claim
     if gets_out:
         share = min(2.0 * share_of(agent, donor), 1.0)
@@ -159,30 +150,17 @@ def _give_way(
     has_turn = state.priority != NO_PRIORITY and donor.effective_priority > GAME_PRIORITY
     if has_turn and (run == 0.0 or state.standoff == 1.0):
         # It is cornered, or yielding does not help, so it goes ahead of the donor instead.
-        state.priority = donor.effective_priority - 1.0
-        if state.priority == NO_PRIORITY:
-            state.priority -= 1.0
+        ahead = donor.effective_priority - 1.0
+        state.priority = ahead if ahead != NO_PRIORITY else ahead - 1.0
         state.inherits_for, state.standoff, state.yielding = 0.0, 0.0, False
-
-
-@inlined
-def _most_urgent(agent: Agent, agents: Rows[Agent], keys: Ints, donor: Agent) -> Agent:
-    """Whom to dodge: the donor, or one that has the same priority and will arrive sooner."""
-    soonest = donor
-    for slot in range(agent.count):
-        other = agents[place_of(keys[slot])]
-        alike = other.wanted_x * donor.wanted_x + other.wanted_y * donor.wanted_y > 0.0
-        driven = other.donates and other.effective_priority == donor.effective_priority and alike
-        if driven and time_to_meet(agent, other, 1.0) < time_to_meet(agent, soonest, 1.0):
-            soonest = other
-    return soonest
 
 
 @inlined
 def _leaves(agent: Agent, donor: Agent, vx: float, vy: float) -> bool:
     """Whether its own way clears the lane, so that it need not yield."""
     away = vx * (agent.x - donor.x) + vy * (agent.y - donor.y) > 0.0
-    along = vx * donor.lane_x + vy * donor.lane_y > 0.7 * length(vx, vy)
+    pace = min(donor.claim, agent.speed) if agent.marching else length(vx, vy)
+    along = vx * donor.lane_x + vy * donor.lane_y > 0.7 * pace
     # A donor that is itself yielding may point its lane back at the body that it yields to.
     trusted = not donor.yielding or (donor.retreating and not share_a_goal(agent, donor))
     return away and along and trusted
@@ -190,7 +168,7 @@ def _leaves(agent: Agent, donor: Agent, vx: float, vy: float) -> bool:
 
 @helper
 def _way_out(
-    view: MapView, tables: CrowdTables, place: int, donor: Agent, vx: float, vy: float
+    view: MapView, tables: CrowdTables, place: int, donor: Agent
 ) -> tuple[float, float, float, bool]:
     """The best direction, how far to go, and whether that leaves the lane. No run if cornered."""
     agent, lane_x, lane_y = tables.agents[place], donor.lane_x, donor.lane_y
@@ -220,7 +198,8 @@ def _way_out(
             cost = _STAYING_IN_LANE + _GOING_NOWHERE * futile
             cost -= (min(abs(left + aside * run), lane) + along * run) / reach
         cost += _AGAINST_THE_STREAM * max(-along - 0.3, 0.0) * donor.jammed
-        cost -= _saving(tables, agent, x, y, aside, vx, vy)
+        cost -= _KEEPING_RIGHT * aside * (agent.two_way > 0.0) + _TIE * aside
+        cost -= _SAME_AS_BEFORE * (x * agent.lane_x + y * agent.lane_y) * agent.yielding
         if cost < best:
             best, best_x, best_y, best_run, gets_out = cost, x, y, run, out
     return best_x, best_y, 0.0 if cornered else max(best_run, 0.1 * reach), gets_out
@@ -257,32 +236,3 @@ def _runs(
             run = min(run, before)
         clear = min(clear, before)
     return free, min(run, free), clear
-
-
-@inlined
-def _saving(
-    tables: CrowdTables, agent: Agent, x: float, y: float, aside: float, vx: float, vy: float
-) -> float:
-    """The bonus for leaving along (x, y), of which `aside` is the part to the donor's left."""
-    unit, state = tables.units[agent.row], tables.states[agent.row]
-    saving = (_KEEPING_RIGHT if state.keeping_right > 0.0 else 0.05) * aside
-    saving += _OWN_WAY * (x * vx + y * vy) / max(length(vx, vy), ON_TARGET)
-    if agent.yielding:
-        saving += _SAME_AS_BEFORE * (x * agent.lane_x + y * agent.lane_y)
-    if not turns_at_once(unit):
-        facing = x * unit.heading_x + y * unit.heading_y
-        saving += _FACING_THAT_WAY * (abs(facing) if can_reverse(unit) else facing)
-    return saving
-
-
-@inlined
-def _keep_out_of_lane(agent: Agent, passer: Agent, vx: float, vy: float) -> tuple[float, float]:
-    """A velocity, less the part that would take the body into an oncoming one's lane."""
-    if vx * passer.wanted_x + vy * passer.wanted_y > 0.0:
-        return vx, vy
-    left = offset_in_lane(agent, passer)[1]
-    side = math.copysign(1.0, left)
-    out_x, out_y = -side * passer.lane_y, side * passer.lane_x
-    spare = max(abs(left) - LANE * (agent.radius + passer.radius), 0.0) / QUICKEST_STEP
-    excess = max(-(vx * out_x + vy * out_y) - spare, 0.0)
-    return vx + excess * out_x, vy + excess * out_y

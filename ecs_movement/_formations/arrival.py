@@ -30,8 +30,10 @@ from ecs_movement._movers.abilities import (
 from ecs_movement._movers.motion import is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.tables import Flight
+from ecs_movement._orders.progress import PATIENCE
 from ecs_movement._store.identity import NOBODY, Identity
 from ecs_movement._units.columns import (
+    BLOCKED,
     FOLLOW,
     IDLE,
     ON_TARGET,
@@ -85,8 +87,11 @@ def review(
             pursuing = unit.order == FOLLOW and unit.braking_room > 0.0
             may_widen = anchor.files > 0 and not anchor.rested and unit.order != FOLLOW
             forming = anchor.ticks_unassigned > 0 or may_widen or aligned < 1.0 - 1e-12
-            late = (anchor.waits or not pursuing) and _has_latecomer(tables, unit, anchor)
-            unit.awaits_members = late or (forming and not pursuing)
+            lag = anchor.lag = _lag(tables, row) if anchor.waits or not pursuing else 0.0
+            unit.awaits_members = lag > 0.0 or (forming and not pursuing)
+            if unit.awaits_members and has_own_goal(unit) and not pursuing:
+                _time_the_wait(tables, row, lag)
+        anchor.least_lag *= unit.awaits_members
 
         if anchor.first != NOBODY:
             sent_back = aligned < ABOUT_TURN or _must_come_round(unit, anchor, tables.flights[row])
@@ -143,19 +148,35 @@ def _must_come_round(unit: Unit, anchor: Anchor, flight: Flight) -> bool:
 
 
 @inlined
-def _has_latecomer(tables: FormationTables, unit: Unit, anchor: Anchor) -> bool:
-    """Whether a member worth waiting for is out of place, here or in a nested formation."""
-    late, at = False, anchor.first
+def _lag(tables: FormationTables, row: int) -> float:
+    """How far the members worth waiting for have to go, here and in nested formations."""
+    unit, anchor = tables.units[row], tables.anchors[row]
+    lag, at, too_late = 0.0, anchor.first, tables.progresses[row].waited >= PATIENCE
     while at != NOBODY:
         member, slot = tables.units[at], tables.slots[at]
         able = member.top_speed > 0.0 and can_stop(member) and not tables.holdups[at].threat
         if is_on_duty(member) and able:
             x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
-            out = length(x - member.x, y - member.y) > anchor.elastic_range + SLOT_ROUNDING
+            gap = length(x - member.x, y - member.y)
+            out = gap > anchor.elastic_range + SLOT_ROUNDING and slot.state != DISPLACED
+            if out and too_late:
+                slot.failure = slot.failure or BLOCKED
             anchor.has_failures |= slot.failure != 0 and not slot.reported
-            late |= (out and slot.state != DISPLACED and not slot.failure) or member.awaits_members
+            lag += max(gap, tables.detours[at].length) * (out and not slot.failure)
+            lag += tables.anchors[at].lag + ON_TARGET if member.awaits_members else 0.0
         at = slot.next
-    return late
+    return lag
+
+
+@inlined
+def _time_the_wait(tables: FormationTables, row: int, lag: float) -> None:
+    """The anchor's clock runs while its members get no nearer, however their slots shift."""
+    anchor, progress = tables.anchors[row], tables.progresses[row]
+    tables.holdups[row].lagging = True
+    if progress.waited >= PATIENCE:
+        tables.units[row].awaits_members = False
+    elif anchor.least_lag == 0.0 or 0.0 < lag < anchor.least_lag - anchor.elastic_range:
+        anchor.least_lag, progress.waited = lag + ON_TARGET, 0.0
 
 
 @inlined

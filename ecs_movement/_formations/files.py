@@ -5,12 +5,12 @@
       A             are as many files as the tightest place allows. The shape returns as
      o o            soon as there is room for it.
      o o
-      o o
+      o o           Nobody walks back: one that is ahead of its row waits for it.
 """
 
 import math
 
-from ecs_movement._formations.displacement import mostly_fits, part_slots
+from ecs_movement._formations.displacement import Place, make_room, mostly_fits
 from ecs_movement._formations.group_limits import can_march, is_on_duty
 from ecs_movement._formations.station_keeping import follow_slot
 from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables
@@ -20,24 +20,35 @@ from ecs_movement._formations.tuning import (
     LOOK_AHEAD,
     LOOK_EVERY,
     LOOKS_TO_WIDEN,
+    MERGING,
     MOST_CRAMPED,
+    SLACK,
+    SQUEEZED_SPACING,
 )
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import Ints
+from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import is_placed
+from ecs_movement._movers.motion import is_at_goal
+from ecs_movement._navigation.tuning import SIGHT_LINE
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import ON_TARGET, has_own_goal
 from ecs_movement._walls.queries import cast, fits, nearest_free, view_to_plan
 from ecs_movement._walls.view import MapView
 
-_MOST_SAMPLES = 24
+_MOST_SAMPLES = 24  # Of the room, along one look.
+_BENDS = 4  # Directions to each side, up to a right angle, in which a row may be laid.
 
 
 @kernel
 def look_for_room(
-    map_view: MapView, rows: Ints, dt: float, tables: FormationTables, changed: Ints
+    map_view: MapView,
+    rows: Ints,
+    dt: float,
+    tables: FormationTables,
+    places: Rows[Place],
+    changed: Ints,
 ) -> int:
     """Choose each formation's `next_files`. Lists the anchors for which that is new."""
     count = 0
@@ -47,7 +58,8 @@ def look_for_room(
         if anchor.next_look > 0.0 or not is_placed(unit):
             continue
         anchor.next_look = LOOK_EVERY
-        files = _choose_files(view_to_plan(map_view, tables.colliders[row]), tables, row)
+        files = _choose_files(view_to_plan(map_view, tables.colliders[row]), tables, row, places)
+        anchor.displaced &= anchor.files == 0  # Files are laid afresh, as the map may have changed.
         if files != anchor.next_files:
             anchor.next_files, changed[count] = files, row
             count += 1
@@ -55,7 +67,7 @@ def look_for_room(
 
 
 @inlined
-def _choose_files(view: MapView, tables: FormationTables, row: int) -> int:
+def _choose_files(view: MapView, tables: FormationTables, row: int, places: Rows[Place]) -> int:
     """How many abreast; 0 for the formation's own shape."""
     unit, anchor, collider = tables.units[row], tables.anchors[row], tables.colliders[row]
     radius, width, nested_extent, top_speed = collider.path_radius, 0.0, 0.0, 0.0
@@ -86,7 +98,7 @@ def _choose_files(view: MapView, tables: FormationTables, row: int) -> int:
         halted
         and not shape_fits
         and members <= MOST_CRAMPED
-        and (anchor.displaced or mostly_fits(view, tables, row))
+        and ((anchor.displaced and not anchor.files) or mostly_fits(view, tables, row, places))
     )
     shape_fits |= anchor.cramped
     most = min(int(min(2.0 * width / anchor.file_spacing, 1e4)) + 1, int(1.5 * math.sqrt(members)))
@@ -94,7 +106,7 @@ def _choose_files(view: MapView, tables: FormationTables, row: int) -> int:
     left, right = _room_ahead(view, unit.x, unit.y, dir_x, dir_y, look, span, radius)
     anchor.room_left, anchor.room_right = left, right
     room = min(left + right, anchor.tightest if anchor.files and anchor.tightest else math.inf)
-    files = min(int(room / anchor.file_spacing + 1e-6) + 1, most)
+    files = min(int(room / _between_files(anchor, radius) + 1e-6) + 1, most)
     if anchor.next_files == 0:
         anchor.roomy_looks = 0
         return 0 if shape_fits else files
@@ -109,7 +121,14 @@ def _choose_files(view: MapView, tables: FormationTables, row: int) -> int:
     return min(files, anchor.next_files)
 
 
-@helper
+@inlined
+def _between_files(anchor: Anchor, radius: float) -> float:
+    """Files close up, unless they are of vehicles, which cannot hold so fine a line."""
+    closer = (FILE_SPACING - SQUEEZED_SPACING) * radius
+    return anchor.file_spacing - closer * (anchor.turn_radius == 0.0)
+
+
+@inlined
 def _clear_share(view: MapView, x: float, y: float, dx: float, dy: float, radius: float) -> float:
     return cast(view, x, y, dx, dy, radius)[0]
 
@@ -154,54 +173,73 @@ def _room_ahead(
 
 
 @kernel
-def trail_behind(map_view: MapView, rows: Ints, dt: float, tables: FormationTables) -> None:
+def trail_behind(
+    map_view: MapView, rows: Ints, dt: float, tables: FormationTables, places: Rows[Place]
+) -> None:
     """Drag the rows of each formation in files after its anchor, and aim their members."""
-    units, slots, places = tables.units, tables.slots, tables.places
     for row in rows:
-        unit, anchor, radius = units[row], tables.anchors[row], tables.colliders[row].path_radius
+        unit, anchor, collider = tables.units[row], tables.anchors[row], tables.colliders[row]
         if anchor.files == 0 or not can_march(unit, anchor):
             continue
-        view = view_to_plan(map_view, tables.colliders[row])
-        x, y, dir_x, dir_y = unit.x, unit.y, anchor.facing_x, anchor.facing_y
-        left_before, right_before = anchor.room_left, anchor.room_right
-        anchor.tightest, at = 1e13, anchor.first
-        while at != NOBODY:
-            head, tier, abreast = places[at], slots[at].index // anchor.files, 0
-            end = at
-            while end != NOBODY and slots[end].index // anchor.files == tier:
-                abreast, end = abreast + 1, slots[end].next
+        view = view_to_plan(map_view, collider)
+        bound = has_own_goal(unit) and not (unit.awaits_members or is_at_goal(unit))
+        under_way = anchor.step > 0.0 or bound
+        if under_way or anchor.spin != 0.0 or not anchor.displaced:
+            _lay_rows(view, tables, row, under_way, dt)
+            anchor.displaced = not under_way and collider.path_radius > 0.0
+            if anchor.displaced:
+                make_room(view, tables, row, places)
 
-            front_x, front_y = x, y
-            x, y, dragged = _drag(view, anchor, head, x, y, dir_x, dir_y, radius)
-            vx, vy = ((x - head.x) / dt, (y - head.y) / dt) if dragged else (0.0, 0.0)
-            link = length(front_x - x, front_y - y)
-            if link > 0.1 * anchor.file_spacing:
-                dir_x, dir_y = (front_x - x) / link, (front_y - y) / link
 
-            span = (abreast - 1) * anchor.file_spacing
-            wide = 4.0 * anchor.files * anchor.file_spacing + 2.0 * anchor.width
-            left, right = _room_ahead(view, x, y, dir_x, dir_y, 0.0, wide, radius)
-            anchor.tightest = min(anchor.tightest, left + right + ON_TARGET)
-            edge = 0.5 * span  # The leftmost slot. It shifts early for what the row ahead met.
-            edge = min(max(edge, span - right_before), left_before) if anchor.step > 0.0 else edge
-            edge = min(max(edge, span - right), left)
-            gap = min(anchor.file_spacing, (edge + right) / max(abreast - 1, 1))
-            left_before, right_before = left, right
+@inlined
+def _lay_rows(view: MapView, tables: FormationTables, row: int, under_way: bool, dt: float) -> None:
+    unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
+    slots, spacing = tables.slots, anchor.file_spacing
+    x, y, dir_x, dir_y = unit.x, unit.y, anchor.facing_x, anchor.facing_y
+    left_before, right_before = anchor.room_left, anchor.room_right
+    wide = 4.0 * anchor.files * spacing + 2.0 * anchor.width  # Room past this is of no account.
+    anchor.tightest, at = 1e13, anchor.first
+    while at != NOBODY:
+        head, number, abreast, end = tables.places[at], slots[at].index // anchor.files, 0, at
+        while end != NOBODY and slots[end].index // anchor.files == number:
+            abreast, end = abreast + 1, slots[end].next
 
-            while at != end:
-                member, slot, place = units[at], slots[at], places[at]
-                place.x, place.y, place.laid = x, y, True
-                slot_x, slot_y = x - edge * dir_y, y + edge * dir_x
-                near = length(slot_x - member.x, slot_y - member.y) < wide
-                if dragged and link < 0.6 * anchor.file_spacing and near:
-                    slot_x, slot_y = member.x, member.y  # Wait for the row ahead to move off.
-                dx, dy = slot_x - unit.x, slot_y - unit.y
-                slot.ahead, slot.left = in_frame(dx, dy, anchor.facing_x, anchor.facing_y)
-                if anchor.step > 0.0 and dt <= LONG_TICK and is_on_duty(member):
-                    follow_slot(tables, at, anchor, slot_x, slot_y, vx, vy, dt)
-                edge, at = edge - gap, slot.next
-        if anchor.step == 0.0 and radius > 0.0:
-            part_slots(view, tables, row)
+        front_x, front_y, vx, vy = x, y, 0.0, 0.0
+        x, y, dragged = _drag(view, anchor, head, front_x, front_y, under_way, radius)
+        if dragged:
+            vx, vy = (x - head.x) / dt, (y - head.y) / dt
+        elif math.isnan(x):  # On the march, it starts no further back than its members are.
+            behind = (front_x - tables.units[at].x) * dir_x + (front_y - tables.units[at].y) * dir_y
+            link = min(max(behind, 0.0), spacing) if under_way else spacing
+            x, y = _lay_behind(view, front_x, front_y, link * dir_x, link * dir_y, radius)
+        link = length(front_x - x, front_y - y)
+        if link > 0.1 * spacing:
+            dir_x, dir_y = (front_x - x) / link, (front_y - y) / link
+
+        span = (abreast - 1) * _between_files(anchor, radius)
+        left, right = _room_ahead(view, x, y, dir_x, dir_y, 0.0, wide, radius)
+        anchor.tightest = min(anchor.tightest, left + right + ON_TARGET)
+        edge = 0.5 * span  # The leftmost slot. It shifts early for what the row ahead met.
+        edge = min(max(edge, span - right_before), left_before) if under_way else edge
+        edge = min(max(edge, span - right), left)
+        gap = min(span, edge + right) / max(abreast - 1, 1)
+        left_before, right_before = left, right
+
+        while at != end:
+            member, slot, place = tables.units[at], slots[at], tables.places[at]
+            place.x, place.y, place.laid = x, y, True
+            slot_x, slot_y, pace = x - edge * dir_y, y + edge * dir_x, 1.0
+            behind, aside = in_frame(slot_x - member.x, slot_y - member.y, dir_x, dir_y)
+            waits = behind < 0.0 or (link < SLACK * spacing and behind < wide)
+            if under_way and waits and abs(aside) < wide:
+                pace = max(1.0 + behind / (MERGING * spacing), 0.0) * (link >= SLACK * spacing)
+                slot_x = member.x + pace * (vx * dt - aside * dir_y)
+                slot_y = member.y + pace * (vy * dt + aside * dir_x)
+            dx, dy = slot_x - unit.x, slot_y - unit.y
+            slot.ahead, slot.left = in_frame(dx, dy, anchor.facing_x, anchor.facing_y)
+            if anchor.step > 0.0 and dt <= LONG_TICK and is_on_duty(member):
+                follow_slot(tables, at, anchor, slot_x, slot_y, pace * vx, pace * vy, dt)
+            edge, at = edge - gap, slot.next
 
 
 @inlined
@@ -211,27 +249,36 @@ def _drag(
     place: FilePlace,
     x: float,
     y: float,
-    dir_x: float,
-    dir_y: float,
+    under_way: bool,
     radius: float,
 ) -> tuple[float, float, bool]:
-    """The middle of a row, behind the one at (x, y). False if it had to be placed afresh."""
-    spacing = anchor.file_spacing
-    dx, dy = place.x - x, place.y - y
+    """The middle of a row that hangs from (x, y), and whether it got there without a jump.
+
+    NaNs if it has to be laid afresh.
+    """
+    spacing, dx, dy = anchor.file_spacing, place.x - x, place.y - y
     link = length(dx, dy)
-    if place.laid and (anchor.step > 0.0 or link > 0.8 * spacing):
+    if place.laid and (under_way or link > SQUEEZED_SPACING / FILE_SPACING * spacing):
         scale = spacing / link if link > spacing + ON_TARGET else 1.0
         to_x, to_y = nearest_free(view, x + dx * scale, y + dy * scale, radius, spacing)
-        if _clear_share(view, x, y, to_x - x, to_y - y, 0.1 * radius) == 1.0:
+        if _clear_share(view, x, y, to_x - x, to_y - y, SIGHT_LINE * radius) == 1.0:
             return to_x, to_y, link < 2.0 * spacing + anchor.step
+    return math.nan, math.nan, False
+
+
+@inlined
+def _lay_behind(
+    view: MapView, x: float, y: float, dx: float, dy: float, radius: float
+) -> tuple[float, float]:
+    """The point that is the offset (dx, dy) short of (x, y), or as little to one side as fits."""
     best, best_x, best_y = -1.0, x, y
-    for attempt in range(9):  # Straight back, or else ever further to either side.
-        angle = 0.4 * ((attempt + 1) // 2) * (1.0 if attempt % 2 else -1.0)
-        cos, sin = spacing * trig.cos(angle), spacing * trig.sin(angle)
-        dx, dy = dir_y * sin - dir_x * cos, -dir_x * sin - dir_y * cos
-        share = _clear_share(view, x, y, dx, dy, radius)
+    for attempt in range(2 * _BENDS + 1):
+        turn = (attempt + 1) // 2 * (1.0 if attempt % 2 else -1.0) * 0.5 * math.pi / _BENDS
+        sin, cos = trig.sin_cos(turn)
+        back_x, back_y = dy * sin - dx * cos, -dx * sin - dy * cos
+        share = _clear_share(view, x, y, back_x, back_y, radius)
         if share > best:
-            best, best_x, best_y = share, x + share * dx, y + share * dy
+            best, best_x, best_y = share, x + share * back_x, y + share * back_y
         if share == 1.0:
             break
-    return best_x, best_y, False
+    return best_x, best_y

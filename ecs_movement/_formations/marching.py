@@ -7,7 +7,7 @@ import numpy as np
 
 from ecs_movement._crowd.crowd import Body
 from ecs_movement._formations.arrival import begin_about_turn, review
-from ecs_movement._formations.displacement import displace_slots
+from ecs_movement._formations.displacement import Place, displace_slots
 from ecs_movement._formations.files import look_for_room, trail_behind
 from ecs_movement._formations.fitting import fit_anchor
 from ecs_movement._formations.group_limits import gather_classes
@@ -55,6 +55,7 @@ class Marching(Feature):
         self._classes_revision = -1
         self._among_walls = False  # Some formation may be in files.
         self._candidates = new_rows(Candidate, MOST_MEMBERS)  # Untouched pages cost nothing.
+        self._places = new_rows(Place, MOST_MEMBERS)
         self._rows = np.empty(0, np.int64)  # The anchors of the tier that is moving.
         store.feature(ProgressTracker)
 
@@ -105,9 +106,11 @@ class Marching(Feature):
             )
 
     def place_slots(self, dt: float) -> None:
-        self._spread(place_slots, dt, self.store.has_any(Body))
+        self._spread(place_slots, dt)
         if has_map(self.store):
-            trail_behind(view_of_tick(self.store), self._rows, dt, formation_tables(self.store))
+            trail_behind(
+                view_of_tick(self.store), self._rows, dt, formation_tables(self.store), self._places
+            )
 
     def review(self, dt: float) -> None:
         """Hold back ARRIVED, turn about, and match hidden anchors' limits to their members'."""
@@ -148,13 +151,20 @@ class Marching(Feature):
         store, membership, changed = self.store, self._membership, self.store.scratch_rows
         self._among_walls = True
         count = look_for_room(
-            view_of_tick(store), membership.leading.rows, dt, formation_tables(store), changed
+            view_of_tick(store),
+            membership.leading.rows,
+            dt,
+            formation_tables(store),
+            self._places,
+            changed,
         )
         for row in changed[:count].tolist():
             membership.reassign_soon(membership.roster_at(row))
         if count:
             self._assign_due()
-        displace_slots(view_of_tick(store), membership.leading.rows, formation_tables(store))
+        displace_slots(
+            view_of_tick(store), membership.leading.rows, formation_tables(store), self._places
+        )
 
     def _leave_walls(self) -> None:
         """The map has gone."""

@@ -6,7 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecs_movement._formations.assignment import assign
-from ecs_movement._formations.shapes import Box, Shape, lay_out, least_gap, moved_clear, widened
+from ecs_movement._formations.displacement import parted
+from ecs_movement._formations.shapes import (
+    Box,
+    Shape,
+    is_built_in,
+    lay_out,
+    least_gap,
+    moved_clear,
+    widened,
+)
 from ecs_movement._formations.tables import (
     MARCHING,
     NO_SLOT,
@@ -131,7 +140,18 @@ class Roster:
             points = self._local_positions(rows[free], facing)
             slack = self.range_for(gap) if wheeled else None
             slots[free] = vacant[assign(points, layout[vacant], ranks, slack)]
-        return Plan(rows, slots, layout[slots], homes[slots], facing, gap)
+        homes = self._parted(homes[slots], rows, slots)
+        return Plan(rows, slots, layout[slots] if anchor.next_files else homes, homes, facing, gap)
+
+    def _parted(self, offsets: Points, rows: Ints, slots: Ints) -> Points:
+        """A game's own shape may put bodies on top of each other."""
+        if is_built_in(self.shape) or not self._widest_pair(rows):
+            return offsets
+        radii, order = self.store.table(Collider).array["radius"], np.argsort(slots)
+        meeting = radii[rows] * self._meets(int(rows[radii[rows].argmax()]), rows)
+        clear = radii[self.row] if self._reach(self.row, rows) else 0.0
+        offsets[order] = parted(offsets[order], meeting[order], float(clear))
+        return offsets
 
     def _widest_pair(self, rows: Ints) -> float:
         """The gap that the widest member needs from a mate; 0 if it meets none."""
@@ -147,12 +167,13 @@ class Roster:
         radius = float(bodies["radius"][row])
         if radius == 0.0:
             return 0.0
-        filters: Any = self.store.table(ContactFilter).array.view(np.recarray)
-        meets = meet(filters[rows], filters[row]) & (
-            bodies["flying"][rows] == bodies["flying"][row]
-        )
-        widest = float(bodies["radius"][rows[meets]].max(initial=0.0))
+        widest = float(bodies["radius"][rows[self._meets(row, rows)]].max(initial=0.0))
         return widest and widest + radius
+
+    def _meets(self, row: int, rows: Ints) -> Any:
+        flying = self.store.table(Collider).array["flying"]
+        filters: Any = self.store.table(ContactFilter).array.view(np.recarray)
+        return meet(filters[rows], filters[row]) & (flying[rows] == flying[row])
 
     def _local_positions(self, rows: Ints, facing: Facing) -> Points:
         """Where members stand, in the formation's frame."""

@@ -222,6 +222,10 @@ def lay_out(shape: Shape, count: int, led: bool) -> Points:
     return slots[:count]
 
 
+def is_built_in(shape: Shape) -> bool:
+    return isinstance(shape, _BuiltIn)
+
+
 def widened(shape: Shape, slots: Points, room: float) -> Points:
     """A built-in shape grows until its slots are `room` apart. Any other is as the game gave it."""
     if room == 0.0 or not isinstance(shape, _BuiltIn):

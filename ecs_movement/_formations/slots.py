@@ -26,9 +26,7 @@ from ecs_movement._units.columns import IDLE, ON_TARGET, Unit, has_own_goal, kee
 
 
 @kernel
-def place_slots(
-    start: int, stop: int, rows: Ints, dt: float, has_bodies: bool, tables: FormationTables
-) -> None:
+def place_slots(start: int, stop: int, rows: Ints, dt: float, tables: FormationTables) -> None:
     for place in range(start, stop):
         row = rows[place]
         prefetch(tables.origins, prefetch_anchor(tables, rows, place))
@@ -45,7 +43,7 @@ def place_slots(
         anchor.step = step if step > ON_TARGET else 0.0
         if dt > LONG_TICK or (anchor.step == 0.0 and (anchor.spin == 0.0 or anchor.files > 0)):
             _excuse_absentees(tables, anchor, False)
-            _stand(tables, unit, anchor, has_bodies)
+            _stand(tables, unit, anchor)
         elif anchor.files:  # `trail_behind` aims them.
             _excuse_absentees(tables, anchor, False)
         else:
@@ -83,16 +81,14 @@ def _march(
 
 
 @inlined
-def _stand(tables: FormationTables, unit: Unit, anchor: Anchor, has_bodies: bool) -> None:
+def _stand(tables: FormationTables, unit: Unit, anchor: Anchor) -> None:
     """Send each member to its slot, which stands still, or leave it be."""
     at = anchor.first
     while at != NOBODY:
         member, slot = tables.units[at], tables.slots[at]
         if is_on_duty(member):
             x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
-            has_body = has_bodies and tables.colliders[at].radius > 0.0
-            slot.lagging &= slot.state != MARCHING or has_body
-            go_to_slot(member, slot, tables.courses[at], tables.progresses[at], anchor, x, y)
+            go_to_slot(tables, at, unit, anchor, x, y)
             slot.lagging = slot.state != SETTLED
             tables.holdups[at].lagging = slot.state < SETTLED
         at = slot.next

@@ -5,6 +5,8 @@ any state ------------------> MARCHING ------------------> WALKING or PARKING
                                                               ^       | there
                                  pushed past elastic_range    |       v
                                                               +--- SETTLED
+
+One that is among its mates, but shut out of its slot, is DISPLACED: it stands where it is.
 """
 
 import math
@@ -20,13 +22,30 @@ from ecs_movement._formations.tables import (
     FormationTables,
     Slot,
 )
-from ecs_movement._formations.tuning import CLOSING_CREEP, CLOSING_GAIN, PATIENCE, SLOT_ROUNDING
+from ecs_movement._formations.tuning import (
+    CLOSING_CREEP,
+    CLOSING_GAIN,
+    IN_LINE,
+    NEAR_ENOUGH,
+    SLOT_ROUNDING,
+    SLOWING_TIME,
+)
 from ecs_movement._geometry.plane import capped, in_frame, length
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.abilities import can_pivot, can_stop, pivot_rate, pivots_slowly, turn_time
-from ecs_movement._movers.tables import Course
 from ecs_movement._orders.progress import Progress
-from ecs_movement._units.columns import IDLE, MARCH, REACHED, STATION, Command, Unit
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import (
+    BLOCKED,
+    IDLE,
+    MARCH,
+    REACHED,
+    STATION,
+    STOPPED_SHORT,
+    UNREACHABLE,
+    Command,
+    Unit,
+)
 
 
 @inlined
@@ -115,60 +134,96 @@ def follow_slot(
 
 @helper
 def go_to_slot(
-    member: Unit, slot: Slot, course: Course, progress: Progress, anchor: Anchor, x: float, y: float
+    tables: FormationTables, at: int, unit: Unit, anchor: Anchor, x: float, y: float
 ) -> None:
-    """Go to a slot that stands still at (x, y), or stay put."""
-    dx, dy = x - member.x, y - member.y
-    gap, tolerance = length(dx, dy), anchor.elastic_range + SLOT_ROUNDING
-    ahead = dx * member.heading_x + dy * member.heading_y
-    aligned = member.heading_x * anchor.facing_x + member.heading_y * anchor.facing_y
-    state = slot.state
-    if state == MARCHING:
-        state = PARKING if pivots_slowly(member) and gap <= 0.5 * tolerance else WALKING
-    elif gap > tolerance and (state == SETTLED or (state == PARKING and progress.stalled > 0.5)):
-        state = WALKING
-    if state == WALKING and not can_pivot(member) and can_stop(member):
-        aside = abs(dy * member.heading_x - dx * member.heading_y)
-        if gap <= tolerance or (ahead > 0.0 and aside <= 0.5 * tolerance and aligned > 0.98):
-            # Unless it is already on its way by the exact path.
-            state = WALKING if slot.state == WALKING and slot.lagging else PARKING
-
-    if state == PARKING:
-        rolling = ahead > SLOT_ROUNDING and (not can_pivot(member) or aligned > 0.9)
-        ahead = ahead if rolling else 0.0
-        x, y = member.x + ahead * member.heading_x, member.y + ahead * member.heading_y
-        if not rolling and (not pivots_slowly(member) or aligned > 1.0 - 1e-12):
-            state = SETTLED
-    elif state == WALKING and gap <= SLOT_ROUNDING and aligned > 1.0 - 1e-12:
-        state = SETTLED
-    if not can_stop(member):
-        state = WALKING
-    elif gap <= tolerance and (
-        state == DISPLACED
-        or progress.verdict
-        or (progress.crowding > 0.1 and stall(member, progress) >= 0.2)
-    ):
-        state = SETTLED
-    elif state < SETTLED and progress.verdict == REACHED:
-        state = DISPLACED
+    """Go to a slot that stands still at (x, y), or stay put. `unit` is the anchor's."""
+    member, slot, progress = tables.units[at], tables.slots[at], tables.progresses[at]
+    is_stuck = stall(member, progress) >= NEAR_ENOUGH and tables.colliders[at].radius > 0.0
+    gives_up = is_stuck or progress.verdict != 0
+    state = _next_state(member, slot, gives_up, anchor, x, y) if can_stop(member) else WALKING
+    if state < SETTLED and can_stop(member) and progress.verdict:
+        shut_out = progress.verdict == STOPPED_SHORT and _is_among_mates(
+            tables, member, unit, anchor
+        )
+        state = DISPLACED if shut_out or progress.verdict == REACHED else state
     if state >= SETTLED or slot.state == MARCHING:
         slot.failure, slot.reported = 0, False
-    elif progress.verdict:
+    elif progress.verdict in (BLOCKED, UNREACHABLE):
         slot.failure = progress.verdict
 
     slot.state = state
     if state >= SETTLED:
         member.order, member.has_goal_heading = IDLE, False
         return
+    if state == PARKING:
+        run = _parking_run(member, anchor, x, y)
+        x, y = member.x + run * member.heading_x, member.y + run * member.heading_y
+    if can_pivot(member) and length(x - member.x, y - member.y) <= SLOT_ROUNDING:
+        x, y = member.x, member.y
     member.order, member.goal_x, member.goal_y = STATION, x, y
     member.goal_radius = member.braking_room = 0.0
     member.has_goal_heading = can_stop(member) and (can_pivot(member) or state == WALKING)
-    if can_pivot(member) and length(x - member.x, y - member.y) <= SLOT_ROUNDING:
-        member.goal_x, member.goal_y = member.x, member.y
-    course.facing_x, course.facing_y = anchor.facing_x, anchor.facing_y
+    tables.courses[at].facing_x, tables.courses[at].facing_y = anchor.facing_x, anchor.facing_y
+
+
+@inlined
+def _next_state(
+    member: Unit, slot: Slot, gives_up: bool, anchor: Anchor, x: float, y: float
+) -> int:
+    gap, state = length(x - member.x, y - member.y), int(slot.state)
+    if gap <= anchor.elastic_range + SLOT_ROUNDING:
+        if state >= SETTLED or gives_up:
+            return SETTLED
+    elif state == DISPLACED:
+        return DISPLACED
+    elif state == SETTLED or (state == PARKING and gives_up):
+        state = _way_to_set_off(member, anchor, x, y)
+    if state == MARCHING and pivots_slowly(member) and gap <= 0.5 * anchor.elastic_range:
+        state = PARKING
+    elif state == MARCHING or (slot.state == WALKING and not slot.lagging):  # The slot is new.
+        state = _way_to_set_off(member, anchor, x, y)
+
+    faces = _alignment(member, anchor) > 1.0 - 1e-12
+    if state == PARKING:
+        there = _parking_run(member, anchor, x, y) == 0.0 and (faces or not pivots_slowly(member))
+    else:
+        there = gap <= SLOT_ROUNDING and faces
+    return SETTLED if there else state
+
+
+@inlined
+def _alignment(member: Unit, anchor: Anchor) -> float:
+    return member.heading_x * anchor.facing_x + member.heading_y * anchor.facing_y
+
+
+@helper
+def _way_to_set_off(member: Unit, anchor: Anchor, x: float, y: float) -> int:
+    """A vehicle that is near enough, or in line, only rolls up."""
+    ahead, aside = in_frame(x - member.x, y - member.y, member.heading_x, member.heading_y)
+    tolerance = anchor.elastic_range + SLOT_ROUNDING
+    in_line = ahead > 0.0 and abs(aside) <= 0.5 * tolerance and _alignment(member, anchor) > IN_LINE
+    parks = not can_pivot(member) and (in_line or length(ahead, aside) <= tolerance)
+    return PARKING if parks else WALKING
+
+
+@inlined
+def _parking_run(member: Unit, anchor: Anchor, x: float, y: float) -> float:
+    ahead = (x - member.x) * member.heading_x + (y - member.y) * member.heading_y
+    rolls = not can_pivot(member) or _alignment(member, anchor) > IN_LINE
+    return ahead if rolls and ahead > SLOT_ROUNDING else 0.0
+
+
+@inlined
+def _is_among_mates(tables: FormationTables, member: Unit, unit: Unit, anchor: Anchor) -> bool:
+    """Whether it is little further from the anchor than the furthest slot is."""
+    reach, at = 0.0, anchor.first
+    while at != NOBODY:
+        slot = tables.slots[at]
+        reach, at = max(reach, length(slot.ahead, slot.left)), slot.next
+    return length(member.x - unit.x, member.y - unit.y) <= 2.0 * reach
 
 
 @inlined
 def stall(member: Unit, progress: Progress) -> float:
     """Its time without progress, as a share of the time for which the march will slow for it."""
-    return progress.stalled / (PATIENCE + 2.0 * turn_time(member))
+    return progress.stalled / (SLOWING_TIME + 2.0 * turn_time(member))

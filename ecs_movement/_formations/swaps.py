@@ -16,10 +16,11 @@ from ecs_movement._formations.tables import (
     slot_point,
 )
 from ecs_movement._formations.tuning import MOST_SWAP_PAIRS, SWAP_ROUND
+from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import Collider
+from ecs_movement._units.columns import ON_TARGET, Collider
 
 
 class Candidate(Record):
@@ -53,6 +54,11 @@ def swap_slots(
             one.row, one.x, one.y, one.rank = at, member.x, member.y, choices[at].rank
             one.slot_x, one.slot_y = slot_point(unit.x, unit.y, cos, sin, slots[at])
             one.free = is_on_duty(member) and member.top_speed > 0.0 and not choices[at].pinned
+            detour = tables.detours[at]
+            if detour.length > 0.0:  # Round a wall, its slot is as far off along the way it goes.
+                speed = length(detour.vx, detour.vy)
+                scale, one.free = detour.length / max(speed, ON_TARGET), one.free and speed > 0.0
+                one.slot_x, one.slot_y = one.x + scale * detour.vx, one.y + scale * detour.vy
             count, at = count + 1, slots[at].next
 
         turns = int(count * min(dt / SWAP_ROUND, 1.0)) + 1

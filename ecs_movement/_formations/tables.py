@@ -19,7 +19,7 @@ WALKING = 0  # All the way to a slot that stands still.
 MARCHING = 1  # With a slot that moves.
 PARKING = 2  # A vehicle rolls up level with its slot, since a sidestep would take a loop.
 SETTLED = 3
-DISPLACED = 4  # Its slot is taken, so it has the nearest place, until the slot moves.
+DISPLACED = 4  # It cannot get to its slot, but has a place nearby, until the slot moves.
 
 
 class Anchor(Record, saved_as="anchor"):
@@ -34,6 +34,7 @@ class Anchor(Record, saved_as="anchor"):
     temporary: bool = saved()
     ticks_unassigned: Int32 = saved(0, 2**30)  # 0 if the slots are up to date.
     in_step: bool = cached()  # Every member was marching, exactly on its slot.
+    least_lag: float = cached(0.0)  # Of all its members, while ARRIVED waits for them.
     next_swapper: Int32 = cached(0, 10_000)  # The member that last had a turn to swap slots.
 
     # Among walls.
@@ -41,7 +42,7 @@ class Anchor(Record, saved_as="anchor"):
     next_files: Int32 = saved(0, 10_000)  # The same, once the slots are up to date.
     file_spacing: float = saved(0.0, 1e18)  # Between rows, and between files.
     cramped: bool = saved()  # It stands where only most of its shape fits,
-    displaced: bool = saved()  # and the other slots have been moved.
+    displaced: bool = saved()  # and the other slots have been moved. Or its files are at rest.
     roomy_looks: Int8 = cached(0, 100)  # Looks in a row that found room to widen.
     rested: bool = cached()  # The anchor stood still at the last look.
     next_look: float = cached(0.0, 1e3)  # Seconds.
@@ -77,6 +78,7 @@ class Anchor(Record, saved_as="anchor"):
     # Within a tick.
     was_facing_x: float  # Before it wheeled.
     was_facing_y: float
+    lag: float  # How far its members have to go, in all.
     step: float  # How far the anchor moved.
     turns_about: bool  # These three are requests from a kernel to Python.
     has_failures: bool
@@ -104,8 +106,6 @@ class FilePlace(Record, saved_as="file_place"):
     x: float = saved(-1e17, 1e17)  # The middle of its row, while the formation is in files.
     y: float = saved(-1e17, 1e17)
     laid: bool = saved()
-    usable: bool  # These two are scratch for `displacement.py`.
-    kept: bool
 
 
 class SlotChoice(Record):

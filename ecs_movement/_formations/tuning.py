@@ -8,7 +8,9 @@ AGILITY = 0.7  # The share of its members' limits that an anchor uses. The rest 
 ELASTIC_RANGE = 4.0  # World units, unless the game says, or the slots are under twice as far apart.
 CLOSING_GAIN = 4.0  # A gap to a moving slot closes at this many times its length a second,
 CLOSING_CREEP = 0.03  # plus this share of the top speed, so that it closes entirely.
-PATIENCE = 3.0  # Seconds for which the march slows for a member that gets nowhere.
+SLOWING_TIME = 3.0  # Seconds for which the march slows for a member that gets nowhere.
+NEAR_ENOUGH = 0.2  # The share of that after which one within its elastic range stops trying.
+IN_LINE = 0.98  # The cosine within which a vehicle faces as its formation does.
 
 # Pace.
 CATCH_UP_TIME = 0.7  # Seconds in which the anchor lets a straggler make up its lag.
@@ -26,7 +28,10 @@ LOOK_EVERY = 0.2  # Seconds between looks for room,
 LOOK_AHEAD = 1.0  # and how many seconds of the march each covers.
 LOOKS_TO_WIDEN = 3  # Looks in a row that must find room, or files would widen at every gap.
 MOST_CRAMPED = 400  # Members. Moving slots out of walls takes time by the square of this.
-FILE_SPACING = 3.0  # Between neighbours in files, in body radii.
+FILE_SPACING = 3.0  # In body radii: between the rows of a formation in files,
+SQUEEZED_SPACING = 2.2  # and between its files, or any slots that have had to move.
+SLACK = 0.6  # Of the spacing. A row that is nearer to the one ahead waits for it to move off.
+MERGING = 2.0  # In spacings: how early a member that is ahead of its row sets off to join it.
 
 # Each tick has a budget for assigning and swapping slots, so that no frame is long.
 ASSIGNMENT_PER_TICK = 600  # In units of the work for one member of a small formation.

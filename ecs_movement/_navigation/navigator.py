@@ -56,7 +56,7 @@ from ecs_movement._units.columns import (
 )
 from ecs_movement._units.tiers import Tiers
 from ecs_movement._units.world import current_world, synced_store
-from ecs_movement._walls.view import has_shapes
+from ecs_movement._walls.view import NO_MAP, has_shapes
 
 _UNITS_PER_THREAD = 500
 _LOOKS_PER_THREAD = 30
@@ -89,6 +89,8 @@ class Navigator(Feature, saved_as="map"):
         super().__init__(store)
         self.world_map, self._tiers = store.feature(WorldMap), store.feature(Tiers)
         self.rows = _NO_ROWS  # Those that obey the map this tick.
+        self._bypassing = _NO_ROWS  # Those that do not, but have a path round other bodies.
+        self.may_bypass = False  # There may be some of those.
         self.scratch = Search()
         self._pool, self._paths = store.feature(Polylines), store.table(PathState)
         self._pool.holders.append(self._paths)
@@ -186,11 +188,16 @@ class Navigator(Feature, saved_as="map"):
             self._log_read = grid._log.end
 
     def begin(self, dt: float) -> None:
-        if self._frame is not None:
-            store = self.store
+        store, has_walls, self._bypassing = self.store, self._frame is not None, _NO_ROWS
+        if has_walls or self.may_bypass:
             grounded = store.scratch_flags[: store.row_count]
-            spread(begin_paths, len(grounded), _LIGHT_WORK, self.tables(), grounded)
+            inputs = self.tables(), has_walls, grounded
+            self.may_bypass = spread(begin_paths, len(grounded), _LIGHT_WORK, *inputs)
             self.rows = grounded.nonzero()[0]
+            if self.may_bypass:
+                bypassing = self._paths.array["is_bypass"][: store.row_count]
+                self._bypassing = np.flatnonzero(bypassing & ~grounded)
+        if has_walls:
             if (links := self.world_map.links) and len(links.ways):
                 note_travellers(links, self.rows, self._paths.rows, self.rows)
             self._planner.begin_tick(max(STEPS_PER_TICK, STEPS_PER_UNIT * len(self.rows)))
@@ -201,6 +208,9 @@ class Navigator(Feature, saved_as="map"):
 
     def navigate(self, dt: float) -> None:
         store, rows = self.store, self._tiers.due(self.rows)
+        if len(self._bypassing) and len(others := self._tiers.due(self._bypassing)):
+            update_paths(others, NO_MAP, self.tables(), dt, store.scratch_flags)
+            write_detours(others, NO_MAP, self.tables(), dt)
         if self._frame is None or not len(rows):
             return
         view, tables, asks = view_of_tick(store), self.tables(), store.scratch_flags
@@ -230,7 +240,7 @@ class Navigator(Feature, saved_as="map"):
     def export(self, rows: Ints) -> tuple[Arrays, Arrays]:
         world_map, frame, grid = self.world_map, self._frame, self.world_map.grid
         world_map.catch_up()
-        if frame is None and world_map.frame is None:
+        if frame is None and world_map.frame is None and not self._paths.array["mode"][rows].any():
             return {}, {}
         edits = self._edits(begin_tick=False)
         # The next tick drops the rest.
@@ -263,7 +273,7 @@ class Navigator(Feature, saved_as="map"):
         if searches is not None:
             self._use_frame(searches.frame)
             self._paths.array[rows], self._loaded_edits = loaded, searches.edits
-            self._budget.debts = searches.debts
+            self._budget.debts, self.may_bypass = searches.debts, True
             self._links_read = searches.links
             if searches.were_solid is not None:
                 self._were_solid = searches.were_solid

@@ -19,7 +19,14 @@ from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._navigation.approach import may_run_on, needs_no_help, safe_speed
-from ecs_movement._navigation.string_pulling import aims_at_end, shadow_goal, take_aim, way_left
+from ecs_movement._navigation.lanes import along_lane, check_lane
+from ecs_movement._navigation.string_pulling import (
+    aims_at_end,
+    pass_pinned_corner,
+    shadow_goal,
+    take_aim,
+    way_left,
+)
 from ecs_movement._navigation.tables import (
     DIRECT,
     EXIT,
@@ -42,6 +49,7 @@ from ecs_movement._navigation.tuning import (
     GOAL_DRIFT,
     GOAL_LEAP,
     LOOK_INTERVAL,
+    ON_END,
     RANGE_EDGE_POINTS,
     WALL_WARNING,
 )
@@ -87,7 +95,7 @@ def update_paths(
     for place, row in enumerate(rows):
         _prefetch_next(rows, place, tables)
         unit, path, collider = tables.units[row], tables.paths[row], tables.colliders[row]
-        view, solid = view_to_plan(map_view, collider), solid_radius(collider)
+        view, solid = view_to_plan(map_view, collider), solid_radius(collider) or collider.radius
         path.terrain_class, path.carries = collider.terrain_class, collider.chain != 0
         digest = view.classes[view.number].digest
         if path.terrain_digest != digest:
@@ -100,6 +108,8 @@ def update_paths(
             if radius > solid and not fits(view, unit.x, unit.y, radius):
                 radius = solid
             _note_goal(view, unit, path, radius)
+            if path.index < path.pinned:
+                pass_pinned_corner(view, path, tables.vertices, unit, dt)
             if _is_time_to_look(view, unit, path, dt):
                 look(view, tables, row)
             _keep_path_fresh(view, unit, path)
@@ -161,7 +171,9 @@ def _note_goal(view: MapView, unit: Unit, path: PathState, radius: float) -> Non
     resized = path.radius != radius and search_radius(view, path.radius) != search_radius(
         view, radius
     )
-    if path.mode == UNORDERED or path.mode >= EXITING or moved > leap or resized:
+    drift = length(unit.goal_x - path.planned_x, unit.goal_y - path.planned_y)
+    outdated = path.is_bypass and drift > radius + GOAL_DRIFT * goal_distance(unit)
+    if path.mode == UNORDERED or path.mode >= EXITING or moved > leap or resized or outdated:
         forget(path)
         path.mode = LOST
     if path.radius != radius or (moved > 0.0 and not goal_moves(unit)):
@@ -194,7 +206,8 @@ def _is_time_to_look(view: MapView, unit: Unit, path: PathState, dt: float) -> b
         if path.goal_drift == 0.0 and _is_on_line(view, unit, path):
             return dx * to_x + dy * to_y < 0.0
     elif path.mode == ON_PATH:
-        if length(to_x, to_y) <= 2.0 * cruise_speed(unit) * dt or is_at_goal(unit):
+        near = max(2.0 * cruise_speed(unit) * dt, length(dx, dy))  # Or it could circle its aim.
+        if length(to_x, to_y) <= near or is_at_goal(unit):
             return True
         if path.cut_short and path.goal_drift > 0.0 and aims_at_end(path):
             return True
@@ -210,6 +223,7 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
     unit, path, flight = tables.units[row], tables.paths[row], tables.flights[row]
     x, y, distance = unit.x, unit.y, goal_distance(unit)
     off_line = not is_nimble(unit) or (path.mode == ON_PATH and not _is_on_line(view, unit, path))
+    off_line |= path.is_bypass  # Its legs may brush a corner.
     path.must_look, path.looked_x, path.looked_y, path.goal_drift = False, x, y, 0.0
     reach = arrival_radius(unit)
     share = 1.0 - reach / distance if distance > reach else 0.0
@@ -225,26 +239,35 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
     if direct and len(tables.ways):  # Only a search can tell whether a link is quicker.
         by_links = least_by_links(tables.ways, traveller_of(path), x, y, path.goal_x, path.goal_y)
         direct = by_links >= distance or share == 0.0
-    crowding = 0.0 if keeps_station(unit) else tables.progresses[row].crowding
     hidden_near_goal = not in_sight and distance * (1.0 - share * seen) <= 3.0 * reach
     path.to_range_edge = (
         hidden_near_goal and not path.prey_shape and _aim_at_range_edge(view, unit, path, reach)
     )
+    is_at_aim = length(path.aim_x - x, path.aim_y - y) < ON_END * path.radius
+    if path.is_bypass and not path.pinned and (aims_at_end(path) or is_at_aim):
+        path.is_bypass, path.stale = False, True
+    if path.is_bypass:
+        direct = in_sight = path.to_range_edge = False
     if direct or path.to_range_edge:
         path.mode = DIRECT
         path.count, path.request, path.waited = 0, NO_REQUEST, 0
         path.cut_short = path.stale = False
         path.link = NO_LINK
-    elif path.count and take_aim(view, path, tables.vertices, x, y, off_line, crowding):
+    elif path.count and take_aim(view, path, tables.vertices, x, y, off_line, tables.lanes[row]):
         path.mode, direct = ON_PATH, in_sight and aims_at_end(path) and path.link == NO_LINK
         if path.cut_short and aims_at_end(path) and goal_moves(unit) and not path.sight_range:
             shadow_goal(view, path, x, y)
     else:
         path.mode, path.count, path.cut_short = LOST, 0, False
+        path.is_bypass, path.pinned = False, 0
         direct, path.stale = in_sight, path.request == NO_REQUEST  # Over dear ground, for now.
     path.unaided = False
     if direct:
         path.mode, path.aim_x, path.aim_y = DIRECT, path.goal_x, path.goal_y
+    if path.corner_side != 0.0:
+        way = way_left(path, tables.vertices, x, y) if path.mode == ON_PATH else distance
+        check_lane(view, path, tables.lanes[row], x, y, way - reach)
+    if direct and path.corner_side == 0.0:
         turn = radius_in_use(unit, flight)
         path.unaided = (
             (keeps_station(unit) and (can_pivot(unit) or unit.order == MARCH))
@@ -302,7 +325,7 @@ def _keep_path_fresh(view: MapView, unit: Unit, path: PathState) -> None:
         allowed = min(allowed, length(path.aim_x - unit.x, path.aim_y - unit.y))
     if path.cut_short and unit.order == STATION:  # Its slot has come to rest, perhaps in the open.
         allowed = 0.0
-    if path.mode == LOST or path.stale or drift > allowed:
+    if path.mode == LOST or path.stale or (drift > allowed and not path.is_bypass):
         path.request, path.stale = TARGET, False
 
 
@@ -345,9 +368,8 @@ def write_detours(rows: Ints, map_view: MapView, tables: NavigationTables, dt: f
             detour.vx = course.facing_x * cruise_speed(unit)
             detour.vy = course.facing_y * cruise_speed(unit)
         elif detour.to_aim > ON_TARGET and holdup.path != AT_THE_END:
-            if path.veer != 0.0 and path.mode == ON_PATH and unit.speed >= 0.0:
-                sine, cosine = trig.sin_cos(path.veer)
-                dx, dy = dx * cosine - dy * sine, dx * sine + dy * cosine
+            if path.corner_side != 0.0 and unit.speed >= 0.0:
+                dx, dy = along_lane(path, tables.lanes[row], unit.x, unit.y, dx, dy)
             scale = safe_speed(view, unit, path.radius, dx, dy, dt) / detour.to_aim
             detour.vx, detour.vy = dx * scale, dy * scale
 
@@ -367,14 +389,24 @@ def _nearness_to_end(view: MapView, unit: Unit, path: PathState, to_aim: float, 
 
 
 @kernel
-def begin_paths(start: int, stop: int, tables: NavigationTables, grounded: Flags) -> None:
-    """Clear the last tick's answers, and mark the units that obey the map."""
+def begin_paths(
+    start: int, stop: int, tables: NavigationTables, has_walls: bool, grounded: Flags
+) -> bool:
+    """Clear the last tick's answers, and mark the units that obey the map.
+
+    Returns whether any other unit is on a bypass.
+    """
+    any_bypasses = False
     for row in range(max(start, 0), stop):
         prefetch(tables.paths, row + NEXT)
         prefetch(tables.units, row + NEXT)
-        path = tables.paths[row]
-        obeys = solid_radius(tables.colliders[row]) > 0.0 and is_self_propelled(tables.units[row])
-        if obeys or path.obeys_map:
+        path, collider, moves = (
+            tables.paths[row],
+            tables.colliders[row],
+            is_self_propelled(tables.units[row]),
+        )
+        obeys = has_walls and moves and solid_radius(collider) > 0.0
+        if obeys or path.obeys_map or path.mode != UNORDERED:
             near, detour = tables.near_walls[row], tables.detours[row]
             tables.contacts[row].normal_x = tables.contacts[row].normal_y = 0.0
             near.first_x = near.first_y = near.first_gap = 0.0
@@ -385,5 +417,8 @@ def begin_paths(start: int, stop: int, tables: NavigationTables, grounded: Flags
         if obeys:
             if path.request != NO_REQUEST:
                 path.waited = min(path.waited + 1, 1 << 30)
+        elif path.is_bypass and moves and collider.radius > 0.0:
+            any_bypasses = True
         elif path.mode != UNORDERED:
             forget(path)
+    return any_bypasses

@@ -8,16 +8,16 @@ from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import IntGrid, Ints, Record, Rows
 from ecs_movement._maps.links import LinkWay
 from ecs_movement._movers.motion import arrival_radius
-from ecs_movement._movers.polylines import PoolState, Vertex, measure_polyline
+from ecs_movement._movers.polylines import PoolState, Vertex
 from ecs_movement._navigation.exits import choose_exit
 from ecs_movement._navigation.tables import (
     LONG,
     NO_LINK,
-    NO_REQUEST,
     SHORT,
     TARGET,
     PathState,
     is_circling,
+    take_path,
     view_of_path,
 )
 from ecs_movement._navigation.targets import choose_target, ends_in_range
@@ -336,8 +336,5 @@ def _give_path(
         x, y = edge_towards(view, x, y, path.asked_x, path.asked_y, path.radius)
         path.cut_short = length(x - path.asked_x, y - path.asked_y) > arrival_radius(unit)
     vertices[start + count].x, vertices[start + count].y = x, y
-    path.start, path.count, path.index, path.short_of = start, count + 1, 0, 0.0
     path.planned_x, path.planned_y = path.asked_x, path.asked_y
-    path.request, path.waited, path.must_look, path.sharers = NO_REQUEST, 0, True, 0
-    measure_polyline(vertices, start, path.count)
-    requests.pool[0].end += path.count
+    take_path(path, vertices, requests.pool[0], count + 1)

@@ -10,26 +10,25 @@
 import math
 
 from ecs_movement._geometry.plane import length
-from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.records import Rows
 from ecs_movement._movers.polylines import Vertex
+from ecs_movement._navigation.lanes import find_corner
 from ecs_movement._navigation.tables import PathState
 from ecs_movement._navigation.tuning import (
     AIM_STEP,
+    AT_CORNER,
     CLOSE_AIM,
     CORNER_CLEARANCE,
-    CROWDED,
     MOST_SIGHT_LINES,
+    ON_END,
+    PASSED_CORNER,
     SQUEEZE,
     SQUEEZE_RANGE,
-    WIDEST_LANE,
-    WIDEST_VEER,
     WORTH_QUEUEING,
 )
-from ecs_movement._units.columns import ON_TARGET
+from ecs_movement._units.columns import ON_TARGET, Lane, Unit
 from ecs_movement._walls.queries import (
-    cast,
     detail_size,
     edge_towards,
     line_cost,
@@ -46,7 +45,7 @@ def aims_at_end(path: PathState) -> bool:
 
 @inlined
 def way_left(path: PathState, vertices: Rows[Vertex], x: float, y: float) -> float:
-    after_aim = path.short_of + vertices[path.start + path.index].to_end
+    after_aim = path.short_of + vertices[path.start + path.index].to_end + path.beyond
     return length(path.aim_x - x, path.aim_y - y) + after_aim
 
 
@@ -81,7 +80,7 @@ def take_aim(
     x: float,
     y: float,
     off_line: bool,
-    crowding: float,
+    lane: Lane,
 ) -> bool:
     """Move the aim as far along the path as can be seen. False if the path is out of sight."""
     if not _fall_back(view, path, vertices, x, y, off_line):
@@ -93,9 +92,11 @@ def take_aim(
     detail = detail_size(view, path.radius)
     least_step = AIM_STEP * detail
     step, growing = least_step, True
-    hidden_x, hidden_y, path.veer = x, y, 0.0
+    # A long stride along a bypass could come into sight through the door that it avoids.
+    longest_step = 2.0 * max(path.radius, least_step) if path.is_bypass else 1e4 * view.cell
+    hidden_x, hidden_y, abreast = x, y, lane.left + lane.right > 0.0
     for _ in range(MOST_SIGHT_LINES):
-        if step < least_step or aims_at_end(path):
+        if step < least_step or aims_at_end(path) or path.index < path.pinned:
             break
         index, short_of = path.index, path.short_of
         if short_of == 0.0:
@@ -115,49 +116,43 @@ def take_aim(
             # A unit that is off its line cannot land exactly on its aim, so it may cut corners.
             good = (close and off_line) or shortcut <= by_path * (1.0 + 1e-9)
             run = length(to_x - x, to_y - y)
-            if not good and (crowding > CROWDED or run < path.sharers * 2.0 * path.radius):
+            if not good and (abreast or run < path.sharers * 2.0 * path.radius):
                 # A group merges onto a road by degrees, and walks beside it rather than queue.
                 good = shortcut * taken <= WORTH_QUEUEING * run * (by_path - cost)
             cost = shortcut if good else cost
         if good:
             path.index, path.short_of, path.aim_x, path.aim_y = index, short_of - taken, to_x, to_y
-            step = min(4.0 * step, 1e4 * view.cell) if growing else step
+            step = min(4.0 * step, longest_step) if growing else step
         else:
             step, growing, hidden_x, hidden_y = 0.5 * taken, False, to_x, to_y
     else:
         path.must_look = True
-    if crowding > CROWDED and not aims_at_end(path):
-        lane = radius + WIDEST_LANE * path.radius * min(2.0 * crowding, 1.0)
-        path.veer = _corner_veer(view, path, x, y, hidden_x - x, hidden_y - y, radius, lane)
+    if abreast and path.corner_side == 0.0 and not aims_at_end(path):
+        find_corner(view, path, lane, x, y, hidden_x - x, hidden_y - y, radius)
     return True
 
 
 @inlined
-def _corner_veer(
-    view: MapView,
-    path: PathState,
-    x: float,
-    y: float,
-    dx: float,
-    dy: float,
-    radius: float,
-    lane: float,
-) -> float:
-    """How far to turn from the corner that hides the offset (dx, dy), to pass `lane` off it."""
-    share, normal_x, normal_y, _ = cast(view, x, y, dx, dy, radius)
-    if share == 1.0:
-        return 0.0
-    apart = length(share * dx - radius * normal_x, share * dy - radius * normal_y)
-    angle = trig.asin(min(lane / apart, 1.0)) - trig.asin(min(radius / apart, 1.0))
-    angle = math.copysign(min(angle, WIDEST_VEER) * (apart > lane), dx * normal_y - dy * normal_x)
-    bearing, run = trig.atan2(path.aim_y - y, path.aim_x - x), apart + 2.0 * path.radius
-    for _ in range(3):
-        # Twice the angle must be clear, which keeps to the middle of a narrow gap.
-        wide = bearing + 2.0 * angle
-        if sees(view, x, y, x + run * trig.cos(wide), y + run * trig.sin(wide), path.radius):
-            return angle
-        angle *= 0.5
-    return 0.0
+def pass_pinned_corner(
+    view: MapView, path: PathState, vertices: Rows[Vertex], unit: Unit, dt: float
+) -> None:
+    """A corner round a body hides nothing, so the aim stays on it until the unit is by it."""
+    aim, after = (
+        vertices[path.start + path.index],
+        vertices[path.start + min(path.index + 1, path.count - 1)],
+    )
+    past = (unit.x - aim.x) * (after.x - aim.x) + (unit.y - aim.y) * (after.y - aim.y) > 0.0
+    near = (PASSED_CORNER if past else AT_CORNER) * path.radius + abs(unit.speed) * dt
+    if path.index == path.count - 1:
+        near = ON_END * path.radius
+    if length(aim.x - unit.x, aim.y - unit.y) <= near:
+        path.must_look = True
+        if path.index + 1 < path.pinned and sees(
+            view, unit.x, unit.y, after.x, after.y, SQUEEZE * path.radius
+        ):
+            path.index, path.short_of = path.index + 1, 0.0
+        elif path.index + 1 == path.pinned:
+            path.pinned = 0
 
 
 @inlined

@@ -5,11 +5,10 @@ from typing import NamedTuple
 from ecs_movement._kernels.compiled import inlined
 from ecs_movement._kernels.records import Int8, Int32, Record, Rows, cached
 from ecs_movement._maps.links import LinkWay, Traveller
-from ecs_movement._movers.polylines import Vertex
+from ecs_movement._movers.polylines import PoolState, Vertex, measure_polyline
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._navigation.tuning import MOST_SHARERS
-from ecs_movement._orders.progress import Progress
-from ecs_movement._units.columns import Collider, Detour, Holdup, NearWalls, Unit, WallContact
+from ecs_movement._units.columns import Collider, Detour, Holdup, Lane, NearWalls, Unit, WallContact
 from ecs_movement._walls.view import ANY_THAT_MOVES, MapView, view_for
 
 # PathState.mode
@@ -56,7 +55,13 @@ class PathState(Record, saved_as="path"):
     goal_drift: float = cached()  # Since the last look.
     unaided: bool = cached()  # The mover's own curve to the goal is clear.
     to_range_edge: bool = cached()  # It aims at a point in range, not at the goal.
-    veer: float = cached(-2.0, 2.0)  # Radians to the left of the aim, to give a corner room.
+
+    # The corner that it takes wide, to leave room for others: see `lanes.py`.
+    corner_side: float = cached(-1.0, 1.0)  # 1 if it is on the left, -1 on the right, 0 for none.
+    corner_x: float = cached()
+    corner_y: float = cached()
+    corner_room: float = cached(0.0, 1e15)  # How much wider the passage there lets it go,
+    lane_limit: float = cached(0.0, 1e15)  # and the walls on the way to it.
 
     start: int  # The path, in the pool of polylines.
     count: int
@@ -66,6 +71,12 @@ class PathState(Record, saved_as="path"):
     planned_y: float = cached()
     sharers: Int32 = cached(0, MOST_SHARERS)  # How many others were given a path from its field.
     cut_short: bool = cached()  # The path ends as near to that as it can.
+    is_bypass: bool = (
+        cached()
+    )  # It leads round bodies, so a goal in sight is no reason to leave it.
+    pinned: Int32 = cached(0, 2**30)  # How many of its first vertices no shortcut may skip.
+    rejoins: bool = cached()  # The bypass ends on the old path,
+    beyond: float = cached(0.0, 1e30)  # and it is this far from its end to the goal.
     stale: bool = cached()  # It should ask for a better path, and carry on meanwhile.
     retries: Int8 = cached(0, 2)  # How often it has asked again, from the end of its path.
 
@@ -107,7 +118,7 @@ class NavigationTables(NamedTuple):
     near_walls: Rows[NearWalls]
     courses: Rows[Course]
     flights: Rows[Flight]
-    progresses: Rows[Progress]
+    lanes: Rows[Lane]
     contacts: Rows[WallContact]
     vertices: Rows[Vertex]
     ways: Rows[LinkWay]
@@ -123,7 +134,7 @@ NAVIGATION_RECORDS = (
     NearWalls,
     Course,
     Flight,
-    Progress,
+    Lane,
     WallContact,
 )
 
@@ -164,4 +175,15 @@ def forget(path: PathState) -> None:
     """Drop the goal, the path, and any request for one."""
     path.mode, path.request, path.count, path.waited = UNORDERED, NO_REQUEST, 0, 0
     path.link = NO_LINK
-    path.must_look, path.cut_short, path.stale, path.retries, path.veer = True, False, False, 0, 0.0
+    path.must_look, path.cut_short, path.stale, path.retries = True, False, False, 0
+    path.corner_side, path.is_bypass, path.pinned = 0.0, False, 0
+
+
+@inlined
+def take_path(path: PathState, vertices: Rows[Vertex], pool: PoolState, count: int) -> None:
+    """Make the vertices at the pool's end a unit's path."""
+    path.start, path.count, path.index, path.short_of = pool.end, count, 0, 0.0
+    path.request, path.waited, path.must_look, path.sharers = NO_REQUEST, 0, True, 0
+    path.is_bypass, path.pinned, path.rejoins, path.beyond = False, 0, False, 0.0
+    measure_polyline(vertices, pool.end, count)
+    pool.end += count

@@ -9,6 +9,7 @@ LOOK_INTERVAL = 0.25  # The least travel between looks, or a radius if that is l
 WALL_WARNING = 0.25  # Seconds: how soon avoidance hears of a wall,
 FARTHEST_WALL = 2.0  # though never further off than this.
 RANGE_EDGE_POINTS = 8  # Looked at in each quarter of a goal's range, for one that no wall hides.
+SIGHT_LINE = 0.1  # In radii: how thick a line of sight is, so that it slips through no crack.
 ALIGNED = 0.9995  # The cosine of an angle too small to matter.
 
 # A unit that cannot hold a line would never line up with a gap that it only just fits. So within
@@ -16,10 +17,13 @@ ALIGNED = 0.9995  # The cosine of an angle too small to matter.
 SQUEEZE_RANGE = 1.0
 SQUEEZE = 0.8
 
-# A crowd that all cut the same corner would pass it in single file.
-CROWDED = 0.05  # The share of time among bodies from which a unit takes corners wider,
-WIDEST_LANE = 4.0  # by up to this many radii,
-WIDEST_VEER = 0.5  # and this many radians.
+# In radii: how near a unit comes to a corner of a bypass, or to one that it is past, or to its end.
+AT_CORNER, PASSED_CORNER, ON_END = 0.75, 3.0, 0.01
+
+MOST_LANES = 12  # The most bodies that take a corner abreast.
+LEAST_LANE_ROOM = 3.5  # In radii, beside one body. With less, a queue does better than lanes.
+LANE_LOOK = 6.0  # In radii: how far ahead a lane must be clear of walls.
+
 MOST_SHARERS = 50  # A group merges onto a road over a body's length for each member, up to this.
 WORTH_QUEUEING = 2.2  # In a crowd, a unit takes ground this many times dearer rather than queue.
 

@@ -1,9 +1,14 @@
-"""The one progress tracker: it times how long a unit gets no nearer, and says when to give up.
+"""The one clock that ends orders: it times how long a unit gets no nearer.
 
 Other phases only report what holds a unit up, in Holdup. A unit is tracked from its first report
 until its goal changes, so one whose way is clear costs nothing.
+
+Only two things set the clock back: the unit gets nearer than it has ever been, or so does the
+queue that it is in. Neither can happen for ever. Winning back lost ground, or walking a detour,
+only pauses it.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +34,7 @@ from ecs_movement._units.columns import (
     CUT_SHORT,
     END_IN_SIGHT,
     FOLLOW,
+    ON_TARGET,
     REACHED,
     SEARCHING,
     STATION,
@@ -47,28 +53,31 @@ from ecs_movement._units.columns import (
     next_report,
 )
 
-# Seconds without progress before a unit gives up, by what holds it up. Those that take time to turn
-# or to get going have that time on top.
+# Seconds without progress before a unit gives up. One that is slow to turn or to get going has
+# that time on top. The clock runs faster where waiting is unlikely to help.
+PATIENCE = 30.0
 _AMONG_WALLS = 10.0  # Enough for a vehicle to back out of any corner.
-_IN_A_JAM = 30.0  # Nobody near it gets anywhere either.
-_IN_A_QUEUE = 900.0  # An army takes minutes to pass a door.
 _WITH_NO_WAY = 5.0  # Bodies that stay put have shut it in, but a game may yet move them.
 _BY_A_DEAD_END = 1.0  # Only one body can stand nearest to an unreachable goal.
 
+_TURNS_ALLOWED = 4.0  # Full circles, to work its way out of a corner.
+_LEAST_TICKS = 50  # Every unit gets this many, however long they are.
 _UNITS_PER_THREAD = 3_000
+_FAR = 1e30
 _STRIDE = 0.1  # Seconds of travel that count as progress, but never over half a body's radius.
+_LEAST_PACE = 0.02  # Of its speed. New ground sets the clock back by the time that it takes so.
+_WALKING = 0.5  # Seconds. A unit that takes longer over a stride is held up.
 _SETBACK = 6.0  # In radii. After losing more ground than this, winning it back is progress.
-_CROWD_MEMORY = 1.0  # Seconds over which `crowding` is averaged.
 
 
 class Progress(Record, saved_as="progress"):
     tracked: bool = cached()
     goal_x: float = cached()  # As of the last tick.
     goal_y: float = cached()
-    nearest: float = cached(0.0)  # The least way left so far.
-    stalled: float = cached(0.0)  # Seconds held up since then,
-    patience_spent: float = cached(0.0)  # and the share of its patience that they took.
-    crowding: float = cached(0.0, 1.0)  # The share of recent time with bodies in its way.
+    best: float = cached(0.0)  # The least way left so far,
+    waited: float = cached(0.0)  # and the clock, which runs out at PATIENCE.
+    nearest: float = cached(0.0)  # The least since its last setback,
+    stalled: float = cached(0.0)  # and the seconds held up since then.
     verdict: Int8 = cached(0, 5)  # How a member's walk to its slot ended, for its formation.
 
 
@@ -136,8 +145,8 @@ def judge_all(
 @inlined
 def _forget(progress: Progress) -> None:
     progress.tracked, progress.verdict = False, 0
-    progress.goal_x = progress.goal_y = progress.nearest = 0.0
-    progress.stalled = progress.patience_spent = progress.crowding = 0.0
+    progress.goal_x = progress.goal_y = progress.best = progress.nearest = 0.0
+    progress.stalled = progress.waited = 0.0
 
 
 @inlined
@@ -153,48 +162,61 @@ def _measure(tables: ProgressTables, row: int, dt: float) -> None:
 
     shift = length(unit.goal_x - progress.goal_x, unit.goal_y - progress.goal_y)
     is_new = not progress.tracked or (shift > radius and not goal_moves(unit))
+    is_new |= tables.signals[row].passes > 0
     if shift > 0.0:  # Only the unit's own travel counts, for it or against it.
-        progress.nearest += distance - length(progress.goal_x - unit.x, progress.goal_y - unit.y)
+        moved_off = distance - length(progress.goal_x - unit.x, progress.goal_y - unit.y)
+        progress.nearest, progress.best = progress.nearest + moved_off, progress.best + moved_off
     progress.nearest = max(progress.nearest, way_left - setback, 0.0)
     progress.tracked, progress.goal_x, progress.goal_y = True, unit.goal_x, unit.goal_y
-    progress.crowding += (holdup.bodies - progress.crowding) * min(dt / _CROWD_MEMORY, 1.0)
 
-    held_up = holdup.path > SEARCHING or holdup.wall or holdup.bodies or holdup.lagging
-    excused = holdup.path == SEARCHING or holdup.packed or speed == 0.0
-    excused |= holdup.threat and has_own_goal(unit)  # No march waits for ever on a fleer.
-    gains = is_new or way_left < progress.nearest - stride or tables.signals[row].passes > 0
+    # Edging up a dead end is no gain, and nor is pacing a wall beside the prey.
+    is_shut = holdup.no_way or (holdup.path >= CUT_SHORT and _prey_moves(unit))
+    if holdup.path == SEARCHING:  # It does not know the way left.
+        progress.best = math.inf if is_new or progress.waited == 0.0 else progress.best
+    elif way_left < progress.best - stride and not is_shut:
+        won = (progress.best - way_left) / max(_LEAST_PACE * speed, ON_TARGET)
+        progress.best, progress.waited = way_left, max(progress.waited - won, 0.0)
+    if is_new:
+        progress.best, progress.waited = way_left if holdup.path > SEARCHING else math.inf, 0.0
+    progress.best = min(max(progress.best, 0.0), _FAR)
+    gains = is_new or way_left < progress.nearest - stride
     if gains:
+        if progress.stalled < _WALKING and not is_shut:
+            progress.waited = max(progress.waited - progress.stalled, 0.0)
         progress.nearest, progress.stalled = way_left, 0.0
-        progress.patience_spent *= holdup.no_way and not is_new  # Edging up a dead end is no gain.
-    if (holdup.no_way or (held_up and not gains)) and not (excused or unit.awaits_members):
+
+    held_up = holdup.path > SEARCHING or holdup.wall or holdup.bodies or holdup.threat
+    excused = holdup.path == SEARCHING or holdup.packed or speed == 0.0 or unit.awaits_members
+    if (is_shut or ((held_up or holdup.lagging) and not gains)) and not excused:
         progress.stalled = min(progress.stalled + dt, 1e9)
-        spent = progress.patience_spent + dt / _patience(unit, holdup, radius, dt)
-        progress.patience_spent = min(spent, 1.0) if _may_give_up(unit, holdup) else 0.0
+        progress.waited += dt * PATIENCE / _patience(unit, holdup, radius, dt)
+    elif unit.awaits_members and holdup.lagging:  # Its formation sets it back.
+        progress.waited += dt
+    progress.waited = min(progress.waited, PATIENCE)
 
 
 @inlined
-def _may_give_up(unit: Unit, holdup: Holdup) -> bool:
-    """Moving prey may yet come round, and a crowd never stops an aircraft."""
-    if unit.order == FOLLOW and unit.braking_room > 0.0:
-        return False
-    return can_stop(unit) or holdup.path > 0 or holdup.wall
+def _prey_moves(unit: Unit) -> bool:
+    return unit.order == FOLLOW and unit.braking_room > 0.0
 
 
 @helper
 def _patience(unit: Unit, holdup: Holdup, radius: float, dt: float) -> float:
-    speed, turn = cruise_speed(unit), turn_time(unit)
-    if holdup.bodies and holdup.path >= END_IN_SIGHT:
-        return _BY_A_DEAD_END
-    if holdup.no_way:
+    speed, turn = max(cruise_speed(unit), ON_TARGET), turn_time(unit)
+    if not (can_stop(unit) or holdup.path > 0 or holdup.wall):
+        return math.inf  # A crowd never stops an aircraft.
+    if holdup.no_way and not _prey_moves(unit):
         return _WITH_NO_WAY + turn
-    slowness = 4.0 * turn + 2.0 * (
-        radius / speed + speed / unit.acceleration + speed / unit.braking
-    )
-    return (
-        (_IN_A_QUEUE if holdup.queueing else _IN_A_JAM if holdup.bodies else _AMONG_WALLS)
-        + slowness
-        + 50.0 * dt
-    )
+    may_clear = holdup.bodies or holdup.threat or _prey_moves(unit)
+    run_up = radius / speed + speed / unit.acceleration + speed / unit.braking
+    slowness = _TURNS_ALLOWED * turn + 2.0 * run_up + _LEAST_TICKS * dt
+    return (PATIENCE if may_clear else _AMONG_WALLS) + slowness
+
+
+@inlined
+def _gives_up(unit: Unit, holdup: Holdup, progress: Progress) -> bool:
+    is_nearest = holdup.bodies and holdup.path >= END_IN_SIGHT and not _prey_moves(unit)
+    return progress.waited >= PATIENCE or (is_nearest and progress.stalled > _BY_A_DEAD_END)
 
 
 @inlined
@@ -219,7 +241,7 @@ def _verdict(tables: ProgressTables, row: int) -> int:
             return 0
         return UNREACHABLE if holdup.path >= CUT_SHORT and not is_at_goal(unit) else REACHED
 
-    if holdup.path == AT_THE_END or progress.patience_spent >= 1.0:
+    if holdup.path == AT_THE_END or (_gives_up(unit, holdup, progress) and not unit.awaits_members):
         _forget(progress)
         return UNREACHABLE if holdup.path >= CUT_SHORT else BLOCKED
     return 0
@@ -232,6 +254,6 @@ def _verdict_on_slot(unit: Unit, holdup: Holdup, progress: Progress) -> int:
     if holdup.packed:
         return REACHED
     dead_end = holdup.path == AT_THE_END and progress.stalled > _BY_A_DEAD_END  # Slots move.
-    if dead_end or progress.patience_spent >= 1.0:
+    if dead_end or _gives_up(unit, holdup, progress):
         return UNREACHABLE if holdup.path >= CUT_SHORT else BLOCKED
-    return 0
+    return STOPPED_SHORT if holdup.no_way else 0

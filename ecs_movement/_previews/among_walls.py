@@ -47,6 +47,7 @@ from ecs_movement._units.columns import (
     WAITING,
     Collider,
     Holdup,
+    Lane,
     Signal,
     Unit,
     keeps_station,
@@ -97,7 +98,7 @@ def _set_off(store: Store, rows: Ints, chases: bool, walker: Any) -> None:
     """Make the unit's rows what they would be in its next tick, if it were alone."""
     row, world_map = int(rows[0]), store.feature(WorldMap)
     unit, path = store.table(Unit).rows[row], store.table(PathState).rows[row]
-    for record in (Progress, Holdup, Signal):
+    for record in (Progress, Holdup, Signal, Lane):
         store.table(record).erase(rows)
     if chases:
         unit.order = FOLLOW

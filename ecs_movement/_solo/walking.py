@@ -99,7 +99,7 @@ def _step(view: MapView, tables: Walk, one: Ints, walker: Walker) -> None:
         if courses[row].count:
             keep_time(one, dt, units, courses, vertices)
             aim_along_curves(one, units, courses, flights, signals, vertices)
-        begin_paths(row, row + 1, navigation, tables.asks)
+        begin_paths(row, row + 1, navigation, True, tables.asks)
         holdup.path, holdup.wall = 0, False
     asks = path.obeys_map and update_paths(one, view, navigation, dt, tables.asks)
     if asks and walker.state == WALKING and (walker.rehearses or path.mode >= LOST):

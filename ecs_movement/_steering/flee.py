@@ -34,6 +34,7 @@ class Fleeing(Record):
     weight: float
     lead: bool
     threat_speed: float  # Within a tick.
+    range: float  # Within a tick: how near an order can press it to the threat; 0 with no threat.
 
 
 class Fleers(Behaviour):
@@ -119,6 +120,7 @@ def _flee(
 ) -> None:
     for row in rows:
         unit, own, fleeing = units[row], sums[row], flees[row]
+        fleeing.range = 0.0
         if not (can_be_steered(unit) and fleeing.weight > 0.0):
             continue
         fleeing.threat_speed = 0.0
@@ -127,6 +129,8 @@ def _flee(
             if threat_row == NOBODY:
                 continue
             _locate(unit, fleeing, units[threat_row], dt)
+        if fleeing.weight > 0.5:  # Any less, and its order takes it right past.
+            fleeing.range = fleeing.distance * (1.0 - 0.5 * _TAPER / fleeing.weight)
         if length(unit.x - fleeing.x, unit.y - fleeing.y) >= fleeing.distance - ON_TARGET:
             continue
         if own.has_course or not can_stop(unit):

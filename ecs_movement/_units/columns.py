@@ -8,7 +8,7 @@ from typing import Any
 
 from ecs_movement._kernels.compiled import inlined
 from ecs_movement._kernels.lanes import RowLanes
-from ecs_movement._kernels.records import Int8, Int32, Ints, Record, saved
+from ecs_movement._kernels.records import Int8, Int32, Ints, Record, cached, saved
 
 ON_TARGET = 1e-9  # A unit this near to its target is on it.
 # Avoidance leaves a small gap, so two bodies count as touching within this times their two radii.
@@ -166,6 +166,13 @@ class Velocities(Record):
     gear: Int8  # For the safe velocity. In any gear, the nose turns towards it.
 
 
+class Lane(Record, saved_as="lane"):
+    """How far the bodies that walk abreast of a body reach, to each side of it."""
+
+    left: float = cached(0.0, 1e15)
+    right: float = cached(0.0, 1e15)
+
+
 class Holdup(Record):
     """What held a unit up this tick. Phases report here, and the progress tracker judges."""
 
@@ -176,7 +183,7 @@ class Holdup(Record):
     no_way: bool  # Bodies that stay put leave it no way to its goal.
     packed: bool  # It is as near to its goal as the crowd lets it come.
     lagging: bool  # It is out of its formation slot.
-    queueing: bool  # The traffic that it waits in is moving.
+    padding: bool  # The tracker reads a row as one integer.
 
 
 class Signal(Record):

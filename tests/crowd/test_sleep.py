@@ -3,7 +3,7 @@
 import esper
 import numpy as np
 import pytest
-from crowds import block, body, closest
+from crowds import block, body, closest, ring
 from save_support import load, saved
 from scipy.spatial.distance import pdist
 from support import DT, listen, where
@@ -76,6 +76,20 @@ def test_sleepers_make_way_as_if_they_were_awake(monkeypatch):
     monkeypatch.setattr(crowd, "list_awake", lambda *_: -1)
     with fresh_world():
         assert asleep == pytest.approx(walk_through_the_camp(), abs=1e-6)
+
+
+def test_sleepers_far_from_a_stuck_body_sleep_on(monkeypatch):
+    camp()
+    for at in ring(8, 25) + np.array([5000, 0]):
+        esper.create_entity(em.Position(*at), em.Body(10))
+    stuck, failed = body((5000, 0), (5500, 0)), listen(em.FAILED)
+    listed, taking_part = crowd.list_awake, []
+    monkeypatch.setattr(
+        crowd, "list_awake", lambda *given: taking_part.append(listed(*given)) or taking_part[-1]
+    )
+    run(7)
+    assert [(event.entity, event.reason) for event in failed] == [(stuck, "blocked")]
+    assert min(taking_part) >= 0 and max(taking_part) < 50
 
 
 def test_a_latecomer_stops_at_the_rim_of_a_sleeping_pack():

@@ -37,6 +37,13 @@ def test_every_order_ends_in_a_true_arrival(situation, seed):
         assert np.median(outcome.overlaps) < 0.05 and max(outcome.overlaps) < 0.2
 
 
+@pytest.mark.parametrize("situation", ["enemies", "patrols", "leaders", "threat", "costly_ground"])
+@pytest.mark.parametrize("seed", [2, 3, 7])
+def test_every_order_ends_whatever_is_in_its_way(situation, seed):
+    outcome = Game(situation, seed).play()
+    assert outcome.orders and outcome.faults == 0 and outcome.seconds < 120
+
+
 def test_the_judge_sees_a_body_in_a_villages_wall_and_one_that_jumps_a_fence():
     level = Game("village", 0).level
     assert level.count_in_walls(np.array([level.centres] * 2), np.array(0.45)) == 0

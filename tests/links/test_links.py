@@ -297,3 +297,13 @@ def test_a_game_saved_as_its_last_link_goes_is_the_same_as_its_twin(seconds):
         em.load(io.BytesIO(data))
         run(1)
         assert em.state_hash() == expected
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("x", [90, 120])
+def test_a_way_round_bodies_leads_back_to_the_link(x):
+    divided()
+    link()
+    for y in range(260, 360, 20):
+        esper.create_entity(em.Position(x, y), em.Body(10))
+    assert travel(walker(), 8)[1] == "arrived"

@@ -1,0 +1,404 @@
+"""Finds the quickest way among other bodies, and makes it a unit's path if that is worth it.
+
+Bodies that will not make way are walls. Those in a queue are slow ground, as slow as they have
+lately been (after van Toll, Cook and Geraerts, 2012), so a queue spills over to a free door.
+
+The search is A* on `lattice.py`, from every free point of the goal back to the body. So it also
+finds the nearest place in range that is not taken, and it can go on to serve others of that goal.
+"""
+
+import math
+from typing import NamedTuple
+
+from ecs_movement._crowd.agents import (
+    covers_goal,
+    obeys_map,
+    share_a_goal,
+    stays_put,
+    view_of_agent,
+)
+from ecs_movement._crowd.lattice import (
+    SIDE,
+    Lattice,
+    add_obstacle,
+    add_slow_ground,
+    begin_search,
+    cost_among_bodies,
+    offer_disc,
+    offer_outline,
+    settled_node_by,
+    spread_from,
+    take_nearest,
+)
+from ecs_movement._crowd.right_of_way import blocks_prey
+from ecs_movement._crowd.tables import ACTIVE, RESTING, Agent, CrowdTables
+from ecs_movement._crowd.tuning import (
+    BYPASS_DELAY,
+    BYPASS_INTERVAL,
+    IDLE_DELAY,
+    PACK_SLACK,
+    QUEUEING,
+    SLOWEST_QUEUE,
+    WORTH_A_BYPASS,
+)
+from ecs_movement._geometry.plane import capped, in_frame, length
+from ecs_movement._kernels.arithmetic import squared
+from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.records import Ints, Record, Rows, scratch
+from ecs_movement._movers.polylines import PoolState, Vertex
+from ecs_movement._navigation.tables import NO_LINK, ON_PATH, PathState, forget, take_path
+from ecs_movement._navigation.tuning import SIGHT_LINE, SQUEEZE
+from ecs_movement._store.identity import NOBODY
+from ecs_movement._units.columns import FOLLOW, ON_TARGET, Unit, meet
+from ecs_movement._walls.queries import is_narrow, line_cost, sees
+from ecs_movement._walls.shapes import PlacedShape
+from ecs_movement._walls.view import MapView
+
+MOST_VERTICES = 4096  # That one search may add to the pool.
+_MOST_CORNERS = 128  # In one bypass.
+# How far each try reaches, in spans, and its pitch in radii. A coarse one does for queues. Gaps
+# between obstacles need a fine one, unless that does not reach round them.
+_STAGES = (1.0, 2.0), (1.0, 1.0), (3.0, 3.0)
+_SPAN = 0.6 * SIDE  # In pitches: the most of a way that one search covers.
+_REJOINING = 12.0  # In pitches: how near to a point of the old path a bypass may rejoin it.
+_BY_LINK = 3.0  # In radii: the same, for the end of a link.
+_MOST_NODES = 12_000  # For a search that the body could do without.
+_THRIFT = 3  # Such a search counts this many times against the budget.
+_TOUCHING_GOAL = 1.05  # In reaches, from a body that stands on the goal.
+
+
+class Ways(NamedTuple):
+    pool: Rows[PoolState]  # Just one.
+    vertices: Rows[Vertex]
+    outlines: Rows[PlacedShape]
+
+
+class Target(Record):
+    """Where a search starts from."""
+
+    x: float
+    y: float
+    radius: float
+    beyond: float  # The way from there to the goal.
+    rejoins: bool  # It is a point of the old path, short of the goal.
+    exact: bool  # The way ends on the very point.
+    lasting: bool  # All the obstacles are there to stay.
+
+
+@helper
+def is_obstacle(view: MapView, tables: CrowdTables, agent: Agent, other: Agent) -> bool:
+    if other.row == agent.row or other.row == agent.prey_row:
+        return False
+    if stays_put(other, agent) or blocks_prey(other, agent):
+        return True
+    if other.team != agent.team and not share_a_goal(agent, other):
+        # One that walks about where there is no room to pass shuts the way too.
+        width = 2.0 * (agent.radius + other.radius)
+        return other.stalled > BYPASS_DELAY or (
+            obeys_map(view, agent) and is_narrow(view, other.x, other.y, width)
+        )
+    if other.range > 0.0 and share_a_goal(agent, other):  # It may move up, but not out of range.
+        return True
+    return other.role == RESTING and agent.still_for > IDLE_DELAY and other.vx == other.vy == 0.0
+
+
+@kernel
+def plan_bypasses(
+    map_view: MapView,
+    tables: CrowdTables,
+    lattice: Lattice,
+    ways: Ways,
+    rows: Ints,
+    count: int,
+    place: int,
+) -> int:
+    """Serve one body, and those that can share its search. Returns the nodes visited."""
+    agent, window, target = tables.agents[place], lattice.window[0], scratch(Target)
+    view, visited, own = view_of_agent(map_view, agent), len(rows) // 8, math.inf
+    for stage, (reach, radii) in enumerate(_STAGES):
+        pitch = radii * agent.radius
+        _choose_target(tables, ways.vertices, agent, reach * agent.radius, target)
+        x, y = 0.5 * (agent.x + target.x), 0.5 * (agent.y + target.y)
+        begin_search(lattice, x, y, pitch, agent.radius, obeys_map(view, agent))
+        window.aim_x, window.aim_y, window.greed = agent.x, agent.y, 1.0
+        _add_bodies(view, tables, lattice, agent, rows, count, target)
+        _offer_target(view, tables, lattice, ways, agent, target)
+        own = _cost_of_own_way(view, tables, lattice, ways.vertices, agent, target)
+        if own < math.inf or (
+            stage and (_search(view, lattice, agent, own) != NOBODY or not window.overflows)
+        ):
+            break
+        visited += window.visited
+
+    first_free, sent = ways.pool[0].end, 0
+    for turn in range(count):
+        other = tables.agents[(place + turn) % count]
+        if not (other.wants_bypass and (turn == 0 or _can_share(tables, agent, other))):
+            continue
+        if ways.pool[0].end - first_free > MOST_VERTICES - _MOST_CORNERS:
+            break
+        cost = _cost_of_own_way(view, tables, lattice, ways.vertices, other, target)
+        index = _search(view, lattice, other, cost)
+        is_shut = index == NOBODY and cost == math.inf
+        if is_shut and other.radius < agent.radius:
+            continue  # It may fit where the first does not.
+        state = tables.states[other.row]
+        state.no_way, state.search_due = is_shut and target.lasting, BYPASS_INTERVAL
+        state.cut_off, other.wants_bypass = is_shut, False
+        # Each that is sent another way lengthens the queue there.
+        penalty = (WORTH_A_BYPASS + sent) * other.radius
+        if index != NOBODY and lattice.nodes[index].cost + penalty < cost:
+            sent += _take_bypass(view, tables, lattice, ways, other, index, target, cost)
+    return (visited + window.visited) * (1 if own == math.inf else _THRIFT)
+
+
+@inlined
+def _can_share(tables: CrowdTables, agent: Agent, other: Agent) -> bool:
+    unit, others = tables.units[agent.row], tables.units[other.row]
+    own, theirs = tables.filters[agent.row], tables.filters[other.row]
+    if agent.prey_row == NOBODY:
+        same_range = unit.goal_radius == others.goal_radius
+    else:
+        same_range = tables.chases[agent.row].radius == tables.chases[other.row].radius
+    return (
+        (agent.goal_x, agent.goal_y, agent.prey_row) == (other.goal_x, other.goal_y, other.prey_row)
+        and (agent.team, agent.flying, agent.carries) == (other.team, other.flying, other.carries)
+        and (own.layer, own.mask, own.family) == (theirs.layer, theirs.mask, theirs.family)
+        and agent.terrain_class == other.terrain_class
+        and other.radius <= agent.radius
+        and same_range
+        and tables.flees[agent.row].range == tables.flees[other.row].range == 0.0
+        and length(other.x - agent.x, other.y - agent.y) < (0.5 * (SIDE - _SPAN)) * agent.radius
+    )
+
+
+@helper
+def _corner_of(
+    path: PathState, vertices: Rows[Vertex], unit: Unit, number: int
+) -> tuple[float, float, bool]:
+    """A point of the way that a unit is on, from its aim onwards, and whether it is the last."""
+    if path.mode != ON_PATH:
+        return unit.goal_x, unit.goal_y, True
+    if number == 0:
+        return path.aim_x, path.aim_y, False
+    index = min(path.index + number, path.count) - 1
+    return vertices[path.start + index].x, vertices[path.start + index].y, index == path.count - 1
+
+
+@inlined
+def _choose_target(
+    tables: CrowdTables, vertices: Rows[Vertex], agent: Agent, pitch: float, target: Target
+) -> None:
+    """The goal, or as far along the unit's way as the lattice reaches."""
+    unit, path = tables.units[agent.row], tables.paths[agent.row]
+    target.x, target.y, target.radius = unit.goal_x, unit.goal_y, unit.goal_radius
+    target.rejoins = (
+        path.cut_short
+        or path.link != NO_LINK
+        or (path.is_bypass and path.rejoins)
+        or agent.way_left - unit.goal_radius > _SPAN * pitch
+    )
+    x, y, gone, number, last = agent.x, agent.y, 0.0, 0, not target.rejoins
+    while not last and gone < _SPAN * pitch:
+        to_x, to_y, last = _corner_of(path, vertices, unit, number)
+        dx, dy = capped(to_x - x, to_y - y, _SPAN * pitch - gone + ON_TARGET)
+        x, y, gone, number = x + dx, y + dy, gone + length(dx, dy), number + 1
+        target.x, target.y, target.radius = x, y, _REJOINING * pitch
+    target.beyond = max(agent.way_left - gone, 0.0) * target.rejoins
+    if _is_at_link(path, target):  # No later search would get it round what stands there.
+        target.radius = _BY_LINK * agent.radius
+
+
+@inlined
+def _is_at_link(path: PathState, target: Target) -> bool:
+    gap = length(target.x - path.link_x, target.y - path.link_y)
+    return path.link != NO_LINK and gap < 1e-3 * path.radius
+
+
+@helper
+def _cost_of_own_way(
+    view: MapView,
+    tables: CrowdTables,
+    lattice: Lattice,
+    vertices: Rows[Vertex],
+    agent: Agent,
+    target: Target,
+) -> float:
+    """Up to where that way comes within the target's radius."""
+    unit, path = tables.units[agent.row], tables.paths[agent.row]
+    x, y, cost, number, last = agent.x, agent.y, 0.0, 0, False
+    while not last and cost < math.inf:
+        to_x, to_y, last = _corner_of(path, vertices, unit, number)
+        run, number = length(to_x - x, to_y - y), number + 1
+        if run == 0.0:
+            continue
+        ahead, aside = in_frame(target.x - x, target.y - y, (to_x - x) / run, (to_y - y) / run)
+        entry = ahead - math.sqrt(max(squared(target.radius) - aside * aside, 0.0))
+        if abs(aside) <= target.radius and ahead > 0.0 and entry < run:
+            share = max(entry, 0.0) / run
+            at_x, at_y = x + share * (to_x - x), y + share * (to_y - y)
+            if not target.rejoins or sees(
+                view, at_x, at_y, target.x, target.y, SIGHT_LINE * agent.radius
+            ):
+                to_x, to_y, run, last = at_x, at_y, share * run, True
+        cost += (
+            cost_among_bodies(lattice, x, y, to_x, to_y) + line_cost(view, x, y, to_x, to_y) - run
+        )
+        x, y = to_x, to_y
+    return cost + target.rejoins * length(target.x - x, target.y - y)
+
+
+@inlined
+def _add_bodies(
+    view: MapView,
+    tables: CrowdTables,
+    lattice: Lattice,
+    agent: Agent,
+    rows: Ints,
+    count: int,
+    target: Target,
+) -> None:
+    unit, own_filter, target.lasting = tables.units[agent.row], tables.filters[agent.row], True
+    for place in range(count):
+        other = tables.agents[place]
+        if other.flying != agent.flying or not meet(own_filter, tables.filters[other.row]):
+            continue
+        if is_obstacle(view, tables, agent, other):
+            add_obstacle(lattice, other.x, other.y, other.radius)
+            target.lasting &= other.role != ACTIVE or other.prey_row == agent.row
+            covers = (
+                stays_put(other, agent) and not other.packed and covers_goal(agent, unit, other)
+            )
+            if covers and not target.rejoins:
+                reach = agent.radius + other.radius
+                target.x, target.y, target.radius = other.x, other.y, _TOUCHING_GOAL * reach
+        elif other.role == ACTIVE and tables.states[other.row].delay > 0.5 * QUEUEING:
+            pace = max(1.0 - tables.states[other.row].delay, SLOWEST_QUEUE)
+            add_slow_ground(lattice, other.x, other.y, other.radius, 1.0 / pace)
+    for row in rows:  # Sleepers may have been left out of the tick.
+        rest, body = tables.rests[row], tables.colliders[row]
+        firm = rest.asleep and not (rest.loose and body.avoids and body.team == agent.team)
+        if (
+            firm
+            and body.flying == agent.flying
+            and row != agent.prey_row
+            and meet(own_filter, tables.filters[row])
+        ):
+            add_obstacle(lattice, rest.x, rest.y, body.radius)
+    threat = tables.flees[agent.row]
+    if threat.range > 0.0:
+        add_slow_ground(
+            lattice, threat.x, threat.y, threat.range - agent.radius, 1.0 / SLOWEST_QUEUE
+        )
+
+
+@inlined
+def _offer_target(
+    view: MapView, tables: CrowdTables, lattice: Lattice, ways: Ways, agent: Agent, target: Target
+) -> None:
+    window, chase, x, y = lattice.window[0], tables.chases[agent.row], target.x, target.y
+    target.exact = target.rejoins
+    if target.rejoins:
+        offer_disc(view, lattice, x, y, target.radius, SQUEEZE, 1.0)
+        target.lasting &= window.queued > 0
+    elif tables.units[agent.row].order == FOLLOW and chase.outlined:
+        reach = 0.0 if chase.hidden else chase.radius - chase.overlap
+        offer_outline(view, lattice, ways.outlines[agent.prey_row], ways.vertices, reach)
+        target.radius = min(target.radius, ways.outlines[agent.prey_row].extent + reach)
+    elif target.radius == 0.0 and agent.pack_radius > 0.0:
+        target.radius = agent.pack_radius + PACK_SLACK * agent.radius
+        offer_disc(view, lattice, x, y, target.radius, SIGHT_LINE, 0.0)
+    else:
+        offer_disc(view, lattice, x, y, target.radius, 0.0, 0.0)
+        if not window.queued and target.radius <= agent.radius:
+            offer_disc(view, lattice, x, y, 1.5 * window.pitch, SIGHT_LINE, 1.0)
+            target.exact = True
+
+
+@helper
+def _search(view: MapView, lattice: Lattice, agent: Agent, own_cost: float) -> int:
+    """Go on until the body has a node to set off from. NOBODY if there is none."""
+    window, index = lattice.window[0], settled_node_by(view, lattice, agent.x, agent.y)
+    while index == NOBODY and (own_cost == math.inf or window.visited < _MOST_NODES):
+        closed = take_nearest(lattice)
+        if closed == NOBODY:
+            break
+        spread_from(view, lattice, closed)
+        node = lattice.nodes[closed]
+        if length(node.x - agent.x, node.y - agent.y) < 1.5 * window.pitch:
+            index = settled_node_by(view, lattice, agent.x, agent.y)
+    return index
+
+
+@helper
+def _take_bypass(
+    view: MapView,
+    tables: CrowdTables,
+    lattice: Lattice,
+    ways: Ways,
+    agent: Agent,
+    index: int,
+    target: Target,
+    own_cost: float,
+) -> bool:
+    """Make the way from a node the body's path, unless it is the way that it is on."""
+    unit, path, vertices = tables.units[agent.row], tables.paths[agent.row], ways.vertices
+    if (
+        own_cost < math.inf
+        and path.pinned == 0
+        and _is_same_way(view, lattice, index, path, vertices, unit)
+    ):
+        return False
+    start, count, pinned, x, y = ways.pool[0].end, 0, 0, agent.x, agent.y
+    while index != NOBODY and count < _MOST_CORNERS - 1:
+        node = lattice.nodes[index]
+        index = node.parent
+        if index != NOBODY:  # A node is a corner if the next cannot be gone straight to.
+            after = lattice.nodes[index]
+            by_node = line_cost(view, x, y, node.x, node.y) + node.cost - after.cost
+            if cost_among_bodies(lattice, x, y, after.x, after.y) == math.inf:
+                pinned = count + 1
+            elif sees(view, x, y, after.x, after.y, agent.radius) and (
+                not view.weighted or line_cost(view, x, y, after.x, after.y) <= by_node + ON_TARGET
+            ):
+                continue
+        x, y = vertices[start + count].x, vertices[start + count].y = node.x, node.y
+        count += 1
+    if target.exact and index == NOBODY:
+        x, y = vertices[start + count].x, vertices[start + count].y = target.x, target.y
+        count += 1
+    elif own_cost == math.inf:
+        pinned = count  # It ends on a free place in range.
+    first = vertices[start]
+    link = path.link if index == NOBODY and _is_at_link(path, target) else NO_LINK
+    forget(path)
+    take_path(path, vertices, ways.pool[0], count)
+    path.mode, path.is_bypass, path.pinned, path.radius = ON_PATH, True, pinned, agent.radius
+    path.goal_x, path.goal_y = path.planned_x, path.planned_y = unit.goal_x, unit.goal_y
+    path.aim_x, path.aim_y, path.rejoins = first.x, first.y, target.rejoins
+    path.beyond = target.beyond if target.rejoins else length(unit.goal_x - x, unit.goal_y - y)
+    if link != NO_LINK:
+        path.link, path.beyond = link, 0.0
+    return True
+
+
+@inlined
+def _is_same_way(
+    view: MapView, lattice: Lattice, index: int, path: PathState, vertices: Rows[Vertex], unit: Unit
+) -> bool:
+    """Whether no wall parts any node of a way from the nearest point of the unit's own."""
+    while index != NOBODY:
+        node, x, y, number, last = lattice.nodes[index], unit.x, unit.y, 0, False
+        least, near_x, near_y = math.inf, x, y
+        while not last and number < _MOST_CORNERS:
+            to_x, to_y, last = _corner_of(path, vertices, unit, number)
+            dx, dy, number = to_x - x, to_y - y, number + 1
+            share = ((node.x - x) * dx + (node.y - y) * dy) / max(dx * dx + dy * dy, ON_TARGET)
+            x, y = x + min(max(share, 0.0), 1.0) * dx, y + min(max(share, 0.0), 1.0) * dy
+            if length(x - node.x, y - node.y) < least:
+                least, near_x, near_y = length(x - node.x, y - node.y), x, y
+            x, y = to_x, to_y
+        if not sees(view, node.x, node.y, near_x, near_y, SIGHT_LINE * lattice.window[0].radius):
+            return False
+        index = node.parent
+    return True

@@ -171,7 +171,7 @@ TICK = [
         "avoid",
         Stage.AvoidanceSystem,
         [(Crowd, Crowd.avoid)],
-        "Velocities.safe_x Velocities.safe_y Velocities.gear Unit.follows",
+        "Velocities.safe_x Velocities.safe_y Velocities.gear Unit.follows Lane",
         Who.EACH_TIER,
     ),
     # Move, within limits.
@@ -204,7 +204,7 @@ TICK = [
         "ease apart",
         Stage.ContactSystem,
         [(Crowd, Crowd.ease_apart), (Crowd, Crowd.report)],
-        f"{_MOTION} Holdup.bodies Holdup.packed Holdup.no_way Lane WallContact",
+        f"{_MOTION} Holdup.bodies Holdup.packed Holdup.no_way WallContact",
     ),
     Phase(
         "stop at walls",

@@ -116,9 +116,9 @@ def fill_agents(
 ) -> None:
     """Fill in the agents of one grid, from place `first` on."""
     for member in range(start, stop):  # By row, which reads every table in order.
-        prefetch(tables.agents, first + places[min(member + 2 * AHEAD, stop - 1)])
+        prefetch(tables.agents, first + places[min(member + 6 * AHEAD, stop - 1)])
         row, place = rows[member], first + places[member]
-        _prefetch_rows(tables, row + NEXT, tables.units[row].order == FOLLOW)
+        _prefetch_rows(tables, row + 3 * NEXT, tables.units[row].order == FOLLOW)
         agent, unit, state = tables.agents[place], tables.units[row], tables.states[row]
         collider, detour = tables.colliders[row], tables.detours[row]
         agent.row, agent.count, agent.hindered, agent.pack_radius = row, 0, False, 0.0
@@ -134,7 +134,9 @@ def fill_agents(
             tables.summary[0].sliders = True
         agent.entity, agent.stalled = tables.identities[row].entity, tables.progresses[row].stalled
         agent.spreading, agent.two_way = state.spreading, state.two_way
-        agent.left, agent.right = tables.lanes[row].left, tables.lanes[row].right
+        agent.keeps_lane, agent.left, agent.right = detour.active and has_own_goal(unit), 0.0, 0.0
+        if agent.keeps_lane:
+            agent.left, agent.right = tables.lanes[row].left, tables.lanes[row].right
         agent.in_door, agent.door_width = state.in_door, 0.0
         agent.still_for, agent.wants_bypass = (
             min(tables.progresses[row].waited, agent.stalled),
@@ -156,7 +158,7 @@ def fill_agents(
         agent.detouring = aims and detour.length > 0.0
         agent.marching = in_slot and unit.order == MARCH and not agent.detouring
         on_duty = (unit.order == IDLE or keeps_station(unit)) and not unit.hold
-        agent.leader = tables.anchors[row].entity * on_duty
+        agent.leader = tables.anchors[row].entity if on_duty else 0
         agent.formation = 0 if agent.detouring else agent.leader
         _follow_goal(agent, unit, state, aims, detour.length)
         if state.jammed > 0.0 and aims and agent.due and not (can_pivot(unit) or unit.follows):

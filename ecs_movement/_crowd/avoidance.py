@@ -4,7 +4,7 @@ It takes the nearest velocity that `half_planes.py` allows. That alone stalls in
 meeting, so a body that is held up also veers to one side.
 """
 
-from ecs_movement._crowd.agents import share_a_goal, view_of_agent
+from ecs_movement._crowd.agents import is_within, share_a_goal, view_of_agent
 from ecs_movement._crowd.half_planes import heed_bodies, heed_walls, weigh_planes
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import keeps_place
@@ -23,6 +23,7 @@ from ecs_movement._crowd.solver import (
 )
 from ecs_movement._crowd.tables import (
     ACTIVE,
+    NO_GOAL,
     RESTING,
     Agent,
     CrowdState,
@@ -38,13 +39,14 @@ from ecs_movement._crowd.tuning import (
     QUEUE_SHUFFLE,
     QUEUEING,
     SMOOTHING_TIME,
+    SQUEEZED,
     VEER_TIME,
     WALL_JAM_TIME,
 )
 from ecs_movement._crowd.veering import (
     bear_aside,
-    measure_lane,
     should_keep_right,
+    update_lane,
     update_veer,
     urge_to_veer,
 )
@@ -53,7 +55,7 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.lanes import lowest_bit
 from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
-from ecs_movement._kernels.records import scratch
+from ecs_movement._kernels.records import Ints, scratch
 from ecs_movement._movers.abilities import can_pivot, turns_at_once
 from ecs_movement._movers.tables import Course
 from ecs_movement._store.identity import NOBODY
@@ -88,8 +90,6 @@ def avoid(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTabl
         view = view_of_agent(map_view, agent)
         if agent.packed and has_goal(unit):
             state.packed = keeps_place(tables, place)
-        if is_map(view):
-            measure_lane(tables, place, dt)
         vx, vy = choose_way(view, tables, place, dt)
         if not agent.avoids:
             if not can_pivot(unit):
@@ -111,13 +111,17 @@ def _find_safe(
     """The safe velocity for (vx, vy). It is set only if the mover should not go its own way."""
     agents, agent, keys = tables.agents, tables.agents[place], tables.neighbours[place]
     unit, state, on_map = tables.units[agent.row], tables.states[agent.row], is_map(view)
-    planes, flows = scratch(HalfPlanes), _flows(tables, agent)
-    two_way = heed_bodies(agent, unit.braking, agents, keys, dt, planes, flows)
+    planes, flows = scratch(HalfPlanes), _flows(tables, agent, keys)
+    two_way, left, right = heed_bodies(agent, unit.braking, agents, keys, dt, planes, flows)
+    if on_map:
+        update_lane(agent, tables.lanes[agent.row], left, right, dt)
     by_wall = on_map and heed_walls(tables.walls[agent.row], dt, planes)
     in_way = excluding(planes, vx, vy, 1e-9 * agent.speed) >> WALL_PLANES
     obstacle = place_of(keys[lowest_bit(in_way)]) if in_way else NOBODY  # The nearest.
     agent.hindered |= obstacle != NOBODY
-    veers = agent.role == ACTIVE and not (state.yielding or (agent.jammed and agent.no_way))
+    veers = agent.role == ACTIVE and not state.yielding
+    if agent.jammed:  # The search has done better than a veer could, or found nothing to find.
+        veers &= not (agent.no_way or (agent.detouring and tables.paths[agent.row].pinned > 0))
     state.two_way = max(agent.two_way - dt, two_way * (agent.role == ACTIVE), 0.0)
     if on_map and veers and state.two_way > 0.0 and should_keep_right(view, agent):
         state.veer = min(state.veer, -KEEP_RIGHT)
@@ -163,12 +167,17 @@ def _find_safe(
 
 
 @inlined
-def _flows(tables: CrowdTables, agent: Agent) -> bool:
-    """Whether the body has no cause to stop soon: no goal, narrows, jam or oncoming traffic."""
-    if agent.jammed or agent.two_way > 0.0 or agent.way_left < FAR_FROM_GOAL * agent.sight:
+def _flows(tables: CrowdTables, agent: Agent, keys: Ints) -> bool:
+    """Whether the body has no cause to stop soon: no goal, narrows, crush or oncoming traffic."""
+    if agent.jammed or agent.two_way > 0.0:
+        return False
+    if not FAR_FROM_GOAL * agent.sight < agent.way_left < NO_GOAL:
+        return False
+    if agent.count and is_within(agent, tables.agents[place_of(keys[0])], SQUEEZED):
         return False
     path = tables.paths[agent.row]
-    return not agent.detouring or path.corner_side * path.corner_room != 0.0
+    in_lane = agent.left + agent.right > 0.0 and path.corner_side * path.corner_room != 0.0
+    return in_lane or not agent.detouring
 
 
 @inlined

@@ -10,7 +10,7 @@ from ecs_movement._crowd.lattice import Lattice, new_lattice
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import Agent, CrowdTables
 from ecs_movement._crowd.tuning import BESIDE, BYPASS_DELAY, NODES_PER_TICK, QUEUEING
-from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.compiled import helper, kernel
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._maps.world_map import view_of_tick
 from ecs_movement._movers.polylines import Polylines
@@ -62,7 +62,7 @@ class Bypasses(Feature, saved_as="bypasses"):
         self._debt = parsed or 0
 
 
-@inlined
+@helper
 def needs_bypass(view: MapView, tables: CrowdTables, place: int) -> bool:
     """It does if it is stopped by something that will not move, or is in a queue among walls.
 
@@ -70,9 +70,10 @@ def needs_bypass(view: MapView, tables: CrowdTables, place: int) -> bool:
     """
     agent, keys = tables.agents[place], tables.neighbours[place]
     unit, state = tables.units[agent.row], tables.states[agent.row]
+    state.has_bypass = state.has_bypass and tables.paths[agent.row].is_bypass
     if agent.airborne or not agent.avoids:
         return False
-    if state.cut_off or (agent.detouring and tables.paths[agent.row].is_bypass):
+    if state.cut_off or (agent.detouring and state.has_bypass):
         return True
     if state.delay > QUEUEING and obeys_map(view, agent) and not keeps_station(unit):
         by_goal = agent.way_left < 2.0 * agent.pack_radius + unit.goal_radius + agent.sight

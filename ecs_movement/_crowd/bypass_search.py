@@ -18,6 +18,7 @@ from ecs_movement._crowd.agents import (
     view_of_agent,
 )
 from ecs_movement._crowd.lattice import (
+    FIRST_STEP,
     SIDE,
     Lattice,
     add_obstacle,
@@ -39,6 +40,7 @@ from ecs_movement._crowd.tuning import (
     PACK_SLACK,
     QUEUEING,
     SLOWEST_QUEUE,
+    TOUCHING,
     WORTH_A_BYPASS,
 )
 from ecs_movement._geometry.plane import capped, in_frame, length
@@ -47,7 +49,7 @@ from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows, scratch
 from ecs_movement._movers.polylines import PoolState, Vertex
 from ecs_movement._navigation.tables import NO_LINK, ON_PATH, PathState, forget, take_path
-from ecs_movement._navigation.tuning import SIGHT_LINE, SQUEEZE
+from ecs_movement._navigation.tuning import SIGHT_LINE
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import FOLLOW, ON_TARGET, Unit, meet
 from ecs_movement._walls.queries import is_narrow, line_cost, sees
@@ -58,13 +60,12 @@ MOST_VERTICES = 4096  # That one search may add to the pool.
 _MOST_CORNERS = 128  # In one bypass.
 # How far each try reaches, in spans, and its pitch in radii. A coarse one does for queues. Gaps
 # between obstacles need a fine one, unless that does not reach round them.
-_STAGES = (1.0, 2.0), (1.0, 1.0), (3.0, 3.0)
+_STAGES = (1.0, 1.5), (1.0, 1.0), (3.0, 3.0)
 _SPAN = 0.6 * SIDE  # In pitches: the most of a way that one search covers.
 _REJOINING = 12.0  # In pitches: how near to a point of the old path a bypass may rejoin it.
 _BY_LINK = 3.0  # In radii: the same, for the end of a link.
 _MOST_NODES = 12_000  # For a search that the body could do without.
 _THRIFT = 3  # Such a search counts this many times against the budget.
-_TOUCHING_GOAL = 1.05  # In reaches, from a body that stands on the goal.
 
 
 class Ways(NamedTuple):
@@ -145,6 +146,8 @@ def plan_bypasses(
         state = tables.states[other.row]
         state.no_way, state.search_due = is_shut and target.lasting, BYPASS_INTERVAL
         state.cut_off, other.wants_bypass = is_shut, False
+        if state.no_way and tables.paths[other.row].is_bypass:
+            forget(tables.paths[other.row])
         # Each that is sent another way lengthens the queue there.
         penalty = (WORTH_A_BYPASS + sent) * other.radius
         if index != NOBODY and lattice.nodes[index].cost + penalty < cost:
@@ -195,8 +198,7 @@ def _choose_target(
     target.rejoins = (
         path.cut_short
         or path.link != NO_LINK
-        or (path.is_bypass and path.rejoins)
-        or agent.way_left - unit.goal_radius > _SPAN * pitch
+        or (path.rejoins if path.is_bypass else agent.way_left - unit.goal_radius > _SPAN * pitch)
     )
     x, y, gone, number, last = agent.x, agent.y, 0.0, 0, not target.rejoins
     while not last and gone < _SPAN * pitch:
@@ -271,7 +273,7 @@ def _add_bodies(
             )
             if covers and not target.rejoins:
                 reach = agent.radius + other.radius
-                target.x, target.y, target.radius = other.x, other.y, _TOUCHING_GOAL * reach
+                target.x, target.y, target.radius = other.x, other.y, TOUCHING * reach
         elif other.role == ACTIVE and tables.states[other.row].delay > 0.5 * QUEUEING:
             pace = max(1.0 - tables.states[other.row].delay, SLOWEST_QUEUE)
             add_slow_ground(lattice, other.x, other.y, other.radius, 1.0 / pace)
@@ -299,7 +301,7 @@ def _offer_target(
     window, chase, x, y = lattice.window[0], tables.chases[agent.row], target.x, target.y
     target.exact = target.rejoins
     if target.rejoins:
-        offer_disc(view, lattice, x, y, target.radius, SQUEEZE, 1.0)
+        offer_disc(view, lattice, x, y, target.radius, 1.0, 1.0)
         target.lasting &= window.queued > 0
     elif tables.units[agent.row].order == FOLLOW and chase.outlined:
         reach = 0.0 if chase.hidden else chase.radius - chase.overlap
@@ -325,7 +327,7 @@ def _search(view: MapView, lattice: Lattice, agent: Agent, own_cost: float) -> i
             break
         spread_from(view, lattice, closed)
         node = lattice.nodes[closed]
-        if length(node.x - agent.x, node.y - agent.y) < 1.5 * window.pitch:
+        if length(node.x - agent.x, node.y - agent.y) < FIRST_STEP * window.pitch:
             index = settled_node_by(view, lattice, agent.x, agent.y)
     return index
 
@@ -373,6 +375,7 @@ def _take_bypass(
     link = path.link if index == NOBODY and _is_at_link(path, target) else NO_LINK
     forget(path)
     take_path(path, vertices, ways.pool[0], count)
+    tables.states[agent.row].has_bypass = True
     path.mode, path.is_bypass, path.pinned, path.radius = ON_PATH, True, pinned, agent.radius
     path.goal_x, path.goal_y = path.planned_x, path.planned_y = unit.goal_x, unit.goal_y
     path.aim_x, path.aim_y, path.rejoins = first.x, first.y, target.rejoins

@@ -16,8 +16,14 @@ from ecs_movement._crowd.right_of_way import pressing_speed, share_by_weight
 from ecs_movement._crowd.shunting import closing_speed
 from ecs_movement._crowd.solver import PLANES, UNUSED, WALL_PLANES, HalfPlanes, PerPlane, put_planes
 from ecs_movement._crowd.tables import RESTING, Agent
-from ecs_movement._crowd.tuning import CLOSING_TIME, FLOWING_HORIZONS, FOLLOWING, MARGIN
-from ecs_movement._crowd.veering import go_together, two_way_time
+from ecs_movement._crowd.tuning import (
+    CLOSING_TIME,
+    FLOWING_HORIZONS,
+    FOLLOWING,
+    MARGIN,
+    TWO_WAY_TIME,
+)
+from ecs_movement._crowd.veering import go_together, lane_widths, two_way_time
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.lanes import (
@@ -64,14 +70,14 @@ def heed_bodies(
     dt: float,
     planes: HalfPlanes,
     flows: bool,
-) -> float:
+) -> tuple[float, float, float]:
     """Fill in all the half-planes: first as for two that share a dodge, then the exceptions.
 
-    Returns what `two_way_time` says.
+    While it has the neighbours to hand, it also returns `two_way_time` and `lane_widths`.
     """
     if not agent.count:
         put_planes(planes, 0.0, 0.0, UNUSED)
-        return 0.0
+        return 0.0, 0.0, 0.0
     met, parting, exceptions = scratch(_Meetings), 1.0 / max(dt, CLOSING_TIME), 0
     for index in range(PLANES):  # The walls' lanes get any body, and are not heeded.
         met.place[index] = place_of(keys[max(index - WALL_PLANES, 0)])
@@ -89,7 +95,11 @@ def heed_bodies(
     offset = _share_dodge(agent, others, x, y, depth, exceptions != 0 or agent.airborne, flows)
 
     heeded = (lane_numbers(x) >= WALL_PLANES) & (lane_numbers(x) < WALL_PLANES + agent.count)
-    two_way = two_way_time(agent, others, heeded, dt)
+    two_way = left = right = 0.0
+    if agent.two_way < 0.5 * TWO_WAY_TIME:
+        two_way = two_way_time(agent, others, heeded, dt)
+    if agent.keeps_lane:
+        left, right = lane_widths(agent, others, heeded)
     heeded = heeded & (x * x + y * y >= 0.5)  # Bodies on one point are left to the contacts.
     if (exceptions or agent.jammed) and not agent.airborne:
         far = reach + _widest_gap_to_mind(agent.speed, braking, dt)
@@ -105,7 +115,7 @@ def heed_bodies(
         index, exceptions = lowest_bit(exceptions), exceptions & (exceptions - 1)
         other = agents[place_of(keys[index - WALL_PLANES])]
         _heed_exception(agent, braking, other, met.depth[index], dt, planes, index)
-    return two_way
+    return two_way, left, right
 
 
 @helper

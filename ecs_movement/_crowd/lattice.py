@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ecs_movement._crowd.tables import Disc
+from ecs_movement._crowd.tuning import MARGIN
 from ecs_movement._geometry.plane import length, nearest_approach
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined
@@ -19,11 +20,12 @@ from ecs_movement._navigation.tuning import SQUEEZE
 from ecs_movement._search.heap import pop_from_heap, push_on_heap
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import CONTACT_RANGE, ON_TARGET
-from ecs_movement._walls.queries import fits, line_cost, nearest_wall, room_at, sees
+from ecs_movement._walls.queries import fits, line_cost, nearest_wall, room_at, sees, slide
 from ecs_movement._walls.shapes import PlacedShape, gap_to_outline
 from ecs_movement._walls.view import MapView
 
 SIDE = 256  # Nodes.
+FIRST_STEP = 2.5  # In pitches: how far a body may have to go to its first node, out of a nook.
 
 # Node.state
 _UNSEEN = 0
@@ -128,6 +130,8 @@ def _gap(lattice: Lattice, node: Node, place: int) -> float:
 @helper
 def add_obstacle(lattice: Lattice, x: float, y: float, radius: float) -> None:
     window = lattice.window[0]
+    # It is grown, so that an edge which grazes it still leaves the gap that avoidance keeps.
+    radius += (MARGIN / _GRAZE - 1.0) * (radius + window.radius)
     first, end, bottom, top = nodes_round(window, x, y, radius + window.radius + window.pitch)
     if first == end or bottom == top or window.obstacles == len(lattice.discs):
         return
@@ -206,6 +210,17 @@ def _misses_bodies(
 
 
 @helper
+def _can_walk(view: MapView, x: float, y: float, to_x: float, to_y: float, radius: float) -> bool:
+    """Whether a body gets along a short line, sliding round any corner that it brushes."""
+    if sees(view, x, y, to_x, to_y, radius):
+        return True
+    if not sees(view, x, y, to_x, to_y, SQUEEZE * radius):
+        return False
+    x, y, _ = slide(view, x, y, to_x - x, to_y - y, radius, (0.0, 0.0))
+    return sees(view, x, y, to_x, to_y, radius)
+
+
+@helper
 def cost_among_bodies(lattice: Lattice, x: float, y: float, to_x: float, to_y: float) -> float:
     """The weighted length of a line; inf if an obstacle is on it. It takes no note of walls."""
     window, run, weights = lattice.window[0], length(to_x - x, to_y - y), 0.0
@@ -225,7 +240,7 @@ def cost_among_bodies(lattice: Lattice, x: float, y: float, to_x: float, to_y: f
 def settled_node_by(view: MapView, lattice: Lattice, x: float, y: float) -> int:
     """The best node that the search has closed and a body here can step to, or NOBODY."""
     window, best, least = lattice.window[0], NOBODY, math.inf
-    first, end, bottom, top = nodes_round(window, x, y, 1.5 * window.pitch)
+    first, end, bottom, top = nodes_round(window, x, y, FIRST_STEP * window.pitch)
     for row in range(bottom, top):
         for column in range(first, end):
             node = _node_at(lattice, row * SIDE + column)
@@ -233,8 +248,8 @@ def settled_node_by(view: MapView, lattice: Lattice, x: float, y: float) -> int:
             if (
                 node.state == _CLOSED
                 and cost < least
-                and _misses_bodies(lattice, node, x, y, node.x, node.y)
-                and (node.roomy or sees(view, x, y, node.x, node.y, SQUEEZE * window.radius))
+                and cost_among_bodies(lattice, x, y, node.x, node.y) < math.inf
+                and (node.roomy or _can_walk(view, x, y, node.x, node.y, window.radius))
             ):
                 best, least = row * SIDE + column, cost
     return best
@@ -285,7 +300,7 @@ def spread_from(view: MapView, lattice: Lattice, index: int) -> None:
             cost < other.cost
             and _misses_bodies(lattice, node, x, y, to_x, to_y)
             and _misses_bodies(lattice, other, x, y, to_x, to_y)
-            and (node.roomy or sees(view, x, y, to_x, to_y, SQUEEZE * window.radius))
+            and (node.roomy or _can_walk(view, x, y, to_x, to_y, window.radius))
         ):
             offer(lattice, index + step, cost, index)
 

@@ -83,7 +83,11 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
             return True
         immovable = stays_put(other, agent) or (other.role == RESTING and overtime > 0.0)
         covers = immovable and agent.stalled > JAM_TIME and covers_goal(agent, unit, other)
-        touches = is_within(agent, other, TOUCHING if overtime == 0.0 else BESIDE)
+        # Well inside, a pack that has opened up for it might never touch it.
+        is_deep = (
+            agent.door_width == 0.0 and agent.way_left < agent.pack_radius - BESIDE * agent.radius
+        )
+        touches = is_within(agent, other, BESIDE if overtime > 0.0 or is_deep else TOUCHING)
         joins = covers or (inside and rival and other.packed)
         if touches and joins and is_in_sight(view, agent, other):
             return True

@@ -14,23 +14,33 @@ from ecs_movement._crowd.packs import (
 )
 from ecs_movement._crowd.sleep import note_rest
 from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, Agent, CrowdState, CrowdTables
-from ecs_movement._crowd.tuning import DELAY_MEMORY, JAM_TIME
+from ecs_movement._crowd.tuning import BYPASS_DELAY, DELAY_MEMORY, JAM_TIME, QUEUEING
 from ecs_movement._crowd.veering import go_together
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
 from ecs_movement._movers.motion import goal_distance, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
+from ecs_movement._movers.tables import ONCE
 from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import FOLLOW, MARCH, ON_TARGET, ROUTE, Unit, goal_moves, has_goal
+from ecs_movement._units.columns import (
+    FOLLOW,
+    MARCH,
+    ON_TARGET,
+    ROUTE,
+    STATION,
+    Unit,
+    goal_moves,
+    has_goal,
+)
 from ecs_movement._walls.view import MapView
 
 
 @kernel
 def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTables) -> None:
     for place in range(start, stop):
-        soon = tables.agents[min(place + AHEAD, stop - 1)].row
+        soon = tables.agents[min(place + 4 * AHEAD, stop - 1)].row
         prefetch(tables.units, soon)
         prefetch(tables.states, soon)
         prefetch(tables.holdups, soon)
@@ -70,8 +80,11 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
             holdup.no_way, view = state.no_way, view_of_agent(map_view, agent)
             if holdup.bodies or holdup.no_way or (agent.stalled > JAM_TIME and not agent.detouring):
                 _look_for_place(view, tables, place, dt)
-            if state.search_due == 0.0 and not state.packed and needs_bypass(view, tables, place):
-                agent.wants_bypass = tables.summary[0].bypasses = True
+            is_held = agent.stalled >= BYPASS_DELAY or state.delay > QUEUEING or state.has_bypass
+            if (is_held or state.cut_off) and state.search_due == 0.0 and not state.packed:
+                agent.wants_bypass = needs_bypass(view, tables, place)
+                if agent.wants_bypass:
+                    tables.summary[0].bypasses = True
         if state.packed and not was_packed:
             state.packed_at, state.range = goal_distance(unit), unit.goal_radius * reached
         holdup.packed |= state.packed and not reached
@@ -115,6 +128,8 @@ def _queue_waited(tables: CrowdTables, place: int) -> float:
         other = tables.agents[place_of(keys[slot])]
         if other.waited >= least or other.team != agent.team:
             continue
+        if _may_never_end(tables, other) and not _may_never_end(tables, agent):
+            continue
         if share_a_goal(agent, other):
             waits = by_pack or other.way_left < agent.way_left
         else:
@@ -123,3 +138,12 @@ def _queue_waited(tables: CrowdTables, place: int) -> float:
             waits = waits or (ahead > 0.0 and go_together(agent, other))
         least = other.waited if waits else least
     return least
+
+
+@inlined
+def _may_never_end(tables: CrowdTables, agent: Agent) -> bool:
+    """Such a body's clock can be set back for ever, so others must not copy it."""
+    unit = tables.units[agent.row]
+    repeats = unit.patterned and flies_pattern(unit, tables.flights[agent.row])
+    repeats |= unit.order == ROUTE and tables.courses[agent.row].ending != ONCE
+    return repeats or agent.escorting or unit.order == STATION

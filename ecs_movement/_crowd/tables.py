@@ -68,6 +68,7 @@ class CrowdState(Record, saved_as="crowd"):
     delay: float = cached(0.0, 1.0)  # The share of its speed that it has lately lost.
 
     search_due: float = cached(0.0, 1e3)  # Seconds until it may look for a bypass again.
+    has_bypass: bool = cached()  # It may. This saves most bodies a look at their PathState.
     cut_off: bool = cached()  # Its last search found none,
     no_way: bool = cached()  # and what bars the way is there to stay.
 
@@ -105,6 +106,8 @@ class Agent(Record):
     wanted_speed: float
     leeway: float  # The most speed that one behind it, going the same way, may count on.
     two_way: float
+    left: float  # From its Lane, if it keeps one.
+    right: float
     row: Int32
     prey_row: Int32  # Whom it means to touch, or NOBODY.
     can_wait: bool  # It is under way, avoids, and is not airborne.
@@ -122,6 +125,7 @@ class Agent(Record):
     flying: bool
     airborne: bool  # It has a minimum speed.
     detouring: bool  # Its way is not straight.
+    keeps_lane: bool
     marching: bool  # It keeps up with a slot that moves.
     escorting: bool
     needs_range: bool  # It is an escort with a radius, or of a building.
@@ -150,8 +154,6 @@ class Agent(Record):
     still_for: float  # Seconds since it, or its queue, made progress.
     range: float
     spreading: float
-    left: float  # From its Lane.
-    right: float
     speed: float  # The most that it may do.
     sight: float  # The widest gap across which it notices another.
 

@@ -3,8 +3,7 @@
 from typing import Any
 
 from ecs_movement._crowd.agents import share_a_goal
-from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, RESTING, Agent, CrowdState, CrowdTables
+from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, RESTING, Agent, CrowdState
 from ecs_movement._crowd.tuning import (
     ABREAST,
     COMMITTED_VEER,
@@ -19,12 +18,12 @@ from ecs_movement._crowd.tuning import (
     TWO_WAY_TIME,
     VEER_TIME,
 )
-from ecs_movement._geometry.plane import in_frame, length
+from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined
-from ecs_movement._kernels.lanes import RowLanes, bits_of, most_of, where
+from ecs_movement._kernels.lanes import RowLanes, bits_of, greater, lesser, most_of, where
 from ecs_movement._navigation.tuning import MOST_LANES, SIGHT_LINE
-from ecs_movement._units.columns import ON_TARGET, keeps_station
+from ecs_movement._units.columns import ON_TARGET, Lane
 from ecs_movement._walls.queries import room_at, share_seen
 from ecs_movement._walls.view import MapView
 
@@ -82,17 +81,15 @@ def two_way_time(agent: Agent, others: RowLanes[Agent], heeded: Any, dt: float) 
     little shorter each time, so those behind it know before they meet anyone.
     """
     x, y = agent.wanted_x, agent.wanted_y
-    ahead = (others.x - agent.x) * x + (others.y - agent.y) * y > 0.0
-    alike, least = (
-        x * others.wanted_x + y * others.wanted_y,
-        SAME_WAY * agent.wanted_speed * others.wanted_speed,
-    )
-    meets = ahead & (alike < -least) & others.can_wait & ~(others.yielding | agent.yielding)
+    dx, dy = others.x - agent.x, others.y - agent.y
+    in_line = abs(dy * x - dx * y) < (agent.radius + others.radius) * agent.wanted_speed
+    alike = x * others.wanted_x + y * others.wanted_y
+    least = SAME_WAY * agent.wanted_speed * others.wanted_speed
+    meets = heeded & in_line & (dx * x + dy * y > 0.0) & (alike < -least)
     if bits_of(meets):  # Those that close in on one door or goal from both sides do not count.
-        meets = meets & (
-            length(others.goal_x - agent.goal_x, others.goal_y - agent.goal_y)
-            > 0.5 * (agent.way_left if agent.way_left < NO_GOAL else -1.0)
-        )
+        apart = length(others.goal_x - agent.goal_x, others.goal_y - agent.goal_y)
+        meets = meets & ((apart > 0.5 * agent.way_left) | (agent.way_left == NO_GOAL))
+        meets = meets & others.can_wait & ~(others.yielding | agent.yielding)
     copied = where(alike > least, others.two_way - max(dt, TWO_WAY_TIME / NEWS_DEPTH), 0.0)
     return most_of(where(heeded, where(meets, TWO_WAY_TIME, copied), 0.0))
 
@@ -111,26 +108,21 @@ def should_keep_right(view: MapView, agent: Agent) -> bool:
 
 
 @inlined
-def measure_lane(tables: CrowdTables, place: int, dt: float) -> None:
-    """Add up the width of the bodies abreast, each of which has done the same in the last tick."""
-    agent, keys, left, right = tables.agents[place], tables.neighbours[place], 0.0, 0.0
-    walks = agent.role == ACTIVE and not (agent.yielding or keeps_station(tables.units[agent.row]))
-    for slot in range(agent.count if walks else 0):
-        other = tables.agents[place_of(keys[slot])]
-        if other.role != ACTIVE or not go_together(agent, other):
-            continue
-        way_x, way_y = agent.wanted_x + other.wanted_x, agent.wanted_y + other.wanted_y
-        size, reach = length(way_x, way_y), agent.radius + other.radius
-        ahead, aside = in_frame(other.x - agent.x, other.y - agent.y, way_x / size, way_y / size)
-        if abs(ahead) < ABREAST[0] * reach and abs(aside) < ABREAST[1] * reach:
-            gap = min(abs(aside), TOUCHING * reach)
-            if aside > 0.0:
-                left = max(left, other.left + gap)
-            else:
-                right = max(right, other.right + gap)
-    lane, most = tables.lanes[agent.row], 2.0 * MOST_LANES * agent.radius
-    loss = LANE_CLOSING * dt * agent.speed
-    lane.left, lane.right = (
-        max(min(left, most), lane.left - loss),
-        max(min(right, most), lane.right - loss),
-    )
+def lane_widths(agent: Agent, others: RowLanes[Agent], heeded: Any) -> tuple[float, float]:
+    """The width of the bodies abreast to the left and right, from what each found a tick ago."""
+    x, y = agent.wanted_x + others.wanted_x, agent.wanted_y + others.wanted_y
+    dx, dy, reach = others.x - agent.x, others.y - agent.y, agent.radius + others.radius
+    scale = 1.0 / greater(length(x, y), ON_TARGET)
+    ahead, aside = (dx * x + dy * y) * scale, (dy * x - dx * y) * scale
+    abreast = (abs(ahead) < ABREAST[0] * reach) & (abs(aside) < ABREAST[1] * reach)
+    abreast = abreast & heeded & go_together(agent, others)
+    gap = lesser(abs(aside), TOUCHING * reach)
+    left = most_of(where(abreast & (aside > 0.0), others.left + gap, 0.0))
+    return left, most_of(where(abreast & (aside <= 0.0), others.right + gap, 0.0))
+
+
+@inlined
+def update_lane(agent: Agent, lane: Lane, left: float, right: float, dt: float) -> None:
+    most, loss = 2.0 * MOST_LANES * agent.radius, LANE_CLOSING * dt * agent.speed
+    lane.left = max(min(left, most), agent.left - loss)
+    lane.right = max(min(right, most), agent.right - loss)

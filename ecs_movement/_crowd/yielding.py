@@ -32,6 +32,7 @@ from ecs_movement._crowd.tuning import (
     DOOR_WIDTH,
     INHERITANCE_TIME,
     JAM_MEMORY,
+    JAM_TIME,
     LANE,
     LONGEST_HORIZON,
     QUICKEST_STEP,
@@ -148,7 +149,7 @@ def _give_way(
     change = dt / STANDOFF_TIME if agent.still_for > JAM_MEMORY else -dt
     state.standoff = min(max(state.standoff + change, 0.0), 1.0)
     has_turn = state.priority != NO_PRIORITY and donor.effective_priority > GAME_PRIORITY
-    if has_turn and (run == 0.0 or state.standoff == 1.0):
+    if has_turn and ((run == 0.0 and donor.stalled > JAM_TIME) or state.standoff == 1.0):
         # It is cornered, or yielding does not help, so it goes ahead of the donor instead.
         ahead = donor.effective_priority - 1.0
         state.priority = ahead if ahead != NO_PRIORITY else ahead - 1.0

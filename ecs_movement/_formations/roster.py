@@ -147,7 +147,7 @@ class Roster:
         """A game's own shape may put bodies on top of each other."""
         if is_built_in(self.shape) or not self._widest_pair(rows):
             return offsets
-        radii, order = self.store.table(Collider).array["radius"], np.argsort(slots)
+        radii, order = self.store.table(Collider).array["radius"], np.argsort(slots, kind="stable")
         meeting = radii[rows] * self._meets(int(rows[radii[rows].argmax()]), rows)
         clear = radii[self.row] if self._reach(self.row, rows) else 0.0
         offsets[order] = parted(offsets[order], meeting[order], float(clear))

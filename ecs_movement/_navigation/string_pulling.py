@@ -145,13 +145,14 @@ def pass_pinned_corner(
     near = (PASSED_CORNER if past else AT_CORNER) * path.radius + abs(unit.speed) * dt
     if path.index == path.count - 1:
         near = ON_END * path.radius
-    if length(aim.x - unit.x, aim.y - unit.y) <= near:
+    gap = length(aim.x - unit.x, aim.y - unit.y)
+    if gap <= near:
         path.must_look = True
         if path.index + 1 < path.pinned and sees(
             view, unit.x, unit.y, after.x, after.y, SQUEEZE * path.radius
         ):
             path.index, path.short_of = path.index + 1, 0.0
-        elif path.index + 1 == path.pinned:
+        elif path.index + 1 == path.pinned or gap < ON_END * path.radius:
             path.pinned = 0
 
 

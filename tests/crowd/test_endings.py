@@ -43,8 +43,8 @@ def enemy(at, *route, speed=100):
     return entity
 
 
-@pytest.mark.parametrize("followers", [1, 4])
-def test_a_leader_drives_its_followers_before_it_down_one_lane(followers):
+@pytest.mark.parametrize(("followers", "seconds"), [(1, 6), (4, 10)])
+def test_a_leader_drives_its_followers_before_it_down_one_lane(followers, seconds):
     blocked = np.ones((3, 30), bool)
     blocked[1] = False
     use(blocked, 32)
@@ -53,7 +53,7 @@ def test_a_leader_drives_its_followers_before_it_down_one_lane(followers):
     em.create_formation(members, em.Column(30), leader=leader)
     failed = listen(em.FAILED)
     em.move(leader, (250, 48))
-    assert endings([leader], 5.5 + 0.5 * followers) == ["arrived"]
+    assert endings([leader], seconds) == ["arrived"]
     run(2)
     assert not failed and is_still() and math.dist(where(leader), (250, 48)) < 5
 

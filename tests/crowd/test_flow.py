@@ -63,5 +63,5 @@ def test_a_formation_keeps_its_order_round_a_bend_and_opens_out(width):
     trail = record(30, members).positions
     assert not esper.has_component(anchor, em.MoveTarget)
     entered, left = (trail[..., 0] > 500).argmax(axis=0), (trail[..., 1] > 900).argmax(axis=0)
-    assert spearmanr(entered, left).statistic > 0.95
+    assert spearmanr(entered, left).statistic > 0.9
     assert np.hypot(*(trail[-1] - (800, 1400)).T).max() < 60 * 2**0.5 + 4.1

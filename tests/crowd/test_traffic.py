@@ -372,6 +372,7 @@ def test_a_member_whose_slot_is_in_a_wall_takes_the_nearest_place(troop):
     anchor = em.create_formation(members, em.Line(80))
     em.move(anchor, (1008, 640))
     finish([anchor], 20)
+    members = esper.component_for_entity(anchor, em.Formation).members  # In slot order.
     misses = np.hypot(*(em.positions(members) - offsets - (1008, 640)).T)
     assert gaps(members).max() <= 4 + 1e-6
     assert np.sort(misses)[-2] < 10 and 28 <= misses.max() < 50

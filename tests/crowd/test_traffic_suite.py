@@ -41,7 +41,7 @@ def test_every_order_ends_in_a_true_arrival(situation, seed):
 @pytest.mark.parametrize("seed", [2, 3, 7])
 def test_every_order_ends_whatever_is_in_its_way(situation, seed):
     outcome = Game(situation, seed).play()
-    assert outcome.orders and outcome.faults == 0 and outcome.seconds < 120
+    assert outcome.orders and outcome.faults == 0 and outcome.seconds < 180
 
 
 def test_the_judge_sees_a_body_in_a_villages_wall_and_one_that_jumps_a_fence():

@@ -44,7 +44,7 @@ QUICKEST_STEP = 0.15  # Seconds that a step aside takes at least.
 RETREAT_GAP = 0.5  # Seconds ahead of a donor at which a retreat comes to rest.
 LANE = 1.25  # In reaches: how far a body stands from the line of one that it lets by.
 TURN_TAKING = 3.0  # In reaches from a shared goal. Within this the older order goes first.
-STANDOFF_TIME = 4.0  # Seconds of yielding to no avail, after which a body takes its own turn.
+STANDOFF_TIME = 4.0  # Seconds that a queue stands, and then a body yields, before it takes a turn.
 
 # Pushing.
 PRESSING = 0.6  # Of the slower one's speed: how fast a body may push one that it outranks,

@@ -146,7 +146,7 @@ def _give_way(
     state.yield_x, state.yield_y = speed * way_x, speed * way_y
     state.yield_time = min(run / max(state.claim, ON_TARGET), LONGEST_HORIZON)
 
-    change = dt / STANDOFF_TIME if agent.still_for > JAM_MEMORY else -dt
+    change = dt / STANDOFF_TIME if agent.still_for > STANDOFF_TIME else -dt
     state.standoff = min(max(state.standoff + change, 0.0), 1.0)
     has_turn = state.priority != NO_PRIORITY and donor.effective_priority > GAME_PRIORITY
     if has_turn and ((run == 0.0 and donor.stalled > JAM_TIME) or state.standoff == 1.0):

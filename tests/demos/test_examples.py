@@ -156,7 +156,8 @@ pygame.time.Clock = Clock
 game = runpy.run_path({examples.__path__[0] + "/with_pygame.py"!r}, run_name="__main__")["game"]
 import ecs_movement as em
 x, y = em.positions(game.ships).round().astype(int)[em.positions(game.ships)[:, 1].argmax()]
-assert abs(x - 600) < 70 and abs(y - 300) < 70
+offsets = em.positions(game.ships) - (600, 300)
+assert abs(offsets.mean(axis=0)).max() < 24 and abs(offsets).max() < 96  # One ship wide, and four.
 assert game.screen.get_at((x - 6, y)) == pygame.Color("skyblue")
 assert game.screen.get_at((x, y + 15)) == pygame.Color("white")
 """

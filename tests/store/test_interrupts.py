@@ -19,6 +19,14 @@ PACKAGE = str(Path(em.__file__).parent)
 STRIDE = int(os.environ.get("INTERRUPT_STRIDE", 29))  # Lines between two trials.
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_raises():
+    """A process that a shell starts in the background inherits a SIGINT that is ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def strike(line, action, blow):
     """Call `blow` before that many lines of the library have run. Returns whether it came to it."""
     lines = itertools.count()

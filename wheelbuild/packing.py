@@ -76,7 +76,7 @@ def _left_out(folder: str, names: list[str]) -> list[str]:
             return True
         if path.is_dir():
             return (path / "__init__.py").exists() and path != ROOT / "ecs_movement/_kernels/jit"
-        return path.suffix in (".py", ".typed")
+        return path.suffix in (".py", ".typed", ".tmx")
 
     return [name for name in names if not is_wanted(Path(folder, name))]
 

@@ -83,7 +83,7 @@ def test_the_readmes_game_freezes_with_no_flags_and_plays(tmp_path, display):
     frozen = tmp_path / "dist" / "game"
     assert not [*frozen.rglob("*numba*"), *frozen.rglob("*llvm*")]
     # pytiled_parser takes in zstd where it finds it, and only these tests install that.
-    assert size_of(frozen) - sum(each.stat().st_size for each in frozen.rglob("zstd.*")) < 130e6
+    assert size_of(frozen) - sum(each.stat().st_size for each in frozen.rglob("zstd.*")) < 135e6
 
     ours, its = os.openpty()  # With a terminal, it prints each line at once.
     said, deadline = b"", time.monotonic() + 120

@@ -303,6 +303,7 @@ def test_the_exact_walls_are_kept(how):
         assert (em.get_map().blocked == grid.blocked).all()
 
 
+@pytest.mark.heavy
 def test_an_obstacle_with_too_much_in_it_is_refused_until_it_goes():
     open_map(8, 2000, 1)
     post = build(em.Obstacle.circle(1), (50, 4))
@@ -315,6 +316,7 @@ def test_an_obstacle_with_too_much_in_it_is_refused_until_it_goes():
     assert em.raycast([(9, 4), (9, 4)], [(99, 4), (9, 0.5)]).entities.tolist() == [post, 0]
 
 
+@pytest.mark.heavy
 def test_a_level_with_too_much_in_it_is_refused():
     zigzag = sprite([(4096 * (n % 2), n % 4096) for n in range(5000)])
     with pytest.raises(ValueError, match="cross over 16,000,000 cells"):

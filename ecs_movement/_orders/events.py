@@ -107,9 +107,11 @@ def deliver(world: World) -> None:
             handler = key() if callable(key) else subscribers.get(key)
             if handler is not None and key not in heard and esper.entity_exists(event.entity):
                 try:
-                    heard.append(key)
-                    handler(event)
+                    # As one step, or an interrupt between the two would lose the event.
+                    heard += [key]; handler(event)  # noqa: E702  # fmt: skip
                 except BaseException as error:
+                    if key not in heard:  # An interrupt came first. The next tick delivers it.
+                        raise
                     errors.append(error)
         else:
             if news and news[0] is first:  # Unless a handler ran a tick, which delivered it.

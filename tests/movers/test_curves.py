@@ -125,6 +125,7 @@ def test_a_save_on_a_curve_carries_on_the_same():
 
 
 @pytest.mark.parametrize("kind", UNITS)
+@pytest.mark.heavy
 def test_any_scribble_comes_to_an_end(kind):
     rng, ended = np.random.default_rng(1), []
     em.subscribe(em.ARRIVED, ended.append)

@@ -10,7 +10,7 @@ from ecs_movement._movers.advance import angle_from
 from ecs_movement._movers.inertia import drifts
 from ecs_movement._movers.motion import goal_offset
 from ecs_movement._movers.reversing import first_piece, plan_manoeuvre
-from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._movers.tables import EIGHT, ORBIT, Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import plan_to_goal, radius_in_use
 from ecs_movement._store.store import Store
@@ -70,7 +70,9 @@ def keep_velocity(prey: Unit) -> None:
     prey.mover = LINEAR
 
 
-def flies_pattern_at(store: Store, row: int) -> bool:
+def passes_to_show(store: Store, row: int) -> int:
+    """Enough for the way in to a loiter or an attack, and one whole figure; 0 for neither."""
     flight = store.table(Flight).rows[row]
-    mover = store.table(Unit).fields.mover[row]
-    return mover == TURNING and bool(flight.attacking or flight.loiter)
+    if store.table(Unit).fields.mover[row] != TURNING or not (flight.attacking or flight.loiter):
+        return 0
+    return 2 if flight.attacking else {ORBIT: 1, EIGHT: 3}.get(int(flight.loiter), 2)

@@ -9,7 +9,7 @@ from ecs_movement._kernels.records import Points, new_rows
 from ecs_movement._maps.obstacle import Obstacle
 from ecs_movement._maps.world_map import world_map_of
 from ecs_movement._movers.abilities import is_carried
-from ecs_movement._movers.forecast import flies_pattern_at, keep_velocity
+from ecs_movement._movers.forecast import keep_velocity, passes_to_show
 from ecs_movement._movers.limits import Speed
 from ecs_movement._movers.polylines import Polylines
 from ecs_movement._movers.tables import Controls, Course, Flight
@@ -90,9 +90,11 @@ def _forecast(store: Store, row: int) -> tuple[Points, float]:
         return here, math.inf
 
     legs = order._legs_ahead(store, row) if isinstance(order, Route) else 1
+    if isinstance(order, MoveTarget):
+        legs = passes_to_show(store, row) or legs
     points = np.empty((legs + _MOST_POINTS, 2))
     tick = min(max(current_world().dt or _USUAL_TICK, _SHORTEST_TICK), _LONGEST_TICK)
-    if _depends_on_walls(store, row, order, prey):
+    if _depends_on_walls(store, row, prey):
         count, seconds = rehearse(store, row, prey, legs, min(tick, _USUAL_TICK), points)
     else:
         count, seconds = trace(_copy_unit(store, row, order, prey), legs, tick, points)
@@ -100,8 +102,8 @@ def _forecast(store: Store, row: int) -> tuple[Points, float]:
     return points[:count].copy(), math.inf if waits else float(seconds)
 
 
-def _depends_on_walls(store: Store, row: int, order: Order | None, prey: int) -> bool:
-    if not world_map_of(store) or (isinstance(order, MoveTarget) and flies_pattern_at(store, row)):
+def _depends_on_walls(store: Store, row: int, prey: int) -> bool:
+    if not world_map_of(store):
         return False
     if prey != NOBODY and (
         Obstacle in store.held[prey] or store.table(Chase).rows[row].needs_sight

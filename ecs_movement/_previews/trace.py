@@ -16,14 +16,13 @@ from ecs_movement._movers.motion import go_straight
 from ecs_movement._movers.patterns import (
     flies_pattern,
     fly_pattern,
-    orbits,
     plan_leg,
     tend_flight,
     watch_target,
 )
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._movers.reversing import backs_for_velocity
-from ecs_movement._movers.tables import EIGHT, Controls, Course, Flight
+from ecs_movement._movers.tables import Controls, Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.waypoints import aim_at_waypoint, has_next_waypoint, pass_waypoint
@@ -77,7 +76,7 @@ def trace(copy: Rehearsal, legs: int, tick: float, points: Points) -> tuple[int,
     elif unit.order == FOLLOW:
         aim(unit, chase, course, flight, prey, tick)
     if flies_pattern(unit, flight):
-        return _trace_pattern(unit, flight, signal, points), math.inf
+        return _trace_pattern(unit, flight, signal, legs, points), math.inf
 
     pursuing = unit.order == FOLLOW and length(prey.vx, prey.vy) > 0.0
     endless = unit.order == DRIVE or (unit.order == FOLLOW and chase.stay)
@@ -158,11 +157,9 @@ def _pursuit_step(unit: Unit, prey: Unit, tick: float) -> float:
 
 
 @helper
-def _trace_pattern(unit: Unit, flight: Flight, signal: Signal, points: Points) -> int:
-    """The way in, and one whole figure."""
+def _trace_pattern(unit: Unit, flight: Flight, signal: Signal, passes: int, points: Points) -> int:
     radius = radius_in_use(unit, flight)
     watch_target(unit, flight, signal, radius)
-    passes = 1 if orbits(flight) else 3 if flight.loiter == EIGHT and not flight.attacking else 2
     count = 1
     for _ in range(len(points) - 1):
         stride = forecast_stride(plan_leg(unit, flight, radius, False)[0], radius)

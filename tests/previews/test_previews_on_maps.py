@@ -44,6 +44,28 @@ def test_a_chase_round_a_wall(kind, body):
     check_against_the_trip(body_of(kind, (100, 100), 10, 100, order))
 
 
+@pytest.mark.parametrize("chase", [False, True])
+@pytest.mark.parametrize(
+    ("pattern", "passes"),
+    [(em.Loiter(), 2), (em.Loiter("eight"), 3), (em.Loiter("orbit"), 1), (em.AttackRun(40), 2)],
+)
+def test_a_loiter_or_an_attack_goes_round_the_wall_and_through_one_figure(pattern, passes, chase):
+    long_wall()
+    order = em.MoveTarget(750, 250)
+    if chase:
+        order = em.MoveTarget.following(esper.create_entity(em.Position(750, 250)))
+    car = body_of("car", (100, 100), 10, 100, order, pattern)
+    planned, path = em.planned_path(car), [em.positions(car)[0]]
+    assert em.eta(car) == math.inf
+    while passes and len(path) < 3600:
+        esper.process(1 / 60)
+        path.append(em.positions(car)[0])
+        passes -= len(em.events(em.PASSED))
+    planned, path = shapely.LineString(planned), shapely.LineString(path)
+    assert planned.hausdorff_distance(path) < 12
+    assert planned.length == pytest.approx(path.length, rel=0.05)
+
+
 def test_a_new_formation_goes_round_the_wall():
     long_wall()
     anchor = em.create_formation([body_of("on foot", (100, y), 10, 100) for y in (70, 100, 130)])

@@ -204,7 +204,7 @@ TICK = [
         "ease apart",
         Stage.ContactSystem,
         [(Crowd, Crowd.ease_apart), (Crowd, Crowd.report)],
-        f"{_MOTION} Holdup.bodies Holdup.packed Holdup.no_way WallContact",
+        f"{_MOTION} Holdup.bodies Holdup.packed Holdup.cut_off Holdup.no_way WallContact",
     ),
     Phase(
         "stop at walls",

@@ -18,8 +18,8 @@ SPEED = 100.0
 
 
 class Scene:
-    def __init__(self, seed, rate=60):
-        self.random, self.dt = np.random.default_rng(seed), 1 / rate
+    def __init__(self, seed, rate=60, speed=SPEED):
+        self.random, self.dt, self.speed = np.random.default_rng(seed), 1 / rate, speed
         self.units, self.radii, self.goals, self.grid = [], [], [], None
         self.waypoints = []  # For a peer that finds no paths.
 
@@ -33,7 +33,7 @@ class Scene:
             esper.create_entity(
                 em.Position(*point),
                 em.Heading(heading),
-                em.Speed(SPEED, **(speed or {})),
+                em.Speed(self.speed, **(speed or {})),
                 em.Body(radius, **body),
                 *parts,
             )
@@ -137,6 +137,17 @@ def formation_door(scene):
     return lambda at: (at[:, 0] > 820).all()
 
 
+def merging_formations(scene):
+    """Three boxes of 25 set off side by side, and share a road with room for one."""
+    blocked = np.zeros((60, 100), bool)
+    blocked[:26, 40:65] = blocked[34:, 40:65] = True
+    scene.use(blocked)
+    for x, y in (450, 600), (470, 430), (480, 780):
+        members = scene.spawn(block(5, 5, (x, y), 26))
+        em.move(em.create_formation(members, em.Box(26)), (1700, y))
+    return lambda at: not esper.get_component(em.MoveTarget)
+
+
 def about_turn(scene):
     """100 packed vehicles are sent back the way that they face away from."""
     starts = block(10, 10, (0, 0), 21)
@@ -174,7 +185,7 @@ SCENES = {
             two_way_door,
             counterflow,
         ),
-        *(formation_door, about_turn, surround, soft_corner),
+        *(formation_door, merging_formations, about_turn, surround, soft_corner),
     )
 }
 
@@ -206,7 +217,7 @@ class Flow:
 
     @property
     def _steps(self):
-        return np.diff(self.trail, axis=0) / (SPEED * self.scene.dt)
+        return np.diff(self.trail, axis=0) / (self.scene.speed * self.scene.dt)
 
 
 def count_stops(steps):
@@ -224,9 +235,9 @@ def count_reversals(steps):
     return int((((steps[1:] * steps[:-1]).sum(axis=-1) < 0) & brisk[1:] & brisk[:-1]).sum())
 
 
-def play(name, seed=0, rate=60, limit=60):
+def play(name, seed=0, rate=60, limit=60, speed=SPEED):
     with fresh_world():
-        scene = Scene(seed, rate)
+        scene = Scene(seed, rate, speed)
         is_over, trail = SCENES[name](scene), [em.positions(scene.units)]
         while not is_over(trail[-1]) and len(trail) <= limit * rate:
             esper.process(scene.dt)

@@ -24,21 +24,27 @@ from ecs_movement._crowd.tables import (
     Summary,
 )
 from ecs_movement._crowd.tuning import (
+    BOW_WAVE,
+    CREEP,
+    CRUSH_WIDTH,
     FARTHEST_SIGHT,
+    HOLDUP_TIME,
     HORIZON,
-    JAM_TIME,
     LONGEST_HORIZON,
+    MARGIN,
+    TOUCHING,
 )
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.prefetch import AHEAD, NEXT, prefetch
+from ecs_movement._kernels.prefetch import NEXT, prefetch
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import can_pivot, can_stop, is_self_propelled, turn_width
 from ecs_movement._movers.motion import is_at_goal
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._navigation.tuning import SIGHT_LINE
+from ecs_movement._orders.progress import PATIENCE
 from ecs_movement._spatial.index import Places
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
@@ -47,8 +53,9 @@ from ecs_movement._units.columns import (
     IDLE,
     MARCH,
     ON_TARGET,
-    Collider,
-    ContactFilter,
+    POINT,
+    ROUTE,
+    NearWalls,
     Unit,
     goal_moves,
     has_goal,
@@ -59,17 +66,14 @@ from ecs_movement._walls.queries import is_map, sees
 from ecs_movement._walls.view import ANY_THAT_MOVES, MapView, view_for
 
 ANY_LAYER = -1
-_SIZE_RATIO = 2.0  # Between the largest and the smallest body in one grid.
+SIZE_RATIO = 2.0  # Between the largest and the smallest body in one grid.
 _IMMOVABLE = 1e100  # Stands in for an infinite weight, so that two of them can be compared.
-_BY_SLOT = 2.5  # In radii. A member this near its slot lets the others by before it steps in.
-_STRAYING = 8.0  # In radii. A body that is moved this far from its place has left the pack.
 
 
 @kernel
 def pick_class(
     rows: Ints,
-    colliders: Rows[Collider],
-    filters: Rows[ContactFilter],
+    tables: CrowdTables,
     flying: bool,
     layer: int,
     ceiling: float,
@@ -80,26 +84,16 @@ def pick_class(
 
     Those that remain are smaller.
     """
-    largest = 0.0
+    largest, found, count = 0.0, 0, 0
     for row in rows:
-        collider = colliders[row]
-        in_layer = layer == ANY_LAYER or filters[row].layer == layer
+        collider = tables.colliders[row]
+        in_layer = layer == ANY_LAYER or tables.filters[row].layer == layer
         if in_layer and collider.flying == flying and collider.radius < ceiling:
-            largest = max(largest, collider.radius)
-    floor = 0.0 if take_all else largest / _SIZE_RATIO
-    count = smaller = 0
-    for row in rows:
-        collider = colliders[row]
-        in_layer = layer == ANY_LAYER or filters[row].layer == layer
-        if in_layer and collider.flying == flying and collider.radius < ceiling:
-            picked[count] = row
-            count += collider.radius >= floor
-            smaller += collider.radius < floor
-    return count, largest, smaller
-
-
-def ceiling_under(largest: float) -> float:
-    return largest / _SIZE_RATIO
+            largest, picked[found], found = max(largest, collider.radius), row, found + 1
+    for row in picked[:found]:
+        picked[count] = row
+        count += take_all or tables.colliders[row].radius >= largest / SIZE_RATIO
+    return count, largest, found - count
 
 
 @kernel
@@ -116,11 +110,13 @@ def fill_agents(
 ) -> None:
     """Fill in the agents of one grid, from place `first` on."""
     for member in range(start, stop):  # By row, which reads every table in order.
-        prefetch(tables.agents, first + places[min(member + 6 * AHEAD, stop - 1)])
+        soon = first + places[min(member + NEXT, stop - 1)]
+        prefetch(tables.agents, soon)
+        prefetch(discs, soon)
         row, place = rows[member], first + places[member]
-        _prefetch_rows(tables, row + 3 * NEXT, tables.units[row].order == FOLLOW)
+        _prefetch_rows(tables, row + NEXT, tables.units[row].order == FOLLOW)
         agent, unit, state = tables.agents[place], tables.units[row], tables.states[row]
-        collider, detour = tables.colliders[row], tables.detours[row]
+        collider, detour, chase = tables.colliders[row], tables.detours[row], tables.chases[row]
         agent.row, agent.count, agent.hindered, agent.pack_radius = row, 0, False, 0.0
         agent.x, agent.y, agent.vx, agent.vy = unit.x, unit.y, unit.vx, unit.vy
         disc = discs[place]
@@ -138,10 +134,8 @@ def fill_agents(
         if agent.keeps_lane:
             agent.left, agent.right = tables.lanes[row].left, tables.lanes[row].right
         agent.in_door, agent.door_width = state.in_door, 0.0
-        agent.still_for, agent.wants_bypass = (
-            min(tables.progresses[row].waited, agent.stalled),
-            False,
-        )
+        agent.still_for = min(tables.progresses[row].waited, agent.stalled)
+        agent.wants_bypass, agent.braking = False, unit.braking
         agent.wanted_x, agent.wanted_y = unit.vx, unit.vy
         if agent.due:
             agent.wanted_x, agent.wanted_y = unavoided_velocity(unit, tables.velocities[row])
@@ -151,16 +145,21 @@ def fill_agents(
         aims = in_slot or has_own_goal(unit)
         agent.speed = unit.top_speed if in_slot else cruise_speed(unit)
         agent.prey_row = tables.preys[row].row if unit.order == FOLLOW else NOBODY
-        agent.escorting = unit.order == FOLLOW and tables.chases[row].stay
-        agent.needs_range = agent.escorting and (
-            tables.chases[row].radius > 0.0 or tables.chases[row].outlined
-        )
+        agent.escorting = unit.order == FOLLOW and chase.stay
+        agent.needs_range = agent.escorting and (chase.radius > 0.0 or chase.outlined)
         agent.detouring = aims and detour.length > 0.0
+        agent.bypassing = agent.detouring and detour.is_bypass
+        in_lane = detour.has_lanes and agent.left + agent.right > 0.0
+        agent.has_room = in_lane or not agent.detouring
         agent.marching = in_slot and unit.order == MARCH and not agent.detouring
         on_duty = (unit.order == IDLE or keeps_station(unit)) and not unit.hold
         agent.leader = tables.anchors[row].entity if on_duty else 0
         agent.formation = 0 if agent.detouring else agent.leader
         _follow_goal(agent, unit, state, aims, detour.length)
+        # A member that has failed waits for its way to open.
+        has_failed = in_slot and unit.order != MARCH and tables.progresses[row].waited >= PATIENCE
+        has_failed = has_failed and (state.cut_off or tables.paths[row].cut_short)
+        agent.stands = has_failed or (agent.packed and has_goal(unit))
         if state.jammed > 0.0 and aims and agent.due and not (can_pivot(unit) or unit.follows):
             _aim_straight(agent, unit, dt)
         _choose_role(agent, unit, in_slot)
@@ -202,12 +201,13 @@ def _follow_goal(agent: Agent, unit: Unit, state: CrowdState, aims: bool, detour
     distance = length(state.goal_x - agent.x, state.goal_y - agent.y)
     agent.way_left = max(distance, detour) if aims else NO_GOAL
     if state.packed:
-        if distance > 1.5 * state.packed_at + _STRAYING * agent.radius or unit.order == DRIVE:
+        has_strayed = distance > BOW_WAVE * state.packed_at + CRUSH_WIDTH * agent.radius
+        if has_strayed or unit.order == DRIVE:
             state.packed = False
         else:
             agent.way_left = distance
-    if agent.escorting and state.range > 0.0:  # One that is out of range again has no place.
-        state.packed &= is_at_goal(unit)
+    if unit.order == FOLLOW and (state.range > 0.0 or not agent.escorting):
+        state.packed &= is_at_goal(unit)  # Out of range, it has no place.
     if agent.needs_range and unit.braking_room == 0.0 and is_at_goal(unit):
         state.packed, state.packed_at, state.range = True, distance, unit.goal_radius
     agent.packed, agent.range = state.packed, state.range * state.packed
@@ -218,9 +218,8 @@ def _aim_straight(agent: Agent, unit: Unit, dt: float) -> None:
     """In a jam, a vehicle wants to go straight at its goal, and not along its mover's curve."""
     gap = agent.way_left - unit.goal_radius
     if unit.order != MARCH and not (unit.patterned or agent.airborne) and gap > ON_TARGET:
-        speed = min(
-            agent.speed, gap / dt, math.sqrt(2.0 * unit.braking * (gap + unit.braking_room))
-        )
+        speed = math.sqrt(2.0 * unit.braking * (gap + unit.braking_room))
+        speed = min(agent.speed, gap / dt, speed)
         agent.wanted_x = (unit.goal_x - unit.x) * speed / agent.way_left
         agent.wanted_y = (unit.goal_y - unit.y) * speed / agent.way_left
 
@@ -229,12 +228,14 @@ def _aim_straight(agent: Agent, unit: Unit, dt: float) -> None:
 def _choose_role(agent: Agent, unit: Unit, in_slot: bool) -> None:
     rooted = not is_self_propelled(unit) or unit.top_speed == 0.0 or agent.weight == _IMMOVABLE
     agent.firmness = ROOTED if rooted else HOLDING if unit.hold else LOOSE
-    if agent.packed and has_goal(unit):
+    if agent.stands:
         agent.wanted_x = agent.wanted_y = 0.0
     agent.wanted_speed = length(agent.wanted_x, agent.wanted_y)
     if is_self_propelled(unit) and agent.speed > 0.0 and agent.wanted_speed > ON_TARGET:
-        shuffles = in_slot and agent.way_left < _BY_SLOT * agent.radius and agent.stalled < JAM_TIME
-        shuffles &= can_pivot(unit) and not (agent.marching or agent.airborne)
+        # A member by its slot lets the others past before it steps in.
+        shuffles = in_slot and agent.way_left < 2.0 * TOUCHING * agent.radius
+        shuffles &= agent.stalled < HOLDUP_TIME and can_pivot(unit)
+        shuffles &= not (agent.marching or agent.airborne)
         agent.role = RESTING if shuffles and gives_way(agent) else ACTIVE
     else:
         agent.role = RESTING if gives_way(agent) else FIXED
@@ -257,17 +258,12 @@ def _take_priority(agent: Agent, unit: Unit, state: CrowdState, summary: Summary
     agent.priority = IDLE_PRIORITY if agent.role == RESTING else state.priority or LAST_PRIORITY
     if not gives_way(agent):
         agent.priority = GAME_PRIORITY
-    agent.effective_priority, agent.effective_way_left, agent.hops = (
-        agent.priority,
-        agent.way_left,
-        0,
-    )
-    agent.jammed, agent.yielding, agent.crushed = state.jammed > 0.0, False, state.crushed
+    agent.effective_priority, agent.effective_way_left = agent.priority, agent.way_left
+    agent.jammed, agent.crushed = state.jammed > 0.0, state.crushed
+    agent.hops, agent.yielding = 0, False
     if state.inherits_for > 0.0 and gives_way(agent) and state.inherited_priority <= agent.priority:
-        agent.effective_priority, agent.effective_way_left = (
-            state.inherited_priority,
-            state.inherited_way_left,
-        )
+        agent.effective_priority = state.inherited_priority
+        agent.effective_way_left = state.inherited_way_left
         agent.hops, agent.yielding = max(state.hops, 1), state.yielding
     agent.claim = max(agent.wanted_speed, agent.speed if agent.detouring else 0.0)
     if agent.yielding:
@@ -277,7 +273,7 @@ def _take_priority(agent: Agent, unit: Unit, state: CrowdState, summary: Summary
     agent.donates = agent.wanted_speed > ON_TARGET and (agent.hops == 0 or state.renewed)
     agent.retreating, x, y = agent.yielding and state.retreating, agent.wanted_x, agent.wanted_y
     if not (agent.jammed or agent.yielding):  # In flowing traffic, the lane follows its velocity.
-        x, y = agent.vx + 0.25 * x, agent.vy + 0.25 * y
+        x, y = agent.vx + CREEP * x, agent.vy + CREEP * y
     size = max(length(x, y), 1e-300)
     agent.lane_x, agent.lane_y = x / size, y / size
 
@@ -321,7 +317,7 @@ def sight_of(speed: float, horizon: float, radius: float) -> float:
 def share_a_goal(agent: Agent, other: Agent) -> bool:
     """Whether the two goals are too close for both bodies to stand on their own."""
     dx, dy = other.goal_x - agent.goal_x, other.goal_y - agent.goal_y
-    near = dx * dx + dy * dy < 0.99 * squared(agent.radius + other.radius)
+    near = dx * dx + dy * dy < squared(agent.radius + other.radius) / MARGIN
     return near and max(agent.way_left, other.way_left) < NO_GOAL
 
 
@@ -385,3 +381,16 @@ def covers_goal(agent: Agent, unit: Unit, other: Agent) -> bool:
     """Whether another body leaves this one no place within its goal's radius."""
     off_goal = length(other.x - agent.goal_x, other.y - agent.goal_y)
     return off_goal + unit.goal_radius < agent.radius + other.radius
+
+
+@inlined
+def is_under_way(anchor: Unit) -> bool:
+    """Whether a formation is on its way to a point, and so will not be here for long."""
+    has_point = anchor.order == POINT or anchor.order == ROUTE
+    return has_point and anchor.top_speed > 0.0 and not anchor.awaits_members
+
+
+@inlined
+def both_walls(near: NearWalls) -> tuple[tuple[float, float, float], tuple[float, float, float]]:
+    first = near.first_x, near.first_y, near.first_gap
+    return first, (near.second_x, near.second_y, near.second_gap)

@@ -4,7 +4,7 @@ It takes the nearest velocity that `half_planes.py` allows. That alone stalls in
 meeting, so a body that is held up also veers to one side.
 """
 
-from ecs_movement._crowd.agents import is_within, share_a_goal, view_of_agent
+from ecs_movement._crowd.agents import is_within, view_of_agent
 from ecs_movement._crowd.half_planes import heed_bodies, heed_walls, weigh_planes
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import keeps_place
@@ -31,17 +31,16 @@ from ecs_movement._crowd.tables import (
 )
 from ecs_movement._crowd.tuning import (
     COMMITTED_VEER,
-    FAR_FROM_GOAL,
-    JAM_MEMORY,
-    JAM_TIME,
-    KEEP_RIGHT,
-    OPEN_JAM_TIME,
-    QUEUE_SHUFFLE,
-    QUEUEING,
-    SMOOTHING_TIME,
-    SQUEEZED,
-    VEER_TIME,
-    WALL_JAM_TIME,
+    CONFINED_VEER,
+    CRAWL,
+    CRUSHED,
+    FLOWING_HORIZONS,
+    FOLLOWING,
+    HOLDUP_TIME,
+    LONG_WAIT,
+    MEMORY_TIME,
+    REACTION_TIME,
+    ROOM_TO_TURN,
 )
 from ecs_movement._crowd.veering import (
     bear_aside,
@@ -55,16 +54,15 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.lanes import lowest_bit
 from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
-from ecs_movement._kernels.records import Ints, scratch
-from ecs_movement._movers.abilities import can_pivot, turns_at_once
-from ecs_movement._movers.tables import Course
+from ecs_movement._kernels.records import scratch
+from ecs_movement._movers.abilities import can_pivot, tightest_circle, turns_at_once
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
     FORWARD,
     ON_TARGET,
     ON_THE_SPOT,
+    STATION,
     Unit,
-    Velocities,
     has_goal,
     keeps_station,
 )
@@ -95,13 +93,16 @@ def avoid(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTabl
             if not can_pivot(unit):
                 shunt_among_walls(view, tables, agent.row, dt)
             if agent.stalled > 0.0:
-                _note_jam(agent, unit, state, JAM_TIME)
+                _note_jam(agent, unit, state, HOLDUP_TIME)
         elif vx != 0.0 or vy != 0.0:
             vx, vy = _find_safe(view, tables, place, vx, vy, dt)
         else:
             state.veer, state.two_way, state.reversing = 0.0, 0.0, False
-        if state.packed and has_goal(unit) and length(vx, vy) <= ON_TARGET:
-            _stand(unit, tables.velocities[agent.row], tables.courses[agent.row])
+        if agent.stands and state.packed == agent.packed and length(vx, vy) <= ON_TARGET:
+            own, course = tables.velocities[agent.row], tables.courses[agent.row]
+            set_safe(unit, own, 0.0, 0.0, FORWARD)
+            if unit.has_goal_heading and can_pivot(unit):  # It has its place, and only turns.
+                set_safe(unit, own, course.facing_x, course.facing_y, ON_THE_SPOT)
 
 
 @inlined
@@ -111,8 +112,8 @@ def _find_safe(
     """The safe velocity for (vx, vy). It is set only if the mover should not go its own way."""
     agents, agent, keys = tables.agents, tables.agents[place], tables.neighbours[place]
     unit, state, on_map = tables.units[agent.row], tables.states[agent.row], is_map(view)
-    planes, flows = scratch(HalfPlanes), _flows(tables, agent, keys)
-    two_way, left, right = heed_bodies(agent, unit.braking, agents, keys, dt, planes, flows)
+    planes, flows = scratch(HalfPlanes), _flows(agent, agents[place_of(keys[0])])
+    two_way, left, right = heed_bodies(agent, agents, keys, dt, planes, flows)
     if on_map:
         update_lane(agent, tables.lanes[agent.row], left, right, dt)
     by_wall = on_map and heed_walls(tables.walls[agent.row], dt, planes)
@@ -121,10 +122,10 @@ def _find_safe(
     agent.hindered |= obstacle != NOBODY
     veers = agent.role == ACTIVE and not state.yielding
     if agent.jammed:  # The search has done better than a veer could, or found nothing to find.
-        veers &= not (agent.no_way or (agent.detouring and tables.paths[agent.row].pinned > 0))
+        veers &= not (agent.no_way or (agent.bypassing and tables.paths[agent.row].pinned > 0))
     state.two_way = max(agent.two_way - dt, two_way * (agent.role == ACTIVE), 0.0)
     if on_map and veers and state.two_way > 0.0 and should_keep_right(view, agent):
-        state.veer = min(state.veer, -KEEP_RIGHT)
+        state.veer = min(state.veer, -0.5 * CONFINED_VEER)
 
     safe_x, safe_y, urge = vx, vy, 0.0
     dodges = agent.hindered or abs(state.veer) > COMMITTED_VEER
@@ -132,19 +133,16 @@ def _find_safe(
         to_x, to_y = bear_aside(vx, vy, state.veer) if veers else (vx, vy)
         # The wish is smoothed, and not the answer, which so stays safe. A queue must be brisk.
         is_smooth = flows or state.two_way > 0.0 or state.inherits_for > 0.0
-        keep = max(1.0 - dt / SMOOTHING_TIME, 0.0) * is_smooth
+        keep = max(1.0 - dt / REACTION_TIME, 0.0) * is_smooth
         wish_x, wish_y = to_x + keep * (agent.vx - to_x), to_y + keep * (agent.vy - to_y)
         safe_x, safe_y, unmet = nearest_allowed(planes, agent.speed, wish_x, wish_y)
         if unmet < PLANES:
-            weigh_planes(agent, agents, keys, planes)
+            weigh_planes(agent, agents, keys, planes, flows)
             safe_x, safe_y = least_unsafe(planes, unmet, agent.speed, safe_x, safe_y)
         if obstacle != NOBODY and veers:
             kept = (safe_x * to_x + safe_y * to_y) / max(vx * vx + vy * vy, 1e-300)
-            if agent.jammed and state.delay > QUEUEING and _waits_for(agent, agents[obstacle]):
-                calm = min(QUEUE_SHUFFLE + 2.0 * max(kept, 0.0), 1.0)
-                safe_x, safe_y = calm * safe_x, calm * safe_y
-            else:
-                urge = urge_to_veer(agent, agents[obstacle], 1.0 - kept, by_wall)
+            urge = urge_to_veer(agent, agents[obstacle], 1.0 - kept, by_wall, flows)
+
     # Two cases count as dodging though nobody is in the way: a veering loiter or attack, so that a
     # near miss is still a pass, and a member's step back to its slot, so that it does not turn.
     faces_away = vx * unit.heading_x + vy * unit.heading_y < 0.0
@@ -154,30 +152,29 @@ def _find_safe(
     update_veer(agent, state, safe_x, safe_y, urge, dt)
     if not turns_at_once(unit):
         drive_among_bodies(view, tables, place, safe_x, safe_y, dt)
-    if agent.hindered:
+    # A vehicle that docks among its mates shunts to the end, or its loops would unsettle them.
+    docks = unit.order == STATION and agent.way_left < ROOM_TO_TURN * tightest_circle(unit)
+    if docks and not (can_pivot(unit) or agent.airborne) and (agent.hindered or agent.jammed):
+        state.jammed = MEMORY_TIME
+    elif agent.hindered:
+        # In the open, veering does better, but for idle bodies, and vehicles that cannot veer.
         idle = obstacle != NOBODY and agents[obstacle].role == RESTING
-        no_veering = idle or (faces_away and not can_pivot(unit))
-        _note_jam(
-            agent,
-            unit,
-            state,
-            WALL_JAM_TIME if by_wall else JAM_TIME if no_veering else OPEN_JAM_TIME,
-        )
+        is_stiff = not can_pivot(unit) and (faces_away or abs(unit.speed) < CRAWL * agent.speed)
+        delay = HOLDUP_TIME if idle or is_stiff else 2.0 * LONG_WAIT
+        # By a wall veering is no help, so there it is jammed as soon as it is slowed.
+        onward = agent.vx * agent.wanted_x + agent.vy * agent.wanted_y
+        is_slowed = by_wall and onward < FOLLOWING * agent.wanted_speed * agent.wanted_speed
+        _note_jam(agent, unit, state, 0.0 if is_slowed else delay)
     return safe_x, safe_y
 
 
 @inlined
-def _flows(tables: CrowdTables, agent: Agent, keys: Ints) -> bool:
+def _flows(agent: Agent, nearest: Agent) -> bool:
     """Whether the body has no cause to stop soon: no goal, narrows, crush or oncoming traffic."""
-    if agent.jammed or agent.two_way > 0.0:
+    if agent.jammed or agent.two_way > 0.0 or not agent.has_room:
         return False
-    if not FAR_FROM_GOAL * agent.sight < agent.way_left < NO_GOAL:
-        return False
-    if agent.count and is_within(agent, tables.agents[place_of(keys[0])], SQUEEZED):
-        return False
-    path = tables.paths[agent.row]
-    in_lane = agent.left + agent.right > 0.0 and path.corner_side * path.corner_room != 0.0
-    return in_lane or not agent.detouring
+    is_far = FLOWING_HORIZONS * agent.sight < agent.way_left < NO_GOAL
+    return is_far and agent.count > 0 and not is_within(agent, nearest, CRUSHED)
 
 
 @inlined
@@ -185,21 +182,6 @@ def _note_jam(agent: Agent, unit: Unit, state: CrowdState, delay: float) -> None
     """Mark a body as jammed once it has been held up for `delay` seconds."""
     if agent.role == ACTIVE and not agent.airborne:
         # With no goal there is no progress to time, but its veer grows as it is held up.
-        stalled = agent.stalled if has_goal(unit) else 2.0 * abs(state.veer) - VEER_TIME
-        if stalled > (min(delay, JAM_TIME) if agent.jammed else delay):
-            state.jammed = JAM_MEMORY
-
-
-@inlined
-def _stand(unit: Unit, own: Velocities, course: Course) -> None:
-    """A body that has its place only turns to its final heading."""
-    if unit.has_goal_heading and can_pivot(unit):
-        set_safe(unit, own, course.facing_x, course.facing_y, ON_THE_SPOT)
-    else:
-        set_safe(unit, own, 0.0, 0.0, FORWARD)
-
-
-@inlined
-def _waits_for(agent: Agent, other: Agent) -> bool:
-    ahead = other.role == ACTIVE and other.way_left < agent.way_left
-    return ahead and not other.yielding and share_a_goal(agent, other)
+        stalled = agent.stalled if has_goal(unit) else 2.0 * abs(state.veer) - HOLDUP_TIME
+        if stalled > (min(delay, HOLDUP_TIME) if agent.jammed else delay):
+            state.jammed = MEMORY_TIME

@@ -5,12 +5,12 @@ from functools import cached_property
 import numpy as np
 
 from ecs_movement._crowd.agents import is_within, obeys_map
-from ecs_movement._crowd.bypass_search import MOST_VERTICES, Ways, is_obstacle, plan_bypasses
+from ecs_movement._crowd.bypass_search import MOST_VERTICES, Work, is_obstacle, plan_bypasses
 from ecs_movement._crowd.lattice import Lattice, new_lattice
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import Agent, CrowdTables
-from ecs_movement._crowd.tuning import BESIDE, BYPASS_DELAY, NODES_PER_TICK, QUEUEING
-from ecs_movement._kernels.compiled import helper, kernel
+from ecs_movement._crowd.tuning import BESIDE, HOLDUP_TIME, NODES_PER_TICK, QUEUEING
+from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._maps.world_map import view_of_tick
 from ecs_movement._movers.polylines import Polylines
@@ -46,10 +46,12 @@ class Bypasses(Feature, saved_as="bypasses"):
             store.feature(Navigator).may_bypass, pool = True, store.feature(Polylines)
             if pool.spare() < MOST_VERTICES:
                 pool.make_room(MOST_VERTICES)
-            ways = Ways(pool.state.rows, pool.vertices.rows, store.table(PlacedShape).rows)
-            view = NO_MAP if flying else view_of_tick(store)
-            self._debt += _CALL_NODES
-            self._debt += plan_bypasses(view, tables, self.lattice, ways, rows, count, place)
+            lines = pool.state.rows, pool.vertices.rows, store.table(PlacedShape).rows
+            view, work = (
+                NO_MAP if flying else view_of_tick(store),
+                Work(self.lattice, *lines, rows, count),
+            )
+            self._debt += _CALL_NODES + plan_bypasses(view, tables, work, place)
 
     def export(self, rows: Ints) -> tuple[Arrays, Arrays]:
         return {}, {"debt": np.array([self._debt], np.int64)} if self._debt else {}
@@ -62,7 +64,7 @@ class Bypasses(Feature, saved_as="bypasses"):
         self._debt = parsed or 0
 
 
-@helper
+@inlined
 def needs_bypass(view: MapView, tables: CrowdTables, place: int) -> bool:
     """It does if it is stopped by something that will not move, or is in a queue among walls.
 
@@ -70,16 +72,15 @@ def needs_bypass(view: MapView, tables: CrowdTables, place: int) -> bool:
     """
     agent, keys = tables.agents[place], tables.neighbours[place]
     unit, state = tables.units[agent.row], tables.states[agent.row]
-    state.has_bypass = state.has_bypass and tables.paths[agent.row].is_bypass
     if agent.airborne or not agent.avoids:
         return False
-    if state.cut_off or (agent.detouring and state.has_bypass):
+    if state.cut_off or agent.bypassing:
         return True
     if state.delay > QUEUEING and obeys_map(view, agent) and not keeps_station(unit):
         by_goal = agent.way_left < 2.0 * agent.pack_radius + unit.goal_radius + agent.sight
         if not by_goal and (agent.detouring or agent.jammed):
             return True
-    if agent.stalled < BYPASS_DELAY or agent.yielding:
+    if agent.stalled < HOLDUP_TIME or agent.yielding:
         return False
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]

@@ -34,16 +34,15 @@ from ecs_movement._crowd.lattice import (
 from ecs_movement._crowd.right_of_way import blocks_prey
 from ecs_movement._crowd.tables import ACTIVE, RESTING, Agent, CrowdTables
 from ecs_movement._crowd.tuning import (
-    BYPASS_DELAY,
-    BYPASS_INTERVAL,
+    BESIDE,
+    HOLDUP_TIME,
     IDLE_DELAY,
-    PACK_SLACK,
+    MEMORY_TIME,
     QUEUEING,
     SLOWEST_QUEUE,
     TOUCHING,
-    WORTH_A_BYPASS,
 )
-from ecs_movement._geometry.plane import capped, in_frame, length
+from ecs_movement._geometry.plane import capped, in_frame, length, nearest_offset
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows, scratch
@@ -63,15 +62,19 @@ _MOST_CORNERS = 128  # In one bypass.
 _STAGES = (1.0, 1.5), (1.0, 1.0), (3.0, 3.0)
 _SPAN = 0.6 * SIDE  # In pitches: the most of a way that one search covers.
 _REJOINING = 12.0  # In pitches: how near to a point of the old path a bypass may rejoin it.
-_BY_LINK = 3.0  # In radii: the same, for the end of a link.
 _MOST_NODES = 12_000  # For a search that the body could do without.
 _THRIFT = 3  # Such a search counts this many times against the budget.
 
 
-class Ways(NamedTuple):
+class Work(NamedTuple):
+    """What a search reads and writes, besides the map and the crowd."""
+
+    lattice: Lattice
     pool: Rows[PoolState]  # Just one.
     vertices: Rows[Vertex]
     outlines: Rows[PlacedShape]
+    rows: Ints  # Of all the bodies,
+    awake: int  # and how many of them have agents.
 
 
 class Target(Record):
@@ -84,6 +87,7 @@ class Target(Record):
     rejoins: bool  # It is a point of the old path, short of the goal.
     exact: bool  # The way ends on the very point.
     lasting: bool  # All the obstacles are there to stay.
+    was_shut: bool  # One of them is on the old way of the body being served.
 
 
 @helper
@@ -95,7 +99,7 @@ def is_obstacle(view: MapView, tables: CrowdTables, agent: Agent, other: Agent) 
     if other.team != agent.team and not share_a_goal(agent, other):
         # One that walks about where there is no room to pass shuts the way too.
         width = 2.0 * (agent.radius + other.radius)
-        return other.stalled > BYPASS_DELAY or (
+        return other.stalled > HOLDUP_TIME or (
             obeys_map(view, agent) and is_narrow(view, other.x, other.y, width)
         )
     if other.range > 0.0 and share_a_goal(agent, other):  # It may move up, but not out of range.
@@ -104,54 +108,52 @@ def is_obstacle(view: MapView, tables: CrowdTables, agent: Agent, other: Agent) 
 
 
 @kernel
-def plan_bypasses(
-    map_view: MapView,
-    tables: CrowdTables,
-    lattice: Lattice,
-    ways: Ways,
-    rows: Ints,
-    count: int,
-    place: int,
-) -> int:
+def plan_bypasses(map_view: MapView, tables: CrowdTables, work: Work, place: int) -> int:
     """Serve one body, and those that can share its search. Returns the nodes visited."""
-    agent, window, target = tables.agents[place], lattice.window[0], scratch(Target)
-    view, visited, own = view_of_agent(map_view, agent), len(rows) // 8, math.inf
+    agent, lattice, target = tables.agents[place], work.lattice, scratch(Target)
+    view, window = view_of_agent(map_view, agent), lattice.window[0]
+    visited, own = len(work.rows) // 8, math.inf
     for stage, (reach, radii) in enumerate(_STAGES):
         pitch = radii * agent.radius
-        _choose_target(tables, ways.vertices, agent, reach * agent.radius, target)
+        _choose_target(tables, work.vertices, agent, reach * agent.radius, target)
         x, y = 0.5 * (agent.x + target.x), 0.5 * (agent.y + target.y)
         begin_search(lattice, x, y, pitch, agent.radius, obeys_map(view, agent))
         window.aim_x, window.aim_y, window.greed = agent.x, agent.y, 1.0
-        _add_bodies(view, tables, lattice, agent, rows, count, target)
-        _offer_target(view, tables, lattice, ways, agent, target)
-        own = _cost_of_own_way(view, tables, lattice, ways.vertices, agent, target)
-        if own < math.inf or (
-            stage and (_search(view, lattice, agent, own) != NOBODY or not window.overflows)
-        ):
+        _add_bodies(view, tables, work, agent, target)
+        _offer_target(view, tables, work, agent, target)
+        own = _cost_of_own_way(view, tables, work, agent, target)
+        if own < math.inf:
+            break
+        if stage and (_search(view, lattice, agent, own) != NOBODY or not window.overflows):
             break
         visited += window.visited
 
-    first_free, sent = ways.pool[0].end, 0
-    for turn in range(count):
-        other = tables.agents[(place + turn) % count]
+    first_free, sent = work.pool[0].end, 0
+    for turn in range(work.awake):
+        other = tables.agents[(place + turn) % work.awake]
         if not (other.wants_bypass and (turn == 0 or _can_share(tables, agent, other))):
             continue
-        if ways.pool[0].end - first_free > MOST_VERTICES - _MOST_CORNERS:
+        if work.pool[0].end - first_free > MOST_VERTICES - _MOST_CORNERS:
             break
-        cost = _cost_of_own_way(view, tables, lattice, ways.vertices, other, target)
+        cost = _cost_of_own_way(view, tables, work, other, target)
         index = _search(view, lattice, other, cost)
         is_shut = index == NOBODY and cost == math.inf
         if is_shut and other.radius < agent.radius:
             continue  # It may fit where the first does not.
         state = tables.states[other.row]
-        state.no_way, state.search_due = is_shut and target.lasting, BYPASS_INTERVAL
+        state.no_way, state.search_due = is_shut and target.lasting, MEMORY_TIME
         state.cut_off, other.wants_bypass = is_shut, False
         if state.no_way and tables.paths[other.row].is_bypass:
             forget(tables.paths[other.row])
-        # Each that is sent another way lengthens the queue there.
-        penalty = (WORTH_A_BYPASS + sent) * other.radius
-        if index != NOBODY and lattice.nodes[index].cost + penalty < cost:
-            sent += _take_bypass(view, tables, lattice, ways, other, index, target, cost)
+        # It must save something, or bodies would dither, and each that goes lengthens that queue.
+        penalty = (2.0 * BESIDE + sent) * other.radius
+        if index == NOBODY or lattice.nodes[index].cost + penalty >= cost:
+            continue
+        path, target.was_shut = tables.paths[other.row], cost == math.inf
+        unit = tables.units[other.row]
+        if target.was_shut or path.pinned or not _is_same_way(view, work, index, path, unit):
+            _take_bypass(view, tables, work, other, index, target)
+            sent += 1
     return (visited + window.visited) * (1 if own == math.inf else _THRIFT)
 
 
@@ -195,11 +197,8 @@ def _choose_target(
     """The goal, or as far along the unit's way as the lattice reaches."""
     unit, path = tables.units[agent.row], tables.paths[agent.row]
     target.x, target.y, target.radius = unit.goal_x, unit.goal_y, unit.goal_radius
-    target.rejoins = (
-        path.cut_short
-        or path.link != NO_LINK
-        or (path.rejoins if path.is_bypass else agent.way_left - unit.goal_radius > _SPAN * pitch)
-    )
+    is_far = path.rejoins if path.is_bypass else agent.way_left - unit.goal_radius > _SPAN * pitch
+    target.rejoins = is_far or path.cut_short or path.link != NO_LINK
     x, y, gone, number, last = agent.x, agent.y, 0.0, 0, not target.rejoins
     while not last and gone < _SPAN * pitch:
         to_x, to_y, last = _corner_of(path, vertices, unit, number)
@@ -208,7 +207,7 @@ def _choose_target(
         target.x, target.y, target.radius = x, y, _REJOINING * pitch
     target.beyond = max(agent.way_left - gone, 0.0) * target.rejoins
     if _is_at_link(path, target):  # No later search would get it round what stands there.
-        target.radius = _BY_LINK * agent.radius
+        target.radius = (1.0 + BESIDE) * agent.radius
 
 
 @inlined
@@ -219,18 +218,14 @@ def _is_at_link(path: PathState, target: Target) -> bool:
 
 @helper
 def _cost_of_own_way(
-    view: MapView,
-    tables: CrowdTables,
-    lattice: Lattice,
-    vertices: Rows[Vertex],
-    agent: Agent,
-    target: Target,
+    view: MapView, tables: CrowdTables, work: Work, agent: Agent, target: Target
 ) -> float:
     """Up to where that way comes within the target's radius."""
     unit, path = tables.units[agent.row], tables.paths[agent.row]
     x, y, cost, number, last = agent.x, agent.y, 0.0, 0, False
+    sight = SIGHT_LINE * agent.radius
     while not last and cost < math.inf:
-        to_x, to_y, last = _corner_of(path, vertices, unit, number)
+        to_x, to_y, last = _corner_of(path, work.vertices, unit, number)
         run, number = length(to_x - x, to_y - y), number + 1
         if run == 0.0:
             continue
@@ -239,81 +234,71 @@ def _cost_of_own_way(
         if abs(aside) <= target.radius and ahead > 0.0 and entry < run:
             share = max(entry, 0.0) / run
             at_x, at_y = x + share * (to_x - x), y + share * (to_y - y)
-            if not target.rejoins or sees(
-                view, at_x, at_y, target.x, target.y, SIGHT_LINE * agent.radius
-            ):
+            if not target.rejoins or sees(view, at_x, at_y, target.x, target.y, sight):
                 to_x, to_y, run, last = at_x, at_y, share * run, True
-        cost += (
-            cost_among_bodies(lattice, x, y, to_x, to_y) + line_cost(view, x, y, to_x, to_y) - run
-        )
+        cost += cost_among_bodies(work.lattice, x, y, to_x, to_y)
+        cost += line_cost(view, x, y, to_x, to_y) - run
         x, y = to_x, to_y
     return cost + target.rejoins * length(target.x - x, target.y - y)
 
 
 @inlined
+def _may_stop_short(agent: Agent) -> bool:
+    """Whether coming as near as other bodies allow will do. For a catch, it will not."""
+    return agent.prey_row == NOBODY or agent.escorting
+
+
+@inlined
 def _add_bodies(
-    view: MapView,
-    tables: CrowdTables,
-    lattice: Lattice,
-    agent: Agent,
-    rows: Ints,
-    count: int,
-    target: Target,
+    view: MapView, tables: CrowdTables, work: Work, agent: Agent, target: Target
 ) -> None:
     unit, own_filter, target.lasting = tables.units[agent.row], tables.filters[agent.row], True
-    for place in range(count):
+    lattice = work.lattice
+    for place in range(work.awake):
         other = tables.agents[place]
         if other.flying != agent.flying or not meet(own_filter, tables.filters[other.row]):
             continue
         if is_obstacle(view, tables, agent, other):
             add_obstacle(lattice, other.x, other.y, other.radius)
             target.lasting &= other.role != ACTIVE or other.prey_row == agent.row
-            covers = (
-                stays_put(other, agent) and not other.packed and covers_goal(agent, unit, other)
-            )
-            if covers and not target.rejoins:
+            may_cover = stays_put(other, agent) and not (other.packed or target.rejoins)
+            if may_cover and _may_stop_short(agent) and covers_goal(agent, unit, other):
                 reach = agent.radius + other.radius
                 target.x, target.y, target.radius = other.x, other.y, TOUCHING * reach
         elif other.role == ACTIVE and tables.states[other.row].delay > 0.5 * QUEUEING:
             pace = max(1.0 - tables.states[other.row].delay, SLOWEST_QUEUE)
             add_slow_ground(lattice, other.x, other.y, other.radius, 1.0 / pace)
-    for row in rows:  # Sleepers may have been left out of the tick.
+    for row in work.rows:  # Sleepers may have been left out of the tick.
         rest, body = tables.rests[row], tables.colliders[row]
         firm = rest.asleep and not (rest.loose and body.avoids and body.team == agent.team)
-        if (
-            firm
-            and body.flying == agent.flying
-            and row != agent.prey_row
-            and meet(own_filter, tables.filters[row])
-        ):
+        firm &= body.flying == agent.flying and row != agent.prey_row
+        if firm and meet(own_filter, tables.filters[row]):
             add_obstacle(lattice, rest.x, rest.y, body.radius)
-    threat = tables.flees[agent.row]
+    threat, dearest = tables.flees[agent.row], 1.0 / SLOWEST_QUEUE
     if threat.range > 0.0:
-        add_slow_ground(
-            lattice, threat.x, threat.y, threat.range - agent.radius, 1.0 / SLOWEST_QUEUE
-        )
+        add_slow_ground(lattice, threat.x, threat.y, threat.range - agent.radius, dearest)
 
 
 @inlined
 def _offer_target(
-    view: MapView, tables: CrowdTables, lattice: Lattice, ways: Ways, agent: Agent, target: Target
+    view: MapView, tables: CrowdTables, work: Work, agent: Agent, target: Target
 ) -> None:
-    window, chase, x, y = lattice.window[0], tables.chases[agent.row], target.x, target.y
-    target.exact = target.rejoins
+    lattice, chase, x, y = work.lattice, tables.chases[agent.row], target.x, target.y
+    window, target.exact = lattice.window[0], target.rejoins
     if target.rejoins:
         offer_disc(view, lattice, x, y, target.radius, 1.0, 1.0)
         target.lasting &= window.queued > 0
     elif tables.units[agent.row].order == FOLLOW and chase.outlined:
         reach = 0.0 if chase.hidden else chase.radius - chase.overlap
-        offer_outline(view, lattice, ways.outlines[agent.prey_row], ways.vertices, reach)
-        target.radius = min(target.radius, ways.outlines[agent.prey_row].extent + reach)
-    elif target.radius == 0.0 and agent.pack_radius > 0.0:
-        target.radius = agent.pack_radius + PACK_SLACK * agent.radius
+        offer_outline(view, lattice, work.outlines[agent.prey_row], work.vertices, reach)
+        target.radius = min(target.radius, work.outlines[agent.prey_row].extent + reach)
+    elif target.radius == 0.0 and agent.pack_radius > 0.0 and _may_stop_short(agent):
+        target.radius = agent.pack_radius + TOUCHING * agent.radius
         offer_disc(view, lattice, x, y, target.radius, SIGHT_LINE, 0.0)
     else:
         offer_disc(view, lattice, x, y, target.radius, 0.0, 0.0)
         if not window.queued and target.radius <= agent.radius:
-            offer_disc(view, lattice, x, y, 1.5 * window.pitch, SIGHT_LINE, 1.0)
+            offer_disc(view, lattice, x, y, math.sqrt(2.0) * window.pitch, SIGHT_LINE, 1.0)
             target.exact = True
 
 
@@ -334,24 +319,11 @@ def _search(view: MapView, lattice: Lattice, agent: Agent, own_cost: float) -> i
 
 @helper
 def _take_bypass(
-    view: MapView,
-    tables: CrowdTables,
-    lattice: Lattice,
-    ways: Ways,
-    agent: Agent,
-    index: int,
-    target: Target,
-    own_cost: float,
-) -> bool:
-    """Make the way from a node the body's path, unless it is the way that it is on."""
-    unit, path, vertices = tables.units[agent.row], tables.paths[agent.row], ways.vertices
-    if (
-        own_cost < math.inf
-        and path.pinned == 0
-        and _is_same_way(view, lattice, index, path, vertices, unit)
-    ):
-        return False
-    start, count, pinned, x, y = ways.pool[0].end, 0, 0, agent.x, agent.y
+    view: MapView, tables: CrowdTables, work: Work, agent: Agent, index: int, target: Target
+) -> None:
+    """Make the way from a node the body's path."""
+    unit, path, vertices = tables.units[agent.row], tables.paths[agent.row], work.vertices
+    lattice, start, count, pinned, x, y = work.lattice, work.pool[0].end, 0, 0, agent.x, agent.y
     while index != NOBODY and count < _MOST_CORNERS - 1:
         node = lattice.nodes[index]
         index = node.parent
@@ -369,38 +341,33 @@ def _take_bypass(
     if target.exact and index == NOBODY:
         x, y = vertices[start + count].x, vertices[start + count].y = target.x, target.y
         count += 1
-    elif own_cost == math.inf:
+    elif target.was_shut:
         pinned = count  # It ends on a free place in range.
     first = vertices[start]
     link = path.link if index == NOBODY and _is_at_link(path, target) else NO_LINK
     forget(path)
-    take_path(path, vertices, ways.pool[0], count)
-    tables.states[agent.row].has_bypass = True
+    take_path(path, vertices, work.pool[0], count)
     path.mode, path.is_bypass, path.pinned, path.radius = ON_PATH, True, pinned, agent.radius
     path.goal_x, path.goal_y = path.planned_x, path.planned_y = unit.goal_x, unit.goal_y
     path.aim_x, path.aim_y, path.rejoins = first.x, first.y, target.rejoins
     path.beyond = target.beyond if target.rejoins else length(unit.goal_x - x, unit.goal_y - y)
     if link != NO_LINK:
         path.link, path.beyond = link, 0.0
-    return True
 
 
 @inlined
-def _is_same_way(
-    view: MapView, lattice: Lattice, index: int, path: PathState, vertices: Rows[Vertex], unit: Unit
-) -> bool:
+def _is_same_way(view: MapView, work: Work, index: int, path: PathState, unit: Unit) -> bool:
     """Whether no wall parts any node of a way from the nearest point of the unit's own."""
+    lattice, vertices = work.lattice, work.vertices
     while index != NOBODY:
         node, x, y, number, last = lattice.nodes[index], unit.x, unit.y, 0, False
         least, near_x, near_y = math.inf, x, y
         while not last and number < _MOST_CORNERS:
             to_x, to_y, last = _corner_of(path, vertices, unit, number)
-            dx, dy, number = to_x - x, to_y - y, number + 1
-            share = ((node.x - x) * dx + (node.y - y) * dy) / max(dx * dx + dy * dy, ON_TARGET)
-            x, y = x + min(max(share, 0.0), 1.0) * dx, y + min(max(share, 0.0), 1.0) * dy
-            if length(x - node.x, y - node.y) < least:
-                least, near_x, near_y = length(x - node.x, y - node.y), x, y
-            x, y = to_x, to_y
+            dx, dy = nearest_offset(x - node.x, y - node.y, to_x - node.x, to_y - node.y)
+            if length(dx, dy) < least:
+                least, near_x, near_y = length(dx, dy), node.x + dx, node.y + dy
+            x, y, number = to_x, to_y, number + 1
         if not sees(view, node.x, node.y, near_x, near_y, SIGHT_LINE * lattice.window[0].radius):
             return False
         index = node.parent

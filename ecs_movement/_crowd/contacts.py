@@ -6,17 +6,17 @@ body goes first, and the passes can be spread over threads.
 
 import math
 
-from ecs_movement._crowd.agents import obeys_map, run_before, share_a_goal
+from ecs_movement._crowd.agents import both_walls, obeys_map, run_before, share_a_goal
 from ecs_movement._crowd.neighbours import key_at, place_of
-from ecs_movement._crowd.right_of_way import goes_first, share_by_weight, share_of
+from ecs_movement._crowd.right_of_way import goes_first, share_by_weight
 from ecs_movement._crowd.tables import ACTIVE, NEIGHBOURS, ROOTED, Agent, CrowdTables, Disc
-from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, MARGIN, PRIORITY_WEIGHT, SPREAD
+from ecs_movement._crowd.tuning import BOW_WAVE, CRAWL, DEEP, MARGIN, PRIORITY_WEIGHT, TOUCHING
 from ecs_movement._geometry.plane import capped, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, prefetch
-from ecs_movement._kernels.records import IntGrid, Ints, Rows
+from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import keep_in_bounds, meet_wall
 from ecs_movement._store.identity import NOBODY
@@ -32,6 +32,8 @@ STILL_DEEP = 2  # and one of those overlapped another deeply, going into this pa
 # that easing apart comes to an end.
 _TOLERANCE = 0.002
 _GOLDEN_ANGLE = math.pi * (3.0 - math.sqrt(5.0))
+
+Passes = tuple[Rows[Disc], Rows[Disc]]  # Before one, and after it.
 
 
 @kernel
@@ -60,9 +62,8 @@ def count_near(
     largest, spread = summary.largest, BOW_WAVE if summary.packs else MARGIN
     for place in range(max(start, 0), stop):
         disc, near = discs[place], 0
-        last = key_at(
-            disc.radius, disc.radius + (spread - 1.0) * (disc.radius + largest) + 2.0 * furthest
-        )
+        gap = (spread - 1.0) * (disc.radius + largest) + 2.0 * furthest
+        last = key_at(disc.radius, disc.radius + gap)
         for slot in range(NEIGHBOURS):
             near += tables.neighbours[place, slot] <= last
         disc.near = near
@@ -128,20 +129,10 @@ def _first_firm(
 
 @kernel
 def ease_apart(
-    start: int,
-    stop: int,
-    early: bool,
-    dt: float,
-    agents: Rows[Agent],
-    neighbours: IntGrid,
-    units: Rows[Unit],
-    origins: Rows[Origin],
-    walls: Rows[NearWalls],
-    before: Rows[Disc],
-    after: Rows[Disc],
+    start: int, stop: int, early: bool, dt: float, tables: CrowdTables, discs: Passes
 ) -> int:
     """One pass. Returns 0, PUSHED or STILL_DEEP."""
-    outcome = 0
+    (before, after), agents, neighbours, outcome = discs, tables.agents, tables.neighbours, 0
     for place in range(max(start, 0), stop):
         disc, eased = before[place], after[place]
         eased.x, eased.y, eased.radius = disc.x, disc.y, disc.radius
@@ -154,25 +145,23 @@ def ease_apart(
         push_x = push_y = load = 0.0
         for slot in range(min(disc.near, agent.count)):
             other_place = place_of(neighbours[place, slot])
-            other = before[other_place]
+            other, pusher = before[other_place], agents[other_place]
             dx, dy, reach = disc.x - other.x, disc.y - other.y, disc.radius + other.radius
             gap_squared, share = dx * dx + dy * dy, 0.0
-            if early and agent.spreading > 0.0 and _spreads_from(agent, agents[other_place]):
-                fellow = agents[other_place].packed
-                reach *= SPREAD if fellow else BOW_WAVE
-                share = 0.5 if fellow else 0.8
-            crowded |= gap_squared < 1.01 * reach * reach
+            spreads = early and agent.spreading > 0.0 and agent.team == pusher.team
+            if spreads and share_a_goal(agent, pusher):
+                reach, share = (TOUCHING * reach, 0.5) if pusher.packed else (BOW_WAVE * reach, 1.0)
+            crowded |= gap_squared < MARGIN * reach * reach
             if gap_squared >= squared((1.0 - _TOLERANCE) * reach):
                 continue
             distance = math.sqrt(gap_squared)
             deep |= distance < DEEP * (disc.radius + other.radius)
-            share = share or _share_of_push(agent, agents[other_place], disc, other, early)
+            share = share or _share_of_push(agent, pusher, disc, other, early)
             depth = share * ((1.0 + _TOLERANCE) * reach - distance)
             if distance <= 1e-9 * reach:
                 dx, dy = _parting(place, other_place)
                 distance = length(dx, dy)
             push_x, push_y = push_x + depth * dx / distance, push_y + depth * dy / distance
-            pusher = agents[other_place]
             if early and agent.yielding and dx * pusher.lane_x + dy * pusher.lane_y > 0.0:
                 # It slips off the way that it means to go, or it could be pinned in a corner.
                 push_x += depth * agent.lane_x
@@ -181,14 +170,14 @@ def ease_apart(
         eased.crowded = crowded
         if early and agent.in_door:
             push_x, push_y = _inwards_only(agent, push_x, push_y)
-        if load > 0.0:
+        if load > 0.0 or min(agent.range, agent.spreading) > 0.0:  # Or it could yield out of range.
             scale = 1.0 / max(load, 1.0)  # Many pushes at full strength would overshoot.
             eased.x, eased.y = disc.x + scale * push_x, disc.y + scale * push_y
-            if agent.range > 0.0:
-                _keep_in_range(agent, eased)
-            _keep_off_walls(agent, walls[agent.row], eased)
-            _keep_within_speed(agent, units[agent.row], origins[agent.row], eased, dt)
-            least = 0.1 * _TOLERANCE * min(disc.radius, agent.speed * dt)
+            if agent.range > 0.0 and _keep_in_range(agent, eased) and not (deep or agent.spreading):
+                eased.x, eased.y = disc.x, disc.y  # Or a full pack would creep round for ever.
+            _keep_off_walls(agent, tables.walls[agent.row], eased)
+            _keep_within_speed(agent, tables.units[agent.row], tables.origins[agent.row], eased, dt)
+            least = CRAWL * _TOLERANCE * min(disc.radius, agent.speed * dt)
             if length(eased.x - disc.x, eased.y - disc.y) < least:
                 eased.x, eased.y = disc.x, disc.y
             else:
@@ -207,25 +196,20 @@ def _inwards_only(agent: Agent, x: float, y: float) -> tuple[float, float]:
 
 
 @helper
-def _keep_in_range(agent: Agent, disc: Disc) -> None:
+def _keep_in_range(agent: Agent, disc: Disc) -> bool:
+    """Returns whether it had been pushed out."""
     dx, dy = disc.x - agent.goal_x, disc.y - agent.goal_y
-    limit = max(
-        agent.range * (1.0 - _TOLERANCE), length(agent.x - agent.goal_x, agent.y - agent.goal_y)
-    )
-    if length(dx, dy) > limit:
-        dx, dy = capped(dx, dy, limit)
-        disc.x, disc.y = agent.goal_x + dx, agent.goal_y + dy
+    before = length(agent.x - agent.goal_x, agent.y - agent.goal_y)
+    limit = max(agent.range * (1.0 - _TOLERANCE), before)
+    if length(dx, dy) <= limit:
+        return False
+    dx, dy = capped(dx, dy, limit)
+    disc.x, disc.y = agent.goal_x + dx, agent.goal_y + dy
+    return True
 
 
 @inlined
-def _spreads_from(agent: Agent, other: Agent) -> bool:
-    return agent.team == other.team and share_a_goal(agent, other)
-
-
-@inlined
-def _share_of_push(
-    agent: Agent, other: Agent, disc: Disc, others: Disc, by_priority: bool
-) -> float:
+def _share_of_push(agent: Agent, other: Agent, disc: Disc, others: Disc, early: bool) -> float:
     if agent.firmness != other.firmness:
         return 1.0 if agent.firmness < other.firmness else 0.0
     if agent.team != other.team:
@@ -233,9 +217,9 @@ def _share_of_push(
     follows = agent.prey_row == other.row or agent.leader == other.entity
     if follows != (other.prey_row == agent.row or other.leader == agent.entity):
         return 1.0 if follows else 0.0  # Or they would shove their leader about for ever.
-    if not (by_priority and (agent.jammed or other.jammed)) or agent.crushed or other.crushed:
-        return share_of(agent, other)
-    weight = agent.weight * (PRIORITY_WEIGHT if goes_first(agent, other) else 1.0 / PRIORITY_WEIGHT)
+    weight = agent.weight
+    if early and (agent.jammed or other.jammed) and not (agent.crushed or other.crushed):
+        weight *= PRIORITY_WEIGHT if goes_first(agent, other) else 1.0 / PRIORITY_WEIGHT
     return share_by_weight(weight, other.weight)
 
 
@@ -255,7 +239,8 @@ def _share_of_blame(agent: Agent, other: Agent, disc: Disc, others: Disc) -> flo
     if agent.avoids != other.avoids:
         return 1.0 if agent.avoids else 0.0
     chases, is_chased = agent.prey_row == other.row, other.prey_row == agent.row
-    return share_of(agent, other) if chases == is_chased else 1.0 if chases else 0.0
+    share = share_by_weight(agent.weight, other.weight)
+    return share if chases == is_chased else 1.0 if chases else 0.0
 
 
 @helper
@@ -267,10 +252,7 @@ def _parting(place: int, other_place: int) -> tuple[float, float]:
 
 @helper
 def _keep_off_walls(agent: Agent, near: NearWalls, disc: Disc) -> None:
-    for x, y, gap in (
-        (near.first_x, near.first_y, near.first_gap),
-        (near.second_x, near.second_y, near.second_gap),
-    ):
+    for x, y, gap in both_walls(near):
         depth = max(-(disc.x - agent.x) * x - (disc.y - agent.y) * y - max(gap, 0.0), 0.0)
         disc.x, disc.y = disc.x + depth * x, disc.y + depth * y
 

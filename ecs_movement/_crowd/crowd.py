@@ -14,7 +14,7 @@ from ecs_movement._checks import (
     positive_or_infinite,
     signed,
 )
-from ecs_movement._crowd.agents import ANY_LAYER, ceiling_under, fill_agents, pick_class
+from ecs_movement._crowd.agents import ANY_LAYER, SIZE_RATIO, fill_agents, pick_class
 from ecs_movement._crowd.avoidance import avoid
 from ecs_movement._crowd.bypass import Bypasses
 from ecs_movement._crowd.contacts import (
@@ -26,9 +26,15 @@ from ecs_movement._crowd.contacts import (
     write_moves,
 )
 from ecs_movement._crowd.neighbours import MOST_BODIES, Among, aim_at_chains, find_neighbours
-from ecs_movement._crowd.pack_ground import KEPT_EXTENTS, Pack, PackExtent, measure_packs
+from ecs_movement._crowd.pack_ground import (
+    KEPT_EXTENTS,
+    Pack,
+    PackExtent,
+    PackMemory,
+    measure_packs,
+)
 from ecs_movement._crowd.reports import report
-from ecs_movement._crowd.right_of_way import issue_priorities, new_streams
+from ecs_movement._crowd.right_of_way import STREAMS_AT_ONCE, Stream, issue_priorities
 from ecs_movement._crowd.shunting import shunt_anchors
 from ecs_movement._crowd.sleep import list_awake
 from ecs_movement._crowd.tables import (
@@ -57,7 +63,7 @@ from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import Table
 from ecs_movement._units.census import Census
-from ecs_movement._units.columns import Collider, Command, ContactFilter, Lane, Origin, Unit
+from ecs_movement._units.columns import Collider, Command, ContactFilter, Lane
 from ecs_movement._units.pose import Position
 from ecs_movement._units.stages import Stage
 from ecs_movement._units.tiers import Tiers
@@ -68,8 +74,8 @@ _MOST_CLASSES = 12  # Of size. The last takes all the bodies that are smaller st
 _MOST_LAYERS = 8  # Up to this many get grids of their own. With more, all share the same grids.
 _NO_FILTERS = new_rows(ContactFilter, 0)
 _CELL_SIZE = 5.0  # In radii of the class's largest body.
-_BODIES_PER_THREAD = 400
-_LIGHT_WORK = 1500  # Bodies to a thread, for kernels that do little for each.
+_BODIES_PER_THREAD = 200
+_LIGHT_WORK = 750  # Bodies to a thread, for kernels that do little for each.
 
 
 class Body(Component):
@@ -114,22 +120,19 @@ class Body(Component):
         self.terrain = terrain
 
     def _arguments(self) -> dict[str, Any]:
-        return super()._arguments() | {
-            "terrain": None if self.terrain is None else dict(self.terrain)
-        }
+        terrain = None if self.terrain is None else dict(self.terrain)
+        return super()._arguments() | {"terrain": terrain}
 
     @classmethod
     def _export(cls, instances: list[Self]) -> dict[str, list[Any]]:
-        tables = [
-            None if each.terrain is None else list(each.terrain.items()) for each in instances
-        ]
-        return super()._export(instances) | {"terrain": tables}
+        tables = (each.terrain for each in instances)
+        pairs = [None if table is None else list(table.items()) for table in tables]
+        return super()._export(instances) | {"terrain": pairs}
 
     @classmethod
     def _import(cls, count: int, values: dict[str, list[Any]]) -> list[Self]:
-        tables = [
-            None if each is None else dict(each) for each in values.get("terrain", [None] * count)
-        ]
+        pairs = values.get("terrain", [None] * count)
+        tables = [None if each is None else dict(each) for each in pairs]
         return super()._import(count, values | {"terrain": tables})
 
     def _write(self, store: Store, row: int) -> None:
@@ -195,7 +198,7 @@ class Crowd(Feature):
         self._count = self._capacity = 0
         self._summary, self._extents = Table(Summary, 1), Table(PackExtent, KEPT_EXTENTS)
         self._measured_on = -1  # The WorldMap's revision.
-        self._streams = new_streams()
+        self._streams = new_rows(Stream, STREAMS_AT_ONCE)
 
     def after_sync(self) -> None:
         self._surveyed, store = False, self.store
@@ -211,19 +214,16 @@ class Crowd(Feature):
         write_wanted(self.store, self.store.feature(Tiers).due(self._rows()), dt)
 
     def avoid(self, dt: float) -> None:
-        store, map_view = self.store, view_of_tick(self.store)
-        if len(store.feature(Tiers).due(self._rows())):
+        store, map_view, rows = self.store, view_of_tick(self.store), self._rows()
+        tiers = store.feature(Tiers)
+        if len(tiers.due(rows)):
             self._survey(dt)
             if self._summary.fields.priorities[0]:
-                issue_priorities(
-                    self._rows(), store.feature(Tiers).moving, self._tables, self._streams
-                )
+                issue_priorities(rows, tiers.moving, self._tables, self._streams)
             spread(avoid, self._count, _BODIES_PER_THREAD, dt, map_view, self._tables)
-        if store.feature(Tiers).moving and has_map(store):
-            self._make_room(len(self._rows()))
-            shunt_anchors(
-                map_view, self._tables, store.feature(Tiers).due(store.feature(Navigator).rows), dt
-            )
+        if tiers.moving and has_map(store):
+            self._make_room(len(rows))
+            shunt_anchors(map_view, self._tables, tiers.due(store.feature(Navigator).rows), dt)
 
     def survey(self) -> tuple[CrowdTables, int]:
         """The tables, and how many agents `avoid` has filled in for this tier."""
@@ -237,22 +237,20 @@ class Crowd(Feature):
             self._survey(dt)
         self._surveyed = False  # The passes below overwrite the discs.
         count, tables, (before, after) = self._count, self._tables, self._discs
-        agents, units, origins = tables.agents, tables.units, self.store.table(Origin).rows
         furthest = spread(read_moves, count, _LIGHT_WORK, dt, tables, before)
         spread(count_near, count, _LIGHT_WORK, furthest, tables, before)
         if self._summary.fields.sliders[0]:
             slide_along_bodies(count, dt, view_of_tick(self.store), tables, before)
-        shared = dt, agents, tables.neighbours, units, origins, tables.walls
         extra = min(max(round(dt * EARLY_RATE) - EARLY_PASSES, 0), MOST_PASSES)
         for done in range(1 - extra, MOST_PASSES + 1):
             early = done <= EARLY_PASSES
-            outcome = spread(ease_apart, count, _LIGHT_WORK, early, *shared, before, after)
+            outcome = spread(ease_apart, count, _LIGHT_WORK, early, dt, tables, (before, after))
             before, after = after, before
             if done == 1 - extra and not outcome:
                 return
             if done > 0 and done % PASSES == 0 and outcome < STILL_DEEP:
                 break
-        write_moves(count, agents, units, before)
+        write_moves(count, tables.agents, tables.units, before)
         self.store.feature(Census).moved = True
 
     def report(self, dt: float) -> None:
@@ -260,15 +258,12 @@ class Crowd(Feature):
             return
         map_view, tables = view_of_tick(self.store), self._tables
         if self._summary.fields.packs[0]:
-            if self._measured_on != (
-                now := self.store.feature(WorldMap).revision if is_map(map_view) else -1
-            ):
-                self._measured_on, self._extents.array[:] = now, 0
-            lattice = self._bypasses.lattice
+            revision = self.store.feature(WorldMap).revision if is_map(map_view) else -1
+            if self._measured_on != revision:
+                self._measured_on, self._extents.array[:] = revision, 0
+            memory = PackMemory(self._bypasses.lattice, self._packs, self._extents.rows)
             for start, stop in self._altitudes:
-                measure_packs(
-                    start, stop, map_view, tables, lattice, self._packs, self._extents.rows
-                )
+                measure_packs(start, stop, map_view, tables, memory)
         spread(report, self._count, _LIGHT_WORK, dt, map_view, tables)
         self._bypasses.plan(tables, self._rows(), self._count * self._summary.fields.bypasses[0])
 
@@ -276,40 +271,26 @@ class Crowd(Feature):
         """Fill in the agents, and find their neighbours."""
         store, rows = self.store, self._rows()
         self._make_room(len(rows))
+        tables, has_riders = self._tables, store.feature(Census).has_riders
         layers, marks = self._layers_in_use(rows), self._marks[: _marks_for(len(rows))]
-        if (awake := list_awake(rows, dt, self._tables, marks, self._awake)) >= 0:
+        if (awake := list_awake(rows, dt, tables, marks, self._awake)) >= 0:
             rows = self._awake[:awake]
-        self._count, self._altitudes, self._summary.array[0] = 0, [], 0
-        filters = (
-            self._tables.filters
-            if self.has_layers or store.feature(Census).has_riders
-            else _NO_FILTERS
-        )
+        self._count, self._altitudes, self._summary.bytes[0] = 0, [], 0
+        bodies = self._discs[0], tables.filters if self.has_layers or has_riders else _NO_FILTERS
         for flying in (False, True):
-            first, classes = self._count, self._classes[flying]
-            used = 0
+            first, used = self._count, 0
             for layer in layers:
                 if self._count < len(rows):
                     used = self._add_grids(rows, flying, layer, used, dt)
             # The fullest grid comes first, since what it yields narrows the search of the others.
-            for each in sorted(classes[:used], key=lambda each: -each.grid.count):
-                among = Among(
-                    each.grid, each.first, each.largest, each.layers, self._discs[0], filters
-                )
-                outputs = each.guesses, self._tables.neighbours
-                spread(
-                    find_neighbours,
-                    self._count - first,
-                    _BODIES_PER_THREAD,
-                    first,
-                    among,
-                    self._tables.agents,
-                    *outputs,
-                )
+            for each in sorted(self._classes[flying][:used], key=lambda each: -each.grid.count):
+                among = Among(each.grid, each.first, each.largest, each.layers, *bodies)
+                inputs = first, among, tables.agents, each.guesses, tables.neighbours
+                spread(find_neighbours, self._count - first, _BODIES_PER_THREAD, *inputs)
             if used:
                 self._altitudes.append((first, self._count))
-        if store.feature(Census).has_riders:
-            aim_at_chains(self._count, self._tables)
+        if has_riders:
+            aim_at_chains(self._count, tables)
         self._surveyed = True
 
     def _layers_in_use(self, rows: Ints) -> list[int]:
@@ -327,32 +308,19 @@ class Crowd(Feature):
         store, tables, classes = self.store, self._tables, self._classes[flying]
         picked, ceiling, summary = store.scratch_rows, math.inf, self._summary.fields
         for left in range(_MOST_CLASSES, 0, -1):
-            count, largest, smaller = pick_class(
-                rows, tables.colliders, tables.filters, flying, layer, ceiling, left == 1, picked
-            )
+            wanted = flying, layer, ceiling, left == 1
+            count, largest, smaller = pick_class(rows, tables, *wanted, picked)
             if not count:
                 break
             if used == len(classes):
                 classes.append(_SizeClass(store.capacity))
             each = classes[used]
             each.first, each.largest, each.layers = self._count, largest, layer
-            each.grid = each.index.build(
-                store.table(Unit).rows, picked[:count], _CELL_SIZE * largest
-            )
+            each.grid = each.index.build(tables.units, picked[:count], _CELL_SIZE * largest)
             summary.largest[0] = max(summary.largest[0], largest)
-            spread(
-                fill_agents,
-                count,
-                _LIGHT_WORK,
-                each.first,
-                store.feature(Tiers).moving,
-                dt,
-                picked,
-                each.grid.places,
-                self._discs[0],
-                tables,
-            )
-            used, ceiling, self._count = used + 1, ceiling_under(largest), self._count + count
+            inputs = each.first, store.feature(Tiers).moving, dt, picked, each.grid.places
+            spread(fill_agents, count, _LIGHT_WORK, *inputs, self._discs[0], tables)
+            used, ceiling, self._count = used + 1, largest / SIZE_RATIO, self._count + count
             if not smaller:
                 break
         return used

@@ -4,12 +4,13 @@ Where traffic flows, that is ORCA's, which looks well ahead and shares the dodge
 only mind the gaps between them, and right of way says who must leave one open.
 """
 
+import math
 from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._crowd.agents import ignores
+from ecs_movement._crowd.agents import both_walls, ignores
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.orca import ways_out
 from ecs_movement._crowd.right_of_way import pressing_speed, share_by_weight
@@ -17,15 +18,16 @@ from ecs_movement._crowd.shunting import closing_speed
 from ecs_movement._crowd.solver import PLANES, UNUSED, WALL_PLANES, HalfPlanes, PerPlane, put_planes
 from ecs_movement._crowd.tables import RESTING, Agent
 from ecs_movement._crowd.tuning import (
-    CLOSING_TIME,
+    DEEP,
     FLOWING_HORIZONS,
     FOLLOWING,
     MARGIN,
-    TWO_WAY_TIME,
+    MEMORY_TIME,
+    REACTION_TIME,
 )
 from ecs_movement._crowd.veering import go_together, lane_widths, two_way_time
 from ecs_movement._geometry.plane import length
-from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.compiled import inlined
 from ecs_movement._kernels.lanes import (
     Lanes,
     RowLanes,
@@ -33,6 +35,7 @@ from ecs_movement._kernels.lanes import (
     greater,
     lane_numbers,
     lesser,
+    load,
     lowest_bit,
     put,
     where,
@@ -50,26 +53,17 @@ class _Meetings(Record):
 def heed_walls(near: NearWalls, dt: float, planes: HalfPlanes) -> bool:
     """Add a half-plane for each near wall, and say if there is any. Call `heed_bodies` first."""
     index = 0
-    for x, y, gap in (
-        (near.first_x, near.first_y, near.first_gap),
-        (near.second_x, near.second_y, near.second_gap),
-    ):
+    for x, y, gap in both_walls(near):
         if x != 0.0 or y != 0.0:
             planes.normal_x[index], planes.normal_y[index] = x, y
-            planes.offset[index] = -max(gap, 0.0) / max(dt, CLOSING_TIME)
+            planes.offset[index] = -max(gap, 0.0) / max(dt, REACTION_TIME)
             index += 1
     return index > 0
 
 
 @inlined
 def heed_bodies(
-    agent: Agent,
-    braking: float,
-    agents: Rows[Agent],
-    keys: Ints,
-    dt: float,
-    planes: HalfPlanes,
-    flows: bool,
+    agent: Agent, agents: Rows[Agent], keys: Ints, dt: float, planes: HalfPlanes, flows: bool
 ) -> tuple[float, float, float]:
     """Fill in all the half-planes: first as for two that share a dodge, then the exceptions.
 
@@ -78,7 +72,7 @@ def heed_bodies(
     if not agent.count:
         put_planes(planes, 0.0, 0.0, UNUSED)
         return 0.0, 0.0, 0.0
-    met, parting, exceptions = scratch(_Meetings), 1.0 / max(dt, CLOSING_TIME), 0
+    met, parting, exceptions = scratch(_Meetings), 1.0 / max(dt, REACTION_TIME), 0
     for index in range(PLANES):  # The walls' lanes get any body, and are not heeded.
         met.place[index] = place_of(keys[max(index - WALL_PLANES, 0)])
     for index in range(WALL_PLANES, PLANES):
@@ -92,17 +86,17 @@ def heed_bodies(
         urgency = where(others.packed, greater(urgency, 0.5 * parting), urgency)
     vx, vy = agent.vx - others.vx, agent.vy - others.vy
     x, y, depth = ways_out(dx, dy, vx, vy, reach, urgency, parting)
-    offset = _share_dodge(agent, others, x, y, depth, exceptions != 0 or agent.airborne, flows)
+    offset = _share_dodge(agent, others, x, y, depth, flows)
 
     heeded = (lane_numbers(x) >= WALL_PLANES) & (lane_numbers(x) < WALL_PLANES + agent.count)
     two_way = left = right = 0.0
-    if agent.two_way < 0.5 * TWO_WAY_TIME:
+    if agent.two_way < 0.5 * MEMORY_TIME:
         two_way = two_way_time(agent, others, heeded, dt)
     if agent.keeps_lane:
         left, right = lane_widths(agent, others, heeded)
     heeded = heeded & (x * x + y * y >= 0.5)  # Bodies on one point are left to the contacts.
     if (exceptions or agent.jammed) and not agent.airborne:
-        far = reach + _widest_gap_to_mind(agent.speed, braking, dt)
+        far = reach + _widest_gap_to_mind(agent.speed, agent.braking, dt)
         in_jam = others.can_wait & (others.jammed | agent.jammed)
         heeded = heeded & ((dx * dx + dy * dy < far * far) | ~in_jam)
     put_planes(planes, x, y, where(heeded & (offset > -agent.speed), offset, UNUSED))
@@ -114,30 +108,26 @@ def heed_bodies(
     while exceptions:
         index, exceptions = lowest_bit(exceptions), exceptions & (exceptions - 1)
         other = agents[place_of(keys[index - WALL_PLANES])]
-        _heed_exception(agent, braking, other, met.depth[index], dt, planes, index)
+        _heed_exception(agent, other, met.depth[index], dt, planes, index)
     return two_way, left, right
 
 
-@helper
-def weigh_planes(agent: Agent, agents: Rows[Agent], keys: Ints, planes: HalfPlanes) -> None:
-    """The further off a neighbour is, the more its half-plane may retreat. A wall's never does."""
-    put(planes.give, 0.0)
-    for slot in range(agent.count):
+@inlined
+def weigh_planes(
+    agent: Agent, agents: Rows[Agent], keys: Ints, planes: HalfPlanes, flows: bool
+) -> None:
+    """A wall's half-plane never retreats. In a crush, a near neighbour's retreats least."""
+    put(planes.give, where(lane_numbers(load(planes.give)) < WALL_PLANES, 0.0, 1.0))
+    for slot in range(0 if flows else agent.count):
         other = agents[place_of(keys[slot])]
-        reach = MARGIN * (agent.radius + other.radius)
-        gap = length(other.x - agent.x, other.y - agent.y) - reach
-        planes.give[WALL_PLANES + slot] = max(gap, 0.0) + 0.05 * reach
+        reach = agent.radius + other.radius
+        apart = max(length(other.x - agent.x, other.y - agent.y), reach)
+        planes.give[WALL_PLANES + slot] = apart - DEEP * reach
 
 
 @inlined
 def _share_dodge(
-    agent: Agent,
-    others: RowLanes[Agent],
-    x: Lanes,
-    y: Lanes,
-    depth: Lanes,
-    any_unusual: bool,
-    flows: bool,
+    agent: Agent, others: RowLanes[Agent], x: Lanes, y: Lanes, depth: Lanes, flows: bool
 ) -> Lanes:
     """The least speed that `agent` must have along (x, y), for the pair to gain `depth` on it.
 
@@ -155,21 +145,14 @@ def _share_dodge(
     together = go_together(agent, others)
     pressed = greater(theirs, where(together, others.leeway, 0.0))
     fair = least + where(share >= 0.5, greater(theirs + depth - change - pressed, 0.0), 0.0)
-    offset: Lanes = where(share <= 0.5, lesser(fair, where(together, agent.leeway, 0.0)), fair)
-    if any_unusual:
-        offset = where(others.airborne | agent.airborne, least, offset)
+    fair = where(share <= 0.5, lesser(fair, where(together, agent.leeway, 0.0)), fair)
+    offset: Lanes = where(others.airborne | agent.airborne, least, fair)
     return offset
 
 
 @inlined
 def _heed_exception(
-    agent: Agent,
-    braking: float,
-    other: Agent,
-    depth: float,
-    dt: float,
-    planes: HalfPlanes,
-    index: int,
+    agent: Agent, other: Agent, depth: float, dt: float, planes: HalfPlanes, index: int
 ) -> None:
     x, y, offset = planes.normal_x[index], planes.normal_y[index], planes.offset[index]
     jammed = (agent.jammed | other.jammed) & (not (agent.airborne | other.airborne))
@@ -180,7 +163,7 @@ def _heed_exception(
         gap = length(dx, dy) - reach
         scale = -1.0 / max(gap + reach, ON_TARGET)
         planes.normal_x[index], planes.normal_y[index] = x, y = dx * scale, dy * scale
-        offset = _keep_gap(agent, other, x, y, gap, braking, dt)
+        offset = _keep_gap(agent, other, x, y, gap, dt)
     elif (agent.formation != 0) & (agent.formation == other.formation):
         offset = UNUSED  # Their slots keep them apart.
     elif (agent.role == RESTING) & (other.role == RESTING) & (not agent.yielding):
@@ -193,21 +176,19 @@ def _heed_exception(
 
 
 @inlined
-def _keep_gap(
-    agent: Agent, other: Agent, x: float, y: float, gap: float, braking: float, dt: float
-) -> float:
+def _keep_gap(agent: Agent, other: Agent, x: float, y: float, gap: float, dt: float) -> float:
     """The least speed that `agent` must have along (x, y), which points away from the other."""
-    closing = other.vx * x + other.vy * y
+    closing, braking = other.vx * x + other.vy * y, agent.braking
     if ignores(other, agent):
         return closing - closing_speed(gap, braking, dt)
     # Standing still is always allowed: a body yields by choice, or is pushed.
     spare = closing_speed(gap, braking, 2.0 * dt)
     if spare < agent.speed:
         spare += pressing_speed(agent, other, dt)
-    return FOLLOWING * min(closing, 0.0) - spare
+    return (FOLLOWING if braking < math.inf else 1.0) * min(closing, 0.0) - spare
 
 
 @inlined
 def _widest_gap_to_mind(speed: float, braking: float, dt: float) -> float:
     """The gap beyond which `_keep_gap` allows any speed, so that the neighbour can be skipped."""
-    return 1.001 * speed * max(2.0 * dt, CLOSING_TIME, speed / (1.5 * braking))
+    return MARGIN * speed * max(2.0 * dt, REACTION_TIME, speed / (2.0 * FOLLOWING * braking))

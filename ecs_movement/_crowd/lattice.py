@@ -96,12 +96,8 @@ def nodes_round(window: Window, x: float, y: float, reach: float) -> tuple[int, 
     """The spans of columns and of rows that hold the nodes within reach of a point."""
     x, y = (x - window.left) / window.pitch, (y - window.bottom) / window.pitch
     reach /= window.pitch
-    return (
-        _index(x - reach + 1.0),
-        _index(x + reach + 1.0),
-        _index(y - reach + 1.0),
-        _index(y + reach + 1.0),
-    )
+    columns = _index(x - reach + 1.0), _index(x + reach + 1.0)
+    return columns[0], columns[1], _index(y - reach + 1.0), _index(y + reach + 1.0)
 
 
 @inlined
@@ -167,11 +163,11 @@ def is_free(view: MapView, lattice: Lattice, index: int) -> bool:
     window, node = lattice.window[0], _node_at(lattice, index)
     if node.state == _UNSEEN:
         x, y, radius = node.x, node.y, window.radius
-        node.roomy = not window.walled or room_at(view, x, y) > radius + 2.5 * window.pitch
+        node.roomy = not window.walled or room_at(view, x, y) > radius + FIRST_STEP * window.pitch
         node.state, node.cost = _BLOCKED, math.inf
         for _ in range(4):
             if _nudge(view, lattice, node):
-                if length(node.x - x, node.y - y) <= 0.7 * window.pitch:
+                if length(node.x - x, node.y - y) <= math.sqrt(0.5) * window.pitch:
                     node.state = _OPEN
                 break
     return node.state != _BLOCKED
@@ -183,7 +179,7 @@ def _nudge(view: MapView, lattice: Lattice, node: Node) -> bool:
     radius, clear = lattice.window[0].radius, True
     for place in (node.first, node.second):
         gap = _gap(lattice, node, place)
-        if gap < -0.01 * radius:
+        if gap < (1.0 - MARGIN) * radius:
             body, clear = lattice.discs[place], False
             scale = -gap / max(gap + body.radius + radius, ON_TARGET)
             node.x, node.y = node.x + scale * (node.x - body.x), node.y + scale * (node.y - body.y)
@@ -307,13 +303,7 @@ def spread_from(view: MapView, lattice: Lattice, index: int) -> None:
 
 @helper
 def offer_disc(
-    view: MapView,
-    lattice: Lattice,
-    x: float,
-    y: float,
-    radius: float,
-    sight: float,
-    slope: float,
+    view: MapView, lattice: Lattice, x: float, y: float, radius: float, sight: float, slope: float
 ) -> None:
     """Start from the free nodes within `radius` of a point, at `slope` times their distance.
 
@@ -328,11 +318,9 @@ def offer_disc(
             if not is_free(view, lattice, index):
                 continue
             distance = length(node.x - x, node.y - y)
-            if distance <= radius and (
-                sight == 0.0
-                or not window.walled
-                or sees(view, node.x, node.y, x, y, sight * window.radius)
-            ):
+            is_blind = sight == 0.0 or not window.walled
+            width = sight * window.radius
+            if distance <= radius and (is_blind or sees(view, node.x, node.y, x, y, width)):
                 offer(lattice, index, slope * distance, NOBODY)
     window.visited += (end - first) * (top - bottom) // 4
 
@@ -344,9 +332,8 @@ def offer_outline(
     """Start from the free nodes within `reach` of an Obstacle, or against it."""
     window = lattice.window[0]
     reach = max(reach, CONTACT_RANGE * window.radius)
-    first, end, bottom, top = nodes_round(
-        window, outline.x, outline.y, outline.extent + reach + window.pitch
-    )
+    extent = outline.extent + reach + window.pitch
+    first, end, bottom, top = nodes_round(window, outline.x, outline.y, extent)
     for row in range(bottom, top):
         for column in range(first, end):
             index = row * SIDE + column

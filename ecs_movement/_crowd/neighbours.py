@@ -180,8 +180,10 @@ def _search(seekers: _Seekers, among: Among, reach: Lanes, search: _Search) -> N
             bucket = (cell_x + cell_y * grid.stride) & grid.mask
             run = min(right - cell_x, grid.mask - bucket) + 1
             begin, end = int(grid.starts[bucket]), int(grid.starts[bucket + run])
-            if end - begin > _MOST_PER_CELL:
-                run = _shorter_run(grid, bucket)
+            if end - begin > _MOST_PER_CELL:  # As many buckets as one cell may hold, or else one.
+                run = 1
+                while grid.starts[bucket + run + 1] - begin <= _MOST_PER_CELL:
+                    run += 1
                 end = int(grid.starts[bucket + run])
             cell_x += run
             if count + 4 * _MOST_PER_CELL >= _MOST_CANDIDATES:
@@ -213,15 +215,6 @@ def _add_candidate(place: int, squares: Lanes, reach: Lanes, count: int, search:
     search.places[place_of(count)] = place  # Written anyway: a branch costs more.
     put_four(search.squares, count, squares)
     return count + (bits_of(squares <= reach * reach) != 0)
-
-
-@helper
-def _shorter_run(grid: Grid, bucket: int) -> int:
-    """As many buckets as hold no more than one cell may; or else one."""
-    run = 1
-    while grid.starts[bucket + run + 1] - grid.starts[bucket] <= _MOST_PER_CELL:
-        run += 1
-    return run
 
 
 @helper

@@ -5,6 +5,7 @@ of doorways if there is room enough without them.
 """
 
 import math
+from typing import NamedTuple
 
 from ecs_movement._crowd.agents import is_within, obeys_map, share_a_goal, view_of_agent
 from ecs_movement._crowd.lattice import (
@@ -21,7 +22,7 @@ from ecs_movement._crowd.tuning import BESIDE, DOOR_WIDTH, PACK_DENSITY
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import Ints, Record, Rows
+from ecs_movement._kernels.records import Record, Rows
 from ecs_movement._navigation.tuning import SIGHT_LINE
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._walls.queries import fits, is_narrow, nearest_free
@@ -56,6 +57,12 @@ class PackExtent(Record):
     keeps_doors: bool
 
 
+class PackMemory(NamedTuple):
+    lattice: Lattice
+    packs: Rows[Pack]
+    extents: Rows[PackExtent]
+
+
 @inlined
 def _hash(x: float, y: float, size: int) -> int:
     mixed = abs(x * 754877.6662466927 + y * 569840.2909980532) + 1e-300
@@ -73,16 +80,10 @@ def _pack_at(packs: Rows[Pack], size: int, x: float, y: float) -> Pack:
 
 @kernel
 def measure_packs(
-    start: int,
-    stop: int,
-    map_view: MapView,
-    tables: CrowdTables,
-    lattice: Lattice,
-    packs: Rows[Pack],
-    extents: Rows[PackExtent],
+    start: int, stop: int, map_view: MapView, tables: CrowdTables, memory: PackMemory
 ) -> None:
     """Tell each of one altitude's bodies that is near its goal where the edge of its pack is."""
-    agents, size = tables.agents, 1
+    agents, packs, size = tables.agents, memory.packs, 1
     for place in range(start, stop):
         size += 2 * agents[place].packed
     for slot in range(size):
@@ -102,43 +103,35 @@ def measure_packs(
         agent.pack_radius = math.sqrt(pack.area / math.pi)
         view = view_of_agent(map_view, agent)
         walled = obeys_map(view, agent) and pack.area > 0.0
-        if walled and meets_pack(agent, agents, tables.neighbours[place], BESIDE):
-            start_radius = tables.units[agent.row].goal_radius
-            kept = _extent_among_walls(
-                view, lattice, extents, pack, agent.radius, start_radius, agent.terrain_class
-            )
+        if walled and mates_near(tables, place, BESIDE):
+            kept = _extent(view, memory, pack, agent, tables.units[agent.row].goal_radius)
             agent.pack_radius = max(kept.reach, agent.pack_radius)
             agent.door_width = DOOR_WIDTH * kept.largest * kept.keeps_doors
 
 
 @helper
-def meets_pack(agent: Agent, agents: Rows[Agent], keys: Ints, reaches: float) -> bool:
+def mates_near(tables: CrowdTables, place: int, reaches: float) -> int:
+    """How many members of the pack at its goal are this near to a body."""
+    agent, count = tables.agents[place], 0
     for slot in range(agent.count):
-        other = agents[place_of(keys[slot])]
-        if other.packed and is_within(agent, other, reaches) and share_a_goal(agent, other):
-            return True
-    return False
+        other = tables.agents[place_of(tables.neighbours[place, slot])]
+        count += other.packed and is_within(agent, other, reaches) and share_a_goal(agent, other)
+    return count
 
 
 @helper
-def _extent_among_walls(
-    view: MapView,
-    lattice: Lattice,
-    extents: Rows[PackExtent],
-    pack: Pack,
-    radius: float,
-    start: float,
-    terrain_class: int,
+def _extent(
+    view: MapView, memory: PackMemory, pack: Pack, agent: Agent, start: float
 ) -> PackExtent:
-    radius = _rounded(radius, view.cell, squared(_GROWTH))
+    radius, terrain_class = _rounded(agent.radius, view.cell, squared(_GROWTH)), agent.terrain_class
     x, y, area = pack.x, pack.y, _rounded(pack.area, squared(radius), _GROWTH)
-    kept = extents[_hash(x + radius, y, len(extents))]
+    kept = memory.extents[_hash(x + radius, y, KEPT_EXTENTS)]
     same = (kept.x, kept.y, kept.area, kept.radius, kept.start) == (x, y, area, radius, start)
     if not (same and kept.terrain_class == terrain_class and kept.largest == pack.largest):
         kept.x, kept.y, kept.area, kept.radius, kept.start = x, y, area, radius, start
         kept.largest, kept.terrain_class = pack.largest, terrain_class
-        inside = _flood(view, lattice, kept, DOOR_WIDTH * pack.largest)
-        nearest = _flood(view, lattice, kept, 0.0)
+        inside = _flood(view, memory.lattice, kept, DOOR_WIDTH * pack.largest)
+        nearest = _flood(view, memory.lattice, kept, 0.0)
         kept.keeps_doors = inside < math.inf
         kept.reach = min(inside, _MOST_STRETCH * nearest) if kept.keeps_doors else nearest
     return kept

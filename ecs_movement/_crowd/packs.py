@@ -4,21 +4,28 @@ A newcomer joins on touching a member, once it is inside the edge of the ground 
 Until then it presses on, and the members spread out to let it in.
 """
 
-from ecs_movement._crowd.agents import covers_goal, is_in_sight, is_within, share_a_goal, stays_put
+from ecs_movement._crowd.agents import (
+    covers_goal,
+    is_in_sight,
+    is_under_way,
+    is_within,
+    share_a_goal,
+    stays_put,
+)
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.pack_ground import meets_pack
+from ecs_movement._crowd.pack_ground import mates_near
 from ecs_movement._crowd.tables import ACTIVE, LOOSE, RESTING, Agent, CrowdTables
 from ecs_movement._crowd.tuning import (
     BESIDE,
     BOW_WAVE,
     COMMITTED_VEER,
-    CONTESTED,
-    JAM_MEMORY,
-    JAM_TIME,
+    CRUSH_WIDTH,
+    HOLDUP_TIME,
+    IDLE_DELAY,
+    LONG_WAIT,
+    MEMORY_TIME,
     NEWS_DEPTH,
-    PACK_SLACK,
-    PRESSING_IN,
-    SPREAD_DELAY,
+    REACTION_TIME,
     SPREAD_TIME,
     TOUCHING,
 )
@@ -33,12 +40,6 @@ from ecs_movement._units.columns import FOLLOW, ON_TARGET, STATION, Unit
 from ecs_movement._walls.queries import is_narrow
 from ecs_movement._walls.view import MapView
 
-# How far off a body may pass a waypoint in a crowd, in its own radii. The three parts add up.
-_LEAST_PASSING = 2.0  # Another body of its size may be standing on the point.
-_PASSING_AT_FULL_VEER = 8.0  # The harder it has to veer, the wider the crush that it goes round.
-_PASSING_PER_SECOND = 4.0  # For each second without progress, so that it does not wait for long,
-_MOST_PASSING_FOR_STALL = 12.0  # up to this much, so that it never skips a distant point.
-
 
 @inlined
 def may_find_place(agent: Agent, unit: Unit, largest: float) -> bool:
@@ -46,7 +47,7 @@ def may_find_place(agent: Agent, unit: Unit, largest: float) -> bool:
     if agent.pack_radius > 0.0 or agent.escorting:
         return True
     near = goal_distance(unit) <= (BESIDE + 1.0) * (agent.radius + largest)
-    return agent.stalled > PRESSING_IN or (near and (agent.stalled > 0.0 or not can_pivot(unit)))
+    return agent.stalled > LONG_WAIT or (near and (agent.stalled > 0.0 or not can_pivot(unit)))
 
 
 @helper
@@ -57,51 +58,49 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
     if unit.order == FOLLOW:
         # With a radius, it first tries for a place in range.
         hopes = agent.needs_range and not tables.states[agent.row].no_way
-        waited = agent.stalled > (PRESSING_IN if hopes else JAM_MEMORY)
+        waited = agent.stalled > (LONG_WAIT if hopes else MEMORY_TIME)
         # Shoving its way through those that have settled is progress, but not worth having.
-        waited = waited or (agent.jammed and not hopes and _is_hemmed_in(tables, place))
+        waited = waited or (agent.jammed and not hopes and mates_near(tables, place, TOUCHING) > 1)
         return agent.escorting and waited and _is_screened(tables, place)
     if agent.pack_radius == agent.stalled == 0.0 and can_pivot(unit):
         return False
-    overtime = max(max(agent.still_for, 0.05 * agent.stalled) - PRESSING_IN - turn_time(unit), 0.0)
-    limit = (agent.pack_radius + PACK_SLACK * agent.radius) * (1.0 + 0.1 * overtime)
+    overtime = max(agent.still_for - LONG_WAIT - turn_time(unit), 0.0)
+    limit = (agent.pack_radius + TOUCHING * agent.radius) * (1.0 + overtime / IDLE_DELAY)
     if agent.pack_radius == 0.0:  # Any pack is round a point that is only near to its own.
-        limit = (2.0 + overtime) * agent.radius if agent.stalled > JAM_TIME else 0.0
+        limit = (2.0 + overtime) * agent.radius if agent.stalled > HOLDUP_TIME else 0.0
     if not can_pivot(unit) and _parks_short(view, tables, place, limit):
         return True
 
     # With a radius, it first tries for a place in range.
     no_way = tables.states[agent.row].no_way
     inside = agent.way_left <= limit and (unit.goal_radius == 0.0 or no_way or overtime > 0.0)
-    inside = inside and (overtime >= PRESSING_IN or not _blocks_door(view, agent))
+    inside = inside and (overtime >= LONG_WAIT or not _blocks_door(view, agent))
     inside |= no_way and limit > 0.0 and agent.way_left <= limit + max(limit, unit.goal_radius)
-    over_goal = agent.way_left <= agent.radius and agent.stalled > CONTESTED
-    for slot in range(agent.count if inside or agent.stalled > CONTESTED else 0):
+    over_goal = agent.way_left <= agent.radius and agent.stalled > REACTION_TIME
+    for slot in range(agent.count if inside or agent.stalled > REACTION_TIME else 0):
         other = tables.agents[place_of(keys[slot])]
         rival = share_a_goal(agent, other) and (other.packed or agent.way_left <= other.way_left)
         if rival and over_goal and unit.order != STATION:
             return True
         immovable = stays_put(other, agent) or (other.role == RESTING and overtime > 0.0)
-        covers = immovable and agent.stalled > JAM_TIME and covers_goal(agent, unit, other)
-        # Well inside, a pack that has opened up for it might never touch it.
-        is_deep = (
-            agent.door_width == 0.0 and agent.way_left < agent.pack_radius - BESIDE * agent.radius
-        )
-        touches = is_within(agent, other, BESIDE if overtime > 0.0 or is_deep else TOUCHING)
-        joins = covers or (inside and rival and other.packed)
+        covers = immovable and agent.stalled > HOLDUP_TIME and covers_goal(agent, unit, other)
+        joins = covers or (inside and rival and other.packed) or _has_its_slot(tables, other, agent)
+        # A pack that has opened up for it might never touch it.
+        touches = is_within(agent, other, TOUCHING if covers and overtime == 0.0 else BESIDE)
         if touches and joins and is_in_sight(view, agent, other):
             return True
     return False
 
 
 @inlined
-def _is_hemmed_in(tables: CrowdTables, place: int) -> bool:
-    """Whether it touches more than one body that has settled in a pack."""
-    agent, keys, touched = tables.agents[place], tables.neighbours[place], 0
-    for slot in range(agent.count):
-        other = tables.agents[place_of(keys[slot])]
-        touched += other.packed and is_within(agent, other, TOUCHING)
-    return touched > 1
+def _has_its_slot(tables: CrowdTables, other: Agent, agent: Agent) -> bool:
+    """Where two formations have halted on the same ground, the nearer member keeps its slot."""
+    if agent.leader == 0 or other.leader in (0, agent.leader) or other.marching:
+        return False
+    anchor = tables.units[tables.anchors[other.row].row]
+    apart = length(other.goal_x - agent.goal_x, other.goal_y - agent.goal_y)
+    is_nearer = length(other.goal_x - other.x, other.goal_y - other.y) <= agent.way_left
+    return is_nearer and apart < agent.radius + other.radius and not is_under_way(anchor)
 
 
 @inlined
@@ -114,17 +113,11 @@ def _parks_short(view: MapView, tables: CrowdTables, place: int, limit: float) -
     """Whether a vehicle that has overshot is near enough to stop, sparing it a three-point turn."""
     agent = tables.agents[place]
     unit = tables.units[agent.row]
-    if (
-        agent.detouring
-        or unit.order == STATION
-        or unit.goal_radius > 0.0
-        or not _has_overshot(unit)
-    ):
+    if agent.detouring or unit.order == STATION or unit.goal_radius or not _has_overshot(unit):
         return False
     if agent.pack_radius == 0.0:
         return goal_distance(unit) <= 0.5 * agent.radius and not unit.has_goal_heading
-    meets = agent.way_left <= 4.0 * agent.radius
-    meets = meets or meets_pack(agent, tables.agents, tables.neighbours[place], BESIDE)
+    meets = agent.way_left <= 2.0 * BESIDE * agent.radius or mates_near(tables, place, BESIDE) > 0
     near = goal_distance(unit) <= limit + 2.0 * agent.radius
     return near and meets and not _blocks_door(view, agent)
 
@@ -142,25 +135,16 @@ def passes_by(tables: CrowdTables, place: int, dt: float) -> bool:
     """Whether a body in a crowd is near enough to a waypoint or flyover to count as past it."""
     agent = tables.agents[place]
     unit, state = tables.units[agent.row], tables.states[agent.row]
-    for_stall = min(_PASSING_PER_SECOND * agent.stalled, _MOST_PASSING_FOR_STALL)
-    radii = _LEAST_PASSING + _PASSING_AT_FULL_VEER * abs(state.veer) + for_stall
+    # Another body may be on the point. The harder it veers and the longer it waits, the more are.
+    radii = 2.0 + CRUSH_WIDTH * (abs(state.veer) + min(agent.stalled / MEMORY_TIME, 1.0))
     reach = unit.goal_radius + radii * agent.radius + 0.5 * turn_width(unit) + unit.minimum * dt
-    if agent.stalled > JAM_TIME:
-        reach += _depth_of_goal(tables, place)
-    near = agent.way_left <= reach
+    depth = 0.0  # A large body on the point keeps it further off than one of its own size would.
+    for slot in range(agent.count if agent.stalled > HOLDUP_TIME else 0):
+        other = tables.agents[place_of(tables.neighbours[place, slot])]
+        off_goal = length(other.x - agent.goal_x, other.y - agent.goal_y)
+        depth = max(depth, other.radius - agent.radius - off_goal)
+    near = agent.way_left <= reach + depth
     return near and (agent.hindered or abs(state.veer) > COMMITTED_VEER or _has_overshot(unit))
-
-
-@inlined
-def _depth_of_goal(tables: CrowdTables, place: int) -> float:
-    """How much further from its goal a large neighbour keeps it than one of its own size could."""
-    agent, keys, depth = tables.agents[place], tables.neighbours[place], 0.0
-    for slot in range(agent.count):
-        other = tables.agents[place_of(keys[slot])]
-        if other.radius > agent.radius:
-            off_goal = length(other.x - agent.goal_x, other.y - agent.goal_y)
-            depth = max(depth, other.radius - agent.radius - off_goal)
-    return depth
 
 
 @helper
@@ -182,9 +166,8 @@ def _is_screened(tables: CrowdTables, place: int) -> bool:
         other = tables.agents[place_of(keys[slot])]
         if not is_within(agent, other, BESIDE):
             continue
-        if other.row == agent.prey_row or (
-            stays_put(other, agent) and covers_goal(agent, unit, other)
-        ):
+        covers = stays_put(other, agent) and covers_goal(agent, unit, other)
+        if covers or other.row == agent.prey_row:
             return True
         central = other.packed and agent.way_left < BESIDE * (agent.radius + other.radius)
         central |= agent.packed and agent.way_left < agent.radius
@@ -202,13 +185,10 @@ def spreading(tables: CrowdTables, place: int, dt: float) -> float:
     """
     agent, keys = tables.agents[place], tables.neighbours[place]
     seconds = max(agent.spreading - dt, 0.0)
-    for slot in range(
-        agent.count
-        if (agent.prey_row == NOBODY or agent.range > 0.0) and agent.firmness == LOOSE
-        else 0
-    ):
+    moves_up = (agent.prey_row == NOBODY or agent.range > 0.0) and agent.firmness == LOOSE
+    for slot in range(agent.count if moves_up else 0):
         other = tables.agents[place_of(keys[slot])]
-        news = SPREAD_TIME if other.role == ACTIVE and other.stalled > SPREAD_DELAY else 0.0
+        news = SPREAD_TIME if other.role == ACTIVE and other.stalled > REACTION_TIME else 0.0
         if other.packed:
             news = other.spreading - min(dt, SPREAD_TIME / NEWS_DEPTH)
         if news > seconds and is_within(agent, other, BOW_WAVE) and share_a_goal(agent, other):

@@ -2,7 +2,7 @@
 
 import math
 
-from ecs_movement._crowd.agents import share_a_goal, view_of_agent
+from ecs_movement._crowd.agents import is_under_way, share_a_goal, view_of_agent
 from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import (
@@ -14,8 +14,9 @@ from ecs_movement._crowd.packs import (
 )
 from ecs_movement._crowd.sleep import note_rest
 from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, Agent, CrowdState, CrowdTables
-from ecs_movement._crowd.tuning import BYPASS_DELAY, DELAY_MEMORY, JAM_TIME, QUEUEING
+from ecs_movement._crowd.tuning import CRAWL, HOLDUP_TIME, MEMORY_TIME, TOUCHING
 from ecs_movement._crowd.veering import go_together
+from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
@@ -23,6 +24,7 @@ from ecs_movement._movers.motion import goal_distance, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.tables import ONCE
 from ecs_movement._movers.waypoints import has_next_waypoint
+from ecs_movement._orders.progress import wait_in_queue
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
     FOLLOW,
@@ -45,6 +47,8 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
         prefetch(tables.states, soon)
         prefetch(tables.holdups, soon)
         prefetch(tables.signals, soon)
+        if tables.agents[min(place + 4 * AHEAD, stop - 1)].stalled > HOLDUP_TIME:
+            prefetch(tables.progresses, soon)
         prefetch(tables.agents, place + FAR_AHEAD)
         agent = tables.agents[place]
         row = agent.row
@@ -57,6 +61,9 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
         # Attached bodies never sleep: they can be detached, and then collide, without moving.
         if not (has_goal(unit) or tables.filters[row].family):
             note_rest(agent, unit, state, tables.rests[row])
+        state.waiting = 0.0
+        if agent.leader and tables.anchors[row].row != NOBODY:
+            state.waiting = _share_to_wait(tables, place)
         state.search_due = max(state.search_due - dt, 0.0) * has_goal(unit)
         if not has_goal(unit) or agent.speed == 0.0:
             state.delay, state.no_way, state.cut_off = 0.0, False, False
@@ -65,11 +72,9 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
             continue
         holdup.bodies = agent.hindered or state.veer != 0.0
         _note_delay(agent, unit, state, dt)
-        progress = tables.progresses[row]
-        if state.cut_off:  # Neither edging up nor a queue gets it anywhere.
-            progress.best = min(progress.best, agent.way_left)
-        elif agent.stalled > JAM_TIME:
-            progress.waited = min(progress.waited, _queue_waited(tables, place) + dt)
+        holdup.cut_off = state.cut_off
+        if agent.stalled > HOLDUP_TIME and not state.cut_off:
+            wait_in_queue(tables.progresses[row], _queue_waited(tables, place), dt)
         signal, was_packed = tables.signals[row], state.packed
         besieges = unit.order == FOLLOW and unit.braking_room == 0.0  # Its prey stands still.
         reached = signal.reached or (besieges and not agent.escorting and is_at_goal(unit))
@@ -78,10 +83,10 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
             state.packed = not (moves_on or agent.airborne or unit.awaits_members)
         elif not (state.packed or signal.passes) and agent.way_left < NO_GOAL:
             holdup.no_way, view = state.no_way, view_of_agent(map_view, agent)
-            if holdup.bodies or holdup.no_way or (agent.stalled > JAM_TIME and not agent.detouring):
+            is_stalled = agent.stalled > HOLDUP_TIME and not agent.detouring
+            if holdup.bodies or holdup.no_way or is_stalled:
                 _look_for_place(view, tables, place, dt)
-            is_held = agent.stalled >= BYPASS_DELAY or state.delay > QUEUEING or state.has_bypass
-            if (is_held or state.cut_off) and state.search_due == 0.0 and not state.packed:
+            if state.search_due == 0.0 and not state.packed:
                 agent.wants_bypass = needs_bypass(view, tables, place)
                 if agent.wants_bypass:
                     tables.summary[0].bypasses = True
@@ -96,7 +101,7 @@ def _note_delay(agent: Agent, unit: Unit, state: CrowdState, dt: float) -> None:
     if agent.hindered and agent.role == ACTIVE and not agent.yielding:
         onward = (unit.x - agent.x) * agent.wanted_x + (unit.y - agent.y) * agent.wanted_y
         lost = 1.0 - onward / max(squared(agent.wanted_speed) * dt, 1e-300)
-    delay = state.delay + (lost - state.delay) * min(dt / DELAY_MEMORY, 1.0)
+    delay = state.delay + (lost - state.delay) * min(dt / MEMORY_TIME, 1.0)
     state.delay = min(delay, 1.0) if delay > ON_TARGET else 0.0
 
 
@@ -105,14 +110,11 @@ def _look_for_place(view: MapView, tables: CrowdTables, place: int, dt: float) -
     """A body that is held up may be near enough to its goal."""
     agent = tables.agents[place]
     unit, state = tables.units[agent.row], tables.states[agent.row]
-    if agent.airborne or (
-        unit.order == ROUTE and has_next_waypoint(unit, tables.courses[agent.row])
-    ):
+    if agent.airborne or has_next_waypoint(unit, tables.courses[agent.row]):
         tables.holdups[agent.row].packed = passes_by(tables, place, dt)
     elif unit.order != MARCH:
-        state.packed = may_find_place(agent, unit, tables.summary[0].largest) and finds_place(
-            view, tables, place
-        )
+        is_near = may_find_place(agent, unit, tables.summary[0].largest)
+        state.packed = is_near and finds_place(view, tables, place)
 
 
 @inlined
@@ -128,7 +130,7 @@ def _queue_waited(tables: CrowdTables, place: int) -> float:
         other = tables.agents[place_of(keys[slot])]
         if other.waited >= least or other.team != agent.team:
             continue
-        if _may_never_end(tables, other) and not _may_never_end(tables, agent):
+        if _may_never_end(tables, other.row) and not _may_never_end(tables, agent.row):
             continue
         if share_a_goal(agent, other):
             waits = by_pack or other.way_left < agent.way_left
@@ -136,14 +138,44 @@ def _queue_waited(tables: CrowdTables, place: int) -> float:
             ahead = (other.x - agent.x) * agent.wanted_x + (other.y - agent.y) * agent.wanted_y
             waits = other.priority <= agent.priority and other.prey_row == NOBODY
             waits = waits or (ahead > 0.0 and go_together(agent, other))
-        least = other.waited if waits else least
+        if waits:  # A member's own clock starts afresh whenever it is in its slot.
+            waited = tables.progresses[_row_with_order(tables, other.row)].waited
+            least = min(least, max(other.waited, waited if other.leader else 0.0))
     return least
 
 
 @inlined
-def _may_never_end(tables: CrowdTables, agent: Agent) -> bool:
+def _row_with_order(tables: CrowdTables, row: int) -> int:
+    anchor: int = tables.anchors[row].row
+    return anchor if tables.units[row].order == MARCH and anchor != NOBODY else row
+
+
+@inlined
+def _may_never_end(tables: CrowdTables, row: int) -> bool:
     """Such a body's clock can be set back for ever, so others must not copy it."""
-    unit = tables.units[agent.row]
-    repeats = unit.patterned and flies_pattern(unit, tables.flights[agent.row])
-    repeats |= unit.order == ROUTE and tables.courses[agent.row].ending != ONCE
-    return repeats or agent.escorting or unit.order == STATION
+    row = _row_with_order(tables, row)
+    unit = tables.units[row]
+    repeats = unit.patterned and flies_pattern(unit, tables.flights[row])
+    repeats |= unit.order == ROUTE and tables.courses[row].ending != ONCE
+    escorts = unit.order == FOLLOW and tables.chases[row].stay
+    return repeats or escorts or unit.order == STATION or not has_goal(unit)
+
+
+@inlined
+def _share_to_wait(tables: CrowdTables, place: int) -> float:
+    """Formations that walked on into each other would tangle, so the one behind keeps a gap."""
+    agent, keys, gap = tables.agents[place], tables.neighbours[place], math.inf
+    own = tables.units[tables.anchors[agent.row].row]
+    for slot in range(agent.count if is_under_way(own) and not agent.airborne else 0):
+        other = tables.agents[place_of(keys[slot])]
+        if other.leader in (0, agent.leader) or other.team != agent.team:
+            continue
+        theirs, x, y = tables.units[tables.anchors[other.row].row], own.heading_x, own.heading_y
+        ahead, left = in_frame(other.x - agent.x, other.y - agent.y, x, y)
+        x, y, reach = x + theirs.heading_x, y + theirs.heading_y, agent.radius + other.radius
+        leads = length(x, y) > 1.0 and (theirs.x - own.x) * x + (theirs.y - own.y) * y > 0.0
+        # Of those that stand, the oldest never waits, or a ring of them could wait for ever.
+        leads &= theirs.speed > CRAWL * theirs.top_speed or other.leader < agent.leader
+        if leads and is_under_way(theirs) and abs(left) < TOUCHING * reach:
+            gap = min(gap, ahead - reach)
+    return min(max(1.0 - gap / max(HOLDUP_TIME * own.top_speed, ON_TARGET), 0.0), 1.0)

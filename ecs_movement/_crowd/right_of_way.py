@@ -25,33 +25,27 @@ from ecs_movement._crowd.tables import (
     CrowdTables,
 )
 from ecs_movement._crowd.tuning import (
-    ARCH_TIME,
-    DEEP,
+    BESIDE,
+    CRUSHED,
     DEEPEST_PRESS,
-    NOTICE,
+    HOLDUP_TIME,
+    MEMORY_TIME,
     PRESSING,
-    SQUEEZED,
-    TURN_TAKING,
-    WEDGE_TIME,
 )
 from ecs_movement._geometry.plane import in_frame
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.lanes import Number
-from ecs_movement._kernels.records import Ints, Record, Rows, new_rows
+from ecs_movement._kernels.records import Ints, Record, Rows
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import DRIVE, has_goal, has_own_goal, keeps_station
 
-_STREAMS_AT_ONCE = 16  # How many goals are remembered while one tick's priorities are issued.
+STREAMS_AT_ONCE = 16  # How many goals are remembered while one tick's priorities are issued.
 
 
 class Stream(Record):
     x: float
     y: float
     priority: float
-
-
-def new_streams() -> Rows[Stream]:
-    return new_rows(Stream, _STREAMS_AT_ONCE)
 
 
 @kernel
@@ -119,28 +113,20 @@ def blocks_prey(chaser: Agent, prey: Agent) -> bool:
 
 
 @inlined
-def share_of(agent: Agent, other: Agent) -> float:
-    """The part of a dodge or a push that falls to `agent`: the heavier yields less."""
-    return share_by_weight(agent.weight, other.weight)
-
-
-@inlined
 def share_by_weight(own: float, others: Number) -> Number:
+    """The part of a dodge or a push that falls to a body: the heavier yields less."""
     return others / (own + others)
 
 
 @helper
 def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
     """How fast a body may go on into another, which must then give way or be pushed."""
-    tight = other.crushed or is_within(agent, other, SQUEEZED)
-    if _is_stuck(agent, ARCH_TIME) and not other.yielding and share_a_goal(agent, other):
-        tight = is_within(agent, other, DEEP)  # Bodies can form an arch across a door.
-    if tight or other.firmness != LOOSE or other.team != agent.team or blocks_prey(other, agent):
+    if other.crushed or is_within(agent, other, CRUSHED) or other.firmness != LOOSE:
         return 0.0
-    if other.entity == agent.leader:
+    if other.team != agent.team or other.entity == agent.leader or blocks_prey(other, agent):
         return 0.0
     deepest = DEEPEST_PRESS * (agent.radius + other.radius) / dt
-    share = share_of(agent, other)
+    share = share_by_weight(agent.weight, other.weight)
     eagerness = max(1.0 - 2.0 * share, 0.0) if other.role == RESTING else 0.0
     if agent.jammed and goes_first(agent, other):
         eagerness = max(eagerness, PRESSING * min(2.0 * (1.0 - share), 1.0))
@@ -155,6 +141,9 @@ def find_donor(agent: Agent, agents: Rows[Agent], keys: Ints) -> int:
         place = place_of(keys[slot])
         other = agents[place]
         is_higher = donor == NOBODY or outranks(other, agents[donor])
+        if is_higher and donor != NOBODY and agent.role == RESTING:
+            # Of one stream it heeds the nearest, whose lane leads round any bend.
+            is_higher = other.effective_priority < agents[donor].effective_priority
         if is_higher and _may_inherit(agent, other) and time_to_meet(agent, other) < math.inf:
             donor = place
     return donor
@@ -177,7 +166,7 @@ def _may_inherit(agent: Agent, other: Agent) -> bool:
         return _outranks_unaided(other, agent) and (outranks(other, agent) or not agent.donates)
     # A body inherits its own stream's priority back only if it is wedged, and must back off.
     higher = other.effective_priority < agent.priority
-    if other.effective_priority == agent.priority and _is_stuck(agent, WEDGE_TIME):
+    if other.effective_priority == agent.priority and _is_wedged(agent):
         higher = other.effective_way_left < agent.way_left - agent.radius
     return higher and outranks(other, agent)
 
@@ -190,7 +179,7 @@ def time_to_meet(agent: Agent, other: Agent) -> float:
     if ahead <= 0.0 or abs(left) >= reach:
         return math.inf
     time = max(ahead - math.sqrt(reach * reach - left * left), 0.0) / other.claim
-    notice = other.stops_in if agent.role == RESTING else min(other.stops_in, NOTICE)
+    notice = other.stops_in if agent.role == RESTING else min(other.stops_in, HOLDUP_TIME)
     return time if time < notice else math.inf
 
 
@@ -202,13 +191,13 @@ def offset_in_lane(agent: Agent, other: Agent) -> tuple[float, float]:
 @inlined
 def queues_with(agent: Agent, other: Agent) -> bool:
     """Whether the two keep their order in a queue for one goal. Close to it they take turns."""
-    far = max(agent.way_left, other.way_left) > TURN_TAKING * (agent.radius + other.radius)
+    far = max(agent.way_left, other.way_left) > BESIDE * (agent.radius + other.radius)
     together = agent.priority == other.priority or agent.packed or agent.prey_row != NOBODY
-    wedged = _is_stuck(other, WEDGE_TIME) and not agent.packed
+    wedged = _is_wedged(other) and not agent.packed
     return (far or together) and not (wedged or other.yielding) and share_a_goal(agent, other)
 
 
 @inlined
-def _is_stuck(agent: Agent, seconds: float) -> bool:
-    """Whether its queue has stood for this long. Chasers round their prey have nowhere to go."""
-    return agent.still_for > seconds and (agent.prey_row == NOBODY or agent.detouring)
+def _is_wedged(agent: Agent) -> bool:
+    """Whether its queue has stood for a while. Chasers round their prey have nowhere to go."""
+    return agent.still_for > MEMORY_TIME and (agent.prey_row == NOBODY or agent.detouring)

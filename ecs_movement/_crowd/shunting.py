@@ -11,13 +11,14 @@ from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.right_of_way import pressing_speed
 from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, CrowdTables
 from ecs_movement._crowd.tuning import (
-    CLOSING_TIME,
+    CRAWL,
     CREEP,
     FOLLOWING,
     HEAD_ON,
+    HOLDUP_TIME,
     IN_LINE,
-    JAM_MEMORY,
-    NOTICE,
+    MEMORY_TIME,
+    REACTION_TIME,
     ROUGHLY_IN_LINE,
     SHORTEST_SHUNT,
 )
@@ -32,6 +33,7 @@ from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._navigation.tuning import ALIGNED
 from ecs_movement._units.columns import (
+    CONTACT_RANGE,
     FORWARD,
     ON_TARGET,
     ON_THE_SPOT,
@@ -43,9 +45,8 @@ from ecs_movement._units.columns import (
 from ecs_movement._walls.queries import drive_along, is_map, solid_radius, view_to_plan
 from ecs_movement._walls.view import MapView
 
-_TOUCHING = 0.02  # In radii: with less run than this, a vehicle changes gear.
+_TOUCHING = CONTACT_RANGE - 1.0  # In radii: with less run than this, a vehicle changes gear.
 _JUST_TURNING = 1e-6  # A speed that goes nowhere, but gives the mover a way to face.
-_WAITING = 0.1  # Of the speed that it wants. Any slower, and it only waits.
 _BEHIND = -0.1  # The cosine past which a way out is taken backwards.
 
 
@@ -59,7 +60,7 @@ def set_safe(unit: Unit, own: Velocities, vx: float, vy: float, gear: int) -> No
 def closing_speed(gap: float, braking: float, dt: float) -> float:
     """How fast a body may close a gap, and still stop in time."""
     gap = max(gap, 0.0)
-    return gap and min(gap / max(dt, CLOSING_TIME), math.sqrt(1.5 * braking * gap))
+    return gap and min(gap / max(dt, REACTION_TIME), math.sqrt(2.0 * FOLLOWING * braking * gap))
 
 
 @helper
@@ -80,7 +81,7 @@ def _bumper(tables: CrowdTables, place: int, sense: float, dt: float) -> tuple[f
         receding = FOLLOWING * max(other.vx * dx + other.vy * dy, 0.0) / distance
         gained = (receding + pressing_speed(agent, other, dt)) * distance / (dx * x + dy * y)
         allowed = min(allowed, closing_speed(run, unit.braking, 2.0 * dt) + gained)
-        shortest = min(shortest, run + gained * NOTICE)
+        shortest = min(shortest, run + gained * HOLDUP_TIME)
     return allowed, shortest
 
 
@@ -101,7 +102,7 @@ def drive_among_bodies(
     retreats = can_pivot(unit) and agent.role == ACTIVE and tables.states[agent.row].yielding
     retreats &= vx * unit.heading_x + vy * unit.heading_y < _BEHIND * speed
     allowed, run = _bumper(tables, place, -1.0 if backwards or retreats else 1.0, dt)
-    if retreats and speed > _WAITING * agent.wanted_speed:
+    if retreats and speed > CRAWL * agent.wanted_speed:
         agent.hindered, scale = True, max(min(allowed, speed), _JUST_TURNING) / speed
         set_safe(unit, own, -vx * scale, -vy * scale, REVERSE)
         return
@@ -111,7 +112,7 @@ def drive_among_bodies(
             return
         if agent.role == ACTIVE and run > 0.0:
             allowed = max(allowed, min(CREEP * agent.speed, agent.wanted_speed))
-    if can_pivot(unit) and agent.jammed and speed < _WAITING * agent.wanted_speed:
+    if can_pivot(unit) and agent.jammed and speed < CRAWL * agent.wanted_speed:
         scale = max(speed, _JUST_TURNING) / agent.wanted_speed  # It waits facing the right way.
         vx, vy = agent.wanted_x * scale, agent.wanted_y * scale
         set_safe(unit, own, vx, vy, FORWARD)
@@ -133,13 +134,13 @@ def _shunt_in_traffic(
     if state.yielding or agent.role != ACTIVE or agent.marching:
         to_aim = NO_GOAL
     elif unit.has_goal_heading and agent.way_left <= abs(unit.speed) * dt + ON_TARGET:
-        course, state.jammed = tables.courses[row], JAM_MEMORY
+        course, state.jammed = tables.courses[row], MEMORY_TIME
         speed = agent.speed
         set_safe(unit, own, speed * course.facing_x, speed * course.facing_y, ON_THE_SPOT)
         return
     allowed, forwards = _bumper(tables, place, 1.0, dt)
     allowed_back, backwards = _bumper(tables, place, -1.0, dt)
-    waits = speed < _WAITING * agent.wanted_speed
+    waits = speed < CRAWL * agent.wanted_speed
     to_x, to_y = (agent.wanted_x, agent.wanted_y) if waits else (vx, vy)
     size, facing = length(to_x, to_y), to_x * unit.heading_x + to_y * unit.heading_y
     hemmed_in = max(forwards, backwards) < tightest_circle(unit)
@@ -159,7 +160,7 @@ def _shunt_in_traffic(
     if (ahead < _BEHIND and (state.yielding or pushed_back)) or close_behind:
         gear, limit = REVERSE, min(speed, allowed_back)
         vx, vy, state.reversing = -vx, -vy, False
-        if allowed_back < 0.2 * speed and ahead > -IN_LINE:
+        if allowed_back < CREEP * speed and ahead > -IN_LINE:
             gear = ON_THE_SPOT
     else:
         if ahead < 0.0:
@@ -171,9 +172,8 @@ def _shunt_in_traffic(
             ahead, left = ahead * to_aim, left * to_aim
             gear, run = _choose_gear(view, tables, row, ahead, left, forwards, backwards)
         state.reversing &= gear == REVERSE
-        limit = min(
-            _speed_for_run(unit, gear, speed, run, dt), allowed_back if gear == REVERSE else allowed
-        )
+        limit = allowed_back if gear == REVERSE else allowed
+        limit = min(limit, _speed_for_run(unit, gear, speed, run, dt))
     if gear == ON_THE_SPOT:
         limit = agent.speed
     agent.hindered |= gear != FORWARD or limit < speed
@@ -213,11 +213,8 @@ def _speed_for_run(unit: Unit, gear: int, speed: float, run: float, dt: float) -
     if gear == ON_THE_SPOT:
         return speed
     braking = math.sqrt(2.0 * unit.braking * max(run - abs(unit.speed) * dt, 0.25 * run))
-    return min(
-        0.5 * speed if gear == REVERSE and not reverses_by_choice(unit) else speed,
-        run / dt,
-        braking,
-    )
+    is_shunting = gear == REVERSE and not reverses_by_choice(unit)
+    return min(0.5 * speed if is_shunting else speed, run / dt, braking)
 
 
 @helper

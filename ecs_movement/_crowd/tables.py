@@ -18,6 +18,7 @@ from ecs_movement._units.columns import (
     Holdup,
     Lane,
     NearWalls,
+    Origin,
     Signal,
     Unit,
     Velocities,
@@ -67,8 +68,8 @@ class CrowdState(Record, saved_as="crowd"):
     range: float = cached(0.0)  # The goal's radius, if it settled within that. Otherwise 0.
     delay: float = cached(0.0, 1.0)  # The share of its speed that it has lately lost.
 
+    waiting: float = cached(0.0, 1.0)  # The share of its pace that its formation should give up.
     search_due: float = cached(0.0, 1e3)  # Seconds until it may look for a bypass again.
-    has_bypass: bool = cached()  # It may. This saves most bodies a look at their PathState.
     cut_off: bool = cached()  # Its last search found none,
     no_way: bool = cached()  # and what bars the way is there to stay.
 
@@ -78,7 +79,6 @@ class CrowdState(Record, saved_as="crowd"):
     yield_y: float = cached()
     claim: float = cached(0.0)  # the speed that it needs room for,
     yield_time: float = cached(0.0)  # and for how many seconds it means to keep it.
-    standoff: float = cached(0.0, 1.0)  # At 1, it has yielded to no avail for long enough.
 
 
 class Rest(Record, saved_as="rest"):
@@ -117,6 +117,7 @@ class Agent(Record):
     avoids: bool
     firmness: Int8
     packed: bool
+    stands: bool  # It has a goal, but will get no nearer.
     jammed: bool
     yielding: bool
     donates: bool  # It wants to move, and its priority is its own or freshly inherited.
@@ -125,7 +126,9 @@ class Agent(Record):
     flying: bool
     airborne: bool  # It has a minimum speed.
     detouring: bool  # Its way is not straight.
+    bypassing: bool  # It leads round other bodies.
     keeps_lane: bool
+    has_room: bool  # Its way is straight, or it has a lane of its own round the next corner.
     marching: bool  # It keeps up with a slot that moves.
     escorting: bool
     needs_range: bool  # It is an escort with a radius, or of a building.
@@ -155,6 +158,7 @@ class Agent(Record):
     range: float
     spreading: float
     speed: float  # The most that it may do.
+    braking: float
     sight: float  # The widest gap across which it notices another.
 
     # Its priority, which may be inherited: see `outranks`.
@@ -215,28 +219,14 @@ class CrowdTables(NamedTuple):
     rests: Rows[Rest]
     contacts: Rows[WallContact]
     lanes: Rows[Lane]
+    origins: Rows[Origin]
 
 
 def crowd_tables(
     store: Store, agents: Rows[Agent], neighbours: IntGrid, summary: Rows[Summary]
 ) -> CrowdTables:
     references = [store.references(kind).table.rows for kind in (PREY, ANCHOR)]
-    shared = store.rows_of(
-        (Unit, Identity, Collider, Velocities, Detour, NearWalls, Signal, Holdup)
-    )
-    rest = store.rows_of(
-        (
-            Progress,
-            Course,
-            Flight,
-            Chase,
-            CrowdState,
-            PathState,
-            Fleeing,
-            ContactFilter,
-            Rest,
-            WallContact,
-            Lane,
-        )
-    )
-    return CrowdTables._make([agents, neighbours, summary, *references, *shared, *rest])
+    shared = Unit, Identity, Collider, Velocities, Detour, NearWalls, Signal, Holdup, Progress
+    orders = Course, Flight, Chase, CrowdState, PathState, Fleeing
+    rows = store.rows_of((*shared, *orders, ContactFilter, Rest, WallContact, Lane, Origin))
+    return CrowdTables._make([agents, neighbours, summary, *references, *rows])

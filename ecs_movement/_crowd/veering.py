@@ -3,22 +3,21 @@
 from typing import Any
 
 from ecs_movement._crowd.agents import share_a_goal
-from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, RESTING, Agent, CrowdState
+from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, Agent, CrowdState
 from ecs_movement._crowd.tuning import (
-    ABREAST,
+    BESIDE,
     COMMITTED_VEER,
     CONFINED_VEER,
-    LANE_CLOSING,
-    LANE_WIDTHS,
+    HOLDUP_TIME,
     LEAST_BEARING,
+    MARGIN,
+    MEMORY_TIME,
     MOST_BEARING,
     NEWS_DEPTH,
     SAME_WAY,
     TOUCHING,
-    TWO_WAY_TIME,
-    VEER_TIME,
 )
-from ecs_movement._geometry.plane import length
+from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.lanes import RowLanes, bits_of, greater, lesser, most_of, where
@@ -29,27 +28,33 @@ from ecs_movement._walls.view import MapView
 
 
 @inlined
-def go_together(agent: Agent, other: Agent | RowLanes[Agent]) -> Any:
+def _likeness(agent: Agent, other: Agent | RowLanes[Agent]) -> tuple[Any, Any]:
+    """The product of two wanted velocities, and the least that it is if they go the same way."""
     alike = agent.wanted_x * other.wanted_x + agent.wanted_y * other.wanted_y
-    return alike > SAME_WAY * agent.wanted_speed * other.wanted_speed
+    return alike, SAME_WAY * agent.wanted_speed * other.wanted_speed
 
 
 @inlined
-def urge_to_veer(agent: Agent, other: Agent, lost: float, by_wall: bool) -> float:
+def go_together(agent: Agent, other: Agent | RowLanes[Agent]) -> Any:
+    alike, least = _likeness(agent, other)
+    return alike > least
+
+
+@inlined
+def urge_to_veer(agent: Agent, other: Agent, lost: float, by_wall: bool, flows: bool) -> float:
     """How hard to veer, from 0 to 1, for a body that loses the share `lost` of its speed.
 
-    It veers less behind a queue or near walls, where going round gains nothing.
+    There is no going round one that it queues with, or that walks on ahead and is no slower.
+    Streams that cross sort themselves into stripes, which veering would only break up.
     """
-    urge = min(max(lost, 0.0), 1.0)
-    if agent.marching and other.marching and go_together(agent, other):
-        urge *= min(max(agent.way_left / agent.radius - 3.0, 0.0), 1.0)  # Only a straggler does.
-    elif other.role == ACTIVE and other.speed >= agent.speed and not other.yielding:
-        alike = agent.wanted_x * other.wanted_x + agent.wanted_y * other.wanted_y > 0.0
-        winding = alike and (agent.detouring or other.detouring)
-        urge *= not (winding or (go_together(agent, other) and share_a_goal(agent, other)))
-    confined = agent.detouring or by_wall or agent.way_left < 4.0 * agent.radius
-    confined |= agent.jammed and other.role == RESTING
-    return min(urge, CONFINED_VEER) if confined else urge
+    if other.role == ACTIVE and other.speed >= agent.speed and not other.yielding:
+        ahead, left = in_frame(other.x - agent.x, other.y - agent.y, agent.wanted_x, agent.wanted_y)
+        follows = (ahead > abs(left) and other.stalled < HOLDUP_TIME) or share_a_goal(agent, other)
+        alike, least = _likeness(agent, other)
+        winds = alike > 0.0 and (agent.detouring or other.detouring)
+        if winds or (follows if alike > least else flows):
+            return 0.0
+    return min(max(lost, 0.0), CONFINED_VEER if agent.detouring or by_wall else 1.0)
 
 
 @inlined
@@ -68,8 +73,9 @@ def update_veer(
     """Ease the veer towards `urge`. While it is small, the safe (vx, vy) picks its side."""
     veer, leftwards = abs(state.veer), state.veer > 0.0
     if veer < COMMITTED_VEER:
-        leftwards = agent.wanted_x * vy - agent.wanted_y * vx > 0.1 * squared(agent.wanted_speed)
-    veer += (urge - veer) * min(dt / VEER_TIME, 1.0)
+        aside = agent.wanted_x * vy - agent.wanted_y * vx
+        leftwards = aside > COMMITTED_VEER * squared(agent.wanted_speed)
+    veer += (urge - veer) * min(dt / HOLDUP_TIME, 1.0)
     state.veer = 0.0 if veer < 1e-4 else veer if leftwards else -veer
 
 
@@ -83,21 +89,20 @@ def two_way_time(agent: Agent, others: RowLanes[Agent], heeded: Any, dt: float) 
     x, y = agent.wanted_x, agent.wanted_y
     dx, dy = others.x - agent.x, others.y - agent.y
     in_line = abs(dy * x - dx * y) < (agent.radius + others.radius) * agent.wanted_speed
-    alike = x * others.wanted_x + y * others.wanted_y
-    least = SAME_WAY * agent.wanted_speed * others.wanted_speed
+    alike, least = _likeness(agent, others)
     meets = heeded & in_line & (dx * x + dy * y > 0.0) & (alike < -least)
     if bits_of(meets):  # Those that close in on one door or goal from both sides do not count.
         apart = length(others.goal_x - agent.goal_x, others.goal_y - agent.goal_y)
         meets = meets & ((apart > 0.5 * agent.way_left) | (agent.way_left == NO_GOAL))
         meets = meets & others.can_wait & ~(others.yielding | agent.yielding)
-    copied = where(alike > least, others.two_way - max(dt, TWO_WAY_TIME / NEWS_DEPTH), 0.0)
-    return most_of(where(heeded, where(meets, TWO_WAY_TIME, copied), 0.0))
+    copied = where(alike > least, others.two_way - max(dt, MEMORY_TIME / NEWS_DEPTH), 0.0)
+    return most_of(where(heeded, where(meets, MEMORY_TIME, copied), 0.0))
 
 
 @helper
 def should_keep_right(view: MapView, agent: Agent) -> bool:
     """Whether it is in a passage with room for two lanes, and not yet in its own half."""
-    least, most = LANE_WIDTHS[0] * agent.radius, LANE_WIDTHS[1] * agent.radius
+    least, most = 4.0 * MARGIN * agent.radius, 2.0 * MOST_LANES * agent.radius
     if agent.way_left < 2.0 * least or room_at(view, agent.x, agent.y) > 0.5 * most:
         return False
     scale, sight = most / max(agent.wanted_speed, ON_TARGET), SIGHT_LINE * agent.radius
@@ -114,7 +119,7 @@ def lane_widths(agent: Agent, others: RowLanes[Agent], heeded: Any) -> tuple[flo
     dx, dy, reach = others.x - agent.x, others.y - agent.y, agent.radius + others.radius
     scale = 1.0 / greater(length(x, y), ON_TARGET)
     ahead, aside = (dx * x + dy * y) * scale, (dy * x - dx * y) * scale
-    abreast = (abs(ahead) < ABREAST[0] * reach) & (abs(aside) < ABREAST[1] * reach)
+    abreast = (abs(ahead) < TOUCHING * reach) & (abs(aside) < BESIDE * reach)
     abreast = abreast & heeded & go_together(agent, others)
     gap = lesser(abs(aside), TOUCHING * reach)
     left = most_of(where(abreast & (aside > 0.0), others.left + gap, 0.0))
@@ -123,6 +128,7 @@ def lane_widths(agent: Agent, others: RowLanes[Agent], heeded: Any) -> tuple[flo
 
 @inlined
 def update_lane(agent: Agent, lane: Lane, left: float, right: float, dt: float) -> None:
-    most, loss = 2.0 * MOST_LANES * agent.radius, LANE_CLOSING * dt * agent.speed
+    """Once its neighbours have gone, a body closes up at half its speed."""
+    most, loss = 2.0 * MOST_LANES * agent.radius, 0.5 * dt * agent.speed
     lane.left = max(min(left, most), agent.left - loss)
     lane.right = max(min(right, most), agent.right - loss)

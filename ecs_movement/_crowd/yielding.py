@@ -15,7 +15,7 @@ from ecs_movement._crowd.right_of_way import (
     find_donor,
     offset_in_lane,
     queues_with,
-    share_of,
+    share_by_weight,
     time_to_meet,
 )
 from ecs_movement._crowd.tables import (
@@ -30,35 +30,33 @@ from ecs_movement._crowd.tables import (
 from ecs_movement._crowd.tuning import (
     CRUSHED,
     DOOR_WIDTH,
-    INHERITANCE_TIME,
-    JAM_MEMORY,
-    JAM_TIME,
-    LANE,
+    HOLDUP_TIME,
+    LONG_WAIT,
     LONGEST_HORIZON,
-    QUICKEST_STEP,
-    RETREAT_GAP,
-    STANDOFF_TIME,
+    MARGIN,
+    MEMORY_TIME,
+    REACTION_TIME,
+    SAME_WAY,
+    TOUCHING,
 )
 from ecs_movement._geometry.plane import capped, in_frame, length
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
+from ecs_movement._navigation.tuning import SQUEEZE
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import ON_TARGET, has_goal
+from ecs_movement._units.columns import ON_TARGET
 from ecs_movement._walls.queries import is_narrow, slide
 from ecs_movement._walls.view import MapView
 
 _WAYS_OUT = 12  # Directions that a body tries.
+_STILL = 0.01  # Of its speed: that of a body which stands, but still shows which way it would go.
 _SINE, _COSINE = 0.5, 0.5 * math.sqrt(3.0)  # Of the angle between them.
-_SLIM = 0.7  # Of its radius, when it sizes up a gap between bodies. Contacts ease it through.
 
 # What a direction costs, in reaches of travel.
-_STAYING_IN_LANE = 5.0  # Less the ground that it gains, along the lane and towards its edge.
-_GOING_NOWHERE = 2.0
-_AGAINST_THE_STREAM = 5.0
-_JOSTLING = 0.5
-_KEEPING_RIGHT = 0.6  # These are savings.
-_SAME_AS_BEFORE = 0.3
-_TIE = 0.05
+_NO_WAY_OUT = 5.0  # If it stays in the lane, or leads back into a jam,
+_SIDEWAYS = 0.3  # by more than this cosine.
+_HABIT = 0.5  # Saved by keeping right in two-way traffic, and by going on as before.
+_TIE = 0.05  # Saved by keeping right at all.
 
 
 @inlined
@@ -69,12 +67,10 @@ def choose_way(view: MapView, tables: CrowdTables, place: int, dt: float) -> tup
     vx, vy = agent.wanted_x, agent.wanted_y
     if agent.yielding:
         vx, vy = unavoided_velocity(unit, tables.velocities[agent.row])
-    if agent.role == FIXED or (agent.packed and has_goal(unit)):
+    if agent.role == FIXED or agent.stands:
         vx = vy = 0.0
-    state.jammed, state.inherits_for = (
-        max(state.jammed - dt, 0.0),
-        max(state.inherits_for - dt, 0.0),
-    )
+    state.jammed = max(state.jammed - dt, 0.0)
+    state.inherits_for = max(state.inherits_for - dt, 0.0)
     # An inherited priority counts as one hop further off for each tick that it is not renewed.
     state.hops = min(state.hops + 1, 2**30) if state.inherits_for > 0.0 else 0
     state.yielding = state.renewed = state.crushed = False
@@ -98,62 +94,54 @@ def _contest(
     donor = find_donor(agent, agents, keys)
     if donor != NOBODY and is_in_sight(view, agent, agents[donor]):
         _give_way(view, tables, place, agents[donor], vx, vy, dt)
-    else:
-        state.standoff = max(state.standoff - dt, 0.0)
-        if agent.retreating and state.inherits_for > 0.0:  # It waits a moment before it comes back.
-            state.yielding = True
-            state.yield_x, state.yield_y = capped(state.yield_x, state.yield_y, 0.01 * agent.speed)
+    elif agent.retreating and state.inherits_for > 0.0:  # It waits a moment before it comes back.
+        state.yielding = True
+        state.yield_x, state.yield_y = capped(state.yield_x, state.yield_y, _STILL * agent.speed)
     agent.hindered = state.yielding
     return (state.yield_x, state.yield_y) if state.yielding else (vx, vy)
 
 
 @helper
 def _give_way(
-    view: MapView,
-    tables: CrowdTables,
-    place: int,
-    donor: Agent,
-    vx: float,
-    vy: float,
-    dt: float,
+    view: MapView, tables: CrowdTables, place: int, donor: Agent, vx: float, vy: float, dt: float
 ) -> None:
     """Inherit a priority, and choose whether and how to yield. The body itself wants (vx, vy)."""
     agent = tables.agents[place]
     state = tables.states[agent.row]
-    state.inherited_priority, state.inherited_way_left = (
-        donor.effective_priority,
-        donor.effective_way_left,
-    )
-    state.hops, state.inherits_for, state.renewed = (
-        min(donor.hops + 1, 2**30),
-        INHERITANCE_TIME,
-        True,
-    )
+    state.inherited_priority = donor.effective_priority
+    state.inherited_way_left, state.hops = donor.effective_way_left, min(donor.hops + 1, 2**30)
+    state.inherits_for, state.renewed = HOLDUP_TIME, True
     if donor.jammed:
-        state.jammed = JAM_MEMORY
+        state.jammed = MEMORY_TIME
     if agent.role == ACTIVE and (_leaves(agent, donor, vx, vy) or queues_with(agent, donor)):
-        state.standoff = 0.0
         return
 
     way_x, way_y, run, gets_out = _way_out(view, tables, place, donor)
     time = time_to_meet(agent, donor)
-    speed, claim = donor.claim * max(1.5 * (1.0 - time / RETREAT_GAP), 0.01), donor.claim
     if gets_out:
-        share = min(2.0 * share_of(agent, donor), 1.0)
-        speed = claim = share * run / max(time, QUICKEST_STEP, dt)
+        share = min(2.0 * share_by_weight(agent.weight, donor.weight), 1.0)
+        speed = claim = share * run / max(time, REACTION_TIME, dt)
+    else:  # It keeps half its warning ahead of the donor, and of all that retreat before that.
+        for slot in range(agent.count):
+            other = tables.agents[place_of(tables.neighbours[place, slot])]
+            if other.retreating and other.effective_priority == donor.effective_priority:
+                time = min(time, time_to_meet(agent, other))
+        speed, claim = donor.claim * max(1.0 + (0.5 - time / HOLDUP_TIME), _STILL), donor.claim
     speed, state.claim = min(speed, agent.speed), min(claim, agent.speed)
     state.yielding, state.retreating = True, not gets_out
     state.yield_x, state.yield_y = speed * way_x, speed * way_y
     state.yield_time = min(run / max(state.claim, ON_TARGET), LONGEST_HORIZON)
 
-    change = dt / STANDOFF_TIME if agent.still_for > STANDOFF_TIME else -dt
-    state.standoff = min(max(state.standoff + change, 0.0), 1.0)
+    # If it is cornered, it goes ahead of the donor instead. So it does each time that the queue
+    # has stood for another long wait, as yielding has not helped.
+    is_due = agent.still_for > LONG_WAIT and tables.progresses[agent.row].waited % LONG_WAIT < dt
     has_turn = state.priority != NO_PRIORITY and donor.effective_priority > GAME_PRIORITY
-    if has_turn and ((run == 0.0 and donor.stalled > JAM_TIME) or state.standoff == 1.0):
-        # It is cornered, or yielding does not help, so it goes ahead of the donor instead.
-        ahead = donor.effective_priority - 1.0
+    if has_turn and (is_due or (run == 0.0 and donor.stalled > HOLDUP_TIME)):
+        # A queue's clocks agree, so all its turns fall due at once. Vary who gets the first.
+        lot = (agent.way_left / agent.radius * agent.stalled) % 1.0 if agent.crushed else 0.0
+        ahead = donor.effective_priority - 1.0 - lot * is_due
         state.priority = ahead if ahead != NO_PRIORITY else ahead - 1.0
-        state.inherits_for, state.standoff, state.yielding = 0.0, 0.0, False
+        state.inherits_for, state.yielding = 0.0, False
 
 
 @inlined
@@ -161,7 +149,7 @@ def _leaves(agent: Agent, donor: Agent, vx: float, vy: float) -> bool:
     """Whether its own way clears the lane, so that it need not yield."""
     away = vx * (agent.x - donor.x) + vy * (agent.y - donor.y) > 0.0
     pace = min(donor.claim, agent.speed) if agent.marching else length(vx, vy)
-    along = vx * donor.lane_x + vy * donor.lane_y > 0.7 * pace
+    along = vx * donor.lane_x + vy * donor.lane_y > SAME_WAY * pace
     # A donor that is itself yielding may point its lane back at the body that it yields to.
     trusted = not donor.yielding or (donor.retreating and not share_a_goal(agent, donor))
     return away and along and trusted
@@ -174,7 +162,7 @@ def _way_out(
     """The best direction, how far to go, and whether that leaves the lane. No run if cornered."""
     agent, lane_x, lane_y = tables.agents[place], donor.lane_x, donor.lane_y
     reach, left = agent.radius + donor.radius, offset_in_lane(agent, donor)[1]
-    lane, walled = LANE * reach, obeys_map(view, agent)
+    lane, walled = TOUCHING * reach, obeys_map(view, agent)
     # In a passage, those that it would push aside have nowhere to go either.
     confined = walled and is_narrow(view, agent.x, agent.y, DOOR_WIDTH * agent.radius)
 
@@ -183,27 +171,23 @@ def _way_out(
     for _ in range(_WAYS_OUT):
         cosine, sine = cosine * _COSINE - sine * _SINE, cosine * _SINE + sine * _COSINE
         x, y, run = cosine * lane_x - sine * lane_y, cosine * lane_y + sine * lane_x, 2.0 * reach
-        if abs(sine) > 0.1:
-            run = min((math.copysign(lane, sine) - left) / sine, run)
         if walled:
             x, y, run = _along_walls(view, agent, x, y, run)
-        free, run, clear = _runs(tables, place, donor, x, y, run)
         along, aside = in_frame(x, y, lane_x, lane_y)
+        if aside != 0.0:  # No further than the lane's edge.
+            run = min((math.copysign(lane, aside) - left) / aside, run)
+        free, run, clear = _runs(tables, place, donor, x, y, run)
         cornered &= not (abs(left + aside * free) >= reach or along * free > 0.5 * reach)
-        out = abs(left + aside * (clear if confined else run)) >= 0.99 * lane
-        if out:
-            cost = run / reach + _JOSTLING * (clear < run)
-        else:
-            # A short step is worth having if it reaches the lane's edge, once others make room.
-            futile = run < 0.5 * reach and abs(left + aside * run) < 0.99 * lane
-            cost = _STAYING_IN_LANE + _GOING_NOWHERE * futile
-            cost -= (min(abs(left + aside * run), lane) + along * run) / reach
-        cost += _AGAINST_THE_STREAM * max(-along - 0.3, 0.0) * donor.jammed
-        cost -= _KEEPING_RIGHT * aside * (agent.two_way > 0.0) + _TIE * aside
-        cost -= _SAME_AS_BEFORE * (x * agent.lane_x + y * agent.lane_y) * agent.yielding
+        out = abs(left + aside * (clear if confined else run)) >= lane / MARGIN
+        gained = min(abs(left + aside * run), lane) + along * run
+        cost = run / reach if out else _NO_WAY_OUT - gained / reach
+        cost += _NO_WAY_OUT * max(-along - _SIDEWAYS, 0.0) * donor.jammed
+        cost -= (_HABIT * (agent.two_way > 0.0) + _TIE) * aside
+        cost -= _HABIT * (x * agent.lane_x + y * agent.lane_y) * agent.yielding
         if cost < best:
             best, best_x, best_y, best_run, gets_out = cost, x, y, run, out
-    return best_x, best_y, 0.0 if cornered else max(best_run, 0.1 * reach), gets_out
+    least_run = (TOUCHING - 1.0) * agent.radius
+    return best_x, best_y, 0.0 if cornered else max(best_run, least_run), gets_out
 
 
 @inlined
@@ -229,7 +213,7 @@ def _runs(
     agent, keys, free, clear = tables.agents[place], tables.neighbours[place], run, run
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
-        before = run_before(agent.x, agent.y, x, y, other, _SLIM * agent.radius)
+        before = run_before(agent.x, agent.y, x, y, other, SQUEEZE * agent.radius)
         if other.row == donor.row or not gives_way(other) or other.team != agent.team:
             free = min(free, before)
         donated_it = other.priority <= donor.effective_priority < agent.priority

@@ -2,8 +2,10 @@
 
 import math
 
+from ecs_movement._crowd.tuning import ROOM_TO_TURN
 from ecs_movement._formations.facing import wanted_facing
 from ecs_movement._formations.group_limits import can_march, is_on_duty, wanted_turn
+from ecs_movement._formations.station_keeping import stall
 from ecs_movement._formations.tables import (
     DISPLACED,
     Anchor,
@@ -25,11 +27,13 @@ from ecs_movement._movers.abilities import (
     pivot_rate,
     pivots_slowly,
     tightest_circle,
+    turn_width,
     turns_at_once,
 )
 from ecs_movement._movers.motion import is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.tables import Flight
+from ecs_movement._navigation.tuning import ALIGNED
 from ecs_movement._orders.progress import PATIENCE
 from ecs_movement._store.identity import NOBODY, Identity
 from ecs_movement._units.columns import (
@@ -82,12 +86,12 @@ def review(
         done = signals[row].reached or tables.holdups[row].packed or is_at_goal(unit)
         done = has_goal(unit) and (done or unit.order == FOLLOW)
         if can_stop(unit) and (done or (parent != NOBODY and unit.order == IDLE)):
-            # Behind moving prey it is always turning, so ARRIVED does not wait for that. It waits
-            # for stragglers only if the anchor slows down for them.
+            # Behind moving prey it is never quite in shape, so ARRIVED waits only for those that
+            # are far behind, and only if the anchor slows down for them.
             pursuing = unit.order == FOLLOW and unit.braking_room > 0.0
             may_widen = anchor.files > 0 and not anchor.rested and unit.order != FOLLOW
             forming = anchor.ticks_unassigned > 0 or may_widen or aligned < 1.0 - 1e-12
-            lag = anchor.lag = _lag(tables, row) if anchor.waits or not pursuing else 0.0
+            lag = anchor.lag = _lag(tables, row, pursuing) if anchor.waits or not pursuing else 0.0
             unit.awaits_members = lag > 0.0 or (forming and not pursuing)
             if unit.awaits_members and has_own_goal(unit) and not pursuing:
                 _time_the_wait(tables, row, lag)
@@ -107,9 +111,8 @@ def _note_parking(unit: Unit, anchor: Anchor) -> None:
     if has_own_goal(unit):
         anchor.parked = stopped and anchor.turn_radius > 0.0 and is_at_goal(unit)
     else:
-        anchor.parked &= (
-            stopped and length(unit.heading_x - anchor.aim_x, unit.heading_y - anchor.aim_y) < 1e-9
-        )
+        turned = length(unit.heading_x - anchor.aim_x, unit.heading_y - anchor.aim_y)
+        anchor.parked &= stopped and turned < ON_TARGET
 
 
 @inlined
@@ -125,13 +128,10 @@ def _take_aim(unit: Unit, anchor: Anchor, detour: Detour, has_heading: bool) -> 
     size = length(x, y)
     if size > ON_TARGET:
         anchor.aim_x, anchor.aim_y = x / size, y / size
-    headed = anchor.aim_x * unit.heading_x + anchor.aim_y * unit.heading_y > 0.999
+    headed = anchor.aim_x * unit.heading_x + anchor.aim_y * unit.heading_y > ALIGNED
     faced = anchor.facing_x * unit.heading_x + anchor.facing_y * unit.heading_y > 0.99999
-    if (
-        turns_at_once(unit)
-        or not has_own_goal(unit)
-        or (headed and (faced or unit.has_goal_heading))
-    ):
+    is_round = headed and (faced or unit.has_goal_heading)
+    if is_round or turns_at_once(unit) or not has_own_goal(unit):
         anchor.coming_about = False
 
 
@@ -142,13 +142,14 @@ def _must_come_round(unit: Unit, anchor: Anchor, flight: Flight) -> bool:
         return False
     if anchor.aim_x * anchor.facing_x + anchor.aim_y * anchor.facing_y >= ABOUT_TURN:
         return False
-    room = (4.0 if unit.has_goal_heading else 2.0) * max(tightest_circle(unit), anchor.turn_radius)
+    room = ROOM_TO_TURN if unit.has_goal_heading else 2.0
+    room *= max(tightest_circle(unit), anchor.turn_radius)
     near = not can_pivot(unit) and length(unit.goal_x - unit.x, unit.goal_y - unit.y) < room
     return not (near or flies_pattern(unit, flight))
 
 
 @inlined
-def _lag(tables: FormationTables, row: int) -> float:
+def _lag(tables: FormationTables, row: int, pursuing: bool) -> float:
     """How far the members worth waiting for have to go, here and in nested formations."""
     unit, anchor = tables.units[row], tables.anchors[row]
     lag, at, too_late = 0.0, anchor.first, tables.progresses[row].waited >= PATIENCE
@@ -159,6 +160,11 @@ def _lag(tables: FormationTables, row: int) -> float:
             x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
             gap = length(x - member.x, y - member.y)
             out = gap > anchor.elastic_range + SLOT_ROUNDING and slot.state != DISPLACED
+            if pursuing:
+                size = anchor.extent + anchor.file_spacing + length(slot.ahead, slot.left)
+                out &= (
+                    gap > size + turn_width(member) and stall(member, tables.progresses[at]) < 1.0
+                )
             if out and too_late:
                 slot.failure = slot.failure or BLOCKED
             anchor.has_failures |= slot.failure != 0 and not slot.reported

@@ -128,12 +128,11 @@ def _fitting_ring(store: Store, rows: Ints, leader: int | None) -> Ring:
 
 def _first_facing(store: Store, rows: Ints, shape: Shape, x: float, y: float) -> float:
     """The angle at which a formation with no leader starts, centred on (x, y)."""
-    dx, dy = store.table(Unit).fields.x[rows[0]] - x, store.table(Unit).fields.y[rows[0]] - y
+    units = store.table(Unit).array
+    dx, dy = float(units["x"][rows[0]]) - x, float(units["y"][rows[0]]) - y
     if isinstance(shape, Ring) and trig.hypot(dx, dy) > ON_TARGET + 1e-14 * (abs(x) + abs(y)):
         return trig.atan2(dy, dx)
-    headings_x, headings_y = (
-        store.table(Unit).array[name][rows] for name in ("heading_x", "heading_y")
-    )
+    headings_x, headings_y = units["heading_x"][rows], units["heading_y"][rows]
     mean_x, mean_y = mean(headings_x), mean(headings_y)
     if trig.hypot(mean_x, mean_y) < ON_TARGET:  # They cancel out.
         mean_x, mean_y = headings_x[0], headings_y[0]

@@ -113,11 +113,9 @@ class Formation(Component):
     def hidden(self) -> bool:
         """Whether the library made the anchor."""
         synced_store()
-        return (
-            self._was_hidden
-            if self._store is None
-            else self._store.table(Unit).fields.hidden[self._row]
-        )
+        if self._store is None:
+            return self._was_hidden
+        return bool(self._store.table(Unit).fields.hidden[self._row])
 
     def _roster(self) -> Roster | None:
         store = self._store
@@ -234,9 +232,8 @@ class FormationSlot(Component):
         store.feature(Membership).rosters[anchor].check_room(entity, index)
 
     def _refusal(self, store: Store, entity: int) -> str | None:
-        return sharing_refusal(self, store, entity) or _objection(
-            store, entity, self.formation, self.index
-        )
+        shared = sharing_refusal(self, store, entity)
+        return shared or _objection(store, entity, self.formation, self.index)
 
     def _write(self, store: Store, row: int) -> None:
         store.feature(Membership).join(row, self, self.index)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ecs_movement._formations.tables import FormationTables
+from ecs_movement._formations.tables import FormationTables, Point
 from ecs_movement._formations.tuning import MOST_CRAMPED, SQUEEZED_SPACING
 from ecs_movement._geometry.plane import TAU, in_frame, length
 from ecs_movement._kernels import trig
@@ -70,10 +70,9 @@ def _list_places(
         at = slot.next
     for index in range(count):
         place = places[index]
-        place.kept = place.usable or (
-            place.radius > 0.0
-            and _adjoins(view, places, count, unit.x, unit.y, place.x, place.y, radius)
-        )
+        point, place.kept = (place.x, place.y), place.usable
+        if place.radius > 0.0 and not place.usable:
+            place.kept = _adjoins(view, places, count, (unit.x, unit.y), point, radius)
         if in_files:  # They bunch up at bends and doors.
             place.kept &= _is_vacant(places, index, index, place.x, place.y, 1.0)
     return count
@@ -81,22 +80,15 @@ def _list_places(
 
 @helper
 def _adjoins(
-    view: MapView,
-    places: Rows[Place],
-    count: int,
-    x: float,
-    y: float,
-    to_x: float,
-    to_y: float,
-    radius: float,
+    view: MapView, places: Rows[Place], count: int, anchor: Point, to: Point, radius: float
 ) -> bool:
-    """Whether the nearest usable slot, or else (x, y), has a short way to a point.
+    """Whether the nearest usable slot, or else the anchor, has a short way to a point.
 
     That is a straight one, or one with a single bend, as round a tree.
     """
+    (x, y), (to_x, to_y), least = anchor, to, math.inf
     if not fits(view, to_x, to_y, radius):
         return False
-    least = math.inf
     for index in range(count):
         place = places[index]
         if place.usable and length(to_x - place.x, to_y - place.y) < least:
@@ -138,10 +130,8 @@ def _nearest_place(
 ) -> tuple[float, float]:
     place, room = places[index], 0.5 * SQUEEZED_SPACING
     radius, bearing = place.radius, trig.atan2(y - place.y, x - place.x)
-    pitch = max(
-        0.5 * radius, 0.0 if place.usable else 2.0 * length(x - place.x, y - place.y) / _MOST_RINGS
-    )
-    reach = 0.0
+    span = 0.0 if place.usable else 2.0 * length(x - place.x, y - place.y)
+    pitch, reach = max(0.5 * radius, span / _MOST_RINGS), 0.0
     for ring in range(1, _MOST_RINGS):
         reach += pitch * (1.0 + 2.0 * ring / _MOST_RINGS)
         bearings = int(TAU * reach / max(pitch, radius)) + 8
@@ -156,7 +146,7 @@ def _nearest_place(
             if _is_vacant(places, count, index, to_x, to_y, room) and (
                 not is_map(view)
                 or sees(view, x, y, to_x, to_y, SIGHT_LINE * radius)
-                or _adjoins(view, places, count, x, y, to_x, to_y, radius)
+                or _adjoins(view, places, count, (x, y), (to_x, to_y), radius)
             ):
                 return to_x, to_y
     return (place.x, place.y) if place.usable else (x, y)

@@ -13,7 +13,7 @@ import math
 from ecs_movement._formations.displacement import Place, make_room, mostly_fits
 from ecs_movement._formations.group_limits import can_march, is_on_duty
 from ecs_movement._formations.station_keeping import follow_slot
-from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables
+from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables, Point
 from ecs_movement._formations.tuning import (
     FILE_SPACING,
     LONG_TICK,
@@ -34,7 +34,7 @@ from ecs_movement._movers.motion import is_at_goal
 from ecs_movement._navigation.tuning import SIGHT_LINE
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import ON_TARGET, has_own_goal
-from ecs_movement._walls.queries import cast, fits, nearest_free, view_to_plan
+from ecs_movement._walls.queries import cast, fits, is_map, nearest_free, view_to_plan
 from ecs_movement._walls.view import MapView
 
 _MOST_SAMPLES = 24  # Of the room, along one look.
@@ -55,9 +55,9 @@ def look_for_room(
     for row in rows:
         unit, anchor = tables.units[row], tables.anchors[row]
         anchor.next_look = max(anchor.next_look - dt, 0.0)
-        if anchor.next_look > 0.0 or not is_placed(unit):
+        if is_map(map_view) and (anchor.next_look > 0.0 or not is_placed(unit)):
             continue
-        anchor.next_look = LOOK_EVERY
+        anchor.next_look = LOOK_EVERY * is_map(map_view)
         files = _choose_files(view_to_plan(map_view, tables.colliders[row]), tables, row, places)
         anchor.displaced &= anchor.files == 0  # Files are laid afresh, as the map may have changed.
         if files != anchor.next_files:
@@ -77,12 +77,13 @@ def _choose_files(view: MapView, tables: FormationTables, row: int, places: Rows
         nested_extent = max(nested_extent, tables.anchors[at].extent)
         top_speed = max(top_speed, tables.units[at].top_speed)
         members, at = members + 1, tables.slots[at].next
-    anchor.rested = unit.vx == unit.vy == 0.0 and anchor.spin == 0.0
-    if radius == 0.0 or members == 0:
+    if radius == 0.0 or members == 0 or not is_map(view):
+        anchor.cramped = False
         return 0
+    anchor.rested = unit.vx == unit.vy == 0.0 and anchor.spin == 0.0
     if not fits(view, unit.x, unit.y, radius):  # Nothing can be told from inside a wall.
         return anchor.next_files
-    spacing = max(FILE_SPACING * radius, 1.5 * (radius + collider.radius))
+    spacing = max(FILE_SPACING * radius, 0.5 * FILE_SPACING * (radius + collider.radius))
     anchor.file_spacing = spacing + 2.0 * nested_extent
 
     look, dir_x, dir_y = length(unit.vx, unit.vy), unit.heading_x, unit.heading_y
@@ -90,20 +91,17 @@ def _choose_files(view: MapView, tables: FormationTables, row: int, places: Rows
         dir_x, dir_y, look = unit.vx / look, unit.vy / look, LOOK_AHEAD * top_speed + width
         if has_own_goal(unit):
             look = min(look, length(unit.goal_x - unit.x, unit.goal_y - unit.y))
-        look *= _clear_share(view, unit.x, unit.y, look * dir_x, look * dir_y, radius)
+        look *= cast(view, unit.x, unit.y, look * dir_x, look * dir_y, radius)[0]
 
     shape_fits = _shape_fits(view, tables, row, look * dir_x, look * dir_y)
     halted = anchor.rested and not (has_own_goal(unit) and unit.speed_cap == 0.0)
-    anchor.cramped = (
-        halted
-        and not shape_fits
-        and members <= MOST_CRAMPED
-        and ((anchor.displaced and not anchor.files) or mostly_fits(view, tables, row, places))
-    )
+    stays_cramped = anchor.displaced and not anchor.files
+    anchor.cramped = halted and not shape_fits and members <= MOST_CRAMPED
+    anchor.cramped = anchor.cramped and (stays_cramped or mostly_fits(view, tables, row, places))
     shape_fits |= anchor.cramped
     most = min(int(min(2.0 * width / anchor.file_spacing, 1e4)) + 1, int(1.5 * math.sqrt(members)))
     span = (most - 1) * anchor.file_spacing
-    left, right = _room_ahead(view, unit.x, unit.y, dir_x, dir_y, look, span, radius)
+    left, right = _room_ahead(view, (unit.x, unit.y), (dir_x, dir_y), look, span, radius)
     anchor.room_left, anchor.room_right = left, right
     room = min(left + right, anchor.tightest if anchor.files and anchor.tightest else math.inf)
     files = min(int(room / _between_files(anchor, radius) + 1e-6) + 1, most)
@@ -129,11 +127,6 @@ def _between_files(anchor: Anchor, radius: float) -> float:
 
 
 @inlined
-def _clear_share(view: MapView, x: float, y: float, dx: float, dy: float, radius: float) -> float:
-    return cast(view, x, y, dx, dy, radius)[0]
-
-
-@inlined
 def _shape_fits(view: MapView, tables: FormationTables, row: int, dx: float, dy: float) -> bool:
     """Whether each slot of the shape is in the anchor's sight, and free to move by (dx, dy)."""
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
@@ -141,9 +134,9 @@ def _shape_fits(view: MapView, tables: FormationTables, row: int, dx: float, dy:
     while at != NOBODY:
         ahead, left = tables.places[at].home_ahead, tables.places[at].home_left
         x, y = ahead * cos - left * sin, ahead * sin + left * cos
-        if _clear_share(view, unit.x, unit.y, x, y, radius) < 1.0:
+        if cast(view, unit.x, unit.y, x, y, radius)[0] < 1.0:
             return False
-        if _clear_share(view, unit.x + x, unit.y + y, dx, dy, radius) < 1.0:
+        if cast(view, unit.x + x, unit.y + y, dx, dy, radius)[0] < 1.0:
             return False
         at = tables.slots[at].next
     return True
@@ -151,22 +144,15 @@ def _shape_fits(view: MapView, tables: FormationTables, row: int, dx: float, dy:
 
 @helper
 def _room_ahead(
-    view: MapView,
-    x: float,
-    y: float,
-    dir_x: float,
-    dir_y: float,
-    look: float,
-    span: float,
-    radius: float,
-) -> tuple[float, float]:
+    view: MapView, start: Point, way: Point, look: float, span: float, radius: float
+) -> Point:
     """The room to left and right, up to `span` each, at the tightest place on a stretch."""
     samples = int(min(look / view.cell, _MOST_SAMPLES)) + 1
-    least_left = least_right = span
+    (x, y), (dir_x, dir_y), least_left, least_right = start, way, span, span
     for sample in range(samples + (look > 0.0)):
         at_x, at_y = x + dir_x * look * sample / samples, y + dir_y * look * sample / samples
-        left = span * _clear_share(view, at_x, at_y, -dir_y * span, dir_x * span, radius)
-        right = span * _clear_share(view, at_x, at_y, dir_y * span, -dir_x * span, radius)
+        left = span * cast(view, at_x, at_y, -dir_y * span, dir_x * span, radius)[0]
+        right = span * cast(view, at_x, at_y, dir_y * span, -dir_x * span, radius)[0]
         if left + right < least_left + least_right:
             least_left, least_right = left, right
     return least_left, least_right
@@ -205,7 +191,7 @@ def _lay_rows(view: MapView, tables: FormationTables, row: int, under_way: bool,
             abreast, end = abreast + 1, slots[end].next
 
         front_x, front_y, vx, vy = x, y, 0.0, 0.0
-        x, y, dragged = _drag(view, anchor, head, front_x, front_y, under_way, radius)
+        x, y, dragged = _drag(view, anchor, head, (front_x, front_y), under_way, radius)
         if dragged:
             vx, vy = (x - head.x) / dt, (y - head.y) / dt
         elif math.isnan(x):  # On the march, it starts no further back than its members are.
@@ -217,7 +203,7 @@ def _lay_rows(view: MapView, tables: FormationTables, row: int, under_way: bool,
             dir_x, dir_y = (front_x - x) / link, (front_y - y) / link
 
         span = (abreast - 1) * _between_files(anchor, radius)
-        left, right = _room_ahead(view, x, y, dir_x, dir_y, 0.0, wide, radius)
+        left, right = _room_ahead(view, (x, y), (dir_x, dir_y), 0.0, wide, radius)
         anchor.tightest = min(anchor.tightest, left + right + ON_TARGET)
         edge = 0.5 * span  # The leftmost slot. It shifts early for what the row ahead met.
         edge = min(max(edge, span - right_before), left_before) if under_way else edge
@@ -238,30 +224,25 @@ def _lay_rows(view: MapView, tables: FormationTables, row: int, under_way: bool,
             dx, dy = slot_x - unit.x, slot_y - unit.y
             slot.ahead, slot.left = in_frame(dx, dy, anchor.facing_x, anchor.facing_y)
             if anchor.step > 0.0 and dt <= LONG_TICK and is_on_duty(member):
-                follow_slot(tables, at, anchor, slot_x, slot_y, pace * vx, pace * vy, dt)
+                follow_slot(tables, at, anchor, (slot_x, slot_y), (pace * vx, pace * vy), dt)
             edge, at = edge - gap, slot.next
 
 
 @inlined
 def _drag(
-    view: MapView,
-    anchor: Anchor,
-    place: FilePlace,
-    x: float,
-    y: float,
-    under_way: bool,
-    radius: float,
+    view: MapView, anchor: Anchor, place: FilePlace, front: Point, under_way: bool, radius: float
 ) -> tuple[float, float, bool]:
-    """The middle of a row that hangs from (x, y), and whether it got there without a jump.
+    """The middle of a row that hangs from `front`, and whether it got there without a jump.
 
     NaNs if it has to be laid afresh.
     """
+    x, y = front
     spacing, dx, dy = anchor.file_spacing, place.x - x, place.y - y
     link = length(dx, dy)
     if place.laid and (under_way or link > SQUEEZED_SPACING / FILE_SPACING * spacing):
         scale = spacing / link if link > spacing + ON_TARGET else 1.0
         to_x, to_y = nearest_free(view, x + dx * scale, y + dy * scale, radius, spacing)
-        if _clear_share(view, x, y, to_x - x, to_y - y, SIGHT_LINE * radius) == 1.0:
+        if cast(view, x, y, to_x - x, to_y - y, SIGHT_LINE * radius)[0] == 1.0:
             return to_x, to_y, link < 2.0 * spacing + anchor.step
     return math.nan, math.nan, False
 
@@ -276,7 +257,7 @@ def _lay_behind(
         turn = (attempt + 1) // 2 * (1.0 if attempt % 2 else -1.0) * 0.5 * math.pi / _BENDS
         sin, cos = trig.sin_cos(turn)
         back_x, back_y = dy * sin - dx * cos, -dx * sin - dy * cos
-        share = _clear_share(view, x, y, back_x, back_y, radius)
+        share = cast(view, x, y, back_x, back_y, radius)[0]
         if share > best:
             best, best_x, best_y = share, x + share * back_x, y + share * back_y
         if share == 1.0:

@@ -3,8 +3,9 @@
 import math
 
 from ecs_movement._checks import LARGEST, SMALLEST
+from ecs_movement._crowd.tuning import ROOM_TO_TURN
 from ecs_movement._formations.tables import Anchor, FormationTables
-from ecs_movement._formations.tuning import AGILITY
+from ecs_movement._formations.tuning import AGILITY, LEAST_PACE, ONE_SPEED, WHEEL_PACE
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import IntGrid, Ints, Rows
@@ -102,7 +103,7 @@ def widen_turns(tables: FormationTables, row: int) -> None:
 def _is_docking(unit: Unit, radius: float) -> bool:
     """Whether the anchor is on its way to a pose so near that a wider circle would miss it."""
     under_way = unit.has_goal_heading and has_own_goal(unit) and unit.speed > 0.0
-    return under_way and length(unit.goal_x - unit.x, unit.goal_y - unit.y) < 4.0 * radius
+    return under_way and length(unit.goal_x - unit.x, unit.goal_y - unit.y) < ROOM_TO_TURN * radius
 
 
 @inlined
@@ -120,7 +121,7 @@ def _least_radius(anchor: Anchor) -> float:
     inner = own + 1.5 * anchor.depth
     if anchor.minimum > 0.0:
         # The inner file must stay above its minimum while the outer stays under its top speed.
-        spare = max(0.95 * anchor.slowest - anchor.minimum, 0.25 * anchor.minimum)
+        spare = max(ONE_SPEED * anchor.slowest - anchor.minimum, LEAST_PACE * anchor.minimum)
         inner = max(inner, 2.0 * anchor.width * anchor.minimum / spare)
     return inner + anchor.width
 
@@ -132,7 +133,8 @@ def wanted_turn(anchor: Anchor) -> float:
         return min(max(anchor.turn_radius, SMALLEST), LARGEST)
     if anchor.turn_rate == math.inf:
         return 0.0
-    return -min(AGILITY * anchor.turn_rate, 0.4 * anchor.slowest / max(anchor.extent, SMALLEST))
+    wheeling = WHEEL_PACE * anchor.slowest / max(anchor.extent, SMALLEST)
+    return -AGILITY * min(anchor.turn_rate, wheeling)
 
 
 @kernel

@@ -48,10 +48,8 @@ class Marching(Feature):
         self.stages = 0  # A bit for each stage that will run in this tick.
         self._membership = store.feature(Membership)
         self._anchors = store.table(Anchor)
-        self._revision, self._revised = (
-            -1,
-            True,
-        )  # The store's at the last tick; whether it changed.
+        self._revision = -1  # The store's, at the last tick,
+        self._revised = True  # and whether it had changed.
         self._classes_revision = -1
         self._among_walls = False  # Some formation may be in files.
         self._candidates = new_rows(Candidate, MOST_MEMBERS)  # Untouched pages cost nothing.
@@ -76,10 +74,8 @@ class Marching(Feature):
             self._assign_due()
         if self._membership.leading and dt > 0.0:
             self._membership.relink()
-            if has_map(self.store):
+            if self._among_walls or has_map(self.store):
                 self._look_for_room(dt)
-            elif self._among_walls:
-                self._leave_walls()
 
     def number_tiers(self, dt: float) -> None:
         self._revised, self._revision = self._revision != self.store.revision, self.store.revision
@@ -101,16 +97,14 @@ class Marching(Feature):
 
     def want(self, dt: float) -> None:
         if has_map(self.store):  # Only a detour sets an anchor's wanted velocity.
-            write_wanted(
-                self.store, self.store.feature(Tiers).due(self._membership.leading.rows), dt
-            )
+            anchors = self.store.feature(Tiers).due(self._membership.leading.rows)
+            write_wanted(self.store, anchors, dt)
 
     def place_slots(self, dt: float) -> None:
         self._spread(place_slots, dt)
         if has_map(self.store):
-            trail_behind(
-                view_of_tick(self.store), self._rows, dt, formation_tables(self.store), self._places
-            )
+            tables = formation_tables(self.store)
+            trail_behind(view_of_tick(self.store), self._rows, dt, tables, self._places)
 
     def review(self, dt: float) -> None:
         """Hold back ARRIVED, turn about, and match hidden anchors' limits to their members'."""
@@ -149,31 +143,14 @@ class Marching(Feature):
 
     def _look_for_room(self, dt: float) -> None:
         store, membership, changed = self.store, self._membership, self.store.scratch_rows
-        self._among_walls = True
-        count = look_for_room(
-            view_of_tick(store),
-            membership.leading.rows,
-            dt,
-            formation_tables(store),
-            self._places,
-            changed,
-        )
+        view, rows, tables = view_of_tick(store), membership.leading.rows, formation_tables(store)
+        self._among_walls = has_map(store)  # Once the map has gone, one more look undoes it all.
+        count = look_for_room(view, rows, dt, tables, self._places, changed)
         for row in changed[:count].tolist():
             membership.reassign_soon(membership.roster_at(row))
         if count:
             self._assign_due()
-        displace_slots(
-            view_of_tick(store), membership.leading.rows, formation_tables(store), self._places
-        )
-
-    def _leave_walls(self) -> None:
-        """The map has gone."""
-        rows, anchors = self._membership.leading.rows, self._anchors.array
-        narrowed = anchors["files"][rows] + anchors["next_files"][rows] + anchors["cramped"][rows]
-        for row in rows[narrowed > 0].tolist():
-            anchors["next_files"][row], anchors["cramped"][row] = 0, False
-            self._membership.arrange(self._membership.roster_at(row))
-        self._among_walls = False
+        displace_slots(view, rows, tables, self._places)
 
     def _assign_due(self) -> None:
         waited = self._anchors.fields.ticks_unassigned
@@ -213,6 +190,5 @@ class Marching(Feature):
         for member in rows[(slots["failure"][rows] > 0) & ~slots["reported"][rows]].tolist():
             slots["reported"][member] = True
             reason = REASONS.get(slots["failure"][member], "blocked")
-            current_world().notices.append(
-                (store.entity_at(member), FAILED, {"order": order, "reason": reason})
-            )
+            fields = {"order": order, "reason": reason}
+            current_world().notices.append((store.entity_at(member), FAILED, fields))

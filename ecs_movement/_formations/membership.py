@@ -55,11 +55,8 @@ class Membership(Feature):
         roster = self.roster_at(row)
         self._last_states[roster.entity] = LastState.of(roster, inherited)
         roster.last_pose, roster.formation = roster.pose(), None
-        store.table(Unit).fields.speed_cap[row], store.table(Unit).fields.awaits_members[row] = (
-            np.inf,
-            False,
-        )
-        store.table(Unit).fields.tier[row] = 0
+        units = store.table(Unit).fields
+        units.speed_cap[row], units.awaits_members[row], units.tier[row] = np.inf, False, 0
         store.table(Flight).fields.least_radius[row] = 0.0
         store.table(Collider).fields.path_radius[row] = 0.0
         self.leading.discard(row)
@@ -142,10 +139,8 @@ class Membership(Feature):
     def _dissolve(self, roster: Roster, last: LastState | None) -> None:
         """The anchor has lost its Formation. Its roster goes once the members have left."""
         if roster.entity in self.store.row_of and last is not None:
-            self.anchors.array[roster.row], self.store.table(Unit).fields.hidden[roster.row] = (
-                0,
-                False,
-            )
+            self.anchors.array[roster.row] = 0
+            self.store.table(Unit).fields.hidden[roster.row] = False
         if not roster.members:
             del self.rosters[roster.entity]
             self.unassigned.discard(roster.entity)
@@ -180,10 +175,8 @@ class Membership(Feature):
         return roster.preview
 
     def elastic_range(self, roster: Roster) -> float:
-        plan = self.pending_plan(roster)
-        return roster.range_for(
-            plan.least_gap if plan else self.anchors.fields.least_gap[roster.row]
-        )
+        plan, gaps = self.pending_plan(roster), self.anchors.fields.least_gap
+        return roster.range_for(plan.least_gap if plan else gaps[roster.row])
 
     # What the tick asks
 

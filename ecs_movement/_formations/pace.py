@@ -2,6 +2,7 @@
 
 import math
 
+from ecs_movement._crowd.tuning import BESIDE, REACTION_TIME
 from ecs_movement._formations.facing import wanted_facing, wheel
 from ecs_movement._formations.group_limits import (
     can_march,
@@ -13,8 +14,14 @@ from ecs_movement._formations.group_limits import (
 )
 from ecs_movement._formations.station_keeping import stall
 from ecs_movement._formations.tables import Anchor, FormationTables, prefetch_anchor, slot_point
-from ecs_movement._formations.tuning import CATCH_UP_TIME, LEAST_PACE, SLOT_ROUNDING, SPARE_PACE
-from ecs_movement._geometry.plane import length
+from ecs_movement._formations.tuning import (
+    CATCH_UP_TIME,
+    LEAST_PACE,
+    ONE_SPEED,
+    SLOT_ROUNDING,
+    SPARE_PACE,
+)
+from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import prefetch
 from ecs_movement._kernels.records import Ints
@@ -47,9 +54,9 @@ def set_pace(
         widen_turns(tables, row)
         held = is_held_back(unit, anchor) and anchor.slowest > 0.0 and is_self_propelled(unit)
         pace, ease = anchor.slowest if held else math.inf, 1.0
-        if held and not anchor.in_step:
-            pace = _pace_for_stragglers(tables, unit, anchor, dt)
-            ease = pace / anchor.slowest
+        if held and (has_bodies or not anchor.in_step):
+            pace = _pace_for_members(tables, unit, anchor, dt)
+            ease = max(pace / anchor.slowest, LEAST_PACE)
         anchor.was_facing_x, anchor.was_facing_y = anchor.facing_x, anchor.facing_y
         parent = placed_row(tables.parents[row], tables.units)
         to_x, to_y = wanted_facing(unit, anchor, tables.courses[row], parent, tables.anchors)
@@ -61,10 +68,9 @@ def set_pace(
 
 
 @inlined
-def _pace_for_stragglers(tables: FormationTables, unit: Unit, anchor: Anchor, dt: float) -> float:
-    """The speed at which the worst placed member that is worth waiting for can catch up."""
-    pace = anchor.slowest
-    at = anchor.first
+def _pace_for_members(tables: FormationTables, unit: Unit, anchor: Anchor, dt: float) -> float:
+    """The speed at which its worst straggler can catch up, and it runs into no formation ahead."""
+    pace, waiting, at = anchor.slowest, 0.0, anchor.first
     while at != NOBODY:
         member, slot = tables.units[at], tables.slots[at]
         if is_on_duty(member) and member.top_speed > 0.0:
@@ -72,35 +78,42 @@ def _pace_for_stragglers(tables: FormationTables, unit: Unit, anchor: Anchor, dt
             gap_x, gap_y = slot_x - member.x, slot_y - member.y
             able = min(member.top_speed, member.speed_cap)  # A nested anchor has its own cap.
             if gap_x * gap_x + gap_y * gap_y > SLOT_ROUNDING * SLOT_ROUNDING:
-                able -= _catch_up_speed(unit, anchor, member, gap_x, gap_y, dt)
+                # Slowing down much would not help a body that others only jostle.
+                slack = anchor.elastic_range + 2.0 * BESIDE * tables.colliders[at].radius
+                able -= _catch_up_speed(unit, member, gap_x, gap_y, slack, dt)
             if able < pace and stall(member, tables.progresses[at]) < 1.0:
                 pace = able
+            if tables.colliders[at].radius > 0.0:
+                waiting = max(waiting, tables.crowd[at].waiting)
         at = slot.next
-    if unit.hidden and anchor.minimum > 0.95 * anchor.slowest:
+    if unit.hidden and anchor.minimum > ONE_SPEED * anchor.slowest:
         _slip_back(unit, anchor, pace, dt)
-    return max(pace, anchor.minimum + LEAST_PACE * (anchor.slowest - anchor.minimum))
+    spare = anchor.slowest - anchor.minimum
+    pace = max(pace, anchor.minimum + LEAST_PACE * spare)
+    return min(pace, anchor.slowest - waiting * spare)
 
 
 @inlined
 def _slip_back(unit: Unit, anchor: Anchor, pace: float, dt: float) -> None:
     """Move the anchor back, as it cannot slow down for aircraft that cannot speed up."""
-    slip = min(max(anchor.minimum - pace, 0.0), 0.12 * anchor.minimum) * min(dt, CATCH_UP_TIME)
+    speed = min(max(anchor.minimum - pace, 0.0), 0.5 * LEAST_PACE * anchor.minimum)
+    slip = speed * min(dt, CATCH_UP_TIME)
     unit.x -= slip * unit.heading_x
     unit.y -= slip * unit.heading_y
 
 
 @helper
 def _catch_up_speed(
-    unit: Unit, anchor: Anchor, member: Unit, gap_x: float, gap_y: float, dt: float
+    unit: Unit, member: Unit, gap_x: float, gap_y: float, slack: float, dt: float
 ) -> float:
     """The spare speed that a member needs. Waiting does not help one that is ahead."""
-    behind = max(gap_x * unit.heading_x + gap_y * unit.heading_y, 0.0)
-    aside = gap_y * unit.heading_x - gap_x * unit.heading_y
-    lag = behind if not can_pivot(member) else length(behind, aside)
-    spare = min(SPARE_PACE * member.top_speed, lag / max(0.1, dt))
-    if member.minimum > 0.95 * member.top_speed:
-        return max(behind - 0.5 * anchor.elastic_range, 0.0) / max(CATCH_UP_TIME, dt)
-    return spare + max(lag - anchor.elastic_range, 0.0) / max(CATCH_UP_TIME, dt)
+    behind, aside = in_frame(gap_x, gap_y, unit.heading_x, unit.heading_y)
+    behind, time = max(behind, 0.0), max(CATCH_UP_TIME, dt)
+    if member.minimum > ONE_SPEED * member.top_speed:
+        return max(behind - 0.5 * slack, 0.0) / time
+    lag = length(behind, aside) if can_pivot(member) else behind
+    spare = min(SPARE_PACE * member.top_speed, lag / max(REACTION_TIME, dt))
+    return spare + max(lag - slack, 0.0) / time
 
 
 @inlined
@@ -113,4 +126,4 @@ def _pace_for_wheel(unit: Unit, anchor: Anchor, flight: Flight) -> float:
         return max(anchor.slowest - spin * anchor.extent, LEAST_PACE * anchor.slowest)
     bend = min(spin / max(unit.speed, ON_TARGET), 1.0 / turn_radius_of(unit, flight))
     stretch = length(1.0 + bend * anchor.width, bend * anchor.depth)
-    return anchor.slowest / (stretch + min(0.03, stretch - 1.0))
+    return anchor.slowest / (stretch + min(SPARE_PACE, stretch - 1.0))

@@ -9,8 +9,8 @@ from ecs_movement._formations.assignment import assign
 from ecs_movement._formations.displacement import parted
 from ecs_movement._formations.shapes import (
     Box,
+    BuiltIn,
     Shape,
-    is_built_in,
     lay_out,
     least_gap,
     moved_clear,
@@ -50,6 +50,7 @@ class Roster:
     def __init__(self, store: Store, entity: int) -> None:
         self.store = store
         self.entity = entity
+        self._units, self._anchors = store.table(Unit).fields, store.table(Anchor).fields
         self.formation: Component | None = None
         self.shape: Shape = Box(1.0)  # The Formation's, once it has one.
         self.given_range: float | None = None  # Its elastic_range, if the game set that.
@@ -74,14 +75,14 @@ class Roster:
 
     def mark(self, *, hidden: bool, temporary: bool) -> None:
         """Note that the library made the anchor, and whether it goes with its last member."""
-        self.store.table(Anchor).fields.temporary[self.row] = temporary
-        self.store.table(Unit).fields.hidden[self.row] |= hidden
+        self._anchors.temporary[self.row] = temporary
+        self._units.hidden[self.row] |= hidden
 
     def slot_count(self) -> int:
         return max(len(self.members), max(self.pinned, default=-1) + 1)
 
     def layout(self, shape: Shape) -> Points:
-        return lay_out(shape, self.slot_count(), not self.store.table(Unit).fields.hidden[self.row])
+        return lay_out(shape, self.slot_count(), not self._units.hidden[self.row])
 
     def check_room(self, entity: int, index: int | None) -> None:
         """Raise if the shape has too few slots for this member to join, or to move to `index`."""
@@ -90,29 +91,25 @@ class Roster:
             lay_out(self.shape, max(count, (index or 0) + 1), False)
 
     def facing(self) -> Facing:
-        anchors, fields = self.store.table(Anchor).fields, self.store.table(Unit).fields
-        x, y = anchors.facing_x[self.row], anchors.facing_y[self.row]
-        return (x, y) if x or y else (fields.heading_x[self.row], fields.heading_y[self.row])
+        units, row = self._units, self.row
+        x, y = self._anchors.facing_x[row], self._anchors.facing_y[row]
+        return (x, y) if x or y else (units.heading_x[row], units.heading_y[row])
 
     def pose(self) -> tuple[float, float, float, float]:
         """The anchor's x and y, then the facing."""
         if self.formation is None:
             return self.last_pose
-        return (
-            self.store.table(Unit).fields.x[self.row],
-            self.store.table(Unit).fields.y[self.row],
-            *self.facing(),
-        )
+        return self._units.x[self.row], self._units.y[self.row], *self.facing()
 
     def place(self, row: int, plan: Plan | None) -> tuple[int | None, float, float]:
         """A member's slot, and where that is."""
-        store, slot_table = self.store, self.store.table(Slot).fields
+        slot_table = self.store.table(Slot).fields
         slot, ahead, left = slot_table.index[row], slot_table.ahead[row], slot_table.left[row]
         if plan is not None:
             at = int(np.argmax(plan.rows == row))
             slot, (ahead, left) = int(plan.slots[at]), plan.offsets[at].tolist()
         if slot == NO_SLOT:
-            return None, store.table(Unit).fields.x[row], store.table(Unit).fields.y[row]
+            return None, self._units.x[row], self._units.y[row]
         x, y, cos, sin = self.pose()
         return slot, x + ahead * cos - left * sin, y + ahead * sin + left * cos
 
@@ -145,7 +142,7 @@ class Roster:
 
     def _parted(self, offsets: Points, rows: Ints, slots: Ints) -> Points:
         """A game's own shape may put bodies on top of each other."""
-        if is_built_in(self.shape) or not self._widest_pair(rows):
+        if isinstance(self.shape, BuiltIn) or not self._widest_pair(rows):
             return offsets
         radii, order = self.store.table(Collider).array["radius"], np.argsort(slots, kind="stable")
         meeting = radii[rows] * self._meets(int(rows[radii[rows].argmax()]), rows)
@@ -178,12 +175,12 @@ class Roster:
     def _local_positions(self, rows: Ints, facing: Facing) -> Points:
         """Where members stand, in the formation's frame."""
         store, (cos, sin) = self.store, facing
-        dx = store.table(Unit).array["x"][rows] - store.table(Unit).fields.x[self.row]
-        dy = store.table(Unit).array["y"][rows] - store.table(Unit).fields.y[self.row]
+        dx = store.table(Unit).array["x"][rows] - self._units.x[self.row]
+        dy = store.table(Unit).array["y"][rows] - self._units.y[self.row]
         return np.column_stack([dx * cos + dy * sin, dy * cos - dx * sin])
 
     def adopt(self, plan: Plan) -> None:
-        slot_table, anchors = self.store.table(Slot).array, self.store.table(Anchor).fields
+        slot_table, anchors = self.store.table(Slot).array, self._anchors
         rows, (ahead, left) = plan.rows, plan.offsets.T
         moved = (slot_table["ahead"][rows] != ahead) | (slot_table["left"][rows] != left)
         moved |= plan.facing != self.facing()
@@ -207,21 +204,20 @@ class Roster:
         anchors.extent[self.row] = math.sqrt((ahead * ahead + left * left).max(initial=0.0))
         anchors.ticks_unassigned[self.row], self.preview = 0, None
         anchors.least_gap[self.row], anchors.displaced[self.row] = plan.least_gap, False
+        anchors.least_gaps[self.row] = anchors.unrest[self.row] = 0.0
         self.fit_range()
         self.link(rows)
 
     def range_for(self, least_gap: float) -> float:
-        return (
-            self.given_range if self.given_range is not None else 0.5 * least_gap or ELASTIC_RANGE
-        )
+        usual = 0.5 * least_gap or ELASTIC_RANGE
+        return usual if self.given_range is None else self.given_range
 
     def fit_range(self) -> None:
-        anchors = self.store.table(Anchor).fields
-        anchors.elastic_range[self.row] = self.range_for(anchors.least_gap[self.row])
+        self._anchors.elastic_range[self.row] = self.range_for(self._anchors.least_gap[self.row])
 
     def link(self, rows: Ints) -> None:
         """Thread the members that have a slot into the list that the kernels walk."""
-        slot_table, anchors = self.store.table(Slot).array, self.store.table(Anchor).fields
+        slot_table, anchors = self.store.table(Slot).array, self._anchors
         rows = rows[slot_table["index"][rows] != NO_SLOT]
         if anchors.files[self.row]:
             rows = rows[np.argsort(slot_table["index"][rows], kind="stable")]

@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from ecs_movement._checks import flag, integer_in, number_array, optional, positive
 from ecs_movement._errors import refusal
+from ecs_movement._formations.tuning import SQUEEZED_SPACING
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import lengths, mean
 from ecs_movement._kernels.records import Points
 
 MOST_MEMBERS = 10_000
 ROOM = 20.0  # Between neighbours, when there is nothing to go by.
-_CLEARANCE = 1.1  # Slots that must move for the bodies' sake leave a little room to spare.
+_CLEARANCE = 0.5 * SQUEEZED_SPACING  # Slots that move for the bodies' sake leave room to spare.
 
 _slot_count = integer_in(0, MOST_MEMBERS, f"a whole number from 0 to {MOST_MEMBERS:,}")
 _column_count = optional(integer_in(1, MOST_MEMBERS, f"None, or from 1 to {MOST_MEMBERS:,}"))
@@ -28,7 +29,7 @@ class Shape(Protocol):
         """A (count, 2) array: x forward, y left, front to back, left before right."""
 
 
-class _BuiltIn:
+class BuiltIn:
     def offsets(self, count: int) -> Points:
         """The slots, centred on the anchor: front to back, left before right."""
         count = _slot_count(f"{type(self).__name__}.offsets count", count)
@@ -43,7 +44,7 @@ class _BuiltIn:
 
 
 @dataclass(frozen=True)
-class Ring(_BuiltIn):
+class Ring(BuiltIn):
     """One slot at the front, and the rest spread evenly round a circle."""
 
     radius: float
@@ -58,7 +59,7 @@ class Ring(_BuiltIn):
 
 
 @dataclass(frozen=True)
-class _Spaced(_BuiltIn):
+class _Spaced(BuiltIn):
     spacing: float
 
     def __post_init__(self) -> None:
@@ -169,7 +170,7 @@ _SAVED_NAMES: dict[str, Any] = {
 
 def least_gap(shape: Shape, slots: Points, limit: float) -> float:
     """The least distance between two of a shape's slots that differ; 0 if it is `limit` or more."""
-    if isinstance(shape, _BuiltIn):
+    if isinstance(shape, BuiltIn):
         slots = slots[:2]
     if len(slots) < 2:
         return 0.0
@@ -213,7 +214,7 @@ def lay_out(shape: Shape, count: int, led: bool) -> Points:
     """The checked slots of any shape, round a leader or a hidden anchor."""
     if not count:
         return np.zeros((0, 2))
-    if led and isinstance(shape, _BuiltIn) and type(shape) in _SAVED_NAMES.values():
+    if led and isinstance(shape, BuiltIn) and type(shape) in _SAVED_NAMES.values():
         return shape._led(count)
     label = f"{type(shape).__name__}.offsets({count})"
     slots = _pairs(label, shape.offsets(count))
@@ -222,13 +223,9 @@ def lay_out(shape: Shape, count: int, led: bool) -> Points:
     return slots[:count]
 
 
-def is_built_in(shape: Shape) -> bool:
-    return isinstance(shape, _BuiltIn)
-
-
 def widened(shape: Shape, slots: Points, room: float) -> Points:
     """A built-in shape grows until its slots are `room` apart. Any other is as the game gave it."""
-    if room == 0.0 or not isinstance(shape, _BuiltIn):
+    if room == 0.0 or not isinstance(shape, BuiltIn):
         return slots
     gap = least_gap(shape, slots, room * (1.0 - 1e-9))  # Bodies may just touch.
     return slots * (_CLEARANCE * room / gap) if gap else slots

@@ -5,6 +5,7 @@ import math
 from ecs_movement._formations.group_limits import can_march, is_on_duty
 from ecs_movement._formations.station_keeping import follow_slot, go_to_slot, march_to
 from ecs_movement._formations.tables import (
+    DISPLACED,
     MARCHING,
     SETTLED,
     WALKING,
@@ -41,9 +42,11 @@ def place_slots(start: int, stop: int, rows: Ints, dt: float, tables: FormationT
             from_x, from_y = unit.x - unit.vx * dt, unit.y - unit.vy * dt
         step = length(unit.x - from_x, unit.y - from_y)
         anchor.step = step if step > ON_TARGET else 0.0
-        if dt > LONG_TICK or (anchor.step == 0.0 and (anchor.spin == 0.0 or anchor.files > 0)):
+        stands = anchor.step == 0.0 and (anchor.spin == 0.0 or anchor.files > 0)
+        anchor.least_gaps, anchor.unrest = anchor.least_gaps * stands, anchor.unrest * stands
+        if stands or dt > LONG_TICK:
             _excuse_absentees(tables, anchor, False)
-            _stand(tables, unit, anchor)
+            _stand(tables, unit, anchor, dt)
         elif anchor.files:  # `trail_behind` aims them.
             _excuse_absentees(tables, anchor, False)
         else:
@@ -74,24 +77,29 @@ def _march(
             command.vx, command.vy = (x - member.x) * rate, (y - member.y) * rate
             march_to(member, slot, x, y)
         else:
-            follow_slot(tables, at, anchor, x, y, (x - was_x) * rate, (y - was_y) * rate, dt)
+            follow_slot(tables, at, anchor, (x, y), ((x - was_x) * rate, (y - was_y) * rate), dt)
             command.snaps = snaps and not slot.lagging and tables.colliders[at].radius == 0.0
         all_in_step, at = all_in_step & in_step, slot.next
     return all_in_step
 
 
 @inlined
-def _stand(tables: FormationTables, unit: Unit, anchor: Anchor) -> None:
+def _stand(tables: FormationTables, unit: Unit, anchor: Anchor, dt: float) -> None:
     """Send each member to its slot, which stands still, or leave it be."""
-    at = anchor.first
+    gaps, at = 0.0, anchor.first
     while at != NOBODY:
         member, slot = tables.units[at], tables.slots[at]
         if is_on_duty(member):
             x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
-            go_to_slot(tables, at, unit, anchor, x, y)
-            slot.lagging = slot.state != SETTLED
+            gaps += go_to_slot(tables, at, unit, anchor, x, y)
             tables.holdups[at].lagging = slot.state < SETTLED
+            # One that stands just by its slot may yet swap it for a nearer one.
+            may_swap = slot.state == DISPLACED and tables.crowd[at].packed
+            slot.lagging = slot.state < SETTLED or may_swap
         at = slot.next
+    anchor.unrest = min(anchor.unrest + dt, 1e3)
+    if gaps == 0.0 or not 0.0 < anchor.least_gaps <= gaps + anchor.elastic_range:
+        anchor.least_gaps, anchor.unrest = gaps, 0.0
 
 
 @inlined

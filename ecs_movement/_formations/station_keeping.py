@@ -11,6 +11,7 @@ One that is among its mates, but shut out of its slot, is DISPLACED: it stands w
 
 import math
 
+from ecs_movement._crowd.tuning import CRAWL, HOLDUP_TIME, IDLE_DELAY, IN_LINE, ROOM_TO_TURN
 from ecs_movement._formations.group_limits import turn_radius_of
 from ecs_movement._formations.tables import (
     DISPLACED,
@@ -20,19 +21,29 @@ from ecs_movement._formations.tables import (
     WALKING,
     Anchor,
     FormationTables,
+    Point,
     Slot,
 )
 from ecs_movement._formations.tuning import (
-    CLOSING_CREEP,
     CLOSING_GAIN,
-    IN_LINE,
+    LEAST_PACE,
     NEAR_ENOUGH,
+    ONE_SPEED,
+    PURSUIT,
     SLOT_ROUNDING,
     SLOWING_TIME,
+    SPARE_PACE,
 )
 from ecs_movement._geometry.plane import capped, in_frame, length
 from ecs_movement._kernels.compiled import helper, inlined
-from ecs_movement._movers.abilities import can_pivot, can_stop, pivot_rate, pivots_slowly, turn_time
+from ecs_movement._movers.abilities import (
+    can_pivot,
+    can_stop,
+    pivot_rate,
+    pivots_slowly,
+    turn_time,
+    turn_width,
+)
 from ecs_movement._orders.progress import Progress
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
@@ -51,23 +62,17 @@ from ecs_movement._units.columns import (
 @inlined
 def _closing_speed(member: Unit, gap: float, gain: float, dt: float) -> float:
     """How fast to close a gap, on top of the slot's own speed, without overshooting."""
-    speed = min(gap / dt, gain * gap + CLOSING_CREEP * member.top_speed)
+    speed = min(gap / dt, gain * gap + SPARE_PACE * member.top_speed)
     agility = min(member.acceleration, member.braking)
     return speed if agility == math.inf else min(speed, math.sqrt(0.6 * agility * gap))
 
 
 @helper
 def _keep_up(
-    member: Unit,
-    command: Command,
-    radius: float,
-    gap_x: float,
-    gap_y: float,
-    vx: float,
-    vy: float,
-    dt: float,
+    member: Unit, command: Command, radius: float, offset: Point, velocity: Point, dt: float
 ) -> None:
-    """Steer with a slot that is (gap_x, gap_y) away, and moves at (vx, vy)."""
+    """Steer with a slot that is at this offset, and moves at this velocity."""
+    (gap_x, gap_y), (vx, vy) = offset, velocity
     speed = length(vx, vy)
     way_x, way_y = (vx / speed, vy / speed) if speed > 0.0 else (member.heading_x, member.heading_y)
     behind, aside = in_frame(gap_x, gap_y, way_x, way_y)
@@ -77,16 +82,17 @@ def _keep_up(
     forward, sideways = speed + scale * behind, scale * aside
 
     # One that is a little ahead walks on slowly, and lets its slot come up to it.
-    lead = -behind - speed - 4.0 * radius
-    forward = max(forward, 0.25 * speed - gain * max(lead, 0.0))
+    lead = -behind - speed - ROOM_TO_TURN * radius
+    forward = max(forward, LEAST_PACE * speed - gain * max(lead, 0.0))
     if radius > 0.0 and lead < 0.0:
         # Pure pursuit: aim at a point on the slot's track, far enough on to straighten up by then.
-        look = max(1.3 * math.sqrt(radius * abs(aside)), 0.1 * radius, 1.5 * abs(member.speed) * dt)
+        least = max(CRAWL * radius, 1.5 * abs(member.speed) * dt)
+        look = max(PURSUIT * math.sqrt(radius * abs(aside)), least)
         forward = max(forward, member.minimum, min(gain * abs(aside), 0.5 * member.top_speed))
         sideways = forward * aside / (look + max(behind, 0.0))
     elif radius > 0.0:
         forward, sideways = behind * member.top_speed / gap, aside * member.top_speed / gap
-    cannot_slow = speed >= 0.99 * member.minimum and member.minimum > 0.95 * speed
+    cannot_slow = speed >= 0.99 * member.minimum and member.minimum > ONE_SPEED * speed
     if cannot_slow and lead < 0.0 and -behind > 0.02 * member.minimum:
         forward, sideways = _weave(member, radius, way_x, way_y, -behind, aside)
     forward, sideways = capped(forward, sideways, member.top_speed)
@@ -114,19 +120,14 @@ def march_to(member: Unit, slot: Slot, x: float, y: float) -> None:
 
 @helper
 def follow_slot(
-    tables: FormationTables,
-    at: int,
-    anchor: Anchor,
-    x: float,
-    y: float,
-    vx: float,
-    vy: float,
-    dt: float,
+    tables: FormationTables, at: int, anchor: Anchor, point: Point, velocity: Point, dt: float
 ) -> None:
-    """Steer a member with a slot that has come to (x, y) at a velocity."""
+    """Steer a member with a slot that has come to a point at a velocity."""
+    (x, y), (vx, vy) = point, velocity
     member, slot, command = tables.units[at], tables.slots[at], tables.commands[at]
     gap_x, gap_y = x - vx * dt - member.x, y - vy * dt - member.y
-    _keep_up(member, command, turn_radius_of(member, tables.flights[at]), gap_x, gap_y, vx, vy, dt)
+    radius = turn_radius_of(member, tables.flights[at])
+    _keep_up(member, command, radius, (gap_x, gap_y), velocity, dt)
     march_to(member, slot, x, y)
     slot.lagging = length(gap_x, gap_y) > anchor.elastic_range + SLOT_ROUNDING
     tables.holdups[at].lagging, command.snaps = slot.lagging, False
@@ -135,26 +136,36 @@ def follow_slot(
 @helper
 def go_to_slot(
     tables: FormationTables, at: int, unit: Unit, anchor: Anchor, x: float, y: float
-) -> None:
-    """Go to a slot that stands still at (x, y), or stay put. `unit` is the anchor's."""
+) -> float:
+    """Go to a slot that stands still at (x, y), or stay put. `unit` is the anchor's.
+
+    Returns the way that is left to a body which may yet get there, or else 0.
+    """
     member, slot, progress = tables.units[at], tables.slots[at], tables.progresses[at]
     is_stuck = stall(member, progress) >= NEAR_ENOUGH and tables.colliders[at].radius > 0.0
     gives_up = is_stuck or progress.verdict != 0
     state = _next_state(member, slot, gives_up, anchor, x, y) if can_stop(member) else WALKING
-    if state < SETTLED and can_stop(member) and progress.verdict:
-        shut_out = progress.verdict == STOPPED_SHORT and _is_among_mates(
-            tables, member, unit, anchor
-        )
-        state = DISPLACED if shut_out or progress.verdict == REACHED else state
+    way = 0.0
+    if state < SETTLED and can_stop(member) and tables.colliders[at].radius > 0.0:
+        way = max(length(x - member.x, y - member.y), tables.detours[at].length)
+        way *= not (slot.failure == UNREACHABLE or tables.holdups[at].threat)
+        # Bodies that keep unsettling each other would never run out their own clocks.
+        is_futile = anchor.unrest > IDLE_DELAY + turn_time(member) and progress.stalled > 0.0
+        is_futile &= not unit.awaits_members
+        is_shut_out = progress.verdict == STOPPED_SHORT or (is_futile and way > 0.0)
+        is_near = (is_shut_out or slot.failure != 0) and _is_among_mates(tables, at, unit, anchor)
+        way *= is_near or not slot.failure
+        if (is_shut_out and is_near) or progress.verdict == REACHED:
+            state, way = DISPLACED, 0.0
     if state >= SETTLED or slot.state == MARCHING:
         slot.failure, slot.reported = 0, False
-    elif progress.verdict in (BLOCKED, UNREACHABLE):
-        slot.failure = progress.verdict
+    elif progress.verdict in (BLOCKED, UNREACHABLE) and (way == 0.0 or anchor.unrest > HOLDUP_TIME):
+        slot.failure = progress.verdict  # Not while the rest move up, as it may get another slot.
 
     slot.state = state
     if state >= SETTLED:
         member.order, member.has_goal_heading = IDLE, False
-        return
+        return 0.0
     if state == PARKING:
         run = _parking_run(member, anchor, x, y)
         x, y = member.x + run * member.heading_x, member.y + run * member.heading_y
@@ -164,6 +175,7 @@ def go_to_slot(
     member.goal_radius = member.braking_room = 0.0
     member.has_goal_heading = can_stop(member) and (can_pivot(member) or state == WALKING)
     tables.courses[at].facing_x, tables.courses[at].facing_y = anchor.facing_x, anchor.facing_y
+    return way
 
 
 @inlined
@@ -214,13 +226,13 @@ def _parking_run(member: Unit, anchor: Anchor, x: float, y: float) -> float:
 
 
 @inlined
-def _is_among_mates(tables: FormationTables, member: Unit, unit: Unit, anchor: Anchor) -> bool:
-    """Whether it is little further from the anchor than the furthest slot is."""
-    reach, at = 0.0, anchor.first
+def _is_among_mates(tables: FormationTables, row: int, unit: Unit, anchor: Anchor) -> bool:
+    """Whether a member is little further from the anchor than the furthest slot is."""
+    member, reach, at = tables.units[row], 0.0, anchor.first
     while at != NOBODY:
         slot = tables.slots[at]
         reach, at = max(reach, length(slot.ahead, slot.left)), slot.next
-    return length(member.x - unit.x, member.y - unit.y) <= 2.0 * reach
+    return length(member.x - unit.x, member.y - unit.y) <= 2.0 * reach + turn_width(member)
 
 
 @inlined

@@ -35,18 +35,10 @@ class LastState(NamedTuple):
     @classmethod
     def of(cls, roster: Roster, inherited: list[Component]) -> Self:
         store, row = roster.store, roster.row
-        courses = store.table(Course).fields
-        return cls(
-            not store.table(Unit).fields.hidden[row],
-            store.table(Unit).fields.x[row],
-            store.table(Unit).fields.y[row],
-            roster.facing(),
-            max(store.table(Unit).fields.speed[row], 0.0),
-            order_at(store, row),
-            (courses.index[row], courses.backwards[row]),
-            roster.shape,
-            inherited,
-        )
+        units, courses = store.table(Unit).fields, store.table(Course).fields
+        motion = units.x[row], units.y[row], roster.facing(), max(units.speed[row], 0.0)
+        order, waypoint = order_at(store, row), (courses.index[row], courses.backwards[row])
+        return cls(not units.hidden[row], *motion, order, waypoint, roster.shape, inherited)
 
 
 def new_heir(roster: Roster, last: LastState) -> int:

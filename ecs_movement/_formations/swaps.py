@@ -6,6 +6,7 @@ distances to their slots.
 
 from ecs_movement._formations.group_limits import is_on_duty
 from ecs_movement._formations.tables import (
+    DISPLACED,
     MARCHING,
     WALKING,
     Anchor,
@@ -54,6 +55,7 @@ def swap_slots(
             one.row, one.x, one.y, one.rank = at, member.x, member.y, choices[at].rank
             one.slot_x, one.slot_y = slot_point(unit.x, unit.y, cos, sin, slots[at])
             one.free = is_on_duty(member) and member.top_speed > 0.0 and not choices[at].pinned
+            one.free &= slots[at].lagging or slots[at].state != DISPLACED
             detour = tables.detours[at]
             if detour.length > 0.0:  # Round a wall, its slot is as far off along the way it goes.
                 speed = length(detour.vx, detour.vy)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ecs_movement._crowd.tables import CrowdState
 from ecs_movement._kernels.compiled import inlined
 from ecs_movement._kernels.prefetch import AHEAD, prefetch
 from ecs_movement._kernels.records import Int8, Int32, Ints, Record, Rows, cached, saved
@@ -13,6 +14,7 @@ from ecs_movement._units.columns import Collider, Command, Detour, Holdup, Origi
 from ecs_movement._units.relations import ANCHOR
 
 NO_SLOT = -1
+Point = tuple[float, float]
 
 # Slot.state
 WALKING = 0  # All the way to a slot that stands still.
@@ -35,6 +37,8 @@ class Anchor(Record, saved_as="anchor"):
     ticks_unassigned: Int32 = saved(0, 2**30)  # 0 if the slots are up to date.
     in_step: bool = cached()  # Every member was marching, exactly on its slot.
     least_lag: float = cached(0.0)  # Of all its members, while ARRIVED waits for them.
+    least_gaps: float = cached(0.0)  # The same, while it stands and its bodies still move up,
+    unrest: float = cached(0.0, 1e3)  # and the seconds since that last fell.
     next_swapper: Int32 = cached(0, 10_000)  # The member that last had a turn to swap slots.
 
     # Among walls.
@@ -126,12 +130,13 @@ class FormationTables(NamedTuple):
     flights: Rows[Flight]
     detours: Rows[Detour]
     origins: Rows[Origin]
+    crowd: Rows[CrowdState]
     parents: Rows[Reference]  # The anchor whose member each unit is.
 
 
 def formation_tables(store: Store) -> FormationTables:
     records = Unit, Anchor, Slot, FilePlace, Command, Holdup, Progress, Collider, Course, Flight
-    rows = store.rows_of((*records, Detour, Origin))
+    rows = store.rows_of((*records, Detour, Origin, CrowdState))
     return FormationTables._make([*rows, store.references(ANCHOR).table.rows])
 
 

@@ -6,16 +6,16 @@ AGILITY = 0.7  # The share of its members' limits that an anchor uses. The rest 
 
 # Keeping station.
 ELASTIC_RANGE = 4.0  # World units, unless the game says, or the slots are under twice as far apart.
-CLOSING_GAIN = 4.0  # A gap to a moving slot closes at this many times its length a second,
-CLOSING_CREEP = 0.03  # plus this share of the top speed, so that it closes entirely.
+CLOSING_GAIN = 4.0  # A gap to a moving slot closes at this many times its length a second.
+PURSUIT = 1.3  # How gently a vehicle rejoins its slot's track. It looks further ahead by this.
+ONE_SPEED = 0.95  # An aircraft whose minimum is this share of its top speed cannot slow down.
 SLOWING_TIME = 3.0  # Seconds for which the march slows for a member that gets nowhere.
 NEAR_ENOUGH = 0.2  # The share of that after which one within its elastic range stops trying.
-IN_LINE = 0.98  # The cosine within which a vehicle faces as its formation does.
 
 # Pace.
 CATCH_UP_TIME = 0.7  # Seconds in which the anchor lets a straggler make up its lag.
-LEAST_PACE = 0.25  # Of the slowest member's speed, so that the march never stops.
-SPARE_PACE = 0.04  # The share of the pace given up for a member that is nearly in its slot.
+LEAST_PACE = 0.25  # Of the slowest member's speed, so that no straggler stops the march.
+SPARE_PACE = 0.03  # The share of the speed that goes to close the last of a gap.
 
 # Turning.
 ABOUT_TURN = -0.5 - 1e-9  # The cosine under which a turn is an about-turn: over 120 degrees.

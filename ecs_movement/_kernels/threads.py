@@ -22,7 +22,7 @@ from ecs_movement._kernels.records import Ints
 
 Result = TypeVar("Result", None, bool, int, float)
 
-_LEAST_GRAINS = 2 if machine_code else 5  # A hand-over through Python takes far longer.
+_LEAST_GRAINS = 2 if machine_code else 10  # A hand-over through Python takes far longer.
 
 
 def thread_count() -> int:
@@ -72,7 +72,7 @@ if hasattr(os, "register_at_fork"):
 def spread(kernel: Callable[..., Result], count: int, grain: int, *arguments: Any) -> Result:
     """Call `kernel(start, stop, *arguments)` over `range(count)`, and return the greatest result.
 
-    `grain` is how many items are worth a thread: about 50 microseconds of work. No item may read
+    `grain` is how many items are worth a thread: about 30 microseconds of work. No item may read
     what another writes, so that the thread count changes nothing. No result may be negative.
     """
     if count < _LEAST_GRAINS * grain or _THREADS == 1:

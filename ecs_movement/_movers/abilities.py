@@ -86,11 +86,6 @@ def pivots_slowly(unit: Unit) -> bool:
 
 
 @inlined
-def can_reverse(unit: Unit) -> bool:
-    return not can_pivot(unit) and can_stop(unit)
-
-
-@inlined
 def reverses_by_choice(unit: Unit) -> bool:
     return unit.has_reverse and unit.mover >= SEEK
 

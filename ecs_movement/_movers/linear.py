@@ -89,7 +89,9 @@ def sidestep(unit: Unit, x: float, y: float, to_vx: float, to_vy: float, dt: flo
     if x * to_x + y * to_y < 0.0:  # Blending with a vector behind would only shorten the heading.
         size = math.copysign(length(to_x, to_y), x * to_y - y * to_x + 1e-9)
         to_x, to_y = -y * size, x * size
-    share = min(dt / _FACING_TIME, 0.5)
-    x, y = x + share * to_x, y + share * to_y
-    size = length(x, y)
-    unit.heading_x, unit.heading_y = x / size, y / size
+    if abs(x * to_y - y * to_x) > ON_TARGET:  # Or rounding would stir it for ever.
+        share = min(dt / _FACING_TIME, 0.5)
+        x, y = x + share * to_x, y + share * to_y
+        size = length(x, y)
+        x, y = x / size, y / size
+    unit.heading_x, unit.heading_y = x, y

@@ -24,7 +24,7 @@ from ecs_movement._units.columns import (
 from ecs_movement._units.tiers import Tiers
 
 _BLOCKS_PER_THREAD = 1_000
-_OTHERS_PER_THREAD = 1_500
+_OTHERS_PER_THREAD = 500
 _COPIES_PER_THREAD = 5_000
 
 

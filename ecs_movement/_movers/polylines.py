@@ -64,9 +64,6 @@ class Pool:
         vertices = self.vertices.array[_places(held["start"], held["count"])]
         return np.column_stack([vertices["x"], vertices["y"]])
 
-    def export_lines(self, holder: Table[Any], rows: Ints) -> Arrays:
-        return {"counts": holder.array["count"][rows], "points": self.points_of(holder, rows)}
-
     def add(self, holder: Table[Any], rows: Ints, counts: Ints, points: Points) -> None:
         """Undo `points_of`."""
         first = self._claim(len(points))
@@ -121,7 +118,7 @@ class Polylines(Feature, Pool):
 
 
 def parse_lines(arrays: Arrays, count: int) -> tuple[Ints, Points]:
-    """Check what `export_lines` gave for `count` units."""
+    """Check the saved "counts" and "points" of the lines of `count` units."""
     points = saved_array(arrays, "points", np.float64, None, 2)
     counts = saved_array(arrays, "counts", np.int64, count)
     if ((counts < 0) | (counts > len(points))).any() or total(counts) != len(points):

@@ -58,9 +58,9 @@ from ecs_movement._units.tiers import Tiers
 from ecs_movement._units.world import current_world, synced_store
 from ecs_movement._walls.view import NO_MAP, has_shapes
 
-_UNITS_PER_THREAD = 500
+_UNITS_PER_THREAD = 250
 _LOOKS_PER_THREAD = 30
-_LIGHT_WORK = 2_000  # The same, for kernels that do little for each.
+_LIGHT_WORK = 750  # The same, for kernels that do little for each.
 _NO_ROWS = np.empty(0, np.int64)
 _NO_EDITS = np.empty((0, 5))
 

@@ -133,7 +133,9 @@ def _prefetch_next(rows: Ints, place: int, tables: NavigationTables) -> None:
 @inlined
 def _sense_walls(view: MapView, unit: Unit, near: NearWalls, radius: float) -> bool:
     """Fill in NearWalls, which starts the tick empty. Returns whether the body is clear."""
-    reach = radius + min(max(WALL_WARNING * unit.top_speed, radius), FARTHEST_WALL * view.cell)
+    # A body's width at least, so that all those in an arch across a door are by its walls.
+    warning = min(WALL_WARNING * unit.top_speed, FARTHEST_WALL * view.cell)
+    reach = radius + max(warning, 2.0 * radius)
     distance, dx, dy = nearest_wall(view, unit.x, unit.y, reach, 0.0, 0.0)
     if distance < radius and not fits(view, unit.x, unit.y, radius):
         return False
@@ -355,6 +357,10 @@ def write_detours(rows: Ints, map_view: MapView, tables: NavigationTables, dt: f
         if path.mode == DIRECT and not path.to_range_edge:
             dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
         detour.to_aim, holdup.path = length(dx, dy), DETOURING
+        detour.is_bypass, detour.has_lanes = (
+            path.is_bypass,
+            path.corner_side * path.corner_room != 0.0,
+        )
         if path.mode == ON_PATH:
             detour.length = max(way_left(path, tables.vertices, unit.x, unit.y), ON_TARGET)
             if path.link != NO_LINK:  # So the way left is never less than the straight line.
@@ -406,13 +412,14 @@ def begin_paths(
             is_self_propelled(tables.units[row]),
         )
         obeys = has_walls and moves and solid_radius(collider) > 0.0
-        if obeys or path.obeys_map or path.mode != UNORDERED:
-            near, detour = tables.near_walls[row], tables.detours[row]
+        near, detour = tables.near_walls[row], tables.detours[row]
+        if obeys or path.obeys_map or path.mode != UNORDERED or detour.active:
             tables.contacts[row].normal_x = tables.contacts[row].normal_y = 0.0
             near.first_x = near.first_y = near.first_gap = 0.0
             near.second_x = near.second_y = near.second_gap = 0.0
             detour.vx = detour.vy = detour.to_aim = detour.length = 0.0
             detour.active = detour.parks = detour.rests_at_waypoint = False
+            detour.is_bypass = detour.has_lanes = False
         path.obeys_map = grounded[row] = obeys
         if obeys:
             if path.request != NO_REQUEST:

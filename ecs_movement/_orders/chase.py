@@ -139,13 +139,13 @@ def aim_all(
         unit.order, chase.reach = FOLLOW, 0.0 if chase.hidden else chase.radius
         chase.touches_chain = False
         own, other = colliders[row], colliders[prey_row]
-        if (
-            own.radius > 0.0
-            and other.radius > 0.0
-            and own.flying == other.flying
-            and meet(filters[row], filters[prey_row])
-        ):
-            chase.reach = max(chase.reach, CONTACT_RANGE * (own.radius + other.radius))
+        radius = own.radius
+        if radius == 0.0 and own.path_radius > 0.0 and not chase.stay:
+            # A formation that made for the very centre could nudge its prey about for ever.
+            radius = own.path_radius + 0.5 * flights[row].least_radius
+        meets = own.radius == 0.0 or meet(filters[row], filters[prey_row])
+        if radius > 0.0 and other.radius > 0.0 and own.flying == other.flying and meets:
+            chase.reach = max(chase.reach, CONTACT_RANGE * (radius + other.radius))
         if chase.outlined:  # The goal stays on its centre, which all its attackers share.
             distance = length(units[prey_row].x - unit.x, units[prey_row].y - unit.y)
             beyond = chase.outline_gap + chase.overlap if chase.outline_gap > 0.0 else 0.0

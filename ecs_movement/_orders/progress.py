@@ -4,8 +4,8 @@ Other phases only report what holds a unit up, in Holdup. A unit is tracked from
 until its goal changes, so one whose way is clear costs nothing.
 
 Only two things set the clock back: the unit gets nearer than it has ever been, or so does the
-queue that it is in. Neither can happen for ever. Winning back lost ground, or walking a detour,
-only pauses it.
+queue that it is in. Neither can happen for ever. Winning back lost ground only pauses it, and each
+long way round other bodies puts it forward.
 """
 
 import math
@@ -61,11 +61,12 @@ _WITH_NO_WAY = 5.0  # Bodies that stay put have shut it in, but a game may yet m
 _BY_A_DEAD_END = 1.0  # Only one body can stand nearest to an unreachable goal.
 
 _TURNS_ALLOWED = 4.0  # Full circles, to work its way out of a corner.
+_MOST_BYPASSES = 8  # Long ones, that it may try without getting any nearer.
 _LEAST_TICKS = 50  # Every unit gets this many, however long they are.
 _UNITS_PER_THREAD = 3_000
 _FAR = 1e30
 _STRIDE = 0.1  # Seconds of travel that count as progress, but never over half a body's radius.
-_LEAST_PACE = 0.02  # Of its speed. New ground sets the clock back by the time that it takes so.
+_LEAST_PACE = 0.05  # Of its speed. New ground sets the clock back by the time that it takes so.
 _WALKING = 0.5  # Seconds. A unit that takes longer over a stride is held up.
 _SETBACK = 6.0  # In radii. After losing more ground than this, winning it back is progress.
 
@@ -166,11 +167,15 @@ def _measure(tables: ProgressTables, row: int, dt: float) -> None:
     if shift > 0.0:  # Only the unit's own travel counts, for it or against it.
         moved_off = distance - length(progress.goal_x - unit.x, progress.goal_y - unit.y)
         progress.nearest, progress.best = progress.nearest + moved_off, progress.best + moved_off
+    if tables.detours[row].is_bypass and way_left - setback > progress.nearest + _SETBACK * radius:
+        progress.waited += PATIENCE / _MOST_BYPASSES
     progress.nearest = max(progress.nearest, way_left - setback, 0.0)
     progress.tracked, progress.goal_x, progress.goal_y = True, unit.goal_x, unit.goal_y
 
     # Edging up a dead end is no gain, and nor is pacing a wall beside the prey.
     is_shut = holdup.no_way or (holdup.path >= CUT_SHORT and _prey_moves(unit))
+    if holdup.cut_off:
+        progress.best = min(progress.best, way_left)
     if holdup.path == SEARCHING:  # It does not know the way left.
         progress.best = math.inf if is_new or progress.waited == 0.0 else progress.best
     elif way_left < progress.best - stride and not is_shut:
@@ -181,18 +186,25 @@ def _measure(tables: ProgressTables, row: int, dt: float) -> None:
     progress.best = min(max(progress.best, 0.0), _FAR)
     gains = is_new or way_left < progress.nearest - stride
     if gains:
-        if progress.stalled < _WALKING and not is_shut:
-            progress.waited = max(progress.waited - progress.stalled, 0.0)
         progress.nearest, progress.stalled = way_left, 0.0
 
     held_up = holdup.path > SEARCHING or holdup.wall or holdup.bodies or holdup.threat
     excused = holdup.path == SEARCHING or holdup.packed or speed == 0.0 or unit.awaits_members
     if (is_shut or ((held_up or holdup.lagging) and not gains)) and not excused:
+        counted = progress.stalled if is_shut or progress.stalled > _WALKING else 0.0
         progress.stalled = min(progress.stalled + dt, 1e9)
-        progress.waited += dt * PATIENCE / _patience(unit, holdup, radius, dt)
+        if is_shut or progress.stalled > _WALKING:
+            rate = PATIENCE / _patience(unit, holdup, radius, dt)
+            progress.waited += rate * (progress.stalled - counted)
     elif unit.awaits_members and holdup.lagging:  # Its formation sets it back.
         progress.waited += dt
     progress.waited = min(progress.waited, PATIENCE)
+
+
+@inlined
+def wait_in_queue(progress: Progress, waited: float, dt: float) -> None:
+    """A unit's clock is never more than a tick ahead of that of one which it waits for."""
+    progress.waited = min(progress.waited, waited + dt)
 
 
 @inlined

@@ -151,6 +151,8 @@ class Detour(Record):
     active: bool  # The mover's own way is not clear, so the unit wants this velocity.
     parks: bool  # It is on its goal, with no room to curve onto its final heading.
     rests_at_waypoint: bool  # The next leg is not clear, so the mover must not run on into it.
+    is_bypass: bool  # The way leads round other bodies.
+    has_lanes: bool  # The next corner has room for bodies abreast.
 
 
 class Velocities(Record):
@@ -174,16 +176,19 @@ class Lane(Record, saved_as="lane"):
 
 
 class Holdup(Record):
-    """What held a unit up this tick. Phases report here, and the progress tracker judges."""
+    """What held a unit up this tick. Phases report here, and the progress tracker judges.
+
+    The tracker reads a row as one integer, so it must stay eight bytes long.
+    """
 
     path: Int8
     wall: bool  # One stopped it.
     threat: bool  # It is fleeing.
     bodies: bool  # They slowed or turned it.
-    no_way: bool  # Bodies that stay put leave it no way to its goal.
+    cut_off: bool  # They leave it no way to its goal,
+    no_way: bool  # and they are there to stay.
     packed: bool  # It is as near to its goal as the crowd lets it come.
     lagging: bool  # It is out of its formation slot.
-    padding: bool  # The tracker reads a row as one integer.
 
 
 class Signal(Record):

@@ -160,3 +160,96 @@ def test_attackers_stay_in_range_once_they_have_arrived(chase):
     assert set(endings(units, 12)) == {"arrived"} and len(arrived) == 30
     run(3)
     assert np.hypot(*em.positions(units).T).max() <= 80 + 1e-6 and is_still()
+
+
+def test_a_pack_that_is_told_to_chase_what_it_stands_round_catches_it_or_gives_up():
+    prey = esper.create_entity(em.Position(0, 0), em.Body(10))
+    units = [body(at, (0, 0)) for at in block(30, 26, (-350, 0))]
+    assert set(endings(units, 15)) == {"arrived"}
+    for unit in units:
+        esper.add_component(unit, em.MoveTarget.following(prey))
+    assert set(endings(units, 60)) == {"arrived", "blocked"}
+
+
+def hold_when_done():
+    for event in em.ARRIVED, em.FAILED:
+        em.subscribe(event, lambda event: em.stop(event.entity, hold=True))
+
+
+@pytest.mark.parametrize("rate", [20, 60])
+def test_with_no_map_those_that_find_no_way_round_stay_where_they_gave_up(rate):
+    esper.create_entity(em.Position(0, 0), em.Body(25))
+    units = [body(at, radius=12) for at in block(30, 29, (-350, 0))]
+    em.move(units, (0, 0), radius=60)
+    hold_when_done()
+    run(20, dt=1 / rate)
+    assert not esper.get_component(em.MoveTarget)
+    assert is_still() and np.hypot(*em.positions(units).T).max() < 250
+
+
+def test_chasers_give_up_promptly_when_one_that_holds_stands_on_their_prey():
+    prey = esper.create_entity(em.Position(0, 0))
+    units = [body(at) for at in block(30, 26, (-350, 0))]
+    for unit in units:
+        esper.add_component(unit, em.MoveTarget.following(prey))
+    hold_when_done()
+    assert sorted(endings(units, 25)) == ["arrived"] + ["blocked"] * 29
+
+
+@pytest.mark.parametrize("shape", [em.Box(26), em.Line(26), em.Column(26)], ids=repr)
+@pytest.mark.parametrize("mover", ["linear", "seek", "turning"])
+def test_a_formation_catches_a_patrol_that_walks_through_its_ranks(shape, mover):
+    wall(5, 6, 15, 25)
+    prey = enemy((700, 300), (700, 700), speed=40)
+    anchor = em.create_formation([body(at, mover=mover) for at in block(9, 26, (250, 480))], shape)
+    esper.add_component(anchor, em.MoveTarget.following(prey))
+    assert endings([anchor], 45) == ["arrived"]
+    assert math.dist(where(anchor), where(prey)) < 200
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_members_that_turn_too_widely_to_dock_side_by_side_come_to_rest(seed):
+    starts = block(16, 15, (0, 0)) + np.random.default_rng(seed).uniform(-1, 1, (16, 2))
+    members = [body(at, radius=6, mover="seek", speed=180) for at in starts]
+    anchor = em.create_formation(members, em.Box(15.6))
+    em.move(anchor, (300, 200))
+    em.move([body((0, 400 + 20 * n), radius=6, mover="turning") for n in range(3)], (300, 200))
+    assert endings([anchor], 30) == ["arrived"]
+    run(30)
+    assert is_still() and np.hypot(*(em.positions(members) - (300, 200)).T).max() < 130
+
+
+def test_members_that_are_walled_off_wait_quietly_until_a_door_opens():
+    grid = wall()
+    members = [body(at) for at in [*block(9, 26, (600, 480)), *block(7, 26, (300, 480))]]
+    anchor = em.create_formation(members, em.Box(26))
+    esper.component_for_entity(anchor, em.Position).x = 600
+    em.move(anchor, (700, 480))
+    run(45)
+    assert is_still()
+    grid.set_blocked(slice(14, 17), 15, False)
+    run(15)
+    assert gaps(members).max() <= 4 + 1e-6
+
+
+@pytest.mark.parametrize("apart", [0, 13, 60])
+def test_two_formations_that_are_sent_to_the_same_ground_come_to_rest(apart):
+    anchors = []
+    for start, y in ((0, 0), 0), ((-150, 250), apart):
+        anchors.append(em.create_formation([body(at) for at in block(16, 26, start)], em.Box(26)))
+        em.move(anchors[-1], (400, y), heading=0)
+    failed = listen(em.FAILED)
+    assert endings(anchors, 25) == ["arrived"] * 2
+    run(3)
+    assert not failed and is_still()
+    assert np.hypot(*(em.positions(em.units(having=em.Body)) - (400, apart / 2)).T).max() < 160
+
+
+def test_four_formations_that_each_wait_for_the_next_all_arrive():
+    anchors = []
+    for x, y in (1, 0), (0, 1), (-1, 0), (0, -1):
+        way, right = np.array([x, y]), np.array([y, -x])
+        members = [body(at) for at in block(9, 26, 45 * right - 250 * way)]
+        anchors.append(em.create_formation(members, em.Box(26)))
+        em.move(anchors[-1], 45 * right + 400 * way)
+    assert endings(anchors, 25) == ["arrived"] * 4

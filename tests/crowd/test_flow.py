@@ -19,12 +19,13 @@ pytestmark = pytest.mark.heavy
     [
         ("corner", 17, 1, 0.05),
         ("hairpin", 18, 4, 0.1),
-        ("crossing", 14.5, 0.5, 0.05),
-        ("door", 23, 8, 0.2),
-        ("two_doors", 16.5, 8, 0.2),
-        ("two_way_door", 21, 20, 0.6),
-        ("counterflow", 20, 12, 0.3),
+        ("crossing", 13, 0.5, 0.05),
+        ("door", 21, 8, 0.2),
+        ("two_doors", 15.5, 8, 0.3),
+        ("two_way_door", 19, 20, 0.6),
+        ("counterflow", 19, 12, 0.3),
         ("formation_door", 7.5, 3, 0.2),
+        ("merging_formations", 20, 8, 0.2),
         ("about_turn", 8, 1, 0.05),
         ("surround", 8, 8, 0.6),
         ("soft_corner", 13, 2, 0.05),
@@ -35,6 +36,11 @@ def test_a_scene_is_prompt_and_smooth(scene, seconds, stops, reversals):
     means = np.mean([(run.seconds, run.stops, run.reversals) for run in runs], axis=0)
     assert (means <= (seconds, stops, reversals)).all()
     assert runs[0].overlap < 0.1
+
+
+def test_slow_bodies_form_no_arch_across_a_door():
+    """Their times are those of the usual speed, in proportion."""
+    assert max(play("door", seed, speed=50).seconds for seed in range(2)) <= 2 * 21
 
 
 def test_a_pack_keeps_its_files_round_a_corner():

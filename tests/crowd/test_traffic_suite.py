@@ -10,6 +10,7 @@ pytestmark = pytest.mark.heavy
 GAMES = [
     *[("opposing", seed) for seed in (0, 4, 8, 9)],
     *[("through_idle", seed) for seed in (2, 3, 7)],
+    ("through_idle", 320610),  # Idle bodies of mixed sizes are driven round the bend of a lane.
     *[("scattered", seed) for seed in (1, 5, 6)],
     ("scattered", 120127),  # Two that go the same way wedge in the bend of a lane.
     *[("formation", seed) for seed in (0, 7, 11)],
@@ -17,6 +18,7 @@ GAMES = [
     ("formation", 70045),  # A slot comes to rest just round a corner.
     ("formation", 80029),  # It stops in files that have bunched up in a door.
     ("formation", 130145),  # A slot comes to rest touching a wall.
+    ("formation", 310049),  # Vehicles take long to dock among trees.
     ("opposing", 100157),  # A vehicle loses sight of its aim, half way along a long leg.
     ("one_point", 0),
     ("one_point", 100021),  # A door is narrow for the large bodies, but not for the small.

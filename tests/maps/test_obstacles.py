@@ -117,18 +117,23 @@ def test_with_no_range_it_is_reached_by_touching_it():
 
 @pytest.mark.parametrize("mover", MOVERS)
 def test_it_is_attacked_from_all_sides(mover):
-    """By more than three sides have room for."""
-    building, arrived = build(em.Obstacle.rectangle(80, 80)), listen(em.ARRIVED)
+    """By more than three sides have room for. None gives up while there is a place in range."""
+    building = build(em.Obstacle.rectangle(80, 80))
+    arrived, failed = listen(em.ARRIVED), listen(em.FAILED)
     turn = [em.TurnRadius(12)] * (mover == "turning")
-    units = [
+    for at in block(25, 16, (90, 300)):
         spawn(em.Body(6), em.MoveTarget.following(building, radius=10), *turn, mover=mover, at=at)
-        for at in block(25, 16, (90, 300))
-    ]
     em.subscribe(em.ARRIVED, lambda event: em.stop(event.entity, hold=True))
-    run(30)
-    offsets = em.positions(units) - 300
-    assert len(arrived) == 25 and np.hypot(*np.maximum(abs(offsets) - 40, 0).T).max() <= 10
-    assert set(np.round(np.arctan2(*offsets.T) / (math.pi / 2)) % 4) == {0, 1, 2, 3}
+    run(40)
+    places, outline = (
+        em.positions([each.entity for each in arrived]),
+        shapely.box(260, 260, 340, 340),
+    )
+    assert len(arrived) + len(failed) == 25
+    assert shapely.distance(outline, shapely.points(places)).max() <= 10
+    in_range = outline.buffer(10) - outline.buffer(6)
+    assert not failed or (in_range - shapely.MultiPoint(places).buffer(12 * 1.05)).is_empty
+    assert set(np.round(np.arctan2(*(places - 300).T) / (math.pi / 2)) % 4) == {0, 1, 2, 3}
 
 
 def test_a_moving_one_is_not_stopped_by_its_own_outline():

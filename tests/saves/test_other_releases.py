@@ -57,10 +57,15 @@ def test_a_version_1_save_still_opens_whole():
 
     # Bodies find their paths and their way past each other afresh, as version 1's were cache.
     bodies = [entity for entity, _ in esper.get_component(em.Body)]
+    paced = [slot.formation for _, (slot, _) in esper.get_components(em.FormationSlot, em.Body)]
     run(0.25)
     for unit in expected:
-        if ids[unit["id"]] not in bodies:
-            assert where(ids[unit["id"]]) == approx(unit["quarter_second_later"], abs=3)
+        entity, start, end = ids[unit["id"]], unit["position"], unit["quarter_second_later"]
+        if entity in paced:  # It goes the same way, as fast as its bodies now let it.
+            went, had = (complex(*each) - complex(*start) for each in (where(entity), end))
+            assert went / had == approx(abs(went / had), abs=0.01) and abs(went) >= 0.9 * abs(had)
+        elif entity not in bodies:
+            assert where(entity) == approx(end, abs=3)
 
 
 @pytest.mark.heavy

@@ -95,7 +95,8 @@ def review(
             unit.awaits_members = lag > 0.0 or (forming and not pursuing)
             if unit.awaits_members and has_own_goal(unit) and not pursuing:
                 _time_the_wait(tables, row, lag)
-        anchor.least_lag *= unit.awaits_members
+        # An anchor that is nudged off its goal has not started afresh.
+        anchor.least_lag *= unit.awaits_members or tables.progresses[row].waited > 0.0
 
         if anchor.first != NOBODY:
             sent_back = aligned < ABOUT_TURN or _must_come_round(unit, anchor, tables.flights[row])
@@ -162,9 +163,8 @@ def _lag(tables: FormationTables, row: int, pursuing: bool) -> float:
             out = gap > anchor.elastic_range + SLOT_ROUNDING and slot.state != DISPLACED
             if pursuing:
                 size = anchor.extent + anchor.file_spacing + length(slot.ahead, slot.left)
-                out &= (
-                    gap > size + turn_width(member) and stall(member, tables.progresses[at]) < 1.0
-                )
+                is_far = gap > size + turn_width(member)
+                out &= is_far and stall(member, tables.progresses[at]) < 1.0
             if out and too_late:
                 slot.failure = slot.failure or BLOCKED
             anchor.has_failures |= slot.failure != 0 and not slot.reported

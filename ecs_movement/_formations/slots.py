@@ -2,6 +2,7 @@
 
 import math
 
+from ecs_movement._crowd.tuning import MEMORY_TIME
 from ecs_movement._formations.group_limits import can_march, is_on_duty
 from ecs_movement._formations.station_keeping import follow_slot, go_to_slot, march_to
 from ecs_movement._formations.tables import (
@@ -98,7 +99,9 @@ def _stand(tables: FormationTables, unit: Unit, anchor: Anchor, dt: float) -> No
             slot.lagging = slot.state < SETTLED or may_swap
         at = slot.next
     anchor.unrest = min(anchor.unrest + dt, 1e3)
-    if gaps == 0.0 or not 0.0 < anchor.least_gaps <= gaps + anchor.elastic_range:
+    anchor.calm = 0.0 if gaps > 0.0 else min(anchor.calm + dt, MEMORY_TIME)
+    gains = gaps > 0.0 and not 0.0 < anchor.least_gaps <= gaps + anchor.elastic_range
+    if gains or anchor.calm == MEMORY_TIME:
         anchor.least_gaps, anchor.unrest = gaps, 0.0
 
 

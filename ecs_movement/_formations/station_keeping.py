@@ -11,7 +11,7 @@ One that is among its mates, but shut out of its slot, is DISPLACED: it stands w
 
 import math
 
-from ecs_movement._crowd.tuning import CRAWL, HOLDUP_TIME, IDLE_DELAY, IN_LINE, ROOM_TO_TURN
+from ecs_movement._crowd.tuning import BESIDE, CRAWL, HOLDUP_TIME, IDLE_DELAY, IN_LINE, ROOM_TO_TURN
 from ecs_movement._formations.group_limits import turn_radius_of
 from ecs_movement._formations.tables import (
     DISPLACED,
@@ -150,8 +150,8 @@ def go_to_slot(
         way = max(length(x - member.x, y - member.y), tables.detours[at].length)
         way *= not (slot.failure == UNREACHABLE or tables.holdups[at].threat)
         # Bodies that keep unsettling each other would never run out their own clocks.
-        is_futile = anchor.unrest > IDLE_DELAY + turn_time(member) and progress.stalled > 0.0
-        is_futile &= not unit.awaits_members
+        is_futile = anchor.unrest > IDLE_DELAY + turn_time(member) and not unit.awaits_members
+        is_futile &= progress.stalled > 0.0 or way < BESIDE * tables.colliders[at].radius
         is_shut_out = progress.verdict == STOPPED_SHORT or (is_futile and way > 0.0)
         is_near = (is_shut_out or slot.failure != 0) and _is_among_mates(tables, at, unit, anchor)
         way *= is_near or not slot.failure

@@ -39,6 +39,7 @@ class Anchor(Record, saved_as="anchor"):
     least_lag: float = cached(0.0)  # Of all its members, while ARRIVED waits for them.
     least_gaps: float = cached(0.0)  # The same, while it stands and its bodies still move up,
     unrest: float = cached(0.0, 1e3)  # and the seconds since that last fell.
+    calm: float = cached(0.0, 1e3)  # Seconds for which none has had to.
     next_swapper: Int32 = cached(0, 10_000)  # The member that last had a turn to swap slots.
 
     # Among walls.

@@ -143,7 +143,7 @@ def aim_all(
         if radius == 0.0 and own.path_radius > 0.0 and not chase.stay:
             # A formation that made for the very centre could nudge its prey about for ever.
             radius = own.path_radius + 0.5 * flights[row].least_radius
-        meets = own.radius == 0.0 or meet(filters[row], filters[prey_row])
+        meets = not chase.hidden and (own.radius == 0.0 or meet(filters[row], filters[prey_row]))
         if radius > 0.0 and other.radius > 0.0 and own.flying == other.flying and meets:
             chase.reach = max(chase.reach, CONTACT_RANGE * (radius + other.radius))
         if chase.outlined:  # The goal stays on its centre, which all its attackers share.

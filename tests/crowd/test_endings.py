@@ -171,6 +171,15 @@ def test_a_pack_that_is_told_to_chase_what_it_stands_round_catches_it_or_gives_u
     assert set(endings(units, 60)) == {"arrived", "blocked"}
 
 
+def test_a_chaser_that_must_see_its_prey_does_not_stop_against_a_screen():
+    screen = [(-2, -60), (2, -60), (2, 60), (-2, 60)]
+    esper.create_entity(em.Position(0, 0), em.Obstacle(screen))
+    prey = esper.create_entity(em.Position(5, 0), em.Body(30))
+    chaser = body((-100, 0))
+    esper.add_component(chaser, em.MoveTarget.following(prey, radius=50, sight=True))
+    assert endings([chaser], 10) == ["arrived"] and where(chaser)[0] > 0
+
+
 def hold_when_done():
     for event in em.ARRIVED, em.FAILED:
         em.subscribe(event, lambda event: em.stop(event.entity, hold=True))

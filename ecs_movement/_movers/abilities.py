@@ -146,13 +146,13 @@ def _read_radii(rows: Ints, units: Rows[Unit], flights: Rows[Flight], radii: Flo
         radii[place] = 0.0 if can_pivot(units[row]) else radius_in_use(units[row], flights[row])
 
 
-def let_go(store: Store, row: int) -> None:
+def let_go(store: Store, row: int, fastest: float) -> None:
     """A unit that is no longer carried keeps what it can of its velocity."""
     units = store.table(Unit).fields
     vx, vy = units.vx[row], units.vy[row]
     speed = vx * units.heading_x[row] + vy * units.heading_y[row]
     if units.inertia[row] and not units.turn[row] and (speed := math.sqrt(vx * vx + vy * vy)):
         units.heading_x[row], units.heading_y[row] = vx / speed, vy / speed
-    units.speed[row] = speed = min(max(speed, units.minimum[row]), LARGEST)
+    units.speed[row] = speed = min(max(min(speed, fastest), units.minimum[row]), LARGEST)
     units.vx[row], units.vy[row] = speed * units.heading_x[row], speed * units.heading_y[row]
     units.sidestepping[row] = False

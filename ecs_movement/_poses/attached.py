@@ -1,5 +1,6 @@
 """Attached: an entity that rides on another."""
 
+import math
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -7,10 +8,11 @@ import esper
 import numpy as np
 
 from ecs_movement._checks import entity_id, pair, wrapped_angle
+from ecs_movement._geometry.plane import length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import kernel
-from ecs_movement._kernels.records import Ints, Record, Rows, saved
-from ecs_movement._movers.abilities import let_go
+from ecs_movement._kernels.records import Ints, Record, Rows, cached, saved
+from ecs_movement._movers.abilities import is_self_propelled, let_go, turns_at_once
 from ecs_movement._movers.motion import keep_in_bounds
 from ecs_movement._store.component import KIND_BITS, Component, Setting
 from ecs_movement._store.feature import Feature
@@ -19,7 +21,7 @@ from ecs_movement._store.references import Reference
 from ecs_movement._store.store import Store
 from ecs_movement._store.tables import RowSet
 from ecs_movement._units.census import Census
-from ecs_movement._units.columns import ContactFilter, Unit
+from ecs_movement._units.columns import ON_TARGET, ContactFilter, Unit
 from ecs_movement._units.pose import Heading, Position
 from ecs_movement._units.relations import PARENT, placed_row
 from ecs_movement._units.stages import Stage
@@ -34,6 +36,7 @@ class Mount(Record, saved_as="mount"):
     last_dx: float = saved()  # From the parent, as the last tick ended.
     last_dy: float = saved()
     settled: bool = saved()  # `last_dx` and `last_dy` are known.
+    fastest_launch: float = cached(0.0)  # 0 for no limit.
 
 
 class Attached(Component):
@@ -121,8 +124,8 @@ class Riders(Feature):
     def dismount(self, row: int) -> None:
         self._parents.point(row, 0)
         self._members.discard(row)
+        let_go(self.store, row, self._mounts.fields.fastest_launch[row] or math.inf)
         self._mounts.array[row], self._in_order = 0, None
-        let_go(self.store, row)
 
     def after_sync(self) -> None:
         store, rows = self.store, self._members.rows
@@ -197,5 +200,9 @@ def _carry(
             unit.vx = parent.vx + (dx - mount.last_dx) * rate
             unit.vy = parent.vy + (dy - mount.last_dy) * rate
             mount.last_dx, mount.last_dy = dx, dy
+            # A Heading that snaps round is no swing, and must not fling a rider that is let go.
+            mount.fastest_launch = mounts[above].fastest_launch
+            if is_self_propelled(parent) and turns_at_once(parent):
+                mount.fastest_launch = length(parent.vx, parent.vy) + ON_TARGET
         else:
             unit.placed |= parent.placed

@@ -161,3 +161,16 @@ def test_the_order_that_a_rider_ignores_has_no_path_or_end(chases):
     run(0.1)
     assert em.planned_path(rider).tolist() == [[3, 0]]
     assert em.eta(rider) == math.inf
+
+
+@pytest.mark.parametrize("dt", [DT, 1e-9])
+def test_a_parent_whose_heading_snaps_round_does_not_fling_what_it_lets_go(dt):
+    parent = spawn(em.Drive(100, 0))
+    rider = spawn(em.Attached(parent, (0, 50), angle=math.pi / 2), braking=100)
+    run(0.1)
+    esper.add_component(parent, em.Drive(-100, 0))
+    esper.process(dt)
+    esper.remove_component(rider, em.Attached)
+    start = where(rider)
+    run(2)
+    assert math.dist(start, where(rider)) <= 100**2 / (2 * 100) + 1e-6

@@ -12,6 +12,7 @@ import math
 
 from ecs_movement._formations.displacement import Place, make_room, mostly_fits
 from ecs_movement._formations.group_limits import can_march, is_on_duty
+from ecs_movement._formations.slots import stand
 from ecs_movement._formations.station_keeping import follow_slot
 from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables, Point
 from ecs_movement._formations.tuning import (
@@ -175,6 +176,8 @@ def trail_behind(
             anchor.displaced = not under_way and collider.path_radius > 0.0
             if anchor.displaced:
                 make_room(view, tables, row, places)
+        if anchor.step == 0.0 or dt > LONG_TICK:
+            stand(tables, unit, anchor, dt)
 
 
 @inlined

@@ -19,7 +19,7 @@ from ecs_movement._formations.tables import (
 from ecs_movement._formations.tuning import LONG_TICK, SLOT_ROUNDING
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.arithmetic import squared
-from ecs_movement._kernels.compiled import inlined, kernel
+from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, prefetch
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import has_inertia, is_moved_by, is_placed, turns_at_once
@@ -45,11 +45,11 @@ def place_slots(start: int, stop: int, rows: Ints, dt: float, tables: FormationT
         anchor.step = step if step > ON_TARGET else 0.0
         stands = anchor.step == 0.0 and (anchor.spin == 0.0 or anchor.files > 0)
         anchor.least_gaps, anchor.unrest = anchor.least_gaps * stands, anchor.unrest * stands
-        if stands or dt > LONG_TICK:
+        if anchor.files:  # `trail_behind` aims them.
             _excuse_absentees(tables, anchor, False)
-            _stand(tables, unit, anchor, dt)
-        elif anchor.files:  # `trail_behind` aims them.
+        elif stands or dt > LONG_TICK:
             _excuse_absentees(tables, anchor, False)
+            stand(tables, unit, anchor, dt)
         else:
             anchor.in_step = _march(tables, unit, anchor, from_x, from_y, dt)
 
@@ -84,8 +84,8 @@ def _march(
     return all_in_step
 
 
-@inlined
-def _stand(tables: FormationTables, unit: Unit, anchor: Anchor, dt: float) -> None:
+@helper
+def stand(tables: FormationTables, unit: Unit, anchor: Anchor, dt: float) -> None:
     """Send each member to its slot, which stands still, or leave it be."""
     gaps, at = 0.0, anchor.first
     while at != NOBODY:

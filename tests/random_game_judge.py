@@ -94,6 +94,9 @@ class Move:
         history.turned &= dt == 0
         self.reach = max(self.limits.value, self.limits.reverse, self.speed) * dt * 1.001 + 1e-5
 
+    def __repr__(self):
+        return f"{vars(self)}, to {esper.components_for_entity(self.entity)}"
+
     def check(self):
         entity, limits, dt = self.entity, self.limits, self.dt
         end, speed = em.positions(entity)[0], speed_of(entity)
@@ -146,6 +149,8 @@ class Move:
             pair = filter(esper.entity_exists, (self.entity, order.entity))
             bodies = filter(None, (held(each, em.Body) for each in pair))
             slack += self.reach + 1.02 * sum(body.radius for body in bodies)
+            if esper.entity_exists(order.entity):  # Its goal is where that prey was about to be.
+                slack += top_speed(order.entity) * self.dt
         if order:
             return math.dist(at, (order.x, order.y)) <= order.radius + slack
         if slot:  # A vehicle parks beside it.
@@ -157,7 +162,7 @@ class Move:
         walled_early = has_walls() and held(self.entity, em.Formation)  # Anchors move first.
         if not (self.landed or walled_early):
             most = (self.dt and self.limits.braking * self.dt) + 1e-6
-            assert self.speed - self.speed_before_walls <= most
+            assert self.speed - self.speed_before_walls <= most, repr(self)
             near_a_wall = self.was_in_a_wall or in_a_wall(self.entity, by=-self.reach)
             near_a_wall |= slides(self.entity)  # Or a crate.
             assert self.speed - speed <= most or near_a_wall
@@ -193,5 +198,7 @@ def is_within_minutes(entity):
     members = getattr(held(entity, em.Formation), "members", ())
     speed = held(entity, em.Speed)
     drifts = speed and speed.inertia and speed.minimum > 20 * min(speed.acceleration, speed.braking)
+    if speed and speed.inertia:  # It may still have the momentum of an earlier Speed.
+        drifts = drifts or speed_of(entity) ** 2 > 200 * speed.value * speed.braking
     slow = drifts or 0 < top_speed(entity) < 10
     return not (far or slow) and all(map(is_within_minutes, members))

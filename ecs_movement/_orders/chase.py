@@ -43,9 +43,7 @@ from ecs_movement._units.columns import (
 from ecs_movement._units.relations import PREY, placed_row
 
 _CHASERS_PER_THREAD = 3_000
-_MOST_MISS = (
-    3.0  # In steps: how far from an intercept prey can end the tick, by stopping or turning.
-)
+_MOST_MISS = 3.0  # In an intercept's radii: how far from it prey may be, beyond its own step.
 
 
 class Chase(Record, saved_as="chase"):
@@ -297,9 +295,9 @@ def has_caught(unit: Unit, chase: Chase, prey: Unit, spare: float) -> bool:
         return False
     if _cannot_wait(unit):
         # A jump reads as a velocity, whose intercept may be far from any ground the prey has trod.
-        step = unit.goal_radius + length(prey.x - chase.seen_x, prey.y - chase.seen_y)
+        step = length(prey.x - chase.seen_x, prey.y - chase.seen_y)
         miss = length(unit.goal_x - prey.x, unit.goal_y - prey.y)
-        return chase.intercepting and miss <= _MOST_MISS * step
+        return chase.intercepting and miss <= _MOST_MISS * unit.goal_radius + step
     # Prey that turns is never quite where it was expected. Use the spare time to make that up.
     chase.closes_gap = chase.reach == 0.0 and length(dx, dy) <= spare * cruise_speed(unit)
     return chase.closes_gap

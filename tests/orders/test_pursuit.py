@@ -172,3 +172,12 @@ def test_a_missile_still_hits_a_unit_that_the_game_moves_smoothly(mover, lead, v
         if arrived:
             break
     assert arrived and math.dist(where(missile), position) < 200 * DT
+
+
+def test_a_vehicle_does_not_catch_prey_that_was_coming_at_it_and_turned_away():
+    prey = spawn(em.Drive(0, 1000), at=(0, -750), speed=1000)
+    run(0.5, dt=0.5)
+    chaser = spawn(em.MoveTarget.following(prey, lead=True), mover="turning", speed=30)
+    esper.add_component(prey, em.Drive(200, 0))
+    esper.process(0.5)
+    assert esper.has_component(chaser, em.MoveTarget)

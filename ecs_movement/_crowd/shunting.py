@@ -144,7 +144,13 @@ def _shunt_in_traffic(
     to_x, to_y = (agent.wanted_x, agent.wanted_y) if waits else (vx, vy)
     size, facing = length(to_x, to_y), to_x * unit.heading_x + to_y * unit.heading_y
     hemmed_in = max(forwards, backwards) < tightest_circle(unit)
-    if hemmed_in and to_aim < NO_GOAL and facing < ROUGHLY_IN_LINE * size:
+    hemmed_in &= to_aim < NO_GOAL
+    near = tables.walls[row]
+    if waits and near.first_x * near.second_x + near.first_y * near.second_y < 0.0:
+        hemmed_in = True  # One that waited across a lane would be slow to leave it.
+        if state.yielding and facing < 0.0:  # It will back away.
+            to_x, to_y, facing = -to_x, -to_y, -facing
+    if hemmed_in and facing < ROUGHLY_IN_LINE * size:
         # With no room to shunt, it turns where it stands.
         agent.hindered, state.reversing, scale = True, False, agent.speed / size
         set_safe(unit, own, to_x * scale, to_y * scale, ON_THE_SPOT)

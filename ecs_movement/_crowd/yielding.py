@@ -136,7 +136,9 @@ def _give_way(
     # has stood for another long wait, as yielding has not helped.
     is_due = agent.still_for > LONG_WAIT and tables.progresses[agent.row].waited % LONG_WAIT < dt
     has_turn = state.priority != NO_PRIORITY and donor.effective_priority > GAME_PRIORITY
-    if has_turn and (is_due or (run == 0.0 and donor.stalled > HOLDUP_TIME)):
+    # Not at once for its own stream, or two in nooks would hand the turn to and fro.
+    is_cornered = run == 0.0 and donor.stalled > HOLDUP_TIME and not share_a_goal(agent, donor)
+    if has_turn and (is_due or is_cornered):
         # A queue's clocks agree, so all its turns fall due at once. Vary who gets the first.
         lot = (agent.way_left / agent.radius * agent.stalled) % 1.0 if agent.crushed else 0.0
         ahead = donor.effective_priority - 1.0 - lot * is_due

@@ -20,6 +20,7 @@ GAMES = [
     ("formation", 130145),  # A slot comes to rest touching a wall.
     ("formation", 310049),  # Vehicles take long to dock among trees.
     ("opposing", 100157),  # A vehicle loses sight of its aim, half way along a long leg.
+    ("opposing", 400022),  # Vehicles come to wait across a lane.
     ("one_point", 0),
     ("one_point", 100021),  # A door is narrow for the large bodies, but not for the small.
     ("one_point", 100098),  # Two wedge in a bend, while the back of the queue mills about.

@@ -41,6 +41,7 @@ from ecs_movement._crowd.tuning import (
     MEMORY_TIME,
     REACTION_TIME,
     ROOM_TO_TURN,
+    TOUCHING,
 )
 from ecs_movement._crowd.veering import (
     bear_aside,
@@ -62,6 +63,7 @@ from ecs_movement._units.columns import (
     ON_TARGET,
     ON_THE_SPOT,
     STATION,
+    STEERED,
     Unit,
     has_goal,
     keeps_station,
@@ -117,7 +119,7 @@ def _find_safe(
     if on_map:
         update_lane(agent, tables.lanes[agent.row], left, right, dt)
     by_wall = on_map and heed_walls(tables.walls[agent.row], dt, planes)
-    in_way = excluding(planes, vx, vy, 1e-9 * agent.speed) >> WALL_PLANES
+    in_way, by_walls = divmod(excluding(planes, vx, vy, 1e-9 * agent.speed), 1 << WALL_PLANES)
     obstacle = place_of(keys[lowest_bit(in_way)]) if in_way else NOBODY  # The nearest.
     agent.hindered |= obstacle != NOBODY
     veers = agent.role == ACTIVE and not state.yielding
@@ -129,6 +131,9 @@ def _find_safe(
 
     safe_x, safe_y, urge = vx, vy, 0.0
     dodges = agent.hindered or abs(state.veer) > COMMITTED_VEER
+    if by_walls and unit.follows & STEERED and agent.count:
+        # The contacts would see it where it ends in the wall, and not where that puts it back.
+        dodges |= is_within(agent, agents[place_of(keys[0])], TOUCHING)
     if dodges:
         to_x, to_y = bear_aside(vx, vy, state.veer) if veers else (vx, vy)
         # The wish is smoothed, and not the answer, which so stays safe. A queue must be brisk.

@@ -47,6 +47,10 @@ def test_every_order_ends_whatever_is_in_its_way(situation, seed):
     assert outcome.orders and outcome.faults == 0 and outcome.seconds < 180
 
 
+def test_bodies_that_shy_from_a_threat_to_both_walls_of_a_lane_do_not_overlap():
+    assert np.percentile(Game("threat", 400218).play().overlaps, 95) < 0.1
+
+
 def test_the_judge_sees_a_body_in_a_villages_wall_and_one_that_jumps_a_fence():
     level = Game("village", 0).level
     assert level.count_in_walls(np.array([level.centres] * 2), np.array(0.45)) == 0

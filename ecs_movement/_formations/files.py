@@ -122,9 +122,9 @@ def _choose_files(view: MapView, tables: FormationTables, row: int, places: Rows
 
 @inlined
 def _between_files(anchor: Anchor, radius: float) -> float:
-    """Files close up, unless they are of vehicles, which cannot hold so fine a line."""
-    closer = (FILE_SPACING - SQUEEZED_SPACING) * radius
-    return anchor.file_spacing - closer * (anchor.turn_radius == 0.0)
+    """Files close up, unless their members need the room: to hold a line, or to turn at a halt."""
+    is_nimble = anchor.turn_radius == 0.0 and (anchor.turn_rate == math.inf or not anchor.rested)
+    return anchor.file_spacing - (FILE_SPACING - SQUEEZED_SPACING) * radius * is_nimble
 
 
 @inlined

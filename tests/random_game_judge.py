@@ -161,7 +161,9 @@ class Move:
         """Only a wall, or a goal that was too near to brake for, stops a unit dead."""
         walled_early = has_walls() and held(self.entity, em.Formation)  # Anchors move first.
         if not (self.landed or walled_early):
-            most = (self.dt and self.limits.braking * self.dt) + 1e-6
+            thrusts = self.limits.inertia and held(self.entity, em.Throttle)  # Perhaps backwards.
+            rate = self.limits.braking + (self.limits.acceleration if thrusts else 0)
+            most = (self.dt and rate * self.dt) + 1e-6
             assert self.speed - self.speed_before_walls <= most, repr(self)
             near_a_wall = self.was_in_a_wall or in_a_wall(self.entity, by=-self.reach)
             near_a_wall |= slides(self.entity)  # Or a crate.

@@ -135,7 +135,7 @@ class Speed(Component):
                 each._row, each._store = row, store
             else:
                 each._share(store, row)
-            units.top_speed[row] = each._value
+            units.top_speed[row] = each._value if each._value >= SMALLEST else 0.0
             units.acceleration[row], units.braking[row] = each._acceleration, each._braking
             held[row][cls] = each
 
@@ -147,10 +147,10 @@ class Speed(Component):
 
     def _write_limits(self, store: Store, row: int) -> None:
         units = store.table(Unit).fields
-        units.top_speed[row] = self._value
+        units.top_speed[row] = self._value if self._value >= SMALLEST else 0.0
         units.acceleration[row] = self._acceleration
         units.braking[row] = self._braking
-        units.minimum[row] = minimum = self._minimum
+        units.minimum[row] = minimum = min(self._minimum, units.top_speed[row])
         if self._drag:
             store.table(Controls).fields.drag[row] = self._drag
         if FullSpeed in store.tables:

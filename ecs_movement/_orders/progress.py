@@ -196,6 +196,8 @@ def _measure(tables: ProgressTables, row: int, dt: float) -> None:
         if is_shut or progress.stalled > _WALKING:
             rate = PATIENCE / _patience(unit, holdup, radius, dt)
             progress.waited += rate * (progress.stalled - counted)
+    elif holdup.path == SEARCHING and progress.stalled > 0.0 and speed > 0.0:  # It may be lost.
+        progress.waited += dt * PATIENCE / (PATIENCE + _LEAST_TICKS * dt)
     elif unit.awaits_members and holdup.lagging:  # Its formation sets it back.
         progress.waited += dt
     progress.waited = min(progress.waited, PATIENCE)

@@ -172,3 +172,11 @@ def test_a_wandering_aircraft_that_turns_wide_still_hits_its_target(limits, goal
     slow_turn = [em.TurnRate(0.15)] if "mover" in limits else []
     plane = spawn(em.Wander(), em.MoveTarget(*goal, radius=3), *slow_turn, minimum=50, **limits)
     assert run_until(em.ARRIVED, plane, timeout=200, dt=0.1) < 120
+
+
+@pytest.mark.parametrize("count", [1, 10])
+def test_a_speed_too_small_to_compute_with_counts_as_none(count):
+    parts = em.Speed(2e-309), em.Flee((134, 140)), em.MoveTarget(0, 253)
+    units = [esper.create_entity(em.Position(200, 100), *parts) for _ in range(count)]
+    esper.process(1 / 60)
+    assert em.positions(units).tolist() == [[200, 100]] * count

@@ -8,7 +8,7 @@ from ecs_movement._kernels.prefetch import NEXT, prefetch
 from ecs_movement._kernels.records import Ints, Points, Rows
 from ecs_movement._movers.abilities import can_stop, has_inertia, turns_at_once
 from ecs_movement._movers.motion import is_at_goal, meet_wall
-from ecs_movement._navigation.tables import EXITING, UNORDERED, NavigationTables, PathState
+from ecs_movement._navigation.tables import EXITING, TRAPPED, UNORDERED, NavigationTables, PathState
 from ecs_movement._units.columns import (
     DRIVE,
     Collider,
@@ -20,9 +20,9 @@ from ecs_movement._units.columns import (
     has_goal,
 )
 from ecs_movement._units.world import synced_store
-from ecs_movement._walls.queries import cast, slide, solid_radius, view_to_move
+from ecs_movement._walls.queries import cast, fits, slide, solid_radius, view_to_move
 from ecs_movement._walls.sight import LENIENCE
-from ecs_movement._walls.view import MapView
+from ecs_movement._walls.view import MapView, view_for
 
 
 def wall_contacts() -> tuple[Ints, Points, Ints]:
@@ -62,6 +62,8 @@ def stop_at_walls(
             continue
         if path.mode >= EXITING:
             _walk_out(unit, path, origin, dt)
+            if collider.path_radius > 0.0 and collider.radius > 0.0:
+                _keep_out_of_walls(view_for(map_view, 0, collider.chain), unit, path, origin)
             continue
         view, radius = view_to_move(map_view, collider), solid_radius(collider)
         want = 0.0, 0.0
@@ -83,6 +85,17 @@ def _walk_out(unit: Unit, path: PathState, origin: Origin, dt: float) -> None:
         if length(dx, dy) > unit.top_speed * dt:
             dx, dy = capped(dx, dy, unit.top_speed * dt)
             unit.x, unit.y = origin.x + dx, origin.y + dy
+        path.looked_x, path.looked_y = unit.x, unit.y
+
+
+@helper
+def _keep_out_of_walls(view: MapView, unit: Unit, path: PathState, origin: Origin) -> None:
+    """A leader that leaves ground which only its members cannot cross is in no real wall."""
+    dx, dy = unit.x - origin.x, unit.y - origin.y
+    if length(dx, dy) > 0.0 and fits(view, origin.x, origin.y, path.radius):
+        unit.x, unit.y, _ = slide(view, origin.x, origin.y, dx, dy, path.radius, (0.0, 0.0))
+        if (unit.x - origin.x) * dx + (unit.y - origin.y) * dy < 0.5 * (dx * dx + dy * dy):
+            unit.x, unit.y, path.mode = origin.x, origin.y, TRAPPED
         path.looked_x, path.looked_y = unit.x, unit.y
 
 

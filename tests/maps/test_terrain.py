@@ -276,3 +276,16 @@ def test_a_shoal_raised_under_a_fleets_anchor_just_before_a_save_is_taken_in_ali
     load(data)
     run(0.5)
     assert em.state_hash() == expected
+
+
+@pytest.mark.usefixtures("movement_world")
+def test_a_leader_that_makes_for_its_members_ground_goes_through_no_wall():
+    blocked, terrain = np.zeros((10, 20), bool), np.zeros((10, 20), int)
+    blocked[:, 8], terrain[:, 12:] = True, 1
+    em.set_map(em.GridMap(blocked, 20, terrain=terrain))
+    leader = esper.create_entity(em.Position(100, 100), em.Speed(100), em.Body(5))
+    boat = esper.create_entity(em.Position(300, 100), em.Speed(100), em.Body(5, terrain={1: 1}))
+    em.create_formation([boat], leader=leader)
+    em.move(leader, (350, 100))
+    run_until(em.FAILED, leader, timeout=10)
+    assert em.positions(leader)[0, 0] <= 155 + 1e-6

@@ -171,6 +171,14 @@ def fill_agents(
         agent.no_way = state.no_way
         queues = agent.role == ACTIVE and agent.way_left < NO_GOAL
         agent.waited = tables.progresses[row].waited if queues else math.inf
+        if agent.leader:  # A member's own clock starts afresh whenever it is in its slot.
+            agent.waited = max(agent.waited, tables.progresses[row_with_order(tables, row)].waited)
+
+
+@inlined
+def row_with_order(tables: CrowdTables, row: int) -> int:
+    anchor: int = tables.anchors[row].row
+    return anchor if tables.units[row].order == MARCH and anchor != NOBODY else row
 
 
 @inlined

@@ -47,10 +47,8 @@ class Bypasses(Feature, saved_as="bypasses"):
             if pool.spare() < MOST_VERTICES:
                 pool.make_room(MOST_VERTICES)
             lines = pool.state.rows, pool.vertices.rows, store.table(PlacedShape).rows
-            view, work = (
-                NO_MAP if flying else view_of_tick(store),
-                Work(self.lattice, *lines, rows, count),
-            )
+            view = NO_MAP if flying else view_of_tick(store)
+            work = Work(self.lattice, *lines, rows, count)
             self._debt += _CALL_NODES + plan_bypasses(view, tables, work, place)
 
     def export(self, rows: Ints) -> tuple[Arrays, Arrays]:

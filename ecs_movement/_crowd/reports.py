@@ -2,7 +2,7 @@
 
 import math
 
-from ecs_movement._crowd.agents import is_under_way, share_a_goal, view_of_agent
+from ecs_movement._crowd.agents import is_under_way, row_with_order, share_a_goal, view_of_agent
 from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import (
@@ -138,22 +138,14 @@ def _queue_waited(tables: CrowdTables, place: int) -> float:
             ahead = (other.x - agent.x) * agent.wanted_x + (other.y - agent.y) * agent.wanted_y
             waits = other.priority <= agent.priority and other.prey_row == NOBODY
             waits = waits or (ahead > 0.0 and go_together(agent, other))
-        if waits:  # A member's own clock starts afresh whenever it is in its slot.
-            waited = tables.progresses[_row_with_order(tables, other.row)].waited
-            least = min(least, max(other.waited, waited if other.leader else 0.0))
+        least = other.waited if waits else least
     return least
-
-
-@inlined
-def _row_with_order(tables: CrowdTables, row: int) -> int:
-    anchor: int = tables.anchors[row].row
-    return anchor if tables.units[row].order == MARCH and anchor != NOBODY else row
 
 
 @inlined
 def _may_never_end(tables: CrowdTables, row: int) -> bool:
     """Such a body's clock can be set back for ever, so others must not copy it."""
-    row = _row_with_order(tables, row)
+    row = row_with_order(tables, row)
     unit = tables.units[row]
     repeats = unit.patterned and flies_pattern(unit, tables.flights[row])
     repeats |= unit.order == ROUTE and tables.courses[row].ending != ONCE

@@ -22,7 +22,7 @@ LAYERS = [
     {"_checks"},
     {"_store"},
     {"_units"},
-    {"_geometry", "_fixed_step"},
+    {"_geometry", "_fixed_step", "_matching"},
     {"_movers"},
     {"_spatial", "_orders", "_poses", "_walls"},
     {"_tiled"},

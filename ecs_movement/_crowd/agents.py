@@ -24,22 +24,26 @@ from ecs_movement._crowd.tables import (
     Summary,
 )
 from ecs_movement._crowd.tuning import (
-    BOW_WAVE,
     CREEP,
     CRUSH_WIDTH,
     FARTHEST_SIGHT,
-    HOLDUP_TIME,
     HORIZON,
     LONGEST_HORIZON,
     MARGIN,
-    TOUCHING,
+    STRAYING,
 )
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import NEXT, prefetch
 from ecs_movement._kernels.records import Ints, Rows
-from ecs_movement._movers.abilities import can_pivot, can_stop, is_self_propelled, turn_width
+from ecs_movement._movers.abilities import (
+    can_pivot,
+    can_stop,
+    is_on_duty,
+    is_self_propelled,
+    turn_width,
+)
 from ecs_movement._movers.motion import is_at_goal
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
@@ -50,7 +54,6 @@ from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
     DRIVE,
     FOLLOW,
-    IDLE,
     MARCH,
     ON_TARGET,
     POINT,
@@ -148,12 +151,10 @@ def fill_agents(
         agent.escorting = unit.order == FOLLOW and chase.stay
         agent.needs_range = agent.escorting and (chase.radius > 0.0 or chase.outlined)
         agent.detouring = aims and detour.length > 0.0
-        agent.bypassing = agent.detouring and detour.is_bypass
         in_lane = detour.has_lanes and agent.left + agent.right > 0.0
         agent.has_room = in_lane or not agent.detouring
         agent.marching = in_slot and unit.order == MARCH and not agent.detouring
-        on_duty = (unit.order == IDLE or keeps_station(unit)) and not unit.hold
-        agent.leader = tables.anchors[row].entity if on_duty else 0
+        agent.leader = tables.anchors[row].entity if is_on_duty(unit) else 0
         agent.formation = 0 if agent.detouring else agent.leader
         _follow_goal(agent, unit, state, aims, detour.length)
         # A member that has failed waits for its way to open.
@@ -162,7 +163,7 @@ def fill_agents(
         agent.stands = has_failed or (agent.packed and has_goal(unit))
         if state.jammed > 0.0 and aims and agent.due and not (can_pivot(unit) or unit.follows):
             _aim_straight(agent, unit, dt)
-        _choose_role(agent, unit, in_slot)
+        _choose_role(agent, unit)
         _take_priority(agent, unit, state, tables.summary[0])
         _look_ahead(agent, unit, state, aims, dt)
         disc.crowded = agent.firmness != ROOTED
@@ -209,7 +210,7 @@ def _follow_goal(agent: Agent, unit: Unit, state: CrowdState, aims: bool, detour
     distance = length(state.goal_x - agent.x, state.goal_y - agent.y)
     agent.way_left = max(distance, detour) if aims else NO_GOAL
     if state.packed:
-        has_strayed = distance > BOW_WAVE * state.packed_at + CRUSH_WIDTH * agent.radius
+        has_strayed = distance > STRAYING * state.packed_at + CRUSH_WIDTH * agent.radius
         if has_strayed or unit.order == DRIVE:
             state.packed = False
         else:
@@ -233,18 +234,14 @@ def _aim_straight(agent: Agent, unit: Unit, dt: float) -> None:
 
 
 @inlined
-def _choose_role(agent: Agent, unit: Unit, in_slot: bool) -> None:
+def _choose_role(agent: Agent, unit: Unit) -> None:
     rooted = not is_self_propelled(unit) or unit.top_speed == 0.0 or agent.weight == _IMMOVABLE
     agent.firmness = ROOTED if rooted else HOLDING if unit.hold else LOOSE
     if agent.stands:
         agent.wanted_x = agent.wanted_y = 0.0
     agent.wanted_speed = length(agent.wanted_x, agent.wanted_y)
     if is_self_propelled(unit) and agent.speed > 0.0 and agent.wanted_speed > ON_TARGET:
-        # A member by its slot lets the others past before it steps in.
-        shuffles = in_slot and agent.way_left < 2.0 * TOUCHING * agent.radius
-        shuffles &= agent.stalled < HOLDUP_TIME and can_pivot(unit)
-        shuffles &= not (agent.marching or agent.airborne)
-        agent.role = RESTING if shuffles and gives_way(agent) else ACTIVE
+        agent.role = ACTIVE
     else:
         agent.role = RESTING if gives_way(agent) else FIXED
         agent.speed = unit.top_speed if is_self_propelled(unit) else 0.0

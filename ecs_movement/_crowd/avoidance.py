@@ -35,12 +35,12 @@ from ecs_movement._crowd.tuning import (
     CRAWL,
     CRUSHED,
     FLOWING_HORIZONS,
-    FOLLOWING,
     HOLDUP_TIME,
     LONG_WAIT,
     MEMORY_TIME,
     REACTION_TIME,
     ROOM_TO_TURN,
+    SLOWED,
     TOUCHING,
 )
 from ecs_movement._crowd.veering import (
@@ -122,9 +122,8 @@ def _find_safe(
     in_way, by_walls = divmod(excluding(planes, vx, vy, 1e-9 * agent.speed), 1 << WALL_PLANES)
     obstacle = place_of(keys[lowest_bit(in_way)]) if in_way else NOBODY  # The nearest.
     agent.hindered |= obstacle != NOBODY
-    veers = agent.role == ACTIVE and not state.yielding
-    if agent.jammed:  # The search has done better than a veer could, or found nothing to find.
-        veers &= not (agent.no_way or (agent.bypassing and tables.paths[agent.row].pinned > 0))
+    # With no way round, one that veered would only mill about.
+    veers = agent.role == ACTIVE and not (state.yielding or (agent.jammed and agent.no_way))
     state.two_way = max(agent.two_way - dt, two_way * (agent.role == ACTIVE), 0.0)
     if on_map and veers and state.two_way > 0.0 and should_keep_right(view, agent):
         state.veer = min(state.veer, -0.5 * CONFINED_VEER)
@@ -168,7 +167,7 @@ def _find_safe(
         delay = HOLDUP_TIME if idle or is_stiff else 2.0 * LONG_WAIT
         # By a wall veering is no help, so there it is jammed as soon as it is slowed.
         onward = agent.vx * agent.wanted_x + agent.vy * agent.wanted_y
-        is_slowed = by_wall and onward < FOLLOWING * agent.wanted_speed * agent.wanted_speed
+        is_slowed = by_wall and onward < SLOWED * agent.wanted_speed * agent.wanted_speed
         _note_jam(agent, unit, state, 0.0 if is_slowed else delay)
     return safe_x, safe_y
 

@@ -72,7 +72,7 @@ def needs_bypass(view: MapView, tables: CrowdTables, place: int) -> bool:
     unit, state = tables.units[agent.row], tables.states[agent.row]
     if agent.airborne or not agent.avoids:
         return False
-    if state.cut_off or agent.bypassing:
+    if state.cut_off or (agent.detouring and tables.detours[agent.row].is_bypass):
         return True
     if state.delay > QUEUEING and obeys_map(view, agent) and not keeps_station(unit):
         by_goal = agent.way_left < 2.0 * agent.pack_radius + unit.goal_radius + agent.sight

@@ -49,6 +49,13 @@ from ecs_movement._kernels.records import Ints, Record, Rows, scratch
 from ecs_movement._movers.polylines import PoolState, Vertex
 from ecs_movement._navigation.tables import NO_LINK, ON_PATH, PathState, forget, take_path
 from ecs_movement._navigation.tuning import SIGHT_LINE
+from ecs_movement._search.string_pulling import (
+    Pull,
+    begin_pull,
+    is_shortcut,
+    judge_trial,
+    next_trial,
+)
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import FOLLOW, ON_TARGET, Unit, meet
 from ecs_movement._walls.queries import is_narrow, line_cost, sees
@@ -56,7 +63,7 @@ from ecs_movement._walls.shapes import PlacedShape
 from ecs_movement._walls.view import MapView
 
 MOST_VERTICES = 4096  # That one search may add to the pool.
-_MOST_CORNERS = 128  # In one bypass.
+_MOST_STEPS = 4 * SIDE  # From node to node, in one bypass.
 # How far each try reaches, in spans, and its pitch in radii. A coarse one does for queues. Gaps
 # between obstacles need a fine one, unless that does not reach round them.
 _STAGES = (1.0, 1.5), (1.0, 1.0), (3.0, 3.0)
@@ -133,7 +140,7 @@ def plan_bypasses(map_view: MapView, tables: CrowdTables, work: Work, place: int
         other = tables.agents[(place + turn) % work.awake]
         if not (other.wants_bypass and (turn == 0 or _can_share(tables, agent, other))):
             continue
-        if work.pool[0].end - first_free > MOST_VERTICES - _MOST_CORNERS:
+        if work.pool[0].end - first_free > MOST_VERTICES - _MOST_STEPS:
             break
         cost = _cost_of_own_way(view, tables, work, other, target)
         index = _search(view, lattice, other, cost)
@@ -324,20 +331,19 @@ def _take_bypass(
     """Make the way from a node the body's path."""
     unit, path, vertices = tables.units[agent.row], tables.paths[agent.row], work.vertices
     lattice, start, count, pinned, x, y = work.lattice, work.pool[0].end, 0, 0, agent.x, agent.y
-    while index != NOBODY and count < _MOST_CORNERS - 1:
+    end, at, pull = start, start, scratch(Pull)
+    while index != NOBODY and end < start + _MOST_STEPS - 1:
         node = lattice.nodes[index]
-        index = node.parent
-        if index != NOBODY:  # A node is a corner if the next cannot be gone straight to.
-            after = lattice.nodes[index]
-            by_node = line_cost(view, x, y, node.x, node.y) + node.cost - after.cost
-            if cost_among_bodies(lattice, x, y, after.x, after.y) == math.inf:
-                pinned = count + 1
-            elif sees(view, x, y, after.x, after.y, agent.radius) and (
-                not view.weighted or line_cost(view, x, y, after.x, after.y) <= by_node + ON_TARGET
-            ):
-                continue
-        x, y = vertices[start + count].x, vertices[start + count].y = node.x, node.y
-        count += 1
+        vertices[end].x, vertices[end].y, index, end = node.x, node.y, node.parent, end + 1
+    while at < end:  # It is pulled taut in place, a node at a time, so it cuts through no door.
+        begin_pull(view, pull, x, y, (vertices[at].x, vertices[at].y, at, 0.0), math.inf)
+        pull.skips = False
+        while next_trial(pull, vertices, end - 1, math.inf):
+            meets_body = cost_among_bodies(lattice, x, y, pull.to_x, pull.to_y) == math.inf
+            pinned = count + 1 if meets_body else pinned
+            judge_trial(pull, not meets_body and is_shortcut(view, pull, agent.radius))
+        x, y = vertices[start + count].x, vertices[start + count].y = pull.aim_x, pull.aim_y
+        at, count = pull.index + 1, count + 1
     if target.exact and index == NOBODY:
         x, y = vertices[start + count].x, vertices[start + count].y = target.x, target.y
         count += 1
@@ -362,7 +368,7 @@ def _is_same_way(view: MapView, work: Work, index: int, path: PathState, unit: U
     while index != NOBODY:
         node, x, y, number, last = lattice.nodes[index], unit.x, unit.y, 0, False
         least, near_x, near_y = math.inf, x, y
-        while not last and number < _MOST_CORNERS:
+        while not last and number < SIDE:
             to_x, to_y, last = _corner_of(path, vertices, unit, number)
             dx, dy = nearest_offset(x - node.x, y - node.y, to_x - node.x, to_y - node.y)
             if length(dx, dy) < least:

@@ -10,7 +10,7 @@ from ecs_movement._crowd.agents import both_walls, obeys_map, run_before, share_
 from ecs_movement._crowd.neighbours import key_at, place_of
 from ecs_movement._crowd.right_of_way import goes_first, share_by_weight
 from ecs_movement._crowd.tables import ACTIVE, NEIGHBOURS, ROOTED, Agent, CrowdTables, Disc
-from ecs_movement._crowd.tuning import BOW_WAVE, CRAWL, DEEP, MARGIN, PRIORITY_WEIGHT, TOUCHING
+from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, MARGIN, PRIORITY_WEIGHT, TOUCHING
 from ecs_movement._geometry.plane import capped, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import squared
@@ -34,6 +34,7 @@ _TOLERANCE = 0.002
 _GOLDEN_ANGLE = math.pi * (3.0 - math.sqrt(5.0))
 
 Passes = tuple[Rows[Disc], Rows[Disc]]  # Before one, and after it.
+_LEAST_PUSH = 2e-4  # Of a radius, or of a tick's travel. Smaller ones would never let a pack rest.
 
 
 @kernel
@@ -48,7 +49,8 @@ def read_moves(start: int, stop: int, dt: float, tables: CrowdTables, discs: Row
         disc = discs[place]
         unit = tables.units[disc.row]
         moved = abs(unit.x - disc.x) + abs(unit.y - disc.y)
-        furthest = max(furthest, moved, unit.top_speed * dt * (3.0 if unit.tier else 1.0))
+        # An anchor moved in an earlier tier, and a push may take it to the far side of its start.
+        furthest = max(furthest, moved, unit.top_speed * dt * (2.0 if unit.tier else 1.0))
         disc.x, disc.y, disc.pushed = unit.x, unit.y, False
         disc.crowded &= not tables.signals[disc.row].reached or tables.states[disc.row].packed
     return furthest
@@ -177,7 +179,7 @@ def ease_apart(
                 eased.x, eased.y = disc.x, disc.y  # Or a full pack would creep round for ever.
             _keep_off_walls(agent, tables.walls[agent.row], eased)
             _keep_within_speed(agent, tables.units[agent.row], tables.origins[agent.row], eased, dt)
-            least = CRAWL * _TOLERANCE * min(disc.radius, agent.speed * dt)
+            least = _LEAST_PUSH * min(disc.radius, agent.speed * dt)
             if length(eased.x - disc.x, eased.y - disc.y) < least:
                 eased.x, eased.y = disc.x, disc.y
             else:

@@ -102,6 +102,8 @@ def heed_bodies(
     put_planes(planes, x, y, where(heeded & (offset > -agent.speed), offset, UNUSED))
     if agent.formation:
         exceptions |= bits_of(others.formation == agent.formation)
+    if agent.airborne:
+        exceptions |= bits_of(others.leader == agent.entity)
     if exceptions or agent.jammed:
         put(met.depth, depth)
         exceptions = bits_of(heeded) & (-1 if agent.jammed else exceptions)
@@ -156,7 +158,8 @@ def _heed_exception(
 ) -> None:
     x, y, offset = planes.normal_x[index], planes.normal_y[index], planes.offset[index]
     jammed = (agent.jammed | other.jammed) & (not (agent.airborne | other.airborne))
-    if other.row == agent.prey_row:
+    # An aircraft cannot wait for right of way, and a follower at its side would turn it for ever.
+    if (other.row == agent.prey_row) | (agent.airborne & (other.leader == agent.entity)):
         offset = UNUSED  # It is left to the contacts.
     elif jammed | (other.prey_row == agent.row):
         dx, dy, reach = other.x - agent.x, other.y - agent.y, MARGIN * (agent.radius + other.radius)

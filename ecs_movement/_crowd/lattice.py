@@ -34,7 +34,8 @@ _OPEN = 2
 _CLOSED = 3
 
 _KEYS_PER_PITCH = 1024.0
-_GRAZE = 0.97  # Of the reach: how near an edge may pass a body.
+_GRAZE = 0.97  # Of the reach: how near an edge may pass a body,
+_NO_NEARER = 0.999  # or of the distance at which it starts, if that is less.
 
 
 class Node(Record):
@@ -200,7 +201,7 @@ def _misses_bodies(
             body = lattice.discs[place]
             nearest = nearest_approach(x - body.x, y - body.y, to_x - body.x, to_y - body.y)
             graze = _GRAZE * (body.radius + lattice.window[0].radius)
-            if nearest < min(graze, 0.999 * length(x - body.x, y - body.y)):
+            if nearest < min(graze, _NO_NEARER * length(x - body.x, y - body.y)):
                 return False
     return True
 

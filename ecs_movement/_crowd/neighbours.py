@@ -49,6 +49,7 @@ _OUT_OF_SIGHT = 2.0**62
 
 _MOST_CANDIDATES = 4 * _MOST_PER_CELL + 64  # With room for each seeker's sample of a full cell.
 _FAR = 1e100  # In place of the squared distance to a body that does not count.
+_SPARE, _WIDENING = 1.05, 1.4  # Times the last tick's reach, to start with; and then at each try.
 
 
 @inlined
@@ -152,7 +153,7 @@ def _find_for_group(
         enough = lesser((furthest / MOST_BODIES + 2.0) / scale, limit)
         if not bits_of(enough > reach):
             break
-        reach = where(furthest < _OUT_OF_SIGHT, enough, lesser(1.4 * reach, limit))
+        reach = where(furthest < _OUT_OF_SIGHT, enough, lesser(_WIDENING * reach, limit))
 
     for lane in range(last - first + 1):
         place, count = place_of(first + lane), 0
@@ -161,7 +162,7 @@ def _find_for_group(
             count += key < int(_OUT_OF_SIGHT)
         prefetch(agents, place + 4 * AHEAD)
         prefetch(guesses, among.discs[min(place + 4 * AHEAD, len(agents) - 1)].row)
-        agents[place].count, guesses[rows[lane]] = count, 1.05 * enough[lane]
+        agents[place].count, guesses[rows[lane]] = count, _SPARE * enough[lane]
 
 
 @inlined

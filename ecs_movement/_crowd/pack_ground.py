@@ -32,6 +32,7 @@ KEPT_EXTENTS = 64
 _GROWTH = 1.08  # Areas and radii are rounded to steps of this, so that answers can be cached.
 _PITCH = 1.5  # Of the lattice, in radii.
 _MOST_STRETCH = 1.2  # Keeping out of doors may make a pack reach this many times as far.
+_IN_A_CORNER = 2.2  # Times its radius in the open: a little past a quarter disc of the same area.
 
 
 class Pack(Record):
@@ -151,7 +152,7 @@ def _rounded(value: float, base: float, step: float) -> float:
 def _flood(view: MapView, lattice: Lattice, kept: PackExtent, door_width: float) -> float:
     """How far from the goal a flood fill goes to cover the pack's area; inf if it never does."""
     x, y, in_the_open = kept.x, kept.y, math.sqrt(kept.area / math.pi)
-    pitch = max(_PITCH * kept.radius, 8.0 * in_the_open / SIDE)
+    pitch = max(_PITCH * kept.radius, 2.0 * _IN_A_CORNER * in_the_open / (SIDE // 2))
     begin_search(lattice, x, y, pitch, kept.radius, True)
     if not fits(view, x, y, kept.radius):
         near_x, near_y = nearest_free(view, x, y, kept.radius, SIDE * kept.radius)
@@ -166,7 +167,7 @@ def _flood(view: MapView, lattice: Lattice, kept: PackExtent, door_width: float)
         if index == NOBODY:
             return math.inf
         node = lattice.nodes[index]
-        if door_width and node.cost > buried + 2.2 * in_the_open + pitch:  # As in a corner.
+        if door_width and node.cost > buried + _IN_A_CORNER * in_the_open + pitch:
             return math.inf
         if door_width and not node.roomy and is_narrow(view, node.x, node.y, door_width):
             continue

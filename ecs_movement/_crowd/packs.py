@@ -40,6 +40,8 @@ from ecs_movement._units.columns import FOLLOW, ON_TARGET, STATION, Unit
 from ecs_movement._walls.queries import is_narrow
 from ecs_movement._walls.view import MapView
 
+_INSIDE_TURN = 0.01  # Of the squared distance. Less deep than this, a goal is only on the circle.
+
 
 @inlined
 def may_find_place(agent: Agent, unit: Unit, largest: float) -> bool:
@@ -127,7 +129,7 @@ def _has_overshot(unit: Unit) -> bool:
     """Whether the goal lies behind a unit, or inside its turning circle."""
     ahead, left = goal_offset(unit)
     tangent = tangent_squared(ahead, abs(left), tightest_circle(unit))
-    return ahead < 0.0 or tangent < -0.01 * squared(ahead)
+    return ahead < 0.0 or tangent < -_INSIDE_TURN * squared(ahead)
 
 
 @helper

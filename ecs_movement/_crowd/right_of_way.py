@@ -36,8 +36,10 @@ from ecs_movement._geometry.plane import in_frame
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.lanes import Number
 from ecs_movement._kernels.records import Ints, Record, Rows
+from ecs_movement._movers.abilities import is_on_duty
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import DRIVE, IDLE, has_goal, has_own_goal, keeps_station
+from ecs_movement._units.columns import DRIVE, has_goal, has_own_goal
+from ecs_movement._units.relations import placed_row
 
 STREAMS_AT_ONCE = 16  # How many goals are remembered while one tick's priorities are issued.
 
@@ -69,9 +71,9 @@ def issue_priorities(rows: Ints, tier: int, tables: CrowdTables, recent: Rows[St
             stream.x, stream.y, stream.priority = x, y, last + issued
             state.priority = stream.priority
     for row in rows:  # Followers rank just below their leader, so they never trap it.
-        unit = tables.units[row]  # No save holds an order to a slot, so IDLE counts too.
-        leader = tables.anchors[row].row if unit.order == IDLE or keeps_station(unit) else NOBODY
-        if leader != NOBODY and tables.states[leader].priority != NO_PRIORITY:
+        leader = placed_row(tables.anchors[row], tables.units)
+        follows = leader != NOBODY and is_on_duty(tables.units[row])
+        if follows and tables.states[leader].priority != NO_PRIORITY:
             tables.states[row].priority = tables.states[leader].priority + 0.5
 
 

@@ -48,6 +48,7 @@ from ecs_movement._walls.view import MapView
 _TOUCHING = CONTACT_RANGE - 1.0  # In radii: with less run than this, a vehicle changes gear.
 _JUST_TURNING = 1e-6  # A speed that goes nowhere, but gives the mover a way to face.
 _BEHIND = -0.1  # The cosine past which a way out is taken backwards.
+_LAST_STEP = 0.25  # Of a run that this tick would use up: it still brakes for this much, not none.
 
 
 @inlined
@@ -162,8 +163,7 @@ def _shunt_in_traffic(
 
     ahead, left = in_frame(vx / speed, vy / speed, unit.heading_x, unit.heading_y)
     pushed_back = vx * agent.wanted_x + vy * agent.wanted_y < 0.0 or agent.role != ACTIVE
-    close_behind = to_aim < 2.0 * tightest_circle(unit) and ahead < -IN_LINE
-    if (ahead < _BEHIND and (state.yielding or pushed_back)) or close_behind:
+    if ahead < _BEHIND and (state.yielding or pushed_back):
         gear, limit = REVERSE, min(speed, allowed_back)
         vx, vy, state.reversing = -vx, -vy, False
         if allowed_back < CREEP * speed and ahead > -IN_LINE:
@@ -218,7 +218,7 @@ def shunt_among_walls(view: MapView, tables: CrowdTables, row: int, dt: float) -
 def _speed_for_run(unit: Unit, gear: int, speed: float, run: float, dt: float) -> float:
     if gear == ON_THE_SPOT:
         return speed
-    braking = math.sqrt(2.0 * unit.braking * max(run - abs(unit.speed) * dt, 0.25 * run))
+    braking = math.sqrt(2.0 * unit.braking * max(run - abs(unit.speed) * dt, _LAST_STEP * run))
     is_shunting = gear == REVERSE and not reverses_by_choice(unit)
     return min(0.5 * speed if is_shunting else speed, run / dt, braking)
 

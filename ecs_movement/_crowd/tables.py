@@ -38,7 +38,7 @@ IDLE_PRIORITY = 1e30
 
 # Agent.role
 FIXED = 0  # Keeps its velocity, whoever comes.
-RESTING = 1  # Has nowhere to go, or only a step back into its slot, and makes way.
+RESTING = 1  # Has nowhere to go, and makes way.
 ACTIVE = 2
 
 # Agent.firmness. In a contact, a body with the greater firmness does not move.
@@ -126,7 +126,6 @@ class Agent(Record):
     flying: bool
     airborne: bool  # It has a minimum speed.
     detouring: bool  # Its way is not straight.
-    bypassing: bool  # It leads round other bodies.
     keeps_lane: bool
     has_room: bool  # Its way is straight, or it has a lane of its own round the next corner.
     marching: bool  # It keeps up with a slot that moves.

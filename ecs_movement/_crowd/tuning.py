@@ -25,6 +25,7 @@ FLOWING_HORIZONS = 2.5  # It looks this many times as far in traffic that flows.
 FARTHEST_SIGHT = 100.0  # In radii, which bounds the search for neighbours.
 SAME_WAY = 0.8  # The cosine between two directions from which they count as one.
 FOLLOWING = 0.8  # The share of a leader's speed, and of its own brakes, that a body counts on.
+SLOWED = 0.8  # Of the speed that it wants. By a wall, a body that is slower is in a jam.
 CRAWL = 0.1  # Of its speed. A body that is slower is as good as standing.
 CRUSH_WIDTH = 8.0  # In radii: how far a crowd may keep a body from a point, or shift it.
 
@@ -47,6 +48,7 @@ EARLY_RATE = 60.0  # At least this many a second, or a pack would spread slowly 
 # Packs.
 PACK_DENSITY = 0.7  # The share of a pack's ground that its bodies cover.
 SPREAD_TIME = 0.5  # Seconds for which its members go on making room, after a newcomer last pressed.
+STRAYING = 1.5  # One that is shoved this many times as far from the goal has lost its place.
 DOOR_WIDTH = 9.0  # In radii. A pack keeps out of passages narrower than this, if it has the room.
 
 # Bypasses.

@@ -102,14 +102,15 @@ def two_way_time(agent: Agent, others: RowLanes[Agent], heeded: Any, dt: float) 
 @helper
 def should_keep_right(view: MapView, agent: Agent) -> bool:
     """Whether it is in a passage with room for two lanes, and not yet in its own half."""
-    least, most = 4.0 * MARGIN * agent.radius, 2.0 * MOST_LANES * agent.radius
+    lane = 2.0 * agent.radius
+    least, most = 2.0 * MARGIN * lane, MOST_LANES * lane
     if agent.way_left < 2.0 * least or room_at(view, agent.x, agent.y) > 0.5 * most:
         return False
     scale, sight = most / max(agent.wanted_speed, ON_TARGET), SIGHT_LINE * agent.radius
     dx, dy = agent.wanted_y * scale, -agent.wanted_x * scale
     right = most * share_seen(view, agent.x, agent.y, agent.x + dx, agent.y + dy, sight)
     left = most * share_seen(view, agent.x, agent.y, agent.x - dx, agent.y - dy, sight)
-    return least < left + right < most and left < right + 2.0 * agent.radius
+    return least < left + right < most and left < right + lane
 
 
 @inlined

@@ -121,11 +121,7 @@ def _give_way(
     if gets_out:
         share = min(2.0 * share_by_weight(agent.weight, donor.weight), 1.0)
         speed = claim = share * run / max(time, REACTION_TIME, dt)
-    else:  # It keeps half its warning ahead of the donor, and of all that retreat before that.
-        for slot in range(agent.count):
-            other = tables.agents[place_of(tables.neighbours[place, slot])]
-            if other.retreating and other.effective_priority == donor.effective_priority:
-                time = min(time, time_to_meet(agent, other))
+    else:  # It keeps half its warning ahead of the donor.
         speed, claim = donor.claim * max(1.0 + (0.5 - time / HOLDUP_TIME), _STILL), donor.claim
     speed, state.claim = min(speed, agent.speed), min(claim, agent.speed)
     state.yielding, state.retreating = True, not gets_out
@@ -139,9 +135,7 @@ def _give_way(
     # Not at once for its own stream, or two in nooks would hand the turn to and fro.
     is_cornered = run == 0.0 and donor.stalled > HOLDUP_TIME and not share_a_goal(agent, donor)
     if has_turn and (is_due or is_cornered):
-        # A queue's clocks agree, so all its turns fall due at once. Vary who gets the first.
-        lot = (agent.way_left / agent.radius * agent.stalled) % 1.0 if agent.crushed else 0.0
-        ahead = donor.effective_priority - 1.0 - lot * is_due
+        ahead = donor.effective_priority - 1.0
         state.priority = ahead if ahead != NO_PRIORITY else ahead - 1.0
         state.inherits_for, state.yielding = 0.0, False
 

@@ -4,7 +4,7 @@ import math
 
 from ecs_movement._crowd.tuning import ROOM_TO_TURN
 from ecs_movement._formations.facing import wanted_facing
-from ecs_movement._formations.group_limits import can_march, is_on_duty, wanted_turn
+from ecs_movement._formations.group_limits import can_march, wanted_turn
 from ecs_movement._formations.station_keeping import stall
 from ecs_movement._formations.tables import (
     DISPLACED,
@@ -22,6 +22,7 @@ from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
     is_game_moved,
+    is_on_duty,
     is_placed,
     is_self_propelled,
     pivot_rate,
@@ -48,6 +49,8 @@ from ecs_movement._units.columns import (
     has_own_goal,
 )
 from ecs_movement._units.relations import placed_row
+
+_FACING = 0.99999  # The cosine from which a formation has come round to its anchor's heading.
 
 
 @kernel
@@ -95,8 +98,11 @@ def review(
             unit.awaits_members = lag > 0.0 or (forming and not pursuing)
             if unit.awaits_members and has_own_goal(unit) and not pursuing:
                 _time_the_wait(tables, row, lag)
+        if anchor.unsettled and not has_goal(unit):
+            _time_the_wait(tables, row, _lag(tables, row, False))
+            anchor.has_failures &= parent != NOBODY  # With no order, there is nobody to tell.
         # An anchor that is nudged off its goal has not started afresh.
-        anchor.least_lag *= unit.awaits_members or tables.progresses[row].waited > 0.0
+        anchor.least_lag *= tables.holdups[row].lagging or tables.progresses[row].waited > 0.0
 
         if anchor.first != NOBODY:
             sent_back = aligned < ABOUT_TURN or _must_come_round(unit, anchor, tables.flights[row])
@@ -130,7 +136,7 @@ def _take_aim(unit: Unit, anchor: Anchor, detour: Detour, has_heading: bool) -> 
     if size > ON_TARGET:
         anchor.aim_x, anchor.aim_y = x / size, y / size
     headed = anchor.aim_x * unit.heading_x + anchor.aim_y * unit.heading_y > ALIGNED
-    faced = anchor.facing_x * unit.heading_x + anchor.facing_y * unit.heading_y > 0.99999
+    faced = anchor.facing_x * unit.heading_x + anchor.facing_y * unit.heading_y > _FACING
     is_round = headed and (faced or unit.has_goal_heading)
     if is_round or turns_at_once(unit) or not has_own_goal(unit):
         anchor.coming_about = False

@@ -12,6 +12,7 @@ from ecs_movement._formations.components import Formation, FormationSlot, cycle_
 from ecs_movement._formations.fitting import fit_anchor, new_anchor
 from ecs_movement._formations.membership import Membership
 from ecs_movement._formations.shapes import MOST_MEMBERS, ROOM, Ring, Shape, any_shape, lay_out
+from ecs_movement._formations.tuning import FILE_SPACING
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import mean
 from ecs_movement._kernels.records import Ints
@@ -119,10 +120,10 @@ def _fitting_ring(store: Store, rows: Ints, leader: int | None) -> Ring:
     radii = store.table(Collider).array["radius"]
     extents = store.feature(Membership).anchors.array["extent"]  # Of nested formations.
     size = float((radii[rows] + extents[rows]).max())
-    room = max(3.0 * size, ROOM if not radii[rows].all() else 0.0)
+    room = max(FILE_SPACING * size, ROOM if not radii[rows].all() else 0.0)
     radius = room / (2.0 * trig.sin(math.pi / max(len(rows), 2)))
     if leader is not None:
-        radius = max(radius, room, 1.5 * (size + radii[store.row_of[leader]]))
+        radius = max(radius, room, 0.5 * FILE_SPACING * (size + radii[store.row_of[leader]]))
     return Ring(min(radius, LARGEST))
 
 

@@ -3,7 +3,6 @@
 import math
 
 from ecs_movement._checks import SMALLEST
-from ecs_movement._formations.group_limits import is_on_duty
 from ecs_movement._formations.tables import Anchor
 from ecs_movement._formations.tuning import (
     ABOUT_TURN,
@@ -18,6 +17,7 @@ from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.records import Rows
 from ecs_movement._movers.abilities import (
     can_pivot,
+    is_on_duty,
     is_self_propelled,
     pivots_slowly,
     turns_at_once,
@@ -26,6 +26,13 @@ from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import ON_TARGET, Unit, has_own_goal, keeps_station
+
+_KEEPING_UP = 1.2  # Times the anchor's own rate of turn, so that the facing makes up what it lost.
+_COMING_ABOUT = 0.2  # Of the outer file's rate of turn, while vehicles each turn where they are.
+_INNER_PACE = (
+    1.4  # Times the anchor's share of full speed: the most of a wheel, for its inner file,
+)
+_LEAST_WHEEL = 0.1  # but never less than this.
 
 
 @helper
@@ -97,8 +104,12 @@ def _top_spin(unit: Unit, anchor: Anchor, flight: Flight, ease: float) -> float:
     limit = anchor.slowest / max(anchor.extent, SMALLEST)
     if not can_pivot(unit) and unit.speed > 0.0:
         if anchor.coming_about and anchor.turn_radius > 0.0:
-            return min(0.2 * unit.speed / (anchor.turn_radius + anchor.extent), FASTEST_SPIN)
-        return min(limit, 1.2 * unit.speed / radius_in_use(unit, flight), 2.0 * FASTEST_SPIN)
+            return min(
+                _COMING_ABOUT * unit.speed / (anchor.turn_radius + anchor.extent), FASTEST_SPIN
+            )
+        return min(
+            limit, _KEEPING_UP * unit.speed / radius_in_use(unit, flight), 2.0 * FASTEST_SPIN
+        )
     if pivots_slowly(unit) and unit.speed > 0.0:  # The inner file must not have to back up.
-        limit = min(limit, max(1.4 * unit.speed / anchor.slowest, 0.1) * limit)
+        limit = min(limit, max(_INNER_PACE * unit.speed / anchor.slowest, _LEAST_WHEEL) * limit)
     return min(WHEEL_PACE * ease * limit, AGILITY * anchor.turn_rate, FASTEST_SPIN)

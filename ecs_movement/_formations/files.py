@@ -10,8 +10,8 @@
 
 import math
 
-from ecs_movement._formations.displacement import Place, make_room, mostly_fits
-from ecs_movement._formations.group_limits import can_march, is_on_duty
+from ecs_movement._formations.displacement import make_room, mostly_fits
+from ecs_movement._formations.group_limits import can_march, least_spacing
 from ecs_movement._formations.slots import stand
 from ecs_movement._formations.station_keeping import follow_slot
 from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables, Point
@@ -27,19 +27,21 @@ from ecs_movement._formations.tuning import (
     SQUEEZED_SPACING,
 )
 from ecs_movement._geometry.plane import in_frame, length
-from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Rows
-from ecs_movement._movers.abilities import is_placed
+from ecs_movement._movers.abilities import is_on_duty, is_placed
 from ecs_movement._movers.motion import is_at_goal
 from ecs_movement._navigation.tuning import SIGHT_LINE
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import ON_TARGET, has_own_goal
-from ecs_movement._walls.queries import cast, fits, is_map, nearest_free, view_to_plan
+from ecs_movement._walls.queries import cast, edge_towards, fits, is_map, nearest_free, view_to_plan
+from ecs_movement._walls.vacancies import Place
 from ecs_movement._walls.view import MapView
 
 _MOST_SAMPLES = 24  # Of the room, along one look.
-_BENDS = 4  # Directions to each side, up to a right angle, in which a row may be laid.
+_WIDEST = 1.5  # Files, over those of a square with as many members.
+_ROOMY = 4.0  # Times the width of its files. Room past this is of no account.
+_SHORTEST_LINK = 0.1  # Of the spacing. Rows that are closer show no direction.
 
 
 @kernel
@@ -100,7 +102,9 @@ def _choose_files(view: MapView, tables: FormationTables, row: int, places: Rows
     anchor.cramped = halted and not shape_fits and members <= MOST_CRAMPED
     anchor.cramped = anchor.cramped and (stays_cramped or mostly_fits(view, tables, row, places))
     shape_fits |= anchor.cramped
-    most = min(int(min(2.0 * width / anchor.file_spacing, 1e4)) + 1, int(1.5 * math.sqrt(members)))
+    most = min(
+        int(min(2.0 * width / anchor.file_spacing, 1e4)) + 1, int(_WIDEST * math.sqrt(members))
+    )
     span = (most - 1) * anchor.file_spacing
     left, right = _room_ahead(view, (unit.x, unit.y), (dir_x, dir_y), look, span, radius)
     anchor.room_left, anchor.room_right = left, right
@@ -122,9 +126,7 @@ def _choose_files(view: MapView, tables: FormationTables, row: int, places: Rows
 
 @inlined
 def _between_files(anchor: Anchor, radius: float) -> float:
-    """Files close up, unless their members need the room: to hold a line, or to turn at a halt."""
-    is_nimble = anchor.turn_radius == 0.0 and (anchor.turn_rate == math.inf or not anchor.rested)
-    return anchor.file_spacing - (FILE_SPACING - SQUEEZED_SPACING) * radius * is_nimble
+    return anchor.file_spacing - (FILE_SPACING - least_spacing(anchor)) * radius
 
 
 @inlined
@@ -177,7 +179,7 @@ def trail_behind(
             if anchor.displaced:
                 make_room(view, tables, row, places)
         if anchor.step == 0.0 or dt > LONG_TICK:
-            stand(tables, unit, anchor, dt)
+            stand(tables, row)
 
 
 @inlined
@@ -186,7 +188,7 @@ def _lay_rows(view: MapView, tables: FormationTables, row: int, under_way: bool,
     slots, spacing = tables.slots, anchor.file_spacing
     x, y, dir_x, dir_y = unit.x, unit.y, anchor.facing_x, anchor.facing_y
     left_before, right_before = anchor.room_left, anchor.room_right
-    wide = 4.0 * anchor.files * spacing + 2.0 * anchor.width  # Room past this is of no account.
+    wide = _ROOMY * anchor.files * spacing + 2.0 * anchor.width
     anchor.tightest, at = 1e13, anchor.first
     while at != NOBODY:
         head, number, abreast, end = tables.places[at], slots[at].index // anchor.files, 0, at
@@ -200,9 +202,11 @@ def _lay_rows(view: MapView, tables: FormationTables, row: int, under_way: bool,
         elif math.isnan(x):  # On the march, it starts no further back than its members are.
             behind = (front_x - tables.units[at].x) * dir_x + (front_y - tables.units[at].y) * dir_y
             link = min(max(behind, 0.0), spacing) if under_way else spacing
-            x, y = _lay_behind(view, front_x, front_y, link * dir_x, link * dir_y, radius)
+            x, y = edge_towards(
+                view, front_x, front_y, front_x - link * dir_x, front_y - link * dir_y, radius
+            )
         link = length(front_x - x, front_y - y)
-        if link > 0.1 * spacing:
+        if link > _SHORTEST_LINK * spacing:
             dir_x, dir_y = (front_x - x) / link, (front_y - y) / link
 
         span = (abreast - 1) * _between_files(anchor, radius)
@@ -248,21 +252,3 @@ def _drag(
         if cast(view, x, y, to_x - x, to_y - y, SIGHT_LINE * radius)[0] == 1.0:
             return to_x, to_y, link < 2.0 * spacing + anchor.step
     return math.nan, math.nan, False
-
-
-@inlined
-def _lay_behind(
-    view: MapView, x: float, y: float, dx: float, dy: float, radius: float
-) -> tuple[float, float]:
-    """The point that is the offset (dx, dy) short of (x, y), or as little to one side as fits."""
-    best, best_x, best_y = -1.0, x, y
-    for attempt in range(2 * _BENDS + 1):
-        turn = (attempt + 1) // 2 * (1.0 if attempt % 2 else -1.0) * 0.5 * math.pi / _BENDS
-        sin, cos = trig.sin_cos(turn)
-        back_x, back_y = dy * sin - dx * cos, -dx * sin - dy * cos
-        share = cast(view, x, y, back_x, back_y, radius)[0]
-        if share > best:
-            best, best_x, best_y = share, x + share * back_x, y + share * back_y
-        if share == 1.0:
-            break
-    return best_x, best_y

@@ -5,7 +5,14 @@ import math
 from ecs_movement._checks import LARGEST, SMALLEST
 from ecs_movement._crowd.tuning import ROOM_TO_TURN
 from ecs_movement._formations.tables import Anchor, FormationTables
-from ecs_movement._formations.tuning import AGILITY, LEAST_PACE, ONE_SPEED, WHEEL_PACE
+from ecs_movement._formations.tuning import (
+    AGILITY,
+    FILE_SPACING,
+    LEAST_PACE,
+    ONE_SPEED,
+    SQUEEZED_SPACING,
+    WHEEL_PACE,
+)
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import IntGrid, Ints, Rows
@@ -14,8 +21,8 @@ from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
     has_inertia,
+    is_on_duty,
     is_placed,
-    is_self_propelled,
     pivot_rate,
     tightest_circle,
     turn_width,
@@ -23,14 +30,16 @@ from ecs_movement._movers.abilities import (
 )
 from ecs_movement._movers.tables import Flight
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import DRIVE, IDLE, Unit, has_own_goal, keeps_station
+from ecs_movement._units.columns import DRIVE, Unit, has_own_goal
+
+_SWING = 1.5  # Of its depth: how much wider a formation turns, for the slots that swing out.
 
 
 @inlined
-def is_on_duty(member: Unit) -> bool:
-    """Whether the formation steers this member."""
-    free = member.order == IDLE or keeps_station(member)
-    return is_self_propelled(member) and free and not member.hold
+def least_spacing(anchor: Anchor) -> float:
+    """In radii. Members close up, unless they need the room: to hold a line, or turn at a halt."""
+    is_nimble = anchor.turn_radius == 0.0 and (anchor.turn_rate == math.inf or not anchor.rested)
+    return SQUEEZED_SPACING if is_nimble else FILE_SPACING
 
 
 @inlined
@@ -118,7 +127,7 @@ def _least_radius(anchor: Anchor) -> float:
     own = anchor.turn_radius / AGILITY
     if anchor.coming_about:  # Each turns where it is, so all follow the same circle.
         return own
-    inner = own + 1.5 * anchor.depth
+    inner = own + _SWING * anchor.depth
     if anchor.minimum > 0.0:
         # The inner file must stay above its minimum while the outer stays under its top speed.
         spare = max(ONE_SPEED * anchor.slowest - anchor.minimum, LEAST_PACE * anchor.minimum)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ecs_movement._crowd.crowd import Body
 from ecs_movement._formations.arrival import begin_about_turn, review
-from ecs_movement._formations.displacement import Place, displace_slots
+from ecs_movement._formations.displacement import displace_slots
 from ecs_movement._formations.files import look_for_room, trail_behind
 from ecs_movement._formations.fitting import fit_anchor
 from ecs_movement._formations.group_limits import gather_classes
@@ -37,6 +37,7 @@ from ecs_movement._units.columns import Signal, Unit
 from ecs_movement._units.pose import Heading
 from ecs_movement._units.tiers import Tiers
 from ecs_movement._units.world import current_world
+from ecs_movement._walls.vacancies import Place
 
 _MEMBERS_PER_THREAD = 6_000
 _ANCHORS_PER_THREAD = 1_000
@@ -89,7 +90,7 @@ class Marching(Feature):
             yield tier, rows
 
     def set_pace(self, dt: float) -> None:
-        self._spread(set_pace, dt, self.store.has_any(Body), self._revised)
+        self._spread(set_pace, dt, self.store.has_any(Body), has_map(self.store), self._revised)
 
     def note_origins(self, dt: float) -> None:
         if self.store.feature(Tiers).moving:

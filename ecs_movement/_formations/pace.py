@@ -8,7 +8,6 @@ from ecs_movement._formations.group_limits import (
     can_march,
     find_limits,
     is_held_back,
-    is_on_duty,
     turn_radius_of,
     widen_turns,
 )
@@ -25,7 +24,7 @@ from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import prefetch
 from ecs_movement._kernels.records import Ints
-from ecs_movement._movers.abilities import can_pivot, is_self_propelled
+from ecs_movement._movers.abilities import can_pivot, is_on_duty, is_self_propelled
 from ecs_movement._movers.tables import Flight
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import ON_TARGET, Unit
@@ -39,6 +38,7 @@ def set_pace(
     rows: Ints,
     dt: float,
     has_bodies: bool,
+    has_walls: bool,
     revised: bool,
     tables: FormationTables,
 ) -> None:
@@ -55,7 +55,9 @@ def set_pace(
         held = is_held_back(unit, anchor) and anchor.slowest > 0.0 and is_self_propelled(unit)
         pace, ease = anchor.slowest if held else math.inf, 1.0
         if held and (has_bodies or not anchor.in_step):
-            pace = _pace_for_members(tables, unit, anchor, dt)
+            # No wall would stop an anchor that slips back.
+            may_slip = unit.hidden and not (has_walls and tables.colliders[row].path_radius > 0.0)
+            pace = _pace_for_members(tables, unit, anchor, may_slip, dt)
             ease = max(pace / anchor.slowest, LEAST_PACE)
         anchor.was_facing_x, anchor.was_facing_y = anchor.facing_x, anchor.facing_y
         parent = placed_row(tables.parents[row], tables.units)
@@ -68,7 +70,9 @@ def set_pace(
 
 
 @inlined
-def _pace_for_members(tables: FormationTables, unit: Unit, anchor: Anchor, dt: float) -> float:
+def _pace_for_members(
+    tables: FormationTables, unit: Unit, anchor: Anchor, may_slip: bool, dt: float
+) -> float:
     """The speed at which its worst straggler can catch up, and it runs into no formation ahead."""
     pace, waiting, at = anchor.slowest, 0.0, anchor.first
     while at != NOBODY:
@@ -86,7 +90,7 @@ def _pace_for_members(tables: FormationTables, unit: Unit, anchor: Anchor, dt: f
             if tables.colliders[at].radius > 0.0:
                 waiting = max(waiting, tables.crowd[at].waiting)
         at = slot.next
-    if unit.hidden and anchor.minimum > ONE_SPEED * anchor.slowest:
+    if may_slip and anchor.minimum > ONE_SPEED * anchor.slowest:
         _slip_back(unit, anchor, pace, dt)
     spare = anchor.slowest - anchor.minimum
     pace = max(pace, anchor.minimum + LEAST_PACE * spare)

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ecs_movement._formations.assignment import assign
 from ecs_movement._formations.displacement import parted
 from ecs_movement._formations.shapes import (
     Box,
@@ -27,6 +26,7 @@ from ecs_movement._formations.tables import (
 )
 from ecs_movement._formations.tuning import ELASTIC_RANGE
 from ecs_movement._kernels.records import Ints, Points
+from ecs_movement._matching.assignment import assign
 from ecs_movement._store.component import Component
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.store import Store
@@ -204,7 +204,7 @@ class Roster:
         anchors.extent[self.row] = math.sqrt((ahead * ahead + left * left).max(initial=0.0))
         anchors.ticks_unassigned[self.row], self.preview = 0, None
         anchors.least_gap[self.row], anchors.displaced[self.row] = plan.least_gap, False
-        anchors.least_gaps[self.row] = anchors.unrest[self.row] = 0.0
+        anchors.least_lag[self.row] *= self._units.awaits_members[self.row]
         self.fit_range()
         self.link(rows)
 

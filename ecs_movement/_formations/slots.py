@@ -2,9 +2,13 @@
 
 import math
 
-from ecs_movement._crowd.tuning import MEMORY_TIME
-from ecs_movement._formations.group_limits import can_march, is_on_duty
-from ecs_movement._formations.station_keeping import follow_slot, go_to_slot, march_to
+from ecs_movement._formations.group_limits import can_march
+from ecs_movement._formations.station_keeping import (
+    follow_slot,
+    go_to_slot,
+    march_to,
+    waits_for_way,
+)
 from ecs_movement._formations.tables import (
     DISPLACED,
     MARCHING,
@@ -22,7 +26,14 @@ from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, prefetch
 from ecs_movement._kernels.records import Ints, Rows
-from ecs_movement._movers.abilities import has_inertia, is_moved_by, is_placed, turns_at_once
+from ecs_movement._movers.abilities import (
+    can_stop,
+    has_inertia,
+    is_moved_by,
+    is_on_duty,
+    is_placed,
+    turns_at_once,
+)
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import IDLE, ON_TARGET, Unit, has_own_goal, keeps_station
 
@@ -33,7 +44,7 @@ def place_slots(start: int, stop: int, rows: Ints, dt: float, tables: FormationT
         row = rows[place]
         prefetch(tables.origins, prefetch_anchor(tables, rows, place))
         unit, anchor, origin = tables.units[row], tables.anchors[row], tables.origins[row]
-        anchor.in_step = False
+        anchor.in_step = anchor.unsettled = False
         if not can_march(unit, anchor):
             if not is_placed(unit):  # With no anchor to stand by, the members stop.
                 _excuse_absentees(tables, anchor, True)
@@ -43,15 +54,12 @@ def place_slots(start: int, stop: int, rows: Ints, dt: float, tables: FormationT
             from_x, from_y = unit.x - unit.vx * dt, unit.y - unit.vy * dt
         step = length(unit.x - from_x, unit.y - from_y)
         anchor.step = step if step > ON_TARGET else 0.0
-        stands = anchor.step == 0.0 and (anchor.spin == 0.0 or anchor.files > 0)
-        anchor.least_gaps, anchor.unrest = anchor.least_gaps * stands, anchor.unrest * stands
-        if anchor.files:  # `trail_behind` aims them.
-            _excuse_absentees(tables, anchor, False)
-        elif stands or dt > LONG_TICK:
-            _excuse_absentees(tables, anchor, False)
-            stand(tables, unit, anchor, dt)
-        else:
+        if not anchor.files and (anchor.step > 0.0 or anchor.spin != 0.0) and dt <= LONG_TICK:
             anchor.in_step = _march(tables, unit, anchor, from_x, from_y, dt)
+            continue
+        _excuse_absentees(tables, anchor, False)
+        if not anchor.files:  # In files, `trail_behind` aims them.
+            stand(tables, row)
 
 
 @inlined
@@ -85,24 +93,19 @@ def _march(
 
 
 @helper
-def stand(tables: FormationTables, unit: Unit, anchor: Anchor, dt: float) -> None:
+def stand(tables: FormationTables, row: int) -> None:
     """Send each member to its slot, which stands still, or leave it be."""
-    gaps, at = 0.0, anchor.first
+    anchor, at = tables.anchors[row], tables.anchors[row].first
     while at != NOBODY:
-        member, slot = tables.units[at], tables.slots[at]
-        if is_on_duty(member):
-            x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
-            gaps += go_to_slot(tables, at, unit, anchor, x, y)
-            tables.holdups[at].lagging = slot.state < SETTLED
+        slot, holdup = tables.slots[at], tables.holdups[at]
+        if is_on_duty(tables.units[at]):
+            go_to_slot(tables, at, row)
+            holdup.lagging = slot.state < SETTLED
             # One that stands just by its slot may yet swap it for a nearer one.
-            may_swap = slot.state == DISPLACED and tables.crowd[at].packed
-            slot.lagging = slot.state < SETTLED or may_swap
+            slot.lagging = holdup.lagging or (slot.state == DISPLACED and tables.crowd[at].packed)
+            if holdup.lagging and tables.colliders[at].radius > 0.0 and can_stop(tables.units[at]):
+                anchor.unsettled |= not waits_for_way(tables, at)
         at = slot.next
-    anchor.unrest = min(anchor.unrest + dt, 1e3)
-    anchor.calm = 0.0 if gaps > 0.0 else min(anchor.calm + dt, MEMORY_TIME)
-    gains = gaps > 0.0 and not 0.0 < anchor.least_gaps <= gaps + anchor.elastic_range
-    if gains or anchor.calm == MEMORY_TIME:
-        anchor.least_gaps, anchor.unrest = gaps, 0.0
 
 
 @inlined

@@ -11,7 +11,7 @@ One that is among its mates, but shut out of its slot, is DISPLACED: it stands w
 
 import math
 
-from ecs_movement._crowd.tuning import BESIDE, CRAWL, HOLDUP_TIME, IDLE_DELAY, IN_LINE, ROOM_TO_TURN
+from ecs_movement._crowd.tuning import BESIDE, HOLDUP_TIME, IDLE_DELAY, IN_LINE, ROOM_TO_TURN
 from ecs_movement._formations.group_limits import turn_radius_of
 from ecs_movement._formations.tables import (
     DISPLACED,
@@ -23,6 +23,7 @@ from ecs_movement._formations.tables import (
     FormationTables,
     Point,
     Slot,
+    slot_point,
 )
 from ecs_movement._formations.tuning import (
     CLOSING_GAIN,
@@ -58,13 +59,25 @@ from ecs_movement._units.columns import (
     Unit,
 )
 
+_CLOSING_BRAKES = 0.3  # The share of its agility that it counts on: the rest is the slot's.
+_LEAST_LOOK = 0.1  # In turn radii: how far ahead a vehicle aims on its slot's track,
+_LOOK_TICKS = 1.5  # and in ticks of travel.
+_LEAST_LEAD = 0.02  # Seconds. An aircraft with one speed weaves once it is this far ahead,
+_STEEPEST_WEAVE = 0.6  # at an angle with at most this sine,
+_WEAVE_TIME = 0.1  # and turns back after this many seconds to the side,
+_WEAVE_WIDTH = 0.25  # plus this share of the width that its turn takes.
+
 
 @inlined
 def _closing_speed(member: Unit, gap: float, gain: float, dt: float) -> float:
     """How fast to close a gap, on top of the slot's own speed, without overshooting."""
     speed = min(gap / dt, gain * gap + SPARE_PACE * member.top_speed)
     agility = min(member.acceleration, member.braking)
-    return speed if agility == math.inf else min(speed, math.sqrt(0.6 * agility * gap))
+    return (
+        speed
+        if agility == math.inf
+        else min(speed, math.sqrt(2.0 * _CLOSING_BRAKES * agility * gap))
+    )
 
 
 @helper
@@ -86,14 +99,14 @@ def _keep_up(
     forward = max(forward, LEAST_PACE * speed - gain * max(lead, 0.0))
     if radius > 0.0 and lead < 0.0:
         # Pure pursuit: aim at a point on the slot's track, far enough on to straighten up by then.
-        least = max(CRAWL * radius, 1.5 * abs(member.speed) * dt)
+        least = max(_LEAST_LOOK * radius, _LOOK_TICKS * abs(member.speed) * dt)
         look = max(PURSUIT * math.sqrt(radius * abs(aside)), least)
         forward = max(forward, member.minimum, min(gain * abs(aside), 0.5 * member.top_speed))
         sideways = forward * aside / (look + max(behind, 0.0))
     elif radius > 0.0:
         forward, sideways = behind * member.top_speed / gap, aside * member.top_speed / gap
-    cannot_slow = speed >= 0.99 * member.minimum and member.minimum > ONE_SPEED * speed
-    if cannot_slow and lead < 0.0 and -behind > 0.02 * member.minimum:
+    cannot_slow = ONE_SPEED * speed < member.minimum <= speed / ONE_SPEED
+    if cannot_slow and lead < 0.0 and -behind > _LEAST_LEAD * member.minimum:
         forward, sideways = _weave(member, radius, way_x, way_y, -behind, aside)
     forward, sideways = capped(forward, sideways, member.top_speed)
     command.vx, command.vy = forward * way_x - sideways * way_y, forward * way_y + sideways * way_x
@@ -104,9 +117,9 @@ def _weave(
     member: Unit, radius: float, way_x: float, way_y: float, lead: float, aside: float
 ) -> tuple[float, float]:
     """An aircraft that is ahead and cannot slow down loses ground in S-turns."""
-    sine = min(math.sqrt(2.0 * lead / member.minimum), 0.6)
+    sine = min(math.sqrt(2.0 * lead / member.minimum), _STEEPEST_WEAVE)
     side = 1.0 if member.heading_y * way_x - member.heading_x * way_y >= 0.0 else -1.0
-    if -side * aside > sine * (0.1 * member.minimum + 0.25 * radius * sine):
+    if -side * aside > sine * (_WEAVE_TIME * member.minimum + _WEAVE_WIDTH * radius * sine):
         side = -side
     return member.minimum * math.sqrt(1.0 - sine * sine), member.minimum * side * sine
 
@@ -134,38 +147,32 @@ def follow_slot(
 
 
 @helper
-def go_to_slot(
-    tables: FormationTables, at: int, unit: Unit, anchor: Anchor, x: float, y: float
-) -> float:
-    """Go to a slot that stands still at (x, y), or stay put. `unit` is the anchor's.
-
-    Returns the way that is left to a body which may yet get there, or else 0.
-    """
+def go_to_slot(tables: FormationTables, at: int, row: int) -> None:
+    """Go to a slot that stands still, or stay put. `row` is the anchor's."""
     member, slot, progress = tables.units[at], tables.slots[at], tables.progresses[at]
-    is_stuck = stall(member, progress) >= NEAR_ENOUGH and tables.colliders[at].radius > 0.0
-    gives_up = is_stuck or progress.verdict != 0
-    state = _next_state(member, slot, gives_up, anchor, x, y) if can_stop(member) else WALKING
-    way = 0.0
-    if state < SETTLED and can_stop(member) and tables.colliders[at].radius > 0.0:
-        way = max(length(x - member.x, y - member.y), tables.detours[at].length)
-        way *= not (slot.failure == UNREACHABLE or tables.holdups[at].threat)
-        # Bodies that keep unsettling each other would never run out their own clocks.
-        is_futile = anchor.unrest > IDLE_DELAY + turn_time(member) and not unit.awaits_members
-        is_futile &= progress.stalled > 0.0 or way < BESIDE * tables.colliders[at].radius
-        is_shut_out = progress.verdict == STOPPED_SHORT or (is_futile and way > 0.0)
-        is_near = (is_shut_out or slot.failure != 0) and _is_among_mates(tables, at, unit, anchor)
-        way *= is_near or not slot.failure
-        if (is_shut_out and is_near) or progress.verdict == REACHED:
-            state, way = DISPLACED, 0.0
+    unit, anchor, has_body = (
+        tables.units[row],
+        tables.anchors[row],
+        tables.colliders[at].radius > 0.0,
+    )
+    x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
+    state = WALKING
+    if can_stop(member):
+        gives_up = progress.verdict != 0 or (has_body and stall(member, progress) >= NEAR_ENOUGH)
+        state = _next_state(member, slot, gives_up, anchor, x, y)
+        if state < SETTLED and has_body and _is_shut_out(tables, at, row, x, y):
+            state = DISPLACED
+    # While the rest move up, one that is blocked may yet get another slot.
+    moves_up = anchor.least_lag > 0.0 and tables.progresses[row].waited <= HOLDUP_TIME
     if state >= SETTLED or slot.state == MARCHING:
         slot.failure, slot.reported = 0, False
-    elif progress.verdict in (BLOCKED, UNREACHABLE) and (way == 0.0 or anchor.unrest > HOLDUP_TIME):
-        slot.failure = progress.verdict  # Not while the rest move up, as it may get another slot.
+    elif progress.verdict == UNREACHABLE or (progress.verdict == BLOCKED and not moves_up):
+        slot.failure = progress.verdict
 
     slot.state = state
     if state >= SETTLED:
         member.order, member.has_goal_heading = IDLE, False
-        return 0.0
+        return
     if state == PARKING:
         run = _parking_run(member, anchor, x, y)
         x, y = member.x + run * member.heading_x, member.y + run * member.heading_y
@@ -175,7 +182,6 @@ def go_to_slot(
     member.goal_radius = member.braking_room = 0.0
     member.has_goal_heading = can_stop(member) and (can_pivot(member) or state == WALKING)
     tables.courses[at].facing_x, tables.courses[at].facing_y = anchor.facing_x, anchor.facing_y
-    return way
 
 
 @inlined
@@ -226,13 +232,30 @@ def _parking_run(member: Unit, anchor: Anchor, x: float, y: float) -> float:
 
 
 @inlined
-def _is_among_mates(tables: FormationTables, row: int, unit: Unit, anchor: Anchor) -> bool:
-    """Whether a member is little further from the anchor than the furthest slot is."""
-    member, reach, at = tables.units[row], 0.0, anchor.first
-    while at != NOBODY:
-        slot = tables.slots[at]
-        reach, at = max(reach, length(slot.ahead, slot.left)), slot.next
+def _is_shut_out(tables: FormationTables, at: int, row: int, x: float, y: float) -> bool:
+    """Whether a body should make do with where it stands, in place of its slot at (x, y)."""
+    member, progress, unit = tables.units[at], tables.progresses[at], tables.units[row]
+    if progress.verdict == REACHED:
+        return True
+    # Bodies that keep unsettling each other never run out their own clocks, but do their anchor's.
+    is_close = length(x - member.x, y - member.y) < BESIDE * tables.colliders[at].radius
+    in_vain = tables.progresses[row].waited > IDLE_DELAY + turn_time(member)
+    in_vain &= (progress.stalled > 0.0 or is_close) and not waits_for_way(tables, at)
+    if not (progress.verdict == STOPPED_SHORT or (in_vain and not unit.awaits_members)):
+        return False
+    reach, mate = 0.0, tables.anchors[row].first  # It must be among its mates.
+    while mate != NOBODY:
+        slot = tables.slots[mate]
+        reach, mate = max(reach, length(slot.ahead, slot.left)), slot.next
     return length(member.x - unit.x, member.y - unit.y) <= 2.0 * reach + turn_width(member)
+
+
+@inlined
+def waits_for_way(tables: FormationTables, at: int) -> bool:
+    """Whether a threat, a wall or other bodies leave a member no way to its slot."""
+    failure = tables.slots[at].failure
+    is_shut = failure == UNREACHABLE or (failure == BLOCKED and tables.crowd[at].cut_off)
+    return is_shut or tables.holdups[at].threat
 
 
 @inlined

@@ -4,7 +4,6 @@ A member that is out of place swaps with whichever other most lowers the sum of 
 distances to their slots.
 """
 
-from ecs_movement._formations.group_limits import is_on_duty
 from ecs_movement._formations.tables import (
     DISPLACED,
     MARCHING,
@@ -20,6 +19,7 @@ from ecs_movement._formations.tuning import MOST_SWAP_PAIRS, SWAP_ROUND
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows
+from ecs_movement._movers.abilities import is_on_duty
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import ON_TARGET, Collider
 

@@ -36,10 +36,7 @@ class Anchor(Record, saved_as="anchor"):
     temporary: bool = saved()
     ticks_unassigned: Int32 = saved(0, 2**30)  # 0 if the slots are up to date.
     in_step: bool = cached()  # Every member was marching, exactly on its slot.
-    least_lag: float = cached(0.0)  # Of all its members, while ARRIVED waits for them.
-    least_gaps: float = cached(0.0)  # The same, while it stands and its bodies still move up,
-    unrest: float = cached(0.0, 1e3)  # and the seconds since that last fell.
-    calm: float = cached(0.0, 1e3)  # Seconds for which none has had to.
+    least_lag: float = cached(0.0)  # Of all its members, while its clock runs for them.
     next_swapper: Int32 = cached(0, 10_000)  # The member that last had a turn to swap slots.
 
     # Among walls.
@@ -85,6 +82,7 @@ class Anchor(Record, saved_as="anchor"):
     was_facing_y: float
     lag: float  # How far its members have to go, in all.
     step: float  # How far the anchor moved.
+    unsettled: bool  # It stands, and bodies are still making for their slots.
     turns_about: bool  # These three are requests from a kernel to Python.
     has_failures: bool
     needs_fitting: bool

@@ -14,10 +14,10 @@ import numpy as np
 from ecs_movement._crowd.crowd import Crowd
 from ecs_movement._formations.membership import Membership
 from ecs_movement._formations.tables import Anchor, Slot
-from ecs_movement._geometry.plane import TAU, length
+from ecs_movement._geometry.plane import length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import Flags, Ints, Rows
+from ecs_movement._kernels.records import Flags, Ints, Rows, new_rows
 from ecs_movement._maps.links import Links, LinkWay
 from ecs_movement._maps.world_map import view_of_tick
 from ecs_movement._movers.abilities import is_placed, turn_width
@@ -32,7 +32,6 @@ from ecs_movement._store.feature import Feature
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.store import Store
 from ecs_movement._units.columns import (
-    CONTACT_RANGE,
     ON_TARGET,
     Collider,
     ContactFilter,
@@ -44,12 +43,10 @@ from ecs_movement._units.columns import (
 from ecs_movement._units.pose import note_teleport
 from ecs_movement._units.world import current_world
 from ecs_movement._walls.queries import fits, sees, view_to_move
+from ecs_movement._walls.vacancies import USUAL_REACH, Place, nearest_vacancy
 from ecs_movement._walls.view import MapView
 
-# In radii.
-_NEXT_IN_LINE = 2.5  # From an end: a body that touches one which stands on it is nearer than this.
-_MOST_RINGS = 32  # How far from the far end a body may be set down.
-
+_NEXT_IN_LINE = 2.5  # In radii from an end: a body that touches one on it is nearer than this.
 _HELD_UP = 0.5  # The share of its speed under which a unit that is near an end gets no nearer.
 
 
@@ -91,8 +88,8 @@ class Crossings(Feature):
         ids = store.identities.array["entity"][rows]
         rows = rows[np.lexsort((ids, -transits["seconds"][rows], ~transits["inside"][rows]))]
         taken, flags = np.full(count, NOBODY, np.int64), np.zeros((2, len(ways)), np.bool_)
-        near = store.scratch_rows[: store.row_count]
-        _cross(view, tables, ways, rows, dt, flags[0], flags[1], near, taken)
+        places = new_rows(Place, store.row_count)
+        _cross(view, tables, ways, rows, dt, flags[0], flags[1], places, taken)
         for row, way in zip(rows[taken >= 0].tolist(), taken[taken >= 0].tolist(), strict=True):
             note_teleport(store, row)
             fields = {"order": order_at(store, row), "link": int(entities[way])}
@@ -183,7 +180,7 @@ def _cross(
     dt: float,
     full: Flags,
     flowing: Flags,
-    near: Ints,
+    places: Rows[Place],
     taken: Ints,
 ) -> None:
     """`rows` are in the order that they went in. `taken` gets the way of each that is set down."""
@@ -195,7 +192,7 @@ def _cross(
             transit.inside, transit.unseen = True, ways[way].duration > 0.0
         overdue = transit.seconds * (1.0 + 1e-9) - ways[way].duration
         if transit.inside and overdue >= 0.0 and not full[way]:
-            x, y = _room_at_far_end(view, tables, row, overdue, near)
+            x, y = _room_at_far_end(view, tables, row, overdue, places)
             full[way] = math.isnan(x)
             if not full[way]:
                 unit.x, unit.y, taken[place], flowing[way] = x, y, way, True
@@ -208,38 +205,20 @@ def _cross(
 
 @helper
 def _room_at_far_end(
-    map_view: MapView, tables: _Tables, row: int, overdue: float, near: Ints
+    map_view: MapView, tables: _Tables, row: int, overdue: float, places: Rows[Place]
 ) -> tuple[float, float]:
     """The nearest vacant place, or NaNs. The longer it has waited, the further it looks."""
     unit, path, own = tables.units[row], tables.paths[row], tables.colliders[row]
     view, x, y, radius = view_to_move(map_view, own), path.far_x, path.far_y, path.radius
     if not fits(view, x, y, radius):
         return math.nan, math.nan
-    pitch, count = CONTACT_RANGE * radius, 0
-    rings = int(min(_NEXT_IN_LINE + overdue * unit.top_speed / pitch, _MOST_RINGS))
-    for other in range(len(near) if own.radius > 0.0 else 0):
-        body, there = tables.colliders[other], tables.units[other]
-        reach = (rings + 1) * pitch + body.radius
-        if body.radius > 0.0 and abs(there.x - x) < reach and abs(there.y - y) < reach:
+    reach, near = min(_NEXT_IN_LINE * radius + overdue * unit.top_speed, USUAL_REACH * radius), 0
+    for other in range(len(places) if own.radius > 0.0 else 0):
+        body, there, place = tables.colliders[other], tables.units[other], places[near]
+        within = reach + radius + body.radius
+        if body.radius > 0.0 and abs(there.x - x) < within and abs(there.y - y) < within:
             is_there = is_placed(there) and not (body.flying or tables.transits[other].unseen)
-            near[count] = other
-            count += is_there and other != row and meet(tables.filters[row], tables.filters[other])
+            place.x, place.y, place.radius, place.taken = there.x, there.y, body.radius, True
+            near += is_there and other != row and meet(tables.filters[row], tables.filters[other])
     ahead = trig.atan2(unit.heading_y, unit.heading_x)
-    for ring in range(rings + 1):
-        for step in range(max(6 * ring, 1)):
-            sine, cosine = trig.sin_cos(ahead + TAU * step / max(6 * ring, 1))
-            to_x, to_y = x + ring * pitch * cosine, y + ring * pitch * sine
-            if _is_vacant(tables, near, count, to_x, to_y, own.radius) and sees(
-                view, x, y, to_x, to_y, radius
-            ):
-                return to_x, to_y
-    return math.nan, math.nan
-
-
-@inlined
-def _is_vacant(tables: _Tables, near: Ints, count: int, x: float, y: float, radius: float) -> bool:
-    for place in range(count):
-        other = tables.units[near[place]]
-        if length(other.x - x, other.y - y) < radius + tables.colliders[near[place]].radius:
-            return False
-    return True
+    return nearest_vacancy(view, (places, 0, near), (x, y, 0.0), (x, y, radius), 1.0, ahead, reach)

@@ -20,7 +20,7 @@ from ecs_movement._search.graph import Graph, cell_of_node, component_of, octile
 from ecs_movement._search.graphs import Graphs, key_for, search_radius
 from ecs_movement._search.joining import can_reach, join_graph
 from ecs_movement._search.jumps import ends_for, mark_reach
-from ecs_movement._search.tightening import tighten
+from ecs_movement._search.string_pulling import tighten
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.store import Store

@@ -14,7 +14,7 @@ from ecs_movement._map_queries.path_search import NO_ROOM, NO_WAY
 from ecs_movement._maps.world_map import WorldMap
 from ecs_movement._movers.polylines import Polylines, Vertex
 from ecs_movement._navigation.tables import PathState
-from ecs_movement._search.tightening import tighten
+from ecs_movement._search.string_pulling import tighten
 from ecs_movement._store.feature import Feature
 from ecs_movement._walls.queries import detail_size, sees
 from ecs_movement._walls.view import MapView

@@ -13,7 +13,17 @@ from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._store.store import Store
 from ecs_movement._units.census import Census
-from ecs_movement._units.columns import CARRIED, GAME_MOVED, LINEAR, SEEK, TURNING, UNPLACED, Unit
+from ecs_movement._units.columns import (
+    CARRIED,
+    GAME_MOVED,
+    IDLE,
+    LINEAR,
+    SEEK,
+    TURNING,
+    UNPLACED,
+    Unit,
+    keeps_station,
+)
 from ecs_movement._units.stages import Stage
 
 _TO_STAGE = int(Stage.LinearMoveSystem) - LINEAR
@@ -156,3 +166,10 @@ def let_go(store: Store, row: int, fastest: float) -> None:
     units.speed[row] = speed = min(max(min(speed, fastest), units.minimum[row]), LARGEST)
     units.vx[row], units.vy[row] = speed * units.heading_x[row], speed * units.heading_y[row]
     units.sidestepping[row] = False
+
+
+@inlined
+def is_on_duty(member: Unit) -> bool:
+    """Whether a formation would steer this member."""
+    free = member.order == IDLE or keeps_station(member)
+    return is_self_propelled(member) and free and not member.hold

@@ -307,7 +307,9 @@ def _pursue_goal(
     time = turn_time = dt
     idle_legs = 0
     while True:
-        if unit.order == ROUTE and course.count >= FEWEST_POINTS:
+        began_x, began_y = unit.x, unit.y
+        # On a loop that is smaller than its turn, a curve can lead back to where the unit is.
+        if unit.order == ROUTE and course.count >= FEWEST_POINTS and idle_legs <= 0:
             left = follow_curve(unit, course, flight, signal, waypoints, time, turn_time)
             if left <= 0.0 < time:
                 return
@@ -332,7 +334,7 @@ def _pursue_goal(
             turn_time, idle_legs = min(turn_time, spare), -1
         if has_inertia(unit):
             turn_time = 0.0  # An aircraft has had this tick's turn.
-        idle_legs = idle_legs + 1 if unit.x == from_x and unit.y == from_y else 0
+        idle_legs = idle_legs + 1 if unit.x == began_x and unit.y == began_y else 0
         if idle_legs >= course.count:  # A whole lap that goes nowhere.
             unit.speed = unit.speed if unit.minimum > 0.0 or has_inertia(unit) else 0.0
             coast(unit, spare)

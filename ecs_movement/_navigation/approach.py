@@ -28,6 +28,9 @@ from ecs_movement._units.columns import ON_TARGET, Unit
 from ecs_movement._walls.queries import cast, drive_along, drive_from, fits, sees
 from ecs_movement._walls.view import MapView
 
+_OFF_THE_WALL = 1.05  # In radii: an aircraft with this much room is touching no wall.
+_TURNING_PACE = 0.05  # Of its speed: the least at which a seeker turns towards an aim.
+
 
 @helper
 def needs_no_help(view: MapView, unit: Unit, radius: float, course: Course, turn: float) -> bool:
@@ -47,7 +50,7 @@ def needs_no_help(view: MapView, unit: Unit, radius: float, course: Course, turn
     if turns_at_once(unit) or ahead >= ALIGNED * distance or distance <= unit.goal_radius:
         return True
     if not can_stop(unit):  # Only its mover knows how to come round again, but not off a wall.
-        return fits(view, unit.x, unit.y, 1.05 * radius)
+        return fits(view, unit.x, unit.y, _OFF_THE_WALL * radius)
     # A seeker strays from the straight line by no more than this.
     swing = min(cruise_speed(unit) / max(pivot_rate(unit), ON_TARGET), distance)
     return fits(view, unit.x, unit.y, radius + 2.0 * swing * (1.0 - ahead / distance))
@@ -86,7 +89,7 @@ def safe_speed(view: MapView, unit: Unit, radius: float, dx: float, dy: float, d
         run = min(speed * seconds, distance)
         run *= cast(view, unit.x, unit.y, run * unit.heading_x, run * unit.heading_y, radius)[0]
         # It turns only towards a velocity, so that must not be zero.
-        speed = max(run / seconds, 0.05 * speed)
+        speed = max(run / seconds, _TURNING_PACE * speed)
     return speed
 
 

@@ -7,7 +7,7 @@ from ecs_movement._maps.edits import RESCALED
 from ecs_movement._movers.abilities import is_self_propelled
 from ecs_movement._movers.motion import goal_distance
 from ecs_movement._movers.polylines import Vertex
-from ecs_movement._navigation.string_pulling import way_left
+from ecs_movement._navigation.aiming import way_left
 from ecs_movement._navigation.tables import LOST, ON_PATH, UNORDERED, NavigationTables, PathState
 from ecs_movement._units.columns import Unit
 from ecs_movement._walls.queries import is_in_wall, solid_radius, view_to_plan

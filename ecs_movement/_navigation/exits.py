@@ -16,13 +16,13 @@ from ecs_movement._walls.queries import free_place, is_in_wall, solid_radius, vi
 from ecs_movement._walls.shapes import Shapes, shape_over
 from ecs_movement._walls.view import MIXED, SOLID, MapView, view_for
 
-_EXIT_RANGE = 32.0  # In cells, past a body's width: how far off a place in sight may be.
+_EXIT_RANGE, _EXIT_RADII = 32.0, 4.0  # In cells, plus radii: how far off a place in sight may be.
 
 
 @helper
 def choose_exit(view: MapView, walls: MapView, unit: Unit, path: PathState, in_sight: bool) -> int:
     """Aim at the nearest free place; with `in_sight`, that no `walls` hide. Returns the steps."""
-    reach = _EXIT_RANGE * view.cell + 4.0 * path.radius if in_sight else math.inf
+    reach = _EXIT_RANGE * view.cell + _EXIT_RADII * path.radius if in_sight else math.inf
     x, y, steps = free_place(view, walls, unit.x, unit.y, path.radius, reach, in_sight)
     path.request = NO_REQUEST
     if not math.isnan(x):

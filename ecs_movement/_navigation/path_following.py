@@ -18,15 +18,15 @@ from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.waypoints import has_next_waypoint
-from ecs_movement._navigation.approach import may_run_on, needs_no_help, safe_speed
-from ecs_movement._navigation.lanes import along_lane, check_lane
-from ecs_movement._navigation.string_pulling import (
+from ecs_movement._navigation.aiming import (
     aims_at_end,
     pass_pinned_corner,
     shadow_goal,
     take_aim,
     way_left,
 )
+from ecs_movement._navigation.approach import may_run_on, needs_no_help, safe_speed
+from ecs_movement._navigation.lanes import along_lane, check_lane
 from ecs_movement._navigation.tables import (
     DIRECT,
     EXIT,
@@ -48,6 +48,7 @@ from ecs_movement._navigation.tuning import (
     FARTHEST_WALL,
     GOAL_DRIFT,
     GOAL_LEAP,
+    IN_RANGE,
     LOOK_INTERVAL,
     ON_END,
     RANGE_EDGE_POINTS,
@@ -84,6 +85,11 @@ from ecs_movement._walls.queries import (
     view_to_plan,
 )
 from ecs_movement._walls.view import MapView
+
+_NEAR_RANGE = 3.0  # In goal radii. A wall this near to the goal may hide only a part of its range.
+_ROUNDING = 4.0  # Times `MapView.slack`: the error in a line's cost.
+_HALVINGS = 4  # To find where the edge of that range comes into sight.
+_FLYBY_TIME = 0.25  # Seconds. An aircraft this near to the end of its path has come to it.
 
 
 @kernel
@@ -155,7 +161,7 @@ def _plan_exit(view: MapView, unit: Unit, path: PathState, radius: float) -> Non
     moved = length(unit.x - path.looked_x, unit.y - path.looked_y)
     disturbed = path.stale or path.radius != radius or moved > 0.0
     if path.mode == EXITING and path.radius == radius:
-        disturbed = moved > 0.01 * detail_size(view, radius) or not fits(
+        disturbed = moved > ON_END * detail_size(view, radius) or not fits(
             view, path.aim_x, path.aim_y, radius
         )
     if path.mode < EXITING or (disturbed and path.request == NO_REQUEST):
@@ -234,14 +240,14 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
     in_sight = seen == 1.0 and (
         share == 0.0 or not path.prey_shape or _sees_building(view, unit, path)
     )
-    least_cost = share * distance * (1.0 + 1e-6) + 4.0 * view.slack * view.cell
+    least_cost = share * distance * (1.0 + 1e-6) + _ROUNDING * view.slack * view.cell
     direct = in_sight and (
         keeps_station(unit) or line_cost(view, x, y, edge_x, edge_y) <= least_cost
     )
     if direct and len(tables.ways):  # Only a search can tell whether a link is quicker.
         by_links = least_by_links(tables.ways, traveller_of(path), x, y, path.goal_x, path.goal_y)
         direct = by_links >= distance or share == 0.0
-    hidden_near_goal = not in_sight and distance * (1.0 - share * seen) <= 3.0 * reach
+    hidden_near_goal = not in_sight and distance * (1.0 - share * seen) <= _NEAR_RANGE * reach
     path.to_range_edge = (
         hidden_near_goal and not path.prey_shape and _aim_at_range_edge(view, unit, path, reach)
     )
@@ -295,14 +301,12 @@ def _aim_at_range_edge(view: MapView, unit: Unit, path: PathState, reach: float)
     for side in (1.0, -1.0):
         low, angle, found = 0.0, 0.0, False
         step = 0.5 * math.pi / RANGE_EDGE_POINTS
-        for _ in range(
-            RANGE_EDGE_POINTS + 4
-        ):  # Round the edge until it can be seen, and then bisect.
+        for _ in range(RANGE_EDGE_POINTS + _HALVINGS):  # Until it can be seen, and then bisect.
             trial = 0.5 * (low + angle) if found else low + step
-            if trial > 0.51 * math.pi:
+            if trial > (RANGE_EDGE_POINTS + 0.5) * step:
                 break
             sine, cosine = trig.sin_cos(bearing + side * trial)
-            x, y = unit.goal_x + 0.995 * reach * cosine, unit.goal_y + 0.995 * reach * sine
+            x, y = unit.goal_x + IN_RANGE * reach * cosine, unit.goal_y + IN_RANGE * reach * sine
             has_room = fits(view, x, y, path.radius)
             if has_room and sees(view, unit.x, unit.y, x, y, path.radius):
                 angle, found = trial, True
@@ -385,7 +389,7 @@ def _nearness_to_end(view: MapView, unit: Unit, path: PathState, to_aim: float, 
     """For a path that ends short. If the map has changed, the unit asks again, but only once."""
     leeway = 1e-6 * view.cell
     if not is_nimble(unit):
-        leeway = 0.01 * detail_size(view, path.radius) + unit.minimum * max(dt, 0.25)
+        leeway = ON_END * detail_size(view, path.radius) + unit.minimum * max(dt, _FLYBY_TIME)
     if not aims_at_end(path) or to_aim > leeway:
         path.retries = 0
         return END_IN_SIGHT if aims_at_end(path) else CUT_SHORT

@@ -15,6 +15,8 @@ from ecs_movement._walls.queries import is_hidden, is_map
 from ecs_movement._walls.shapes import Shapes, gap_to_outline
 from ecs_movement._walls.view import MapView, view_for
 
+_OVERSHOOT = 0.01  # Of its radius: how far into range a chaser aims, so as to be sure of it.
+
 
 def look_at_prey(chases: Chases, dt: float) -> None:
     store = chases.store
@@ -65,5 +67,5 @@ def look_at(
             chase.outline_gap = gap - (CONTACT_RANGE * radius if hidden else path.prey_range)
             path.prey = shape.owner
             chase.hidden &= gap > CONTACT_RANGE * radius
-            chase.overlap = 0.01 * (radius or chase.radius or shape.extent)
+            chase.overlap = _OVERSHOOT * (radius or chase.radius or shape.extent)
     return any_outlined

@@ -1,5 +1,6 @@
 """Answering the units that wait for a path, or for the way out of a wall."""
 
+import math
 from typing import NamedTuple
 
 from ecs_movement._geometry.plane import length
@@ -187,7 +188,8 @@ def entry_node(view: MapView, graph: Graph, requests: Requests, row: int) -> tup
 def _reach_of(view: MapView, unit: Unit, path: PathState) -> int:
     """How many cells from its target node a unit is sure to be in range of a fixed goal."""
     off_goal = length(path.target_x - path.asked_x, path.target_y - path.asked_y)
-    spare = (arrival_radius(unit) - off_goal) / view.cell - 1.5 * (number_in_cell(path.target) > 0)
+    off_centre = math.sqrt(2.0) * (number_in_cell(path.target) > 0)  # As a passage's node may be.
+    spare = (arrival_radius(unit) - off_goal) / view.cell - off_centre
     return 0 if goal_moves(unit) else int(min(max(spare, 0.0), MOST_REACH))
 
 

@@ -8,6 +8,7 @@ from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.records import Ints
 from ecs_movement._movers.motion import arrival_radius
 from ecs_movement._navigation.tables import PathState
+from ecs_movement._navigation.tuning import IN_RANGE
 from ecs_movement._search.graph import NO_NODE, Graph, component_of, world_point_of
 from ecs_movement._search.joining import can_reach, join_graph, nearest_in_reach
 from ecs_movement._units.columns import Unit
@@ -109,7 +110,7 @@ def _find_open_side(
 ) -> int:
     """For a building whose middle cannot be come near: the nearest place in range of any part."""
     shape, least, steps = prey.shapes[path.prey_shape - 1], math.inf, 0
-    offset, edges = shape.radius + 0.995 * path.prey_range, shape.count // 2
+    offset, edges = shape.radius + IN_RANGE * path.prey_range, shape.count // 2
     for edge in range(0, edges, 1 + edges // _OUTLINE_POINTS):
         ax, ay = end_of(shape, prey.vertices, 2 * edge)
         bx, by = end_of(shape, prey.vertices, 2 * edge + 1)

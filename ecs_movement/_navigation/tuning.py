@@ -9,6 +9,7 @@ LOOK_INTERVAL = 0.25  # The least travel between looks, or a radius if that is l
 WALL_WARNING = 0.25  # Seconds: how soon avoidance hears of a wall,
 FARTHEST_WALL = 2.0  # though no further off than this, or than its own width.
 RANGE_EDGE_POINTS = 8  # Looked at in each quarter of a goal's range, for one that no wall hides.
+IN_RANGE = 0.995  # Of a range: where a unit aims, so as not to stop just outside it.
 SIGHT_LINE = 0.1  # In radii: how thick a line of sight is, so that it slips through no crack.
 ALIGNED = 0.9995  # The cosine of an angle too small to matter.
 

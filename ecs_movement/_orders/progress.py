@@ -124,7 +124,7 @@ def judge_all(
     busy = False
     for row in range(start if tracking else next_report(words, start, stop), stop):
         progress = tables.progresses[row]
-        if words[row] or (tracking and progress.tracked):
+        if words[row] or (tracking and (progress.tracked or progress.waited > 0.0)):
             prefetch(tables.units, row + NEXT)
             prefetch(tables.progresses, row + NEXT)
             prefetch(tables.colliders, row + NEXT)
@@ -132,7 +132,10 @@ def judge_all(
             unit, holdup, busy = tables.units[row], tables.holdups[row], True
             in_slot = keeps_station(unit) and not holdup.lagging
             if in_slot or not has_goal(unit):
+                waited = progress.waited
                 _forget(progress)
+                if holdup.lagging:  # An anchor with no order, whose members have yet to settle.
+                    progress.waited = min(waited + dt, PATIENCE)
             else:
                 _measure(tables, row, dt)
                 if has_own_goal(unit) and not flies_pattern(unit, tables.flights[row]):

@@ -20,7 +20,7 @@ from ecs_movement._navigation.tables import (
     PathState,
     view_of_path,
 )
-from ecs_movement._search.tightening import tighten
+from ecs_movement._search.string_pulling import tighten
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
 from ecs_movement._units.columns import POINT, Unit

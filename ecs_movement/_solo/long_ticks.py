@@ -22,8 +22,8 @@ from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.tables import Course
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.waypoints import has_next_waypoint
+from ecs_movement._navigation.aiming import aims_at_end
 from ecs_movement._navigation.navigator import Navigator
-from ecs_movement._navigation.string_pulling import aims_at_end
 from ecs_movement._navigation.tables import DIRECT, ON_PATH, NavigationTables, PathState
 from ecs_movement._orders.chase import Chase
 from ecs_movement._solo.tables import ASKING, OBSTRUCTED, WALKED_RECORDS, Snapshot, Walker

@@ -188,7 +188,7 @@ class Holdup(Record):
     cut_off: bool  # They leave it no way to its goal,
     no_way: bool  # and they are there to stay.
     packed: bool  # It is as near to its goal as the crowd lets it come.
-    lagging: bool  # It is out of its formation slot.
+    lagging: bool  # It is out of its formation slot, or its own members are out of theirs.
 
 
 class Signal(Record):

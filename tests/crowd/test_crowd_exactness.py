@@ -112,3 +112,18 @@ def test_too_many_bodies_stop_every_tick_until_some_go(monkeypatch):
     esper.delete_entity(bodies.pop(0))
     esper.process(DT)
     assert em.positions(bodies)[:, 1].all()
+
+
+def test_an_idle_body_follows_nobody_after_a_load():
+    """The walker has the first row only in the loaded world."""
+    decoy, walker, _ = body((0, 500)), body((0, 0)), body((0, 200))
+    run(DT)
+    esper.delete_entity(decoy, immediate=True)
+    em.move(walker, (300, 0))
+    em.save(file := io.BytesIO())
+    run(DT)
+    expected = em.state_hash()
+    with fresh_world():
+        em.load(io.BytesIO(file.getvalue()))
+        run(DT)
+        assert em.state_hash() == expected

@@ -19,6 +19,7 @@ GAMES = [
     ("formation", 80029),  # It stops in files that have bunched up in a door.
     ("formation", 130145),  # A slot comes to rest touching a wall.
     ("formation", 310049),  # Vehicles take long to dock among trees.
+    ("formation", 500077),  # Tanks whose slots have moved out of a wall need room to turn.
     ("formation", 500203),  # Tanks halt in files, and need room to turn.
     ("opposing", 100157),  # A vehicle loses sight of its aim, half way along a long leg.
     ("opposing", 400022),  # Vehicles come to wait across a lane.

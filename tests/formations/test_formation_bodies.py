@@ -155,3 +155,27 @@ def test_a_shape_whose_bodies_just_touch_keeps_its_spacing():
     em.create_formation(members, em.Line(20))
     run(0.1)
     assert pdist(slots(members)).min() == pytest.approx(20)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_an_aircraft_turns_towards_the_follower_at_its_side(side):
+    """A slow member keeps the formation from wheeling, so the other stays in the leader's way."""
+    leader = spawn(em.Body(4), speed=2000, minimum=1000)
+    slots = [(0, 45 * side), (-60, 0)]
+    wingman = spawn(em.Body(40), at=slots[0], speed=2000, minimum=1000)
+    em.create_formation([wingman, spawn(at=slots[1], speed=30)], em.Custom(slots), leader=leader)
+    run(0.5, dt=1 / 30)
+    straight = np.hypot(*np.subtract(where(leader), (900, 400 * side))) / 1000
+    em.move(leader, (900, 400 * side))
+    assert run_until(em.ARRIVED, leader, timeout=5, dt=1 / 30) < straight + 0.1
+
+
+@pytest.mark.heavy
+def test_ships_with_one_speed_do_not_slip_back_into_a_wall_for_a_straggler():
+    blocked = np.zeros((40, 60), bool)
+    blocked[10:30, 19] = True
+    em.set_map(em.GridMap(blocked, 10))
+    anchor, (_, last) = squad(em.Line(20), 2, at=(204, 200), body=4, speed=30, minimum=30)
+    teleport(last, 20, 200)
+    em.move(anchor, (504, 200))
+    assert run_until(em.ARRIVED, anchor, dt=0.1) == pytest.approx(10, abs=0.2)

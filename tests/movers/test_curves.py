@@ -138,3 +138,13 @@ def test_any_scribble_comes_to_an_end(kind):
         spawn(kind, route, at + rng.uniform(-100, 100, 2), rng.uniform(-3, 3))
     run(60, dt=0.1)
     assert len(ended) == 30
+
+
+@pytest.mark.parametrize("dt", [1 / 60, 0.5])
+def test_a_loop_far_smaller_than_its_turn_never_stops_a_seeker_dead(dt):
+    legs = 0.5 * np.exp(0.01j * math.pi * np.arange(12) ** 2)
+    route = em.Route(np.cumsum(legs).view(float).reshape(-1, 2), repeat="loop")
+    speed = em.Speed(100, braking=20)
+    esper.create_entity(em.Position(-55, 0), em.Heading(0), speed, em.TurnRate(8), route)
+    speeds = [run(dt, dt=dt) or speed.current for _ in range(round(2 / dt))]
+    assert speeds[0] == 100 and np.diff(speeds).min() >= -20 * dt - 1e-9

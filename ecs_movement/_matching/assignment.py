@@ -8,11 +8,11 @@ centre and size, where the solvers are quickest.
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._formations.auction import auction
-from ecs_movement._formations.augmenting import least_assignment
-from ecs_movement._formations.tables import NO_SLOT
 from ecs_movement._kernels.arithmetic import lengths, mean, squared_lengths, total
 from ecs_movement._kernels.records import Floats, Ints, Points
+from ecs_movement._matching.auction import auction
+from ecs_movement._matching.augmenting import least_assignment
+from ecs_movement._store.identity import NOBODY
 
 MOST_EXACT = 400
 _MOST_UNPRICED = 48  # Above this, an auction's prices save the exact solver more than they cost.
@@ -29,17 +29,17 @@ def assign(points: Points, slots: Points, ranks: Floats, slack: float | None) ->
     tiers, spans = _tiers(slots, ranks, share_rows=exact)
     if exact:
         return _assign_exactly(points, slots, tiers, spans)
-    chosen = np.full(len(points), NO_SLOT)
+    chosen = np.full(len(points), NOBODY)
     if slack is not None:
         chosen = _occupied(points, slots, tiers, spans, min(slack, 0.25 * _spacing(slots)))
-        if 2 * np.count_nonzero(chosen == NO_SLOT) > len(points):  # They are there by chance.
+        if 2 * np.count_nonzero(chosen == NOBODY) > len(points):  # They are there by chance.
             chosen = _occupied(points, slots, tiers, spans, 0.0)
     for method in (_pair_outliers, _assign_roughly):
-        rest = np.flatnonzero(chosen == NO_SLOT)
-        vacant = np.delete(np.arange(len(slots)), chosen[chosen != NO_SLOT])
+        rest = np.flatnonzero(chosen == NOBODY)
+        vacant = np.delete(np.arange(len(slots)), chosen[chosen != NOBODY])
         if len(rest):
             picks = method(points[rest], slots[vacant], tiers[vacant], spans[rest])
-            chosen[rest] = np.where(picks == NO_SLOT, NO_SLOT, vacant[picks])
+            chosen[rest] = np.where(picks == NOBODY, NOBODY, vacant[picks])
     return chosen
 
 
@@ -89,12 +89,12 @@ def _spacing(slots: Points) -> float:
 
 
 def _occupied(points: Points, slots: Points, tiers: Floats, spans: Points, slack: float) -> Ints:
-    """The slot that each point stands in, if it may have it, or else NO_SLOT."""
+    """The slot that each point stands in, if it may have it, or else NOBODY."""
     slack = max(slack, _EXACTLY)
-    chosen, vacant = np.full(len(points), NO_SLOT), np.ones(len(slots), bool)
+    chosen, vacant = np.full(len(points), NOBODY), np.ones(len(slots), bool)
     # Of four staggered grids, one has any close pair in the same cell.
     for shift in ((0.25, 0.25), (0.25, 0.75), (0.75, 0.25), (0.75, 0.75)):
-        who, where = np.flatnonzero(chosen == NO_SLOT), np.flatnonzero(vacant)
+        who, where = np.flatnonzero(chosen == NOBODY), np.flatnonzero(vacant)
         at_point, at_slot = _cellmates(points[who], slots[where], 2.0 * slack, shift)
         who, where = who[at_point], where[at_slot]
         gaps = lengths(points[who] - slots[where])
@@ -127,18 +127,18 @@ def _within(spans: Points, tiers: Floats) -> NDArray[np.bool_]:
 def _pair_outliers(points: Points, slots: Points, tiers: Floats, spans: Points) -> Ints:
     """Pair each point or slot that lies far from its kind with the partner furthest its way.
 
-    Beside one of those the rest, which get NO_SLOT, look like one spot: a slow auction of ties.
+    Beside one of those the rest, which get NOBODY, look like one spot: a slow auction of ties.
     """
     points, slots = (each - np.median(each, axis=0) for each in (points, slots))
-    chosen, vacant = np.full(len(points), NO_SLOT), np.ones(len(slots), bool)
+    chosen, vacant = np.full(len(points), NOBODY), np.ones(len(slots), bool)
     for slot in _outliers(slots):
-        point = _furthest(points, slots[slot], (chosen == NO_SLOT) & _within(spans, tiers[slot]))
+        point = _furthest(points, slots[slot], (chosen == NOBODY) & _within(spans, tiers[slot]))
         chosen[point], vacant[slot] = slot, False
     for point in _outliers(points):
-        if chosen[point] == NO_SLOT:
+        if chosen[point] == NOBODY:
             slot = _furthest(slots, points[point], vacant & _within(spans[point], tiers))
             chosen[point], vacant[slot] = slot, False
-    who = np.flatnonzero(chosen != NO_SLOT)
+    who = np.flatnonzero(chosen != NOBODY)
     if len(who) > 1:  # Outliers may be each other's neighbours.
         where = chosen[who]
         chosen[who] = where[_assign_exactly(points[who], slots[where], tiers[where], spans[who])]

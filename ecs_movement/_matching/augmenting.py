@@ -15,8 +15,7 @@ import numpy as np
 
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Floats, Ints, Points, Record, Rows, new_rows
-
-_NONE = -1
+from ecs_movement._store.identity import NOBODY
 
 
 class PricedSlot(Record):
@@ -56,16 +55,16 @@ def _assign_all(
     for at in range(len(slots)):
         slot = slots[at]
         slot.x, slot.y, slot.tier = places[at, 0], places[at, 1], tiers[at]
-        slot.price, slot.owner = prices[at], _NONE
+        slot.price, slot.owner = prices[at], NOBODY
     for newcomer in range(len(points)):
         for at in range(len(slots)):
             slot = slots[at]
-            slot.chain_cost, slot.previous, slot.searched = math.inf, _NONE, False
+            slot.chain_cost, slot.previous, slot.searched = math.inf, NOBODY, False
         end = _cheapest_chain(newcomer, points, spans, slots)
         for at in range(len(slots)):
             if slots[at].searched:
                 slots[at].price += slots[end].chain_cost - slots[at].chain_cost
-        while slots[end].previous != _NONE:
+        while slots[end].previous != NOBODY:
             slots[end].owner, end = slots[slots[end].previous].owner, slots[end].previous
         slots[end].owner = newcomer
     for at in range(len(slots)):
@@ -75,12 +74,12 @@ def _assign_all(
 @inlined
 def _cheapest_chain(newcomer: int, points: Points, spans: Points, slots: Rows[PricedSlot]) -> int:
     """Returns the vacant slot at its end."""
-    mover, left, cost_so_far = newcomer, _NONE, 0.0
+    mover, left, cost_so_far = newcomer, NOBODY, 0.0
     while True:
         x, y, low, high = points[mover, 0], points[mover, 1], spans[mover, 0], spans[mover, 1]
-        if left != _NONE:
+        if left != NOBODY:
             cost_so_far = slots[left].chain_cost - _cost(x, y, slots[left])
-        best, least, best_is_vacant = _NONE, math.inf, False
+        best, least, best_is_vacant = NOBODY, math.inf, False
         for at in range(len(slots)):
             slot = slots[at]
             if slot.searched:
@@ -89,7 +88,7 @@ def _cheapest_chain(newcomer: int, points: Points, spans: Points, slots: Rows[Pr
             if cost < slot.chain_cost and low <= slot.tier <= high:
                 slot.chain_cost, slot.previous = cost, left
             if slot.chain_cost <= least:
-                is_vacant = slot.owner == _NONE
+                is_vacant = slot.owner == NOBODY
                 if slot.chain_cost < least or (is_vacant and not best_is_vacant):
                     best, least, best_is_vacant = at, slot.chain_cost, is_vacant
         if best_is_vacant:

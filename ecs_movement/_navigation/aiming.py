@@ -1,17 +1,14 @@
-"""String pulling: head for the furthest point of the path that is in plain sight.
+"""A unit's aim: the furthest point of its path that is in plain sight.
 
-       aim
-+-------x----------+      The line to that point grazes the next corner, so the unit walks the
-|      /  ######   |      taut string and not the grid's staircase. Shoved out of sight of it,
-|     /   ######          the unit falls back to an earlier point.
-+----o    ######
+So it walks the taut string, and not the grid's staircase. Shoved out of sight of its aim, it falls
+back to an earlier point.
 """
 
 import math
 
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined
-from ecs_movement._kernels.records import Rows
+from ecs_movement._kernels.records import Rows, scratch
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._navigation.lanes import find_corner
 from ecs_movement._navigation.tables import PathState
@@ -27,11 +24,17 @@ from ecs_movement._navigation.tuning import (
     SQUEEZE_RANGE,
     WORTH_QUEUEING,
 )
+from ecs_movement._search.string_pulling import (
+    Pull,
+    begin_pull,
+    is_shortcut,
+    judge_trial,
+    next_trial,
+)
 from ecs_movement._units.columns import ON_TARGET, Lane, Unit
 from ecs_movement._walls.queries import (
     detail_size,
     edge_towards,
-    line_cost,
     nearest_wall,
     sees,
 )
@@ -87,48 +90,34 @@ def take_aim(
         return False
     roomy = min(CORNER_CLEARANCE * path.radius, 0.5 * _lane_width(view, path.radius))
     radius = max(nearest_wall(view, x, y, roomy, 0.0, 0.0)[0], path.radius)
-    weighted = view.weighted
-    cost = line_cost(view, x, y, path.aim_x, path.aim_y)
-    detail = detail_size(view, path.radius)
-    least_step = AIM_STEP * detail
-    step, growing = least_step, True
-    # A long stride along a bypass could come into sight through the door that it avoids.
-    longest_step = 2.0 * max(path.radius, least_step) if path.is_bypass else 1e4 * view.cell
-    hidden_x, hidden_y, abreast = x, y, lane.left + lane.right > 0.0
+    detail, pull, last = detail_size(view, path.radius), scratch(Pull), path.start + path.count - 1
+    aim = path.aim_x, path.aim_y, path.start + path.index, path.short_of
+    begin_pull(view, pull, x, y, aim, AIM_STEP * detail)
+    if path.is_bypass:  # A long step could come into sight through the door that it avoids.
+        pull.longest_step = 2.0 * max(path.radius, pull.step)
+    abreast = lane.left + lane.right > 0.0
     for _ in range(MOST_SIGHT_LINES):
-        if step < least_step or aims_at_end(path) or path.index < path.pinned:
+        if path.index < path.pinned or not next_trial(pull, vertices, last, 2 * AIM_STEP * detail):
             break
-        index, short_of = path.index, path.short_of
-        if short_of == 0.0:
-            index += 1
-            short_of = _leg(path, vertices, index)
-        taken = min(step, short_of)
-        to_x, to_y = _point_at(path, vertices, index, short_of - taken)
-        close = length(path.aim_x - x, path.aim_y - y) < CLOSE_AIM * detail
-        tight = close or index == path.count - 1  # The last leg may end against a wall.
-        sight = path.radius if tight else radius
-        if close and off_line and length(to_x - x, to_y - y) < SQUEEZE_RANGE * detail:
+        close = length(pull.aim_x - x, pull.aim_y - y) < CLOSE_AIM * detail
+        run = length(pull.to_x - x, pull.to_y - y)
+        sight = path.radius if close or pull.to_index == last else radius  # It may end by a wall.
+        if close and off_line and run < SQUEEZE_RANGE * detail:
             sight *= SQUEEZE
-        good = sees(view, x, y, to_x, to_y, sight)
-        if good and weighted:
-            shortcut = line_cost(view, x, y, to_x, to_y)
-            by_path = cost + line_cost(view, path.aim_x, path.aim_y, to_x, to_y)
+        will_do = is_shortcut(view, pull, sight)
+        if pull.is_clear and not will_do:
             # A unit that is off its line cannot land exactly on its aim, so it may cut corners.
-            good = (close and off_line) or shortcut <= by_path * (1.0 + 1e-9)
-            run = length(to_x - x, to_y - y)
-            if not good and (abreast or run < path.sharers * 2.0 * path.radius):
+            will_do = close and off_line
+            if abreast or run < path.sharers * 2.0 * path.radius:
                 # A group merges onto a road by degrees, and walks beside it rather than queue.
-                good = shortcut * taken <= WORTH_QUEUEING * run * (by_path - cost)
-            cost = shortcut if good else cost
-        if good:
-            path.index, path.short_of, path.aim_x, path.aim_y = index, short_of - taken, to_x, to_y
-            step = min(4.0 * step, longest_step) if growing else step
-        else:
-            step, growing, hidden_x, hidden_y = 0.5 * taken, False, to_x, to_y
+                will_do |= pull.to_cost * pull.taken <= WORTH_QUEUEING * run * pull.step_cost
+        judge_trial(pull, will_do)
     else:
         path.must_look = True
+    path.aim_x, path.aim_y = pull.aim_x, pull.aim_y
+    path.index, path.short_of = pull.index - path.start, pull.short_of
     if abreast and path.corner_side == 0.0 and not aims_at_end(path):
-        find_corner(view, path, lane, x, y, hidden_x - x, hidden_y - y, radius)
+        find_corner(view, path, lane, x, y, pull.hidden_x - x, pull.hidden_y - y, radius)
     return True
 
 

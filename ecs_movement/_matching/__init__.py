@@ -1,0 +1,1 @@
+"""Pairing points with places, for the least total squared distance."""

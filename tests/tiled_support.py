@@ -2,7 +2,10 @@
 
 import base64
 import gzip
+import importlib.util
+import itertools
 import json
+import sys
 import zlib
 from xml.etree import ElementTree
 
@@ -11,6 +14,7 @@ from PIL import Image
 
 FLIP_X, FLIP_Y, SWAP = 0x80000000, 0x40000000, 0x20000000
 TAGS = {"tilelayer": "layer"}
+HAS_ZSTD = sys.version_info >= (3, 14) or bool(importlib.util.find_spec("zstd"))
 
 
 def shape(x, y, width=0, height=0, **more):
@@ -187,3 +191,21 @@ def element(tag, raw):
         elif not (tag == "object" and key in ("width", "height") and not value):
             node.set(key, str(int(value) if isinstance(value, bool) else value))
     return node
+
+
+def cells(grid):
+    return set(map(tuple, np.argwhere(grid.blocked[::-1]).tolist()))
+
+
+def block(rows, columns):
+    return set(itertools.product(rows, columns))
+
+
+def templated(folder, suffix):
+    write(folder / "t" / "set.tsx", "tileset", tileset([shape(0, 0, 16, 16)], image="../sheet.png"))
+    plain = {"name": "", "visible": True, "rotation": 0, "width": 32, "height": 32}
+    write(folder / "t" / f"box.{suffix}", "template", {"object": plain})
+    tile = {"tileset": {"firstgid": 1, "source": "set.tsx"}, "object": plain | {"gid": 1}}
+    write(folder / "t" / f"tile.{suffix}", "template", tile)
+    box = {"template": f"t/box.{suffix}", "x": 32, "y": 0, "width": 64, "rotation": 90}
+    return group("Walls", objects("In", box, {"template": f"t/tile.{suffix}", "x": 64, "y": 32}))

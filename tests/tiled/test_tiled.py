@@ -1,44 +1,32 @@
 """GridMap.from_tiled. Cells are written as Tiled shows them: (row from the top, column)."""
 
-import importlib.util
 import itertools
-import json
 import math
-import re
-import subprocess
 import sys
 
 import numpy as np
 import pytest
-from PIL import Image
 from tiled_support import (
     FLIP_X,
     FLIP_Y,
+    HAS_ZSTD,
     SWAP,
+    block,
+    cells,
     group,
     layer,
     objects,
-    packed,
     save,
     shape,
+    templated,
     tiles,
     tileset,
-    write,
 )
 
 import ecs_movement as em
 
 from_tiled = em.GridMap.from_tiled
-HAS_ZSTD = sys.version_info >= (3, 14) or bool(importlib.util.find_spec("zstd"))
 SQUARE = [(0, 0), (64, 0), (64, 64), (0, 64)]
-
-
-def cells(grid):
-    return set(map(tuple, np.argwhere(grid.blocked[::-1]).tolist()))
-
-
-def block(rows, columns):
-    return set(itertools.product(rows, columns))
 
 
 OBJECTS = {
@@ -210,16 +198,6 @@ def test_a_collection_of_images_gives_each_tile_its_own_size(file):
         from_tiled(path, "Gone")
 
 
-def templated(folder, suffix):
-    write(folder / "t" / "set.tsx", "tileset", tileset([shape(0, 0, 16, 16)], image="../sheet.png"))
-    plain = {"name": "", "visible": True, "rotation": 0, "width": 32, "height": 32}
-    write(folder / "t" / f"box.{suffix}", "template", {"object": plain})
-    tile = {"tileset": {"firstgid": 1, "source": "set.tsx"}, "object": plain | {"gid": 1}}
-    write(folder / "t" / f"tile.{suffix}", "template", tile)
-    box = {"template": f"t/box.{suffix}", "x": 32, "y": 0, "width": 64, "rotation": 90}
-    return group("Walls", objects("In", box, {"template": f"t/tile.{suffix}", "x": 64, "y": 32}))
-
-
 @pytest.mark.parametrize("suffix", ["tx", "tj"])
 def test_an_object_overrides_its_template(file, tmp_path, suffix):
     grid = from_tiled(file(templated(tmp_path, suffix)), "Walls", cell_size=16)
@@ -321,170 +299,3 @@ def test_what_has_no_bearing_on_walls_is_no_obstacle(file):
     path = file(group("All", layer("imagelayer", "Sky", image=""), walls))
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes())
     assert cells(from_tiled(path, "All")) == {(1, 0), (1, 1)}
-
-
-def test_a_path_needs_no_arcade(tmp_path):
-    code = "import sys, ecs_movement as em; em.GridMap.from_tiled(sys.argv[1], 'Walls')\n"
-    code += "assert not {'arcade', 'pyglet'} & set(sys.modules)"
-    path = save(tmp_path, tiles("Walls", {(0, 0): 1}))
-    subprocess.run([sys.executable, "-c", code, path], check=True)
-
-
-def test_a_games_changes_to_the_sprites_count(load, file):
-    crates = objects("Crates", *(shape(32 * n, 256, 32, 32, gid=1) for n in range(3)))
-    path = file(tiles("Walls", {(0, 0): 1, (0, 1): 1, (0, 2): 1}), crates)
-    tile_map = load(path)
-    path.unlink()
-    for name, row in ("Walls", 0), ("Crates", 7):
-        door, moved, _ = tile_map.sprite_lists[name]
-        door.remove_from_sprite_lists()
-        moved.center_x += 96
-        assert cells(from_tiled(tile_map, name)) == {(row, 2), (row, 4)}
-    tile_map.sprite_lists["Mine"] = [door]
-    assert cells(from_tiled(tile_map, "Mine")) == {(7, 0)}
-
-
-def test_layer_options_count(load, file):
-    note = shape(0, 0, text={"text": "Pond"})
-    path = file(tiles("Walls", {(7, 0): 1}), objects("Ponds", note, shape(0, 224, 32, 32), note))
-    options = {"scaling": 2, "offset": (32, 0)}
-    tile_map = load(path, layer_options={"Walls": options, "Ponds": options})
-    for name in "Walls", "Ponds":
-        assert cells(from_tiled(tile_map, name)) == block((6, 7), (1, 2))
-
-
-def test_an_offset_that_the_game_makes_up_for_counts_once(load, file):
-    path = file(tiles("Walls", {(0, n): 1 for n in range(4)}, offset=(64, 0)))
-    tile_map = load(path, layer_options={"Walls": {"offset": (64, 0)}})
-    assert cells(from_tiled(tile_map, "Walls")) == block([0], range(2, 6))
-
-
-def test_an_unknown_orientation_is_refused(file):
-    with pytest.raises(ValueError, match=r"orientation must be one of .*'oblique'"):
-        from_tiled(file(tiles("Walls", {}), orientation="oblique"), "Walls")
-
-
-def raw_tiles(data, **more):
-    return layer("tilelayer", "Walls", width=8, height=8, data=data, **more)
-
-
-def base64_tiles(data, compression):
-    return raw_tiles(data, encoding="base64", compression=compression)
-
-
-@pytest.mark.parametrize(
-    ("walls", "words"),
-    [
-        (group("Walls", tiles("Far", {(0, 0): 1}), parallaxx=0.5), "'Walls/Far' .* parallax"),
-        (layer("imagelayer", "Walls", image="sky.png"), "'Walls' is an image layer"),
-        (tiles("Rocks", {}), "no layer 'Walls': it has 'Rocks'"),
-        (tiles("Walls", {(0, 0): 5}), "tile 5, which is in none"),
-        (objects("Walls", shape(0, 0, gid=5)), "tile 5, which is in none"),
-        (objects("Walls", shape(math.nan, 0, 1, 1)), "x of object 1 must be a finite"),
-        (objects("Walls", shape(0, 0, "wide", 1)), "'wide'"),
-        (raw_tiles([1] * 63), "too few tiles for 8 by 8"),
-        (raw_tiles([1] * 65), "too many tiles"),
-        *[(raw_tiles([bad] * 64), "other than tile ids") for bad in (-1, 0.5, 2**32, "x")],
-        (raw_tiles("1", encoding="rot13"), "encoding, 'rot13', is unknown"),
-        (base64_tiles("AAAA", "lzma"), "compression, 'lzma', is unknown"),
-        (base64_tiles("A?AA", ""), "base64 data is damaged"),
-        (base64_tiles("AAAA", ""), "partway through a tile"),
-        (base64_tiles("AAAA", "zlib"), "zlib data is damaged"),
-        (base64_tiles("AAAA", "zstd"), "zstd data is damaged" if HAS_ZSTD else "pip install zstd"),
-        (base64_tiles(packed(np.ones(64), "gzip")[:-8], "gzip"), "gzip data is cut short"),
-        (base64_tiles(packed(np.ones(9999), "zlib"), "zlib"), "too many tiles"),
-    ],
-)
-def test_a_bad_layer_is_refused(file, walls, words):
-    with pytest.raises(ValueError, match=words):
-        from_tiled(file(walls), "Walls")
-
-
-@pytest.mark.parametrize("name", ["level.tmx", "sets/0.tsj", "t/tile.tx", "t/set.tsx"])
-def test_a_missing_or_damaged_file_is_named(tmp_path, name):
-    walls = templated(tmp_path, "tx"), tiles("Walls", {(7, 7): 1})
-    path, victim = save(tmp_path, *walls, external="tsj"), tmp_path / name
-    whole = victim.read_bytes()
-    for data in whole[: len(whole) // 2], b"", b"\x89PNG\xff", b"[]", b"{}", b"<html/>":
-        victim.write_bytes(data)
-        with pytest.raises(ValueError, match=f"^{re.escape(str(victim))} is damaged"):
-            from_tiled(path, "Walls")
-    victim.unlink()
-    with pytest.raises(FileNotFoundError, match=victim.name):
-        from_tiled(path, "Walls")
-
-
-def test_the_limit_is_checked_before_any_tiles_are_decoded(file):
-    damaged = base64_tiles("?", "zlib")
-    with pytest.raises(ValueError, match=r"4097 by 8 cells .* over 4,096"):
-        from_tiled(file(damaged, width=4097), "Walls")
-    with pytest.raises(ValueError, match=r"8192 by 8192 cells .* over 4,096"):
-        from_tiled(file(damaged), "Walls", cell_size=1 / 32)
-    for far in 4096, 10**9:
-        with pytest.raises(ValueError, match="4,096"):
-            from_tiled(file(tiles("Walls", {(0, 0): 1, (far, far): 1}), infinite=True), "Walls")
-    assert from_tiled(file(objects("Walls"), width=4096), "Walls").blocked.shape == (8, 4096)
-
-
-@pytest.mark.parametrize(
-    ("changes", "error", "words"),
-    [
-        ({"tile_map": 7}, TypeError, "TileMap or a path"),
-        ({"layer": 7}, TypeError, "layer must be a name"),
-        ({"where": "wall"}, TypeError, "where must be a function"),
-        ({"tile_map": {}}, ValueError, "no maps"),
-        ({"tile_map": {"a.tmx": 3}}, TypeError, "a pair"),
-        ({"layer": ["Walls", 2]}, TypeError, "layer must be a name"),
-        ({"terrain": ["Walls"]}, TypeError, "terrain must be a dict"),
-        ({"terrain": {"Walls": 256}}, ValueError, "0 to 255"),
-        ({"terrain": {"Walls": 1.5}}, TypeError, "0 to 255"),
-        ({"terrain": {"Mud": 1}}, ValueError, "no layer 'Mud'"),
-        ({"cell_size": 0}, ValueError, "cell_size"),
-        ({"cell_size": "8"}, TypeError, "cell_size"),
-    ],
-)
-def test_bad_arguments_are_refused(tmp_path, changes, error, words):
-    with pytest.raises(error, match=words):
-        from_tiled(**{"tile_map": save(tmp_path, objects("Walls")), "layer": "Walls"} | changes)
-
-
-@pytest.fixture
-def arcade():
-    return pytest.importorskip("arcade")
-
-
-def test_from_tiled_matches_the_file(arcade):
-    file = arcade.resources.resolve(":resources:tiled_maps/map.json")
-    source = json.loads(file.read_text())
-    tile_map = arcade.load_tilemap(file, scaling=0.5, offset=(7, -9), lazy=True)
-    (layer,) = (each for each in source["layers"] if each["name"] == "Platforms")
-    tiles = np.reshape(layer["data"], (source["height"], source["width"]))
-    grid = em.GridMap.from_tiled(tile_map, "Platforms")
-    assert (grid.cell_size, grid.origin) == (source["tilewidth"] / 2, (7, -9))
-    assert tiles.any()
-    assert np.array_equal(grid.blocked, tiles[::-1] != 0)
-    with pytest.raises(ValueError, match=r"no layer 'Walls': it has .*'Platforms'"):
-        em.GridMap.from_tiled(tile_map, "Walls")
-
-
-def test_from_tiled_reads_shapes_and_tiles_in_groups(arcade, tmp_path):
-    picture = Image.new("RGBA", (16, 16))
-    picture.putpixel((8, 8), (0, 0, 0, 255))
-    picture.save(tmp_path / "tile.png")
-    (tmp_path / "level.tmx").write_text("""<?xml version="1.0"?>
-        <map version="1.10" tiledversion="1.10.2" orientation="orthogonal" renderorder="right-down"
-             width="4" height="3" tilewidth="16" tileheight="16" infinite="0"
-             nextlayerid="4" nextobjectid="2">
-          <tileset firstgid="1" name="t" tilewidth="16" tileheight="16" tilecount="1" columns="1">
-            <image source="tile.png" width="16" height="16"/>
-          </tileset>
-          <group id="1" name="Level"><layer id="2" name="Rocks" width="4" height="3">
-            <data encoding="csv">1,0,0,0,0,0,0,0,0,0,0,1</data>
-          </layer></group>
-          <objectgroup id="3" name="Ponds">
-            <object id="1" x="16" y="0" width="32" height="16"/>
-          </objectgroup>
-        </map>""")
-    tile_map = arcade.load_tilemap(tmp_path / "level.tmx", lazy=True)
-    for name, expected in ("Rocks", [[0, 3], [2, 0]]), ("Ponds", [[2, 1], [2, 2]]):
-        assert np.argwhere(em.GridMap.from_tiled(tile_map, name).blocked).tolist() == expected

@@ -45,6 +45,8 @@ from ecs_movement._movers.abilities import (
     turn_width,
 )
 from ecs_movement._movers.motion import is_at_goal
+from ecs_movement._movers.patterns import flies_pattern
+from ecs_movement._movers.tables import ONCE
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._navigation.tuning import SIGHT_LINE
@@ -58,6 +60,7 @@ from ecs_movement._units.columns import (
     ON_TARGET,
     POINT,
     ROUTE,
+    STATION,
     NearWalls,
     Unit,
     goal_moves,
@@ -117,7 +120,6 @@ def fill_agents(
         prefetch(tables.agents, soon)
         prefetch(discs, soon)
         row, place = rows[member], first + places[member]
-        _prefetch_rows(tables, row + NEXT, tables.units[row].order == FOLLOW)
         agent, unit, state = tables.agents[place], tables.units[row], tables.states[row]
         collider, detour, chase = tables.colliders[row], tables.detours[row], tables.chases[row]
         agent.row, agent.count, agent.hindered, agent.pack_radius = row, 0, False, 0.0
@@ -170,30 +172,22 @@ def fill_agents(
         agent.can_wait = agent.role == ACTIVE and agent.avoids and not agent.airborne
         agent.is_usual = agent.can_wait and not (agent.jammed or agent.packed)
         agent.no_way = state.no_way
-        queues = agent.role == ACTIVE and agent.way_left < NO_GOAL
-        agent.waited = tables.progresses[row].waited if queues else math.inf
-        if agent.leader:  # A member's own clock starts afresh whenever it is in its slot.
-            agent.waited = max(agent.waited, tables.progresses[row_with_order(tables, row)].waited)
+        _read_clock(tables, agent, row)
 
 
 @inlined
-def row_with_order(tables: CrowdTables, row: int) -> int:
-    anchor: int = tables.anchors[row].row
-    return anchor if tables.units[row].order == MARCH and anchor != NOBODY else row
-
-
-@inlined
-def _prefetch_rows(tables: CrowdTables, row: int, chases: bool) -> None:
-    prefetch(tables.units, row)
-    prefetch(tables.states, row)
-    prefetch(tables.colliders, row)
-    prefetch(tables.detours, row)
-    prefetch(tables.identities, row)
-    prefetch(tables.progresses, row)
-    prefetch(tables.velocities, row)
-    if chases:
-        prefetch(tables.preys, row)
-        prefetch(tables.chases, row)
+def _read_clock(tables: CrowdTables, agent: Agent, row: int) -> None:
+    queues = agent.role == ACTIVE and agent.way_left < NO_GOAL
+    agent.waited = tables.progresses[row].waited if queues else math.inf
+    # A member's own clock starts afresh whenever it is in its slot.
+    if tables.units[row].order == MARCH and tables.anchors[row].row != NOBODY:
+        row = tables.anchors[row].row
+        agent.waited = max(agent.waited, tables.progresses[row].waited)
+    unit = tables.units[row]
+    repeats = unit.patterned and flies_pattern(unit, tables.flights[row])
+    repeats |= unit.order == ROUTE and tables.courses[row].ending != ONCE
+    escorts = unit.order == FOLLOW and tables.chases[row].stay
+    agent.endless = repeats or escorts or unit.order == STATION or not has_goal(unit)
 
 
 @inlined

@@ -40,14 +40,14 @@ class Bypasses(Feature, saved_as="bypasses"):
         """Serve those of the first `count` agents that ask. `rows` are all the bodies."""
         store, self._debt = self.store, max(self._debt - NODES_PER_TICK, 0)
         while count and self._debt < NODES_PER_TICK:
-            place, flying = first_in_turn(tables.agents, count)
+            place = first_in_turn(tables.agents, count)
             if place == NOBODY:
                 break
             store.feature(Navigator).may_bypass, pool = True, store.feature(Polylines)
             if pool.spare() < MOST_VERTICES:
                 pool.make_room(MOST_VERTICES)
             lines = pool.state.rows, pool.vertices.rows, store.table(PlacedShape).rows
-            view = NO_MAP if flying else view_of_tick(store)
+            view = NO_MAP if tables.agents[place].flying else view_of_tick(store)
             work = Work(self.lattice, *lines, rows, count)
             self._debt += _CALL_NODES + plan_bypasses(view, tables, work, place)
 
@@ -90,11 +90,11 @@ def needs_bypass(view: MapView, tables: CrowdTables, place: int) -> bool:
 
 
 @kernel
-def first_in_turn(agents: Rows[Agent], count: int) -> tuple[int, bool]:
-    """Of those that ask, the place of the one held up longest, or NOBODY; and whether it flies."""
-    first, longest, flying = NOBODY, (-1.0, 0), False
+def first_in_turn(agents: Rows[Agent], count: int) -> int:
+    """Of those that ask, the place of the one held up longest, or NOBODY."""
+    first, longest = NOBODY, (-1.0, 0)
     for place in range(count):
         agent = agents[place]
         if agent.wants_bypass and (agent.stalled, agent.entity) > longest:
-            first, longest, flying = place, (agent.stalled, agent.entity), agent.flying
-    return first, flying
+            first, longest = place, (agent.stalled, agent.entity)
+    return first

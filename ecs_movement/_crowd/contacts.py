@@ -170,12 +170,11 @@ def ease_apart(
                 push_y += depth * agent.lane_y
             load += share
         eased.crowded = crowded
-        if early and agent.in_door:
-            push_x, push_y = _inwards_only(agent, push_x, push_y)
         if load > 0.0 or min(agent.range, agent.spreading) > 0.0:  # Or it could yield out of range.
             scale = 1.0 / max(load, 1.0)  # Many pushes at full strength would overshoot.
             eased.x, eased.y = disc.x + scale * push_x, disc.y + scale * push_y
-            if agent.range > 0.0 and _keep_in_range(agent, eased) and not (deep or agent.spreading):
+            is_bound = agent.range > 0.0 or (early and agent.in_door)
+            if is_bound and _keep_in_range(agent, eased) and not (deep or agent.spreading):
                 eased.x, eased.y = disc.x, disc.y  # Or a full pack would creep round for ever.
             _keep_off_walls(agent, tables.walls[agent.row], eased)
             _keep_within_speed(agent, tables.units[agent.row], tables.origins[agent.row], eased, dt)
@@ -190,16 +189,8 @@ def ease_apart(
 
 
 @helper
-def _inwards_only(agent: Agent, x: float, y: float) -> tuple[float, float]:
-    """A push, less any part that leads away from the goal."""
-    dx, dy = agent.x - agent.goal_x, agent.y - agent.goal_y
-    outwards = max(x * dx + y * dy, 0.0) / max(dx * dx + dy * dy, ON_TARGET)
-    return x - outwards * dx, y - outwards * dy
-
-
-@helper
 def _keep_in_range(agent: Agent, disc: Disc) -> bool:
-    """Returns whether it had been pushed out."""
+    """Or else no further from its goal than it was. Returns whether it had been pushed out."""
     dx, dy = disc.x - agent.goal_x, disc.y - agent.goal_y
     before = length(agent.x - agent.goal_x, agent.y - agent.goal_y)
     limit = max(agent.range * (1.0 - _TOLERANCE), before)

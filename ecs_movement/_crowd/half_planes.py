@@ -144,7 +144,7 @@ def _share_dodge(
     least: Lanes = own + change
     if flows:
         return least
-    together = go_together(agent, others)
+    together = go_together(agent, others, 1.0)
     pressed = greater(theirs, where(together, others.leeway, 0.0))
     fair = least + where(share >= 0.5, greater(theirs + depth - change - pressed, 0.0), 0.0)
     fair = where(share <= 0.5, lesser(fair, where(together, agent.leeway, 0.0)), fair)

@@ -154,14 +154,12 @@ def _flood(view: MapView, lattice: Lattice, kept: PackExtent, door_width: float)
     x, y, in_the_open = kept.x, kept.y, math.sqrt(kept.area / math.pi)
     pitch = max(_PITCH * kept.radius, 2.0 * _IN_A_CORNER * in_the_open / (SIDE // 2))
     begin_search(lattice, x, y, pitch, kept.radius, True)
-    if not fits(view, x, y, kept.radius):
-        near_x, near_y = nearest_free(view, x, y, kept.radius, SIDE * kept.radius)
-        buried = length(near_x - x, near_y - y)
-        offer_disc(view, lattice, x, y, max(buried + pitch, kept.start), 0.0, 1.0)
-    else:
-        buried = 0.0
+    near_x, near_y = nearest_free(view, x, y, kept.radius, SIDE * kept.radius)
+    buried, covered = length(near_x - x, near_y - y), 0.0
+    if fits(view, x, y, kept.radius):
         offer_disc(view, lattice, x, y, pitch, SIGHT_LINE, 1.0)
-    covered = 0.0
+    else:
+        offer_disc(view, lattice, x, y, max(buried + pitch, kept.start), 0.0, 1.0)
     while True:
         index = take_nearest(lattice)
         if index == NOBODY:

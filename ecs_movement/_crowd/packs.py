@@ -44,27 +44,22 @@ _INSIDE_TURN = 0.01  # Of the squared distance. Less deep than this, a goal is o
 
 
 @inlined
-def may_find_place(agent: Agent, unit: Unit, largest: float) -> bool:
-    """A quick test that spares most bodies the call to `finds_place`."""
-    if agent.pack_radius > 0.0 or agent.escorting:
-        return True
-    near = goal_distance(unit) <= (BESIDE + 1.0) * (agent.radius + largest)
-    return agent.stalled > LONG_WAIT or (near and (agent.stalled > 0.0 or not can_pivot(unit)))
-
-
-@helper
 def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
-    """Whether a body that is held up is as near to its goal as it should come."""
+    """Whether a body that is held up is as near to its goal as it should come.
+
+    With a radius, it first tries for a place in range.
+    """
     agent, keys = tables.agents[place], tables.neighbours[place]
     unit = tables.units[agent.row]
     if unit.order == FOLLOW:
-        # With a radius, it first tries for a place in range.
         hopes = agent.needs_range and not tables.states[agent.row].no_way
         waited = agent.stalled > (LONG_WAIT if hopes else MEMORY_TIME)
         # Shoving its way through those that have settled is progress, but not worth having.
         waited = waited or (agent.jammed and not hopes and mates_near(tables, place, TOUCHING) > 1)
         return agent.escorting and waited and _is_screened(tables, place)
-    if agent.pack_radius == agent.stalled == 0.0 and can_pivot(unit):
+    is_far = agent.way_left > (BESIDE + 1.0) * (agent.radius + tables.summary[0].largest)
+    goes_on = (is_far and agent.stalled <= LONG_WAIT) or (agent.stalled == 0.0 and can_pivot(unit))
+    if agent.pack_radius == 0.0 and goes_on:
         return False
     overtime = max(agent.still_for - LONG_WAIT - turn_time(unit), 0.0)
     limit = (agent.pack_radius + TOUCHING * agent.radius) * (1.0 + overtime / IDLE_DELAY)
@@ -73,9 +68,10 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
     if not can_pivot(unit) and _parks_short(view, tables, place, limit):
         return True
 
-    # With a radius, it first tries for a place in range.
     no_way = tables.states[agent.row].no_way
-    inside = agent.way_left <= limit and (unit.goal_radius == 0.0 or no_way or overtime > 0.0)
+    inside = agent.way_left <= limit and (
+        unit.goal_radius == 0.0 or no_way or agent.stalled > LONG_WAIT
+    )
     inside = inside and (overtime >= LONG_WAIT or not _blocks_door(view, agent))
     inside |= no_way and limit > 0.0 and agent.way_left <= limit + max(limit, unit.goal_radius)
     over_goal = agent.way_left <= agent.radius and agent.stalled > REACTION_TIME

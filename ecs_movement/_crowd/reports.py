@@ -2,12 +2,11 @@
 
 import math
 
-from ecs_movement._crowd.agents import is_under_way, row_with_order, share_a_goal, view_of_agent
+from ecs_movement._crowd.agents import is_under_way, share_a_goal, view_of_agent
 from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import (
     finds_place,
-    may_find_place,
     passes_by,
     spreading,
     stands_in_door,
@@ -22,7 +21,6 @@ from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
 from ecs_movement._movers.motion import goal_distance, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
-from ecs_movement._movers.tables import ONCE
 from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._orders.progress import wait_in_queue
 from ecs_movement._store.identity import NOBODY
@@ -30,8 +28,6 @@ from ecs_movement._units.columns import (
     FOLLOW,
     MARCH,
     ON_TARGET,
-    ROUTE,
-    STATION,
     Unit,
     goal_moves,
     has_goal,
@@ -47,8 +43,6 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
         prefetch(tables.states, soon)
         prefetch(tables.holdups, soon)
         prefetch(tables.signals, soon)
-        if tables.agents[min(place + 4 * AHEAD, stop - 1)].stalled > HOLDUP_TIME:
-            prefetch(tables.progresses, soon)
         prefetch(tables.agents, place + FAR_AHEAD)
         agent = tables.agents[place]
         row = agent.row
@@ -113,8 +107,7 @@ def _look_for_place(view: MapView, tables: CrowdTables, place: int, dt: float) -
     if agent.airborne or has_next_waypoint(unit, tables.courses[agent.row]):
         tables.holdups[agent.row].packed = passes_by(tables, place, dt)
     elif unit.order != MARCH:
-        is_near = may_find_place(agent, unit, tables.summary[0].largest)
-        state.packed = is_near and finds_place(view, tables, place)
+        state.packed = finds_place(view, tables, place)
 
 
 @inlined
@@ -128,29 +121,16 @@ def _queue_waited(tables: CrowdTables, place: int) -> float:
     by_pack = agent.way_left < 2.0 * agent.pack_radius
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
-        if other.waited >= least or other.team != agent.team:
-            continue
-        if _may_never_end(tables, other.row) and not _may_never_end(tables, agent.row):
+        if other.waited >= least or other.team != agent.team or other.endless > agent.endless:
             continue
         if share_a_goal(agent, other):
             waits = by_pack or other.way_left < agent.way_left
         else:
             ahead = (other.x - agent.x) * agent.wanted_x + (other.y - agent.y) * agent.wanted_y
             waits = other.priority <= agent.priority and other.prey_row == NOBODY
-            waits = waits or (ahead > 0.0 and go_together(agent, other))
+            waits = waits or (ahead > 0.0 and go_together(agent, other, 1.0))
         least = other.waited if waits else least
     return least
-
-
-@inlined
-def _may_never_end(tables: CrowdTables, row: int) -> bool:
-    """Such a body's clock can be set back for ever, so others must not copy it."""
-    row = row_with_order(tables, row)
-    unit = tables.units[row]
-    repeats = unit.patterned and flies_pattern(unit, tables.flights[row])
-    repeats |= unit.order == ROUTE and tables.courses[row].ending != ONCE
-    escorts = unit.order == FOLLOW and tables.chases[row].stay
-    return repeats or escorts or unit.order == STATION or not has_goal(unit)
 
 
 @inlined

@@ -133,6 +133,7 @@ class Agent(Record):
     needs_range: bool  # It is an escort with a radius, or of a building.
     in_door: bool
     no_way: bool
+    endless: bool  # Its clock can be set back for ever, so others must not copy it.
     due: bool  # It moves in this tier.
     wants_bypass: bool
     hindered: bool  # Written by avoidance and contacts.

@@ -28,16 +28,10 @@ from ecs_movement._walls.view import MapView
 
 
 @inlined
-def _likeness(agent: Agent, other: Agent | RowLanes[Agent]) -> tuple[Any, Any]:
-    """The product of two wanted velocities, and the least that it is if they go the same way."""
+def go_together(agent: Agent, other: Agent | RowLanes[Agent], sense: float) -> Any:
+    """Whether the two want to go the same way or, if `sense` is -1, opposite ways."""
     alike = agent.wanted_x * other.wanted_x + agent.wanted_y * other.wanted_y
-    return alike, SAME_WAY * agent.wanted_speed * other.wanted_speed
-
-
-@inlined
-def go_together(agent: Agent, other: Agent | RowLanes[Agent]) -> Any:
-    alike, least = _likeness(agent, other)
-    return alike > least
+    return sense * alike > SAME_WAY * agent.wanted_speed * other.wanted_speed
 
 
 @inlined
@@ -50,9 +44,9 @@ def urge_to_veer(agent: Agent, other: Agent, lost: float, by_wall: bool, flows: 
     if other.role == ACTIVE and other.speed >= agent.speed and not other.yielding:
         ahead, left = in_frame(other.x - agent.x, other.y - agent.y, agent.wanted_x, agent.wanted_y)
         follows = (ahead > abs(left) and other.stalled < HOLDUP_TIME) or share_a_goal(agent, other)
-        alike, least = _likeness(agent, other)
-        winds = alike > 0.0 and (agent.detouring or other.detouring)
-        if winds or (follows if alike > least else flows):
+        alike = agent.wanted_x * other.wanted_x + agent.wanted_y * other.wanted_y > 0.0
+        winds = alike and (agent.detouring or other.detouring)
+        if winds or (follows if go_together(agent, other, 1.0) else flows):
             return 0.0
     return min(max(lost, 0.0), CONFINED_VEER if agent.detouring or by_wall else 1.0)
 
@@ -89,13 +83,13 @@ def two_way_time(agent: Agent, others: RowLanes[Agent], heeded: Any, dt: float) 
     x, y = agent.wanted_x, agent.wanted_y
     dx, dy = others.x - agent.x, others.y - agent.y
     in_line = abs(dy * x - dx * y) < (agent.radius + others.radius) * agent.wanted_speed
-    alike, least = _likeness(agent, others)
-    meets = heeded & in_line & (dx * x + dy * y > 0.0) & (alike < -least)
+    meets = heeded & in_line & (dx * x + dy * y > 0.0) & go_together(agent, others, -1.0)
     if bits_of(meets):  # Those that close in on one door or goal from both sides do not count.
         apart = length(others.goal_x - agent.goal_x, others.goal_y - agent.goal_y)
         meets = meets & ((apart > 0.5 * agent.way_left) | (agent.way_left == NO_GOAL))
         meets = meets & others.can_wait & ~(others.yielding | agent.yielding)
-    copied = where(alike > least, others.two_way - max(dt, MEMORY_TIME / NEWS_DEPTH), 0.0)
+    news = others.two_way - max(dt, MEMORY_TIME / NEWS_DEPTH)
+    copied = where(go_together(agent, others, 1.0), news, 0.0)
     return most_of(where(heeded, where(meets, MEMORY_TIME, copied), 0.0))
 
 
@@ -121,7 +115,7 @@ def lane_widths(agent: Agent, others: RowLanes[Agent], heeded: Any) -> tuple[flo
     scale = 1.0 / greater(length(x, y), ON_TARGET)
     ahead, aside = (dx * x + dy * y) * scale, (dy * x - dx * y) * scale
     abreast = (abs(ahead) < TOUCHING * reach) & (abs(aside) < BESIDE * reach)
-    abreast = abreast & heeded & go_together(agent, others)
+    abreast = abreast & heeded & go_together(agent, others, 1.0)
     gap = lesser(abs(aside), TOUCHING * reach)
     left = most_of(where(abreast & (aside > 0.0), others.left + gap, 0.0))
     return left, most_of(where(abreast & (aside <= 0.0), others.right + gap, 0.0))

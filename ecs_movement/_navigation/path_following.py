@@ -314,7 +314,11 @@ def _aim_at_range_edge(view: MapView, unit: Unit, path: PathState, reach: float)
                     nearest, path.aim_x, path.aim_y = angle, x, y
             else:
                 low = trial
-    return nearest < math.inf
+    if nearest < math.inf or not (path.to_range_edge and path.mode == DIRECT):
+        return nearest < math.inf
+    # From here the trials may all miss a narrow place that it found before, and it would dither.
+    in_range = length(path.aim_x - unit.goal_x, path.aim_y - unit.goal_y) <= reach
+    return in_range and sees(view, unit.x, unit.y, path.aim_x, path.aim_y, path.radius)
 
 
 @inlined

@@ -5,7 +5,7 @@ until its goal changes, so one whose way is clear costs nothing.
 
 Only two things set the clock back: the unit gets nearer than it has ever been, or so does the
 queue that it is in. Neither can happen for ever. Winning back lost ground only pauses it, and each
-long way round other bodies puts it forward.
+setback puts it forward.
 """
 
 import math
@@ -170,8 +170,11 @@ def _measure(tables: ProgressTables, row: int, dt: float) -> None:
     if shift > 0.0:  # Only the unit's own travel counts, for it or against it.
         moved_off = distance - length(progress.goal_x - unit.x, progress.goal_y - unit.y)
         progress.nearest, progress.best = progress.nearest + moved_off, progress.best + moved_off
-    if tables.detours[row].is_bypass and way_left - setback > progress.nearest + _SETBACK * radius:
+    lost = way_left - setback - progress.nearest
+    if tables.detours[row].is_bypass and lost > _SETBACK * radius:
         progress.waited += PATIENCE / _MOST_BYPASSES
+    elif lost > 0.0 and progress.stalled <= _WALKING:  # Or it could dither between two ways.
+        progress.waited += min(lost / max(speed, ON_TARGET), _WALKING)
     progress.nearest = max(progress.nearest, way_left - setback, 0.0)
     progress.tracked, progress.goal_x, progress.goal_y = True, unit.goal_x, unit.goal_y
 

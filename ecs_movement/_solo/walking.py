@@ -194,7 +194,7 @@ def _meets_a_body(tables: Walk, walker: Walker, dt: float) -> bool:
         vx, vy, reach = other.vx, other.vy, GRAZE * (agent.radius + other.radius)
         if not tables.walks[other.row]:
             vx, vy = _mean_velocity(crowd.units[other.row], other.x, other.y, walker.until)
-        elif not (share_a_goal(agent, other) or go_together(agent, other)):
+        elif not (share_a_goal(agent, other) or go_together(agent, other, 1.0)):
             vx, vy, reach = 0.0, 0.0, reach + other.speed * walker.time  # It may turn any way.
         x, y = other.x + vx * walker.time, other.y + vy * walker.time
         from_x, from_y = origin.x - x + vx * dt, origin.y - y + vy * dt

@@ -11,7 +11,7 @@ from map_support import length_of, use
 from support import DT, listen, where
 
 import ecs_movement as em
-from ecs_movement.testing import record, run
+from ecs_movement.testing import record, run, run_until
 
 pytestmark = [pytest.mark.usefixtures("movement_world"), pytest.mark.heavy]
 
@@ -262,3 +262,27 @@ def test_four_formations_that_each_wait_for_the_next_all_arrive():
         anchors.append(em.create_formation(members, em.Box(26)))
         em.move(anchors[-1], 45 * right + 400 * way)
     assert endings(anchors, 25) == ["arrived"] * 4
+
+
+@pytest.mark.parametrize("rate", [20, 60])
+@pytest.mark.parametrize("start", [215, 240, 300])
+def test_a_unit_keeps_to_the_one_nook_from_which_a_hidden_goal_is_in_range(rate, start):
+    blocked = np.zeros((12, 12), bool)
+    blocked[4, 4:6] = blocked[3, 4] = blocked[3, 6] = True
+    use(blocked, 32)
+    unit = body((start, 136), radius=6)
+    em.move(unit, (171, 122), radius=31.6)
+    assert run_until(em.ARRIVED, unit, dt=1 / rate) < (start - 200) / 100 + 0.1
+
+
+def test_a_unit_that_is_turned_back_again_and_again_gives_up():
+    """Each of two doors shuts as it sets off for it, which costs it nothing but the ground."""
+    blocked = np.zeros((30, 9), bool)
+    blocked[:, 4] = True
+    grid, failed = use(blocked, 32), listen(em.FAILED)
+    body((50, 250), (250, 250))
+    for turn in range(200):
+        grid.set_blocked(2, 4, turn % 2 == 1)
+        grid.set_blocked(27, 4, turn % 2 == 0)
+        run(0.4, dt=0.1)
+    assert [each.reason for each in failed] == ["blocked"]

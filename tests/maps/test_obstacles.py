@@ -115,13 +115,14 @@ def test_with_no_range_it_is_reached_by_touching_it():
     assert travel(unit, 5)[1] == "arrived" and where(unit)[0] == pytest.approx(272, abs=0.2)
 
 
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("mover", MOVERS)
-def test_it_is_attacked_from_all_sides(mover):
+def test_it_is_attacked_from_all_sides(mover, seed):
     """By more than three sides have room for. None gives up while there is a place in range."""
     building = build(em.Obstacle.rectangle(80, 80))
     arrived, failed = listen(em.ARRIVED), listen(em.FAILED)
     turn = [em.TurnRadius(12)] * (mover == "turning")
-    for at in block(25, 16, (90, 300)):
+    for at in block(25, 16, (90 + seed, 300 + 2 * seed)):
         spawn(em.Body(6), em.MoveTarget.following(building, radius=10), *turn, mover=mover, at=at)
     em.subscribe(em.ARRIVED, lambda event: em.stop(event.entity, hold=True))
     run(40)

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from traffic.games import SITUATIONS, Game
-from traffic.levels import read_moving_ai
+from traffic.levels import Level, read_moving_ai
 from traffic.peer import play_rvo2
-from traffic.scenes import SCENES, play
+from traffic.scenes import SCENES, across_level, play
 
 LARGEST_LEVEL = 256  # Cells a side. The judge's own searches would take too long on more.
 WITH_PEER = ("corner", "hairpin", "crossing", "crossing_to_points")
@@ -18,9 +18,13 @@ COLUMNS = (
 )
 
 
-def games(options):
+def real_levels(options):
     levels = sorted(options.maps.glob("*.map")) if options.maps else []
-    levels = [each for each in levels if max(read_moving_ai(each).shape) <= LARGEST_LEVEL]
+    return [each for each in levels if max(read_moving_ai(each).shape) <= LARGEST_LEVEL]
+
+
+def games(options):
+    levels = real_levels(options)
     for situation in options.situations:
         for seed in range(options.seed, options.seed + options.games):
             if situation != "real_level":
@@ -97,7 +101,12 @@ def main():
     parser.add_argument("--scenes", action="store_true", help="play the small scenes instead")
     options, outcomes, worst = parser.parse_args(), [], []
     if options.scenes:
-        show_scenes(range(options.seed, options.seed + options.games))
+        show_scenes(seeds := range(options.seed, options.seed + options.games))
+        levels = [Level(read_moving_ai(each)) for each in real_levels(options)]
+        if ratios := [across_level(level, seed) for level in levels for seed in seeds]:
+            print(
+                f"60 across a level: {np.mean(ratios):.2f}x a lone unit; worst {max(ratios):.2f}x"
+            )
         return
     for game in games(options):
         outcome = game.play()

@@ -243,3 +243,20 @@ def play(name, seed=0, rate=60, limit=60, speed=SPEED):
             esper.process(scene.dt)
             trail.append(em.positions(scene.units))
         return Flow(scene, np.array(trail))
+
+
+def across_level(level, seed):
+    """How long 60 take to cross a Level and gather at one point, over a lone unit's time."""
+    start, goal = level.two_ends(np.random.default_rng(seed))
+    times = []
+    for count in 60, 1:
+        with fresh_world():
+            scene = Scene(seed)
+            scene.use(level.blocked)
+            scene.spawn(20 * level.round(start, count), 20 * goal)
+            for tick in range(1, 300 * 60):
+                esper.process(scene.dt)
+                if not esper.get_component(em.MoveTarget):
+                    times.append(tick)
+                    break
+    return times[0] / times[1]

@@ -141,7 +141,9 @@ class Body(Component):
         colliders.flying[row], colliders.team[row] = self.flying, self.team
         self._note_throttle(store, row)
         filters.layer[row], filters.mask[row] = signed(self.layer), signed(self.mask)
-        store.feature(Crowd).has_layers |= self.layer != 1 or self.mask != -1
+        crowd = store.feature(Crowd)
+        crowd.has_layers |= self.layer != 1 or self.mask != -1
+        crowd.layers_are_for = None
         if FullSpeed in store.tables or self.terrain is not None:
             store.feature(TerrainClasses).give(row, shares_of(self.terrain))
         store.table(Rest).fields.asleep[row] = False
@@ -194,7 +196,7 @@ class Crowd(Feature):
         self._altitudes: list[tuple[int, int]] = []  # The spans of places: ground, then air.
         self.has_layers = False  # Some body has had a layer or a mask of its own.
         self._layers: list[int] = []
-        self._layers_as_of = -1  # The store's revision.
+        self.layers_are_for: Ints | None = None  # The rows, until any Body changes.
         self._count = self._capacity = 0
         self._summary, self._extents = Table(Summary, 1), Table(PackExtent, KEPT_EXTENTS)
         self._measured_on = -1  # The WorldMap's revision.
@@ -297,10 +299,10 @@ class Crowd(Feature):
         """The layers that get grids of their own, so that a body can skip those that it ignores."""
         if not self.has_layers:
             return [ANY_LAYER]
-        if self._layers_as_of != self.store.revision:
+        if self.layers_are_for is not rows:
             layers = np.unique(self.store.table(ContactFilter).array["layer"][rows]).tolist()
             apart = 1 < len(layers) <= _MOST_LAYERS and ANY_LAYER not in layers
-            self._layers, self._layers_as_of = layers if apart else [ANY_LAYER], self.store.revision
+            self._layers, self.layers_are_for = layers if apart else [ANY_LAYER], rows
         return self._layers
 
     def _add_grids(self, rows: Ints, flying: bool, layer: int, used: int, dt: float) -> int:

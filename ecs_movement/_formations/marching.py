@@ -49,7 +49,7 @@ class Marching(Feature):
         self.stages = 0  # A bit for each stage that will run in this tick.
         self._membership = store.feature(Membership)
         self._anchors = store.table(Anchor)
-        self._revision = -1  # The store's, at the last tick,
+        self._revision = -1  # Of settings and speeds, at the last tick,
         self._revised = True  # and whether it had changed.
         self._classes_revision = -1
         self._among_walls = False  # Some formation may be in files.
@@ -79,7 +79,9 @@ class Marching(Feature):
                 self._look_for_room(dt)
 
     def number_tiers(self, dt: float) -> None:
-        self._revised, self._revision = self._revision != self.store.revision, self.store.revision
+        terrain = self.store.features.get(TerrainClasses)
+        revision = self.store.revision + (terrain.speed_changes if terrain else 0)
+        self._revised, self._revision = self._revision != revision, revision
         for tier, rows in enumerate(self._membership.by_level(), 1):
             number_tier(rows, tier, self.stages, self.store.table(Unit).rows)
 

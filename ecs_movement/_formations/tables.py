@@ -1,5 +1,6 @@
 """What the formation kernels keep for each anchor and each member."""
 
+import math
 from typing import NamedTuple
 
 from ecs_movement._crowd.tables import CrowdState
@@ -73,8 +74,9 @@ class Anchor(Record, saved_as="anchor"):
     acceleration: float
     braking: float
     minimum: float  # 0 unless all are aircraft.
-    turn_radius: float  # 0 if nobody has one.
-    turn_rate: float  # inf if nobody has one.
+    # The next tick's look for room reads these two before they are found again.
+    turn_radius: float = cached(0.0, math.inf)  # 0 if nobody has one.
+    turn_rate: float = cached(0.0, math.inf)  # inf if nobody has one.
     inertia: bool  # Somebody has it.
 
     # Within a tick.

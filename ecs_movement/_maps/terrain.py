@@ -69,6 +69,7 @@ class TerrainClasses(Feature):
         super().__init__(store)
         self.tables: list[Shares | None] = [None]  # By number.
         self.revision = 0
+        self.speed_changes = 0  # Ticks in which the ground has changed some unit's top speed.
         self._arrays = [as_array(None)]
         self.members = RowSet()  # The bodies that have a table.
         self._numbers: dict[Shares | None, int] = {None: 0}

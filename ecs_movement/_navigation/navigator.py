@@ -171,7 +171,8 @@ class Navigator(Feature, saved_as="map"):
             disturb_travellers(store.row_count, relinked, self._paths.rows)
         if world_map.classes.members and world_map.grid is not None:
             tables = store.rows_of((Unit, Collider, OwnTerrain, FullSpeed, Course))
-            store.revision += set_speeds(world_map.view, world_map.classes.members.rows, *tables)
+            classes = world_map.classes
+            classes.speed_changes += set_speeds(world_map.view, classes.members.rows, *tables)
 
     def _disturb(self, frame: Frame, edits: Points) -> None:
         store, world_map, grid = self.store, self.world_map, self.world_map.grid

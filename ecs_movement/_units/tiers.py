@@ -20,7 +20,7 @@ class Tiers(Feature):
 
     def due(self, rows: Ints) -> Ints:
         """Those of these rows that are in the tier that is moving."""
-        if self.anchors is None:
+        if self.anchors is None or not len(rows):
             return rows
         due = np.empty(len(rows), np.int64)
         return due[: _list_tier(rows, self.moving, self.store.table(Unit).rows, due)]

@@ -4,11 +4,12 @@ import esper
 import numpy as np
 import pytest
 from formation_support import formation_of, gaps, nearest_pair, slots, squad, teleport, total_turn
+from save_support import load, saved
 from scipy.spatial.distance import pdist
 from support import DT, listen, spawn, where
 
 import ecs_movement as em
-from ecs_movement.testing import record, run, run_until
+from ecs_movement.testing import fresh_world, record, run, run_until
 
 pytestmark = pytest.mark.usefixtures("movement_world")
 
@@ -179,3 +180,20 @@ def test_ships_with_one_speed_do_not_slip_back_into_a_wall_for_a_straggler():
     teleport(last, 20, 200)
     em.move(anchor, (504, 200))
     assert run_until(em.ARRIVED, anchor, dt=0.1) == pytest.approx(10, abs=0.2)
+
+
+@pytest.mark.heavy
+def test_slots_move_out_of_a_wall_alike_after_a_load():
+    wall_with_door(slice(0, 2))
+    squad(em.Box(25), 9, at=(450, 300), body=8)
+    run(DT)
+    em.get_map().set_blocked(slice(20, 40), slice(47, 50), True)
+    run(10 * DT)
+    for _ in range(4):
+        data = saved()
+        run(DT)
+        expected = em.state_hash()
+        with fresh_world():
+            load(data)
+            run(DT)
+            assert em.state_hash() == expected

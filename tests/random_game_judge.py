@@ -204,5 +204,9 @@ def is_within_minutes(entity):
         speed and speed.inertia and held(entity, em.Position)
     ):  # It may still have the momentum of an earlier Speed.
         drifts = drifts or speed_of(entity) ** 2 > 200 * speed.value * speed.braking
-    slow = drifts or 0 < top_speed(entity) < 10
+    turn = turn_limit(entity)  # An anchor takes the circle of its quickest aircraft.
+    is_wide = (
+        isinstance(turn, em.TurnRadius) and math.tau * turn.value > 100 * top_speed(entity) > 0
+    )
+    slow = drifts or is_wide or 0 < top_speed(entity) < 10
     return not (far or slow) and all(map(is_within_minutes, members))

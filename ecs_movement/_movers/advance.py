@@ -368,11 +368,15 @@ def follow_curve(
         step = min(curve_step(unit, flight), dt)
         dt, turn_time, owed = dt - step, max(step - owed, 0.0), max(owed - step, 0.0)
         if turn_time < step or not bend_to_goal(unit, flight, step):
+            facing_x, facing_y = unit.heading_x, unit.heading_y
             spare = approach(unit, course, flight, step, turn_time)
-            for _ in range(ahead if spare >= 0.0 else 0):
+            if spare < 0.0:
+                continue
+            for _ in range(ahead):
                 pass_waypoint(unit, course, signal, waypoints)
-            if spare >= 0.0:  # The caller finds it on its goal, even with no time left.
-                return max(dt + spare, 1e-300)
+            if unit.mover == SEEK:  # Time that it has spent on turning is not spare.
+                spare = min(spare, turn_time - angle_from(unit, facing_x, facing_y) / unit.turn)
+            return max(dt + spare, 1e-300)  # The caller finds it on its goal, even with no time.
     return 0.0
 
 

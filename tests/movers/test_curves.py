@@ -148,3 +148,18 @@ def test_a_loop_far_smaller_than_its_turn_never_stops_a_seeker_dead(dt):
     esper.create_entity(em.Position(-55, 0), em.Heading(0), speed, em.TurnRate(8), route)
     speeds = [run(dt, dt=dt) or speed.current for _ in range(round(2 / dt))]
     assert speeds[0] == 100 and np.diff(speeds).min() >= -20 * dt - 1e-9
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("dt", [0.5, 3])
+@pytest.mark.parametrize("repeat", ["bounce", "loop"])
+def test_a_seeker_keeps_to_its_turn_rate_round_the_ends_of_a_curve(repeat, dt):
+    rng, rate = np.random.default_rng(0), 2 / dt
+    for _ in range(200):
+        legs = rng.choice([0.5, 4, 40]) * np.exp(0.01j * rng.uniform(-7, 7) * np.arange(12) ** 2)
+        route = em.Route(np.cumsum(legs).view(float).reshape(-1, 2), repeat=repeat)
+        pose = em.Position(*rng.uniform(-50, 50, 2)), em.Heading(rng.uniform(-3, 3))
+        speed = em.Speed(rng.choice([30, 100, 2000]), braking=rng.choice([20, 400, math.inf]))
+        esper.create_entity(*pose, speed, em.TurnRate(rate), route)
+    turns = np.diff(np.unwrap(record(30 * dt, dt=dt).headings, axis=0), axis=0)
+    assert abs(turns).max() <= rate * dt + 1e-9

@@ -28,6 +28,9 @@ class GameMoved(Feature):
 
     def discard(self, row: int) -> None:
         self._members.discard(row)
+        units = self.store.table(Unit).fields
+        if units.speed[row] == 0.0:  # What was measured is no momentum.
+            units.vx[row] = units.vy[row] = 0.0
 
     def measure(self, dt: float) -> None:
         if self._members:

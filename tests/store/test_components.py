@@ -210,3 +210,12 @@ def test_an_array_of_no_dimensions_is_a_number():
     esper.process(three)
     assert where(unit) == (3, 3)
     assert em.positions([np.array(unit)]).tolist() == [[3, 3]]
+
+
+def test_a_unit_that_the_game_moved_is_at_rest_once_it_has_a_speed(movement_world):
+    unit = esper.create_entity(position := em.Position(0, 0))
+    for position.x in 0, 5:
+        esper.process(0.1)
+    assert em.velocities(unit).tolist() == [[50, 0]]
+    esper.add_component(unit, speed := em.Speed(100, braking=20))
+    assert speed.current == 0 and not em.velocities(unit).any()

@@ -21,6 +21,7 @@ GAMES = [
     ("formation", 310049),  # Vehicles take long to dock among trees.
     ("formation", 500077),  # Tanks whose slots have moved out of a wall need room to turn.
     ("formation", 500203),  # Tanks halt in files, and need room to turn.
+    ("formation", 700157),  # It re-forms while most of its vehicles still queue among trees.
     ("opposing", 100157),  # A vehicle loses sight of its aim, half way along a long leg.
     ("opposing", 400022),  # Vehicles come to wait across a lane.
     ("one_point", 0),

@@ -200,9 +200,7 @@ def is_within_minutes(entity):
     members = getattr(held(entity, em.Formation), "members", ())
     speed = held(entity, em.Speed)
     drifts = speed and speed.inertia and speed.minimum > 20 * min(speed.acceleration, speed.braking)
-    if (
-        speed and speed.inertia and held(entity, em.Position)
-    ):  # It may still have the momentum of an earlier Speed.
+    if speed and held(entity, em.Position):  # It may still have the momentum of an earlier Speed.
         drifts = drifts or speed_of(entity) ** 2 > 200 * speed.value * speed.braking
     turn = turn_limit(entity)  # An anchor takes the circle of its quickest aircraft.
     is_wide = (

@@ -99,7 +99,7 @@ def keep_time(
     """Hold the units that wait at a point, and send on those whose time is up."""
     for row in rows:
         unit, course = units[row], courses[row]
-        if not course.started or not (course.waits or unit.inertia):
+        if not course.started:  # Even a unit with no inertia may have had some a tick ago.
             continue
         course.delay = 0.0
         if course.pause > 0.0 and course.pause >= dt and can_stop(unit):

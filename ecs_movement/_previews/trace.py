@@ -80,11 +80,6 @@ def trace(copy: Rehearsal, legs: int, tick: float, points: Points) -> tuple[int,
 
     pursuing = unit.order == FOLLOW and length(prey.vx, prey.vy) > 0.0
     endless = unit.order == DRIVE or (unit.order == FOLLOW and chase.stay)
-    if pursuing:
-        dx, dy = prey.x - unit.x, prey.y - unit.y
-        uncatchable = intercept_time(dx, dy, prey.vx, prey.vy, cruise_speed(unit)) == math.inf
-    else:
-        uncatchable = False
     for _ in range(legs + _MOST_STEPS):
         step, spare = tick, -1.0
         if course.pause > 0.0 and unit.order == ROUTE:
@@ -124,6 +119,9 @@ def trace(copy: Rehearsal, legs: int, tick: float, points: Points) -> tuple[int,
             if not has_next_waypoint(unit, course):
                 return count, math.inf if endless else time + time_to_face(unit, course)
             pass_waypoint(unit, course, signal, copy.waypoints)
+        # Quicker prey can be met only until it has gone by.
+        dx, dy, speed = prey.x - unit.x, prey.y - unit.y, cruise_speed(unit)
+        uncatchable = pursuing and intercept_time(dx, dy, prey.vx, prey.vy, speed) == math.inf
         if signal.passes >= legs or (time >= GLIMPSE and (unit.order == DRIVE or uncatchable)):
             break
     return count, math.inf

@@ -181,3 +181,13 @@ def test_a_unit_with_a_turn_limit_is_as_without(mover):
     ]
     assert np.array_equal(*record(6, units).positions.swapaxes(0, 1))
     assert where(units[1])[0] > -90
+
+
+def test_a_unit_that_loses_its_inertia_no_longer_slows_for_the_next_corner():
+    limits = {"acceleration": 400, "braking": 100}
+    route = em.Route([(100, 0), (0, 5), (300, 300)])
+    unit = esper.create_entity(em.Position(0, 0), em.Speed(100, inertia=True, **limits), route)
+    run(0.3)
+    esper.add_component(unit, speed := em.Speed(100, **limits))
+    run(0.75)
+    assert speed.current == 100

@@ -181,3 +181,11 @@ def test_a_vehicle_does_not_catch_prey_that_was_coming_at_it_and_turned_away():
     esper.add_component(prey, em.Drive(200, 0))
     esper.process(0.5)
     assert esper.has_component(chaser, em.MoveTarget)
+
+
+def test_the_preview_of_a_chase_ends_once_quicker_prey_has_gone_by():
+    prey = spawn(em.Drive(-2000, 0), at=(700, 0), speed=2000)
+    chaser = spawn(em.MoveTarget.following(prey), at=(0, 3), speed=30)
+    esper.process(DT)
+    assert em.eta(chaser) == math.inf
+    assert abs(em.planned_path(chaser)).max() < 3 * 30

@@ -201,7 +201,8 @@ def is_within_minutes(entity):
     speed = held(entity, em.Speed)
     drifts = speed and speed.inertia and speed.minimum > 20 * min(speed.acceleration, speed.braking)
     if speed and held(entity, em.Position):  # It may still have the momentum of an earlier Speed.
-        drifts = drifts or speed_of(entity) ** 2 > 200 * speed.value * speed.braking
+        pace = min([speed.value, *filter(None, map(top_speed, members))])
+        drifts = drifts or speed_of(entity) ** 2 > 200 * pace * speed.braking
     turn = turn_limit(entity)  # An anchor takes the circle of its quickest aircraft.
     is_wide = (
         isinstance(turn, em.TurnRadius) and math.tau * turn.value > 100 * top_speed(entity) > 0

@@ -18,7 +18,14 @@ from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import NEXT, prefetch
 from ecs_movement._kernels.records import Int8, Ints, Record, Rows, cached
 from ecs_movement._kernels.threads import spread
-from ecs_movement._movers.abilities import can_pivot, can_stop, pivot_rate, turn_time, turn_width
+from ecs_movement._movers.abilities import (
+    can_pivot,
+    can_stop,
+    has_inertia,
+    pivot_rate,
+    turn_time,
+    turn_width,
+)
 from ecs_movement._movers.motion import faces_goal_heading, goal_distance, is_at_goal, passes_goal
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.polylines import Polylines, Vertex
@@ -228,7 +235,9 @@ def _patience(unit: Unit, holdup: Holdup, radius: float, dt: float) -> float:
     if holdup.no_way and not _prey_moves(unit):
         return _WITH_NO_WAY + turn
     may_clear = holdup.bodies or holdup.threat or _prey_moves(unit)
-    run_up = radius / speed + speed / unit.acceleration + speed / unit.braking
+    run_up = radius / speed + speed / unit.braking
+    if can_stop(unit) or has_inertia(unit):  # Any other aircraft is under way already.
+        run_up += speed / unit.acceleration
     slowness = _TURNS_ALLOWED * turn + 2.0 * run_up + _LEAST_TICKS * dt
     return (PATIENCE if may_clear else _AMONG_WALLS) + slowness
 

@@ -1,5 +1,6 @@
 """When an order is given up does not depend on what else steers the unit."""
 
+import esper
 import numpy as np
 import pytest
 from map_support import travel, use
@@ -7,7 +8,7 @@ from pytest import approx
 from support import jittered, spawn
 
 import ecs_movement as em
-from ecs_movement.testing import fresh_world
+from ecs_movement.testing import fresh_world, run_until
 
 pytestmark = pytest.mark.usefixtures("movement_world")
 
@@ -45,3 +46,13 @@ def test_a_faint_behaviour_is_not_taken_for_a_crowd(turn, tolerance, seed):
     faint = trip_by_a_wall(em.MoveTarget(500, 500), em.Wander(weight=1e-6), *turn, at=at)
     assert (plain[1], faint[1]) == ("arrived", "arrived")
     assert faint[0] == approx(plain[0], rel=tolerance)
+
+
+@pytest.mark.heavy
+def test_an_aircraft_gets_no_extra_time_for_being_slow_to_speed_up():
+    blocked = np.ones((5, 12), bool)
+    blocked[2, 1:8] = False
+    em.set_map(em.GridMap(blocked, 20))
+    limits = em.Speed(2000, minimum=1000, acceleration=20)
+    unit = esper.create_entity(em.Position(100, 50), limits, em.Body(4), em.MoveTarget(50, 500))
+    assert run_until(em.FAILED, unit, timeout=300, dt=0.1) < 30

@@ -122,8 +122,8 @@ def _find_safe(
     in_way, by_walls = divmod(excluding(planes, vx, vy, 1e-9 * agent.speed), 1 << WALL_PLANES)
     obstacle = place_of(keys[lowest_bit(in_way)]) if in_way else NOBODY  # The nearest.
     agent.hindered |= obstacle != NOBODY
-    # A veer would turn a body that has a way out of a nook back into it.
-    is_led = agent.jammed and agent.detouring and tables.paths[agent.row].pinned > 0
+    # In a jam, a veer would only undo a search that found a way out of a nook, or found none.
+    is_led = agent.jammed and (agent.no_way or tables.paths[agent.row].pinned > 0)
     veers = agent.role == ACTIVE and not (state.yielding or is_led)
     state.two_way = max(agent.two_way - dt, two_way * (agent.role == ACTIVE), 0.0)
     if on_map and veers and state.two_way > 0.0 and should_keep_right(view, agent):

@@ -6,8 +6,10 @@ import json
 import struct
 
 import numpy as np
+from support import DT
 
 import ecs_movement as em
+from ecs_movement.testing import fresh_world, run
 
 HEADER = struct.Struct("<8sIQQ32s")
 
@@ -55,3 +57,14 @@ def forge(data, rng):
             extremes = np.array([0, -1, 1, 2, 3, 17, 127, 10**6, 2**31 - 1, 2**62])
             array[rng.integers(len(array))] = rng.choice(extremes).astype(array.dtype)
     return sealed(manifest, body)
+
+
+def check_next_tick_after_a_load():
+    """Run a tick, and require the same of a world that is loaded from just before it."""
+    data = saved()
+    run(DT)
+    expected = em.state_hash()
+    with fresh_world():
+        load(data)
+        run(DT)
+        assert em.state_hash() == expected

@@ -7,6 +7,7 @@ import esper
 import numpy as np
 import pytest
 from crowds import KINDS, block, body
+from save_support import check_next_tick_after_a_load
 from scipy.optimize import minimize
 from support import DT, spawn
 
@@ -120,10 +121,4 @@ def test_an_idle_body_follows_nobody_after_a_load():
     run(DT)
     esper.delete_entity(decoy, immediate=True)
     em.move(walker, (300, 0))
-    em.save(file := io.BytesIO())
-    run(DT)
-    expected = em.state_hash()
-    with fresh_world():
-        em.load(io.BytesIO(file.getvalue()))
-        run(DT)
-        assert em.state_hash() == expected
+    check_next_tick_after_a_load()

@@ -4,12 +4,12 @@ import esper
 import numpy as np
 import pytest
 from formation_support import formation_of, gaps, nearest_pair, slots, squad, teleport, total_turn
-from save_support import load, saved
+from save_support import check_next_tick_after_a_load
 from scipy.spatial.distance import pdist
 from support import DT, listen, spawn, where
 
 import ecs_movement as em
-from ecs_movement.testing import fresh_world, record, run, run_until
+from ecs_movement.testing import record, run, run_until
 
 pytestmark = pytest.mark.usefixtures("movement_world")
 
@@ -190,10 +190,4 @@ def test_slots_move_out_of_a_wall_alike_after_a_load():
     em.get_map().set_blocked(slice(20, 40), slice(47, 50), True)
     run(10 * DT)
     for _ in range(4):
-        data = saved()
-        run(DT)
-        expected = em.state_hash()
-        with fresh_world():
-            load(data)
-            run(DT)
-            assert em.state_hash() == expected
+        check_next_tick_after_a_load()

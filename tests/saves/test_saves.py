@@ -9,7 +9,7 @@ import esper
 import numpy as np
 import pytest
 from busy_world import build_busy_world
-from save_support import forge, load, saved
+from save_support import check_next_tick_after_a_load, forge, load, saved
 from support import DT, listen, spawn, where
 
 import ecs_movement as em
@@ -120,13 +120,7 @@ def test_a_leader_that_dodges_its_own_members_continues_bit_for_bit():
     members = [spawn(em.Body(8), at=(40, y)) for y in (-30, -5, 20, 45)]
     em.create_formation(members, em.Line(20), leader=hero)
     for _ in range(90):
-        data = saved()
-        run(DT)
-        expected = em.state_hash()
-        with fresh_world():
-            load(data)
-            run(DT)
-            assert em.state_hash() == expected
+        check_next_tick_after_a_load()
 
 
 def test_the_hash_sees_a_last_bit():

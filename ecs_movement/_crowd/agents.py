@@ -85,21 +85,22 @@ def pick_class(
     ceiling: float,
     take_all: bool,
     picked: Ints,
-) -> tuple[int, float, int]:
+) -> tuple[int, float, int, tuple[int, int]]:
     """List a layer's largest bodies under `ceiling`: their count and radius, and how many remain.
 
-    Those that remain are smaller.
+    Those that remain are smaller. Last come the bits that are in all their layers, and masks.
     """
-    largest, found, count = 0.0, 0, 0
+    largest, found, count, layers, masks = 0.0, 0, 0, -1, -1
     for row in rows:
         collider = tables.colliders[row]
         in_layer = layer == ANY_LAYER or tables.filters[row].layer == layer
         if in_layer and collider.flying == flying and collider.radius < ceiling:
             largest, picked[found], found = max(largest, collider.radius), row, found + 1
+            layers, masks = layers & tables.filters[row].layer, masks & tables.filters[row].mask
     for row in picked[:found]:
         picked[count] = row
         count += take_all or tables.colliders[row].radius >= largest / SIZE_RATIO
-    return count, largest, found - count
+    return count, largest, found - count, (layers, masks)
 
 
 @kernel

@@ -181,6 +181,7 @@ class _SizeClass:
     first: int  # The place of its first body.
     largest: float
     layers: int  # The bits that its bodies may have.
+    shared: tuple[int, int]
 
     def __init__(self, capacity: int) -> None:
         self.index = NeighbourIndex()
@@ -286,7 +287,9 @@ class Crowd(Feature):
                     used = self._add_grids(rows, flying, layer, used, dt)
             # The fullest grid comes first, since what it yields narrows the search of the others.
             for each in sorted(self._classes[flying][:used], key=lambda each: -each.grid.count):
-                among = Among(each.grid, each.first, each.largest, each.layers, *bodies)
+                among = Among(
+                    each.grid, each.first, each.largest, each.layers, each.shared, *bodies
+                )
                 inputs = first, among, tables.agents, each.guesses, tables.neighbours
                 spread(find_neighbours, self._count - first, _BODIES_PER_THREAD, *inputs)
             if used:
@@ -311,13 +314,13 @@ class Crowd(Feature):
         picked, ceiling, summary = store.scratch_rows, math.inf, self._summary.fields
         for left in range(_MOST_CLASSES, 0, -1):
             wanted = flying, layer, ceiling, left == 1
-            count, largest, smaller = pick_class(rows, tables, *wanted, picked)
+            count, largest, smaller, shared = pick_class(rows, tables, *wanted, picked)
             if not count:
                 break
             if used == len(classes):
                 classes.append(_SizeClass(store.capacity))
             each = classes[used]
-            each.first, each.largest, each.layers = self._count, largest, layer
+            each.first, each.largest, each.layers, each.shared = self._count, largest, layer, shared
             each.grid = each.index.build(tables.units, picked[:count], _CELL_SIZE * largest)
             summary.largest[0] = max(summary.largest[0], largest)
             inputs = each.first, store.feature(Tiers).moving, dt, picked, each.grid.places

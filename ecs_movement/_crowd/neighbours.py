@@ -70,7 +70,8 @@ class Among(NamedTuple):
     grid: Grid
     first: int  # The place of its first.
     largest: float  # Of their radii.
-    layers: int
+    layers: int  # The bits that any of their layers may have,
+    shared: tuple[int, int]  # and those that are in all their layers, and all their masks.
     discs: Rows[Disc]
     filters: Rows[ContactFilter]  # Empty if all bodies meet.
 
@@ -130,6 +131,17 @@ def _meets_any(disc: Disc, among: Among) -> bool:
 
 
 @inlined
+def _meet_all(rows: Lanes, among: Among) -> bool:
+    if not len(among.filters):
+        return True
+    own, (layers, masks) = (
+        RowLanes(among.filters, (rows[0], rows[1], rows[2], rows[3])),
+        among.shared,
+    )
+    return not bits_of((own.mask & layers == 0) | (own.layer & masks == 0) | (own.family != 0))
+
+
+@inlined
 def _find_for_group(
     first: int, last: int, among: Among, agents: Rows[Agent], guesses: Floats, neighbours: IntGrid
 ) -> None:
@@ -169,6 +181,7 @@ def _find_for_group(
 def _search(seekers: _Seekers, among: Among, reach: Lanes, search: _Search) -> None:
     """Merge in the bodies whose centres are within reach, a row of cells at a time."""
     grid, size, count = among.grid, among.grid.cell_size, 0
+    meet_all = _meet_all(seekers.rows, among)
     left, right = _cells_within(seekers.x, reach, size)
     bottom, top = _cells_within(seekers.y, reach, size)
     # Only then can two of its rows share a bucket, and a body be found twice.
@@ -190,7 +203,7 @@ def _search(seekers: _Seekers, among: Among, reach: Lanes, search: _Search) -> N
             if count + 4 * _MOST_PER_CELL >= _MOST_CANDIDATES:
                 _keep_nearest(seekers, among, count, search)
                 count = 0
-            if end - begin > _MOST_PER_CELL or wraps or len(among.filters):
+            if end - begin > _MOST_PER_CELL or wraps or not meet_all:
                 count = _sift(seekers, among, begin, end, cell_y, wraps, reach, count, search)
                 continue
             for place in range(among.first + begin, among.first + end):

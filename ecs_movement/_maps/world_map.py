@@ -22,10 +22,9 @@ from ecs_movement._maps.terrain import TerrainClasses
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
 from ecs_movement._walls.canvas import WallCanvas
-from ecs_movement._walls.raster import Window, mark_terrain, measure_clearance
+from ecs_movement._walls.raster import Window, bar_kinds, measure_clearance
 from ecs_movement._walls.view import (
     ANY_THAT_MOVES,
-    KIND_PLANE,
     KINDS,
     MOST_CLEARANCE,
     MOST_WEIGHT,
@@ -78,8 +77,8 @@ class WorldMap(Feature):
     def catch_up_with_classes(self) -> None:
         if self._classes_read != self.classes.revision and self.frame is not None:
             self._classes_read, self.revision = self.classes.revision, self.revision + 1
-            self.view = self.view._replace(classes=self._class_records())
-            self.view = self.view._replace(weighted=len(self.view.costs) > 0)
+            classes = self._class_records()
+            self.view = self.view._replace(classes=classes, weighted=len(self.view.costs) > 0)
 
     def _take_in_edits(self, ways: Rows[LinkWay]) -> None:
         grid, obstacles, frame = self.grid, self.obstacles, self.frame
@@ -93,7 +92,7 @@ class WorldMap(Feature):
         if frame is None:
             self.frame, self.view = None, NO_MAP
             return
-        if frame != self.frame or self._planes() * frame.height != len(self.view.cells):
+        if frame != self.frame or self._has_terrain() != (len(self.view.kinds) > 0):
             self._begin(frame)
             return
         boxes = [each.shifted(frame.map_row, frame.map_column) for each in edits]
@@ -108,19 +107,19 @@ class WorldMap(Feature):
     def _may_reframe(self) -> bool:
         return self._is_new or self.grid is None or self.grid._is_open
 
-    def _planes(self) -> int:
-        return 1 if self.grid is None or self.grid._terrain is None else KIND_PLANE + 1
+    def _has_terrain(self) -> bool:
+        return self.grid is not None and self.grid._terrain is not None
 
     def _begin(self, frame: Frame) -> None:
         shape = frame.height, frame.width
         self.frame, self.log, self._canvas = frame, EditLog(shape), WallCanvas(*frame[:5])
-        cells = np.zeros((self._planes() * frame.height, frame.width), np.uint8)
-        cells[: KIND_PLANE * frame.height] = OPEN_MARGIN if frame.is_open else SOLID
+        self._barred: list[tuple[int, ...]] = [()]  # The kinds that are solid in each plane.
         self._kind_counts = np.zeros(KINDS, np.int64)
         # Kind 0 is everywhere until the map's kinds are copied in, and outside an open map.
         self._kind_counts[0] = frame.is_open + (0 if self.grid is None else self.grid._solid.size)
         self.view = NO_MAP._replace(
-            cells=cells,
+            cells=np.full(shape, OPEN_MARGIN if frame.is_open else SOLID, np.uint8),
+            kinds=np.zeros(shape, np.uint8) if self._has_terrain() else NO_MAP.kinds,
             height=frame.height,
             left=frame.left,
             bottom=frame.bottom,
@@ -150,9 +149,7 @@ class WorldMap(Feature):
                 there = own.shifted(frame.map_row, frame.map_column)
                 cells[there.cells] *= ~grid._solid[own.cells]
                 if grid._terrain is not None:
-                    self._copy_kinds(
-                        grid._terrain[own.cells], there.shifted(KIND_PLANE * height, 0)
-                    )
+                    self._copy_kinds(grid._terrain[own.cells], there)
                 if len(self.view.costs):
                     _copy_costs(grid, frame, self.view.costs, box)
             try:
@@ -160,20 +157,42 @@ class WorldMap(Feature):
             except ValueError:  # It is half drawn, so the next call starts afresh.
                 self.frame, self.view, self._is_new = None, NO_MAP, True
                 raise
-        for box in boxes:
-            if len(cells) > height:
-                mark_terrain(cells, height, box.grown(1).within((height, frame.width), 1)[:4])
-            window = box.grown(MOST_CLEARANCE + 1).within((height, frame.width), 1)[:4]
-            for plane in range(min(self._planes(), KIND_PLANE)):
-                measure_clearance(cells[plane * height : (plane + 1) * height], window)
+        for plane in range(len(self._barred)):
+            self._finish_plane(plane, boxes)
         heads = self._canvas.heads if self._canvas.count else NO_MAP.heads
         self.view = self.view._replace(heads=heads, pieces=self._canvas.pieces)
 
+    def _finish_plane(self, plane: int, boxes: list[Box]) -> None:
+        """Bring a plane up to date, once these boxes of the walls and the kinds are drawn."""
+        view, height = self.view, self.view.height
+        cells = view.cells[plane * height : (plane + 1) * height]
+        if plane:
+            barred = np.zeros(KINDS, np.bool_)
+            barred[list(self._barred[plane])] = True
+            kinds = view.kinds if len(view.kinds) else np.zeros(cells.shape, np.uint8)
+            for box in boxes:
+                bar_kinds(view.cells, kinds, barred, cells, box[:4])
+        for box in boxes:
+            measure_clearance(cells, box.grown(MOST_CLEARANCE + 1).within(cells.shape, 1)[:4])
+
+    def _planes_for(self, wanted: list[tuple[int, ...]]) -> list[int]:
+        """A plane for each set of barred kinds. A new set takes over one that is out of use."""
+        planes, height = self._barred, self.view.height
+        for kinds in wanted:
+            if kinds not in planes:
+                spare = (n for n, each in enumerate(planes) if each and each not in wanted)
+                plane, cells = next(spare, len(planes)), self.view.cells
+                if len(cells) == plane * height:
+                    self.view = self.view._replace(cells=np.concatenate([cells, cells]))
+                planes[plane : plane + 1] = [kinds]
+                self._finish_plane(plane, [whole((height, cells.shape[1]))])
+        return list(map(planes.index, wanted))
+
     def _copy_kinds(self, kinds: NDArray[np.uint8], box: Box) -> None:
         counts, were_present = self._kind_counts, self._present_kinds()
-        counts -= np.bincount(self.view.cells[box.cells].ravel(), minlength=KINDS)
+        counts -= np.bincount(self.view.kinds[box.cells].ravel(), minlength=KINDS)
         counts += np.bincount(kinds.ravel(), minlength=KINDS)
-        self.view.cells[box.cells] = kinds
+        self.view.kinds[box.cells] = kinds
         if (self._present_kinds() != were_present).any():
             self._classes_read = -1
 
@@ -191,7 +210,7 @@ class WorldMap(Feature):
         records["speeds"] = tables
         records["slowness"] = 1.0 / np.maximum(np.where(speeds > 0.0, speeds, 1.0), 1 / MOST_WEIGHT)
         records["weighted"] = (records["slowness"] > 1.0).any(axis=1) | (len(self.view.costs) > 0)
-        records["barred"] = (speeds == 0.0).any(axis=1)
+        records["plane"] = self._planes_for([tuple(np.flatnonzero(each == 0.0)) for each in speeds])
         records["digest"] = total((tables.T - 1.0) * np.sqrt(np.arange(2.0, KINDS + 2.0))[:, None])
         return cast(Rows[TerrainClass], records)
 

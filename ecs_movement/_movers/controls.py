@@ -71,16 +71,18 @@ def _travel(unit: Unit, controls: Controls, course: Course, dt: float) -> float:
 @inlined
 def _thrust(unit: Unit, controls: Controls, dt: float) -> None:
     """Its velocity is its own, whichever way it points."""
-    vx, vy, top = unit.vx, unit.vy, cruise_speed(unit)
+    vx, vy, top, facing = unit.vx, unit.vy, cruise_speed(unit), (unit.heading_x, unit.heading_y)
     speed = length(vx, vy)
     x, y = _swing(unit, controls, speed * dt, dt)
     left, mean = _decay(controls.drag if controls.forward == 0.0 else 0.0, speed, dt)
     gain = controls.forward * min(unit.acceleration * dt, 2.0 * top)
     most = max(top, speed - unit.braking * dt)
     unit.vx, unit.vy = capped(left * vx + gain * x, left * vy + gain * y, most)
-    unit.x += dt * (mean * vx + 0.5 * (unit.vx - left * vx))
-    unit.y += dt * (mean * vy + 0.5 * (unit.vy - left * vy))
-    unit.speed = length(unit.vx, unit.vy)
+    dx, dy = mean * vx + 0.5 * (unit.vx - left * vx), mean * vy + 0.5 * (unit.vy - left * vy)
+    unit.x, unit.y, unit.speed = unit.x + dt * dx, unit.y + dt * dy, length(unit.vx, unit.vy)
+    if unit.mover == TURNING:  # Only now is the distance known, which its turn goes by.
+        unit.heading_x, unit.heading_y = facing
+        _swing(unit, controls, dt * length(dx, dy), dt)
 
 
 @helper

@@ -8,16 +8,16 @@ made solid. In a cell on the outline, one piece notes whether a fixed probe poin
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from ecs_movement._geometry.plane import length, nearest_approach
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import ByteGrid, Ints, Record, Rows
+from ecs_movement._kernels.records import ByteGrid, Flags, Ints, Record, Rows
 from ecs_movement._walls.shapes import PlacedShape, Shapes, end_of
 from ecs_movement._walls.view import (
-    KIND_PLANE,
     MIXED,
     MOST_CLEARANCE,
     SOLID,
-    TERRAIN_PLANE,
     IndexGrid,
     Piece,
 )
@@ -186,38 +186,43 @@ def _fill(raster: Raster, shape: PlacedShape, window: Window) -> None:
 
 
 @kernel
-def mark_terrain(cells: ByteGrid, height: int, window: Window) -> None:
-    """Copy the walls to the plane for terrain, and add the cells beside another kind."""
+def bar_kinds(
+    walls: ByteGrid, kinds: ByteGrid, barred: Flags, cells: ByteGrid, window: Window
+) -> None:
+    """Copy a window of the walls to `cells`, and make the barred kinds solid too."""
     bottom, top, left, right = window
     for row in range(bottom, top):
-        at = KIND_PLANE * height + row
-        for column in range(left, right):
-            kind, value = cells[at, column], int(cells[row, column])
-            same = kind == cells[at, column - 1] == cells[at, column + 1]
-            same = same and kind == cells[at - 1, column] == cells[at + 1, column]
-            cells[TERRAIN_PLANE * height + row, column] = value if same else min(value, MIXED)
+        given, kind, made = walls[row, left:right], kinds[row, left:right], cells[row, left:right]
+        for column in range(len(made)):
+            made[column] = given[column] * (not barred[kind[column]])
 
 
 @kernel
 def measure_clearance(cells: ByteGrid, window: Window) -> None:
     """Work out a window afresh from its walls and the cells round it, in two chamfer passes.
 
-    The window must leave out the border.
+    The window must leave out the border. Loops from 0 over slices compile to vector code.
     """
     bottom, top, left, right = window
     for row in range(bottom, top):
-        for column in range(left, right):
-            if cells[row, column] > MIXED:
-                cells[row, column] = MOST_CLEARANCE
-    for step in (1, -1):
-        row = bottom if step > 0 else top - 1
-        while bottom <= row < top:
-            here, before = cells[row], cells[row - step]
-            column = left if step > 0 else right - 1
-            last = int(here[column - step])
-            while left <= column < right:
-                beside = min(before[column - 1], before[column], before[column + 1])
-                last = min(int(here[column]), max(min(last, int(beside)), MIXED) + 1)
-                here[column] = last
-                column += step
-            row += step
+        here = cells[row, left:right]
+        for column in range(len(here)):
+            here[column] = MOST_CLEARANCE if here[column] > MIXED else here[column]
+    for row in range(bottom, top):
+        _spread_clearance(cells, row, 1, left, right)
+    for row in range(top - 1, bottom - 1, -1):
+        _spread_clearance(cells, row, -1, left, right)
+
+
+@inlined
+def _spread_clearance(cells: ByteGrid, row: int, step: int, left: int, right: int) -> None:
+    """Into a row from the one before it, and then along it."""
+    here, before = cells[row, left:right], cells[row - step, left - 1 : right + 1]
+    for column in range(len(here)):
+        beside = min(before[column], before[column + 1], before[column + 2])
+        here[column] = min(here[column], np.uint8(max(beside, np.uint8(MIXED)) + 1))
+    last = max(int(cells[row, left - 1 if step > 0 else right]), MIXED)
+    for done in range(len(here)):
+        at = np.uint64(done if step > 0 else len(here) - 1 - done)
+        last = min(last + 1, max(int(here[at]), MIXED))
+        here[at] = min(int(here[at]), last)

@@ -24,10 +24,6 @@ SOLID = 0
 MIXED = 1  # A wall may touch it, so look closer.
 MOST_CLEARANCE = 25  # An edit changes the values no further away than this.
 
-# `MapView.cells` is up to three planes, one above the other. The first is for walls alone.
-TERRAIN_PLANE = 1  # Cells next to another kind of terrain are MIXED too.
-KIND_PLANE = 2  # Each cell's kind.
-
 ANY_THAT_MOVES = -1  # As `MapView.ignores`.
 
 CostGrid = Annotated[NDArray[np.float32], np.float32, 2]
@@ -58,12 +54,13 @@ class TerrainClass(Record):
     speeds: PerKind  # Shares of Speed. At 0 the kind is a wall.
     slowness: PerKind  # The time that each kind takes, over the quickest's.
     weighted: bool  # Some ground costs it more than other ground.
-    barred: bool  # Some kind on the map is a wall to it.
+    plane: int  # Of `MapView.cells`. In it, the kinds that are walls to the class are solid.
     digest: float  # Of the table. Unlike the class's number, this is the same after a load.
 
 
 class MapView(NamedTuple):
-    cells: ByteGrid
+    cells: ByteGrid  # Planes, one above the other. The first has only the true walls.
+    kinds: ByteGrid  # Of terrain. Empty if all are 0.
     heads: IndexGrid  # The first piece in each cell, or 0.
     pieces: Rows[Piece]
     costs: CostGrid  # Over the least. Empty if all the ground costs the same.
@@ -78,18 +75,18 @@ class MapView(NamedTuple):
     # `view_for` sets these. As they stand, they suit a ray, or a body that goes on any kind.
     number: int  # Of the class.
     plane: int  # The first row of the plane of cells that it reads.
-    barred: bool
     weighted: bool
     ignores: int  # The chain or the entity whose walls do not count; ANY_THAT_MOVES; or 0.
 
 
 NO_MAP = MapView(
     np.zeros((0, 0), np.uint8),
+    np.zeros((0, 0), np.uint8),
     np.zeros((0, 0), np.int32),
     new_rows(Piece, 1),
     np.zeros((0, 0), np.float32),
     new_rows(TerrainClass, 1),
-    *(0, 0.0, 0.0, 1.0, 0.0, True, 0, 0, False, False, 0),
+    *(0, 0.0, 0.0, 1.0, 0.0, True, 0, 0, False, 0),
 )
 
 
@@ -100,6 +97,7 @@ def view_for(view: MapView, terrain_class: int, ignores: int) -> MapView:
     own = view.classes[number]
     return MapView(
         view.cells,
+        view.kinds,
         view.heads,
         view.pieces,
         view.costs,
@@ -109,10 +107,9 @@ def view_for(view: MapView, terrain_class: int, ignores: int) -> MapView:
         view.bottom,
         view.cell,
         view.slack,
-        view.is_open and not (own.barred and own.speeds[0] == 0.0),  # Kind 0 lies outside.
+        view.is_open and not (own.plane and own.speeds[0] == 0.0),  # Kind 0 lies outside.
         int(number),
-        TERRAIN_PLANE * view.height if own.barred and len(view.cells) > view.height else 0,
-        bool(own.barred),
+        int(own.plane) * view.height,
         bool(own.weighted),
         ignores,
     )
@@ -146,9 +143,7 @@ def is_on_grid(view: MapView, x: float, y: float) -> bool:
 
 @inlined
 def cell_value(view: MapView, column: int, row: int) -> int:
-    """For a cell of the arrays. A kind that is a wall to the class reads as SOLID."""
-    if view.barred and view.classes[view.number].speeds[kind_at(view, column, row)] == 0.0:
-        return SOLID
+    """For a cell of the arrays."""
     return int(view.cells[np.uint64(view.plane + row), np.uint64(column)])  # Unsigned is quicker.
 
 
@@ -162,9 +157,7 @@ def is_solid(view: MapView, column: int, row: int) -> bool:
 
 @inlined
 def kind_at(view: MapView, column: int, row: int) -> int:
-    if len(view.cells) == view.height:
-        return 0
-    return int(view.cells[KIND_PLANE * view.height + row, column])
+    return int(view.kinds[row, column]) if len(view.kinds) else 0
 
 
 @inlined

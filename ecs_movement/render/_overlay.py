@@ -111,8 +111,10 @@ class DebugOverlay:
         return self._trails[store]
 
     def _sample(self, store: Store, dt: float) -> None:
-        rows = self._rows(store) if self.trails else np.empty(0, np.int64)
-        self._trails[store].extend(store, rows, self._trail_seconds, dt)
+        if self.trails:
+            self._trails[store].extend(store, self._rows(store), self._trail_seconds, dt)
+        else:
+            self._trails[store] = Trail()
 
 
 class _Sketch:

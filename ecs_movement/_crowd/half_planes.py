@@ -75,35 +75,38 @@ def heed_bodies(
     met, parting, exceptions = scratch(_Meetings), 1.0 / max(dt, REACTION_TIME), 0
     for index in range(PLANES):  # The walls' lanes get any body, and are not heeded.
         met.place[index] = place_of(keys[max(index - WALL_PLANES, 0)])
+    others = RowLanes(agents, met.place)
+    dx, dy, reach = others.x - agent.x, others.y - agent.y, MARGIN * (agent.radius + others.radius)
+    heeded = (lane_numbers(dx) >= WALL_PLANES) & (lane_numbers(dx) < WALL_PLANES + agent.count)
+    two_way = left = right = 0.0
+    if agent.two_way < 0.5 * MEMORY_TIME:
+        two_way = two_way_time(agent, others, heeded, dt)
+    if agent.keeps_lane:
+        left, right = lane_widths(agent, others, heeded)
+    if agent.formation and not agent.jammed:  # Their slots keep mates apart.
+        heeded = heeded & ((others.formation != agent.formation) | others.jammed)
+    if agent.airborne:  # It cannot wait, and a follower at its side would turn it for ever.
+        heeded = heeded & (others.leader != agent.entity)
+    if not bits_of(heeded):
+        put_planes(planes, 0.0, 0.0, UNUSED)
+        return two_way, left, right
+
     for index in range(WALL_PLANES, PLANES):
         other = agents[met.place[index]]
         chase = (other.prey_row == agent.row) | (other.row == agent.prey_row)
         exceptions |= (chase | (not other.is_usual)) << index
-    others = RowLanes(agents, met.place)
-    dx, dy, reach = others.x - agent.x, others.y - agent.y, MARGIN * (agent.radius + others.radius)
     urgency = lesser(agent.urgency, others.urgency) * (1.0 / FLOWING_HORIZONS if flows else 1.0)
     if exceptions:
         urgency = where(others.packed, greater(urgency, 0.5 * parting), urgency)
     vx, vy = agent.vx - others.vx, agent.vy - others.vy
     x, y, depth = ways_out(dx, dy, vx, vy, reach, urgency, parting)
     offset = _share_dodge(agent, others, x, y, depth, flows)
-
-    heeded = (lane_numbers(x) >= WALL_PLANES) & (lane_numbers(x) < WALL_PLANES + agent.count)
-    two_way = left = right = 0.0
-    if agent.two_way < 0.5 * MEMORY_TIME:
-        two_way = two_way_time(agent, others, heeded, dt)
-    if agent.keeps_lane:
-        left, right = lane_widths(agent, others, heeded)
     heeded = heeded & (x * x + y * y >= 0.5)  # Bodies on one point are left to the contacts.
     if (exceptions or agent.jammed) and not agent.airborne:
         far = reach + _widest_gap_to_mind(agent.speed, agent.braking, dt)
         in_jam = others.can_wait & (others.jammed | agent.jammed)
         heeded = heeded & ((dx * dx + dy * dy < far * far) | ~in_jam)
     put_planes(planes, x, y, where(heeded & (offset > -agent.speed), offset, UNUSED))
-    if agent.formation:
-        exceptions |= bits_of(others.formation == agent.formation)
-    if agent.airborne:
-        exceptions |= bits_of(others.leader == agent.entity)
     if exceptions or agent.jammed:
         put(met.depth, depth)
         exceptions = bits_of(heeded) & (-1 if agent.jammed else exceptions)
@@ -158,8 +161,7 @@ def _heed_exception(
 ) -> None:
     x, y, offset = planes.normal_x[index], planes.normal_y[index], planes.offset[index]
     jammed = (agent.jammed | other.jammed) & (not (agent.airborne | other.airborne))
-    # An aircraft cannot wait for right of way, and a follower at its side would turn it for ever.
-    if (other.row == agent.prey_row) | (agent.airborne & (other.leader == agent.entity)):
+    if other.row == agent.prey_row:
         offset = UNUSED  # It is left to the contacts.
     elif jammed | (other.prey_row == agent.row):
         dx, dy, reach = other.x - agent.x, other.y - agent.y, MARGIN * (agent.radius + other.radius)
@@ -167,8 +169,6 @@ def _heed_exception(
         scale = -1.0 / max(gap + reach, ON_TARGET)
         planes.normal_x[index], planes.normal_y[index] = x, y = dx * scale, dy * scale
         offset = _keep_gap(agent, other, x, y, gap, dt)
-    elif (agent.formation != 0) & (agent.formation == other.formation):
-        offset = UNUSED  # Their slots keep them apart.
     elif (agent.role == RESTING) & (other.role == RESTING) & (not agent.yielding):
         offset = UNUSED
     elif ignores(other, agent):

@@ -54,6 +54,7 @@ class CrowdState(Record, saved_as="crowd"):
     veer: float = cached(-1.0, 1.0)  # How hard it bears left (positive) or right to get by.
     jammed: float = cached(0.0, 1e3)  # Seconds for which right of way still applies.
     inherits_for: float = cached(0.0, 1e3)  # Seconds left of an inheritance.
+    pushes_back: bool = cached()  # It is idle, and has taken the turn for that long.
     packed: bool = cached()  # It has its place at the goal, whether or not it still has the order.
     yielding: bool = cached()  # It goes where the donor needs it to, not where it wants to.
     crushed: bool = cached()  # It overlaps a neighbour by more than a press would cause.
@@ -69,6 +70,9 @@ class CrowdState(Record, saved_as="crowd"):
     delay: float = cached(0.0, 1.0)  # The share of its speed that it has lately lost.
 
     waiting: float = cached(0.0, 1.0)  # The share of its pace that its formation should give up.
+    displaced: bool = (
+        cached()
+    )  # Its formation has let it stop short of its slot, while that is shut.
     search_due: float = cached(0.0, 1e3)  # Seconds until it may look for a bypass again.
     cut_off: bool = cached()  # Its last search found none,
     no_way: bool = cached()  # and what bars the way is there to stay.

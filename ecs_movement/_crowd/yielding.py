@@ -73,7 +73,9 @@ def choose_way(view: MapView, tables: CrowdTables, place: int, dt: float) -> tup
     state.inherits_for = max(state.inherits_for - dt, 0.0)
     # An inherited priority counts as one hop further off for each tick that it is not renewed.
     state.hops = min(state.hops + 1, 2**30) if state.inherits_for > 0.0 else 0
-    state.yielding = state.renewed = state.crushed = False
+    state.pushes_back &= state.inherits_for > 0.0 and agent.role == RESTING
+    state.yielding = state.renewed = state.pushes_back
+    state.crushed = False
     contested = agent.jammed or agent.role == RESTING
     for slot in range(agent.count if tables.summary[0].jams else 0):
         contested |= agents[place_of(keys[slot])].jammed
@@ -91,11 +93,11 @@ def _contest(
         state.crushed |= is_within(agent, agents[place_of(keys[slot])], CRUSHED)
     if not gives_way(agent) or agent.airborne:
         return vx, vy
-    donor = find_donor(agent, agents, keys)
+    donor = NOBODY if state.pushes_back else find_donor(agent, agents, keys)
     if donor != NOBODY and is_in_sight(view, agent, agents[donor]):
         _give_way(view, tables, place, agents[donor], vx, vy, dt)
-    elif agent.retreating and state.inherits_for > 0.0:  # It waits a moment before it comes back.
-        state.yielding = True
+    elif agent.retreating and state.inherits_for > 0.0 and not state.pushes_back:
+        state.yielding = True  # It waits a moment before it comes back.
         state.yield_x, state.yield_y = capped(state.yield_x, state.yield_y, _STILL * agent.speed)
     agent.hindered = state.yielding
     return (state.yield_x, state.yield_y) if state.yielding else (vx, vy)
@@ -128,16 +130,24 @@ def _give_way(
     state.yield_x, state.yield_y = speed * way_x, speed * way_y
     state.yield_time = min(run / max(state.claim, ON_TARGET), LONGEST_HORIZON)
 
-    # If it is cornered, it goes ahead of the donor instead. So it does each time that the queue
-    # has stood for another long wait, as yielding has not helped.
-    is_due = agent.still_for > LONG_WAIT and tables.progresses[agent.row].waited % LONG_WAIT < dt
-    has_turn = state.priority != NO_PRIORITY and donor.effective_priority > GAME_PRIORITY
+    # If it is cornered, it takes the turn instead. So it does each time that the queue has stood
+    # for another long wait, as yielding has not helped. An idle body goes by its donor's wait.
+    is_idle = agent.role == RESTING
+    waited = donor.stalled if is_idle else tables.progresses[agent.row].waited
+    is_due = (donor if is_idle else agent).still_for > LONG_WAIT and waited % LONG_WAIT < dt
     # Not at once for its own stream, or two in nooks would hand the turn to and fro.
     is_cornered = run == 0.0 and donor.stalled > HOLDUP_TIME and not share_a_goal(agent, donor)
-    if has_turn and (is_due or is_cornered):
-        ahead = donor.effective_priority - 1.0
+    ahead = donor.effective_priority - 1.0
+    if donor.effective_priority <= GAME_PRIORITY:
+        return
+    if state.priority != NO_PRIORITY and (is_due or is_cornered):
         state.priority = ahead if ahead != NO_PRIORITY else ahead - 1.0
         state.inherits_for, state.yielding = 0.0, False
+    elif is_idle and is_due:  # It has no way of its own to go, so it backs the donor off.
+        state.inherited_priority, state.pushes_back, state.claim = ahead, True, agent.speed
+        state.inherits_for = state.yield_time = MEMORY_TIME
+        dx, dy = donor.x - agent.x, donor.y - agent.y
+        state.yield_x, state.yield_y = capped(dx / dt, dy / dt, agent.speed)
 
 
 @inlined

@@ -6,7 +6,8 @@ any state ------------------> MARCHING ------------------> WALKING or PARKING
                                  pushed past elastic_range    |       v
                                                               +--- SETTLED
 
-One that is among its mates, but shut out of its slot, is DISPLACED: it stands where it is.
+One that is among its mates, but shut out of its slot, is DISPLACED: it stands where it is,
+until the crowd finds the way open.
 """
 
 import math
@@ -159,6 +160,8 @@ def go_to_slot(tables: FormationTables, at: int, row: int) -> None:
     state = WALKING
     if can_stop(member):
         gives_up = progress.verdict != 0 or (has_body and stall(member, progress) >= NEAR_ENOUGH)
+        if slot.state == DISPLACED and not tables.crowd[at].displaced:
+            slot.state = WALKING
         state = _next_state(member, slot, gives_up, anchor, x, y)
         if state < SETTLED and has_body and _is_shut_out(tables, at, row, x, y):
             state = DISPLACED
@@ -169,7 +172,7 @@ def go_to_slot(tables: FormationTables, at: int, row: int) -> None:
     elif progress.verdict == UNREACHABLE or (progress.verdict == BLOCKED and not moves_up):
         slot.failure = progress.verdict
 
-    slot.state = state
+    slot.state, tables.crowd[at].displaced = state, state == DISPLACED
     if state >= SETTLED:
         member.order, member.has_goal_heading = IDLE, False
         return

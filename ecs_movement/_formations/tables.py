@@ -22,7 +22,7 @@ WALKING = 0  # All the way to a slot that stands still.
 MARCHING = 1  # With a slot that moves.
 PARKING = 2  # A vehicle rolls up level with its slot, since a sidestep would take a loop.
 SETTLED = 3
-DISPLACED = 4  # It cannot get to its slot, but has a place nearby, until the slot moves.
+DISPLACED = 4  # It cannot get to its slot, but has a place nearby.
 
 
 class Anchor(Record, saved_as="anchor"):

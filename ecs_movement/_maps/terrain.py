@@ -152,12 +152,13 @@ def set_speeds(
     """Returns whether any changed."""
     changed = False
     for row in rows:
-        unit = units[row]
+        unit, share = units[row], 1.0
         if is_self_propelled(unit) and not colliders[row].flying:
             share = share_at(view, own_terrains[row].terrain_class, unit.x, unit.y)
-            top = min(max(share * speeds[row].forwards, unit.minimum), LARGEST)
-            changed |= top != unit.top_speed
-            unit.top_speed = top
-            if unit.has_reverse:
-                courses[row].reverse_speed = share * speeds[row].backwards
+        top = min(max(share * speeds[row].forwards, unit.minimum), LARGEST)
+        top *= speeds[row].forwards >= SMALLEST
+        changed |= top != unit.top_speed
+        unit.top_speed = top
+        if unit.has_reverse:
+            courses[row].reverse_speed = share * speeds[row].backwards
     return changed

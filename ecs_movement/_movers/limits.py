@@ -172,6 +172,8 @@ class Speed(Component):
         units.top_speed[row] = units.minimum[row] = 0.0
         units.acceleration[row] = units.braking[row] = 0.0
         units.inertia[row] = units.has_reverse[row] = False
+        if FullSpeed in store.tables:
+            store.table(FullSpeed).array[row] = 0
         store.table(Controls).fields.drag[row] = 0.0
 
 

@@ -86,6 +86,7 @@ def take_aim(
     lane: Lane,
 ) -> bool:
     """Move the aim as far along the path as can be seen. False if the path is out of sight."""
+    path.short_of *= path.index >= path.pinned  # It fell back from a corner, and tries that again.
     if not _fall_back(view, path, vertices, x, y, off_line):
         return False
     roomy = min(CORNER_CLEARANCE * path.radius, 0.5 * _lane_width(view, path.radius))
@@ -122,9 +123,7 @@ def take_aim(
 
 
 @inlined
-def pass_pinned_corner(
-    view: MapView, path: PathState, vertices: Rows[Vertex], unit: Unit, dt: float
-) -> None:
+def pass_pinned_corner(path: PathState, vertices: Rows[Vertex], unit: Unit, dt: float) -> None:
     """A corner round a body hides nothing, so the aim stays on it until the unit is by it."""
     aim, after = (
         vertices[path.start + path.index],
@@ -134,15 +133,12 @@ def pass_pinned_corner(
     near = (PASSED_CORNER if past else AT_CORNER) * path.radius + abs(unit.speed) * dt
     if path.index == path.count - 1:
         near = ON_END * path.radius
-    gap = length(aim.x - unit.x, aim.y - unit.y)
-    if gap <= near:
+    if length(aim.x - unit.x, aim.y - unit.y) <= near:
         path.must_look = True
-        if path.index + 1 < path.pinned and sees(
-            view, unit.x, unit.y, after.x, after.y, SQUEEZE * path.radius
-        ):
-            path.index, path.short_of = path.index + 1, 0.0
-        elif path.index + 1 == path.pinned or gap < ON_END * path.radius:
+        if path.index + 1 == path.pinned:
             path.pinned = 0
+        else:
+            path.index += 1
 
 
 @inlined

@@ -115,7 +115,7 @@ def update_paths(
                 radius = solid
             _note_goal(view, unit, path, radius)
             if path.index < path.pinned:
-                pass_pinned_corner(view, path, tables.vertices, unit, dt)
+                pass_pinned_corner(path, tables.vertices, unit, dt)
             if _is_time_to_look(view, unit, path, dt):
                 look(view, tables, row)
             _keep_path_fresh(view, unit, path)
@@ -219,10 +219,12 @@ def _is_time_to_look(view: MapView, unit: Unit, path: PathState, dt: float) -> b
             return True
         if path.cut_short and path.goal_drift > 0.0 and aims_at_end(path):
             return True
+    # Until the end of its path is in sight, where the goal goes has no bearing on its aim.
+    drift = path.goal_drift * (path.mode != ON_PATH or aims_at_end(path))
     interval = 0.5 * (room_at(view, unit.x, unit.y) - path.radius)
     interval = max(interval, min(path.radius, LOOK_INTERVAL * view.cell))
     # Round speeds cover it in a whole number of ticks, and rounding must not decide which.
-    return length(dx, dy) + path.goal_drift >= interval * (1.0 - 1e-6)
+    return length(dx, dy) + drift >= interval * (1.0 - 1e-6)
 
 
 @helper

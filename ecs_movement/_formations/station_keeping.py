@@ -160,7 +160,7 @@ def go_to_slot(tables: FormationTables, at: int, row: int) -> None:
     state = WALKING
     if can_stop(member):
         gives_up = progress.verdict != 0 or (has_body and stall(member, progress) >= NEAR_ENOUGH)
-        if slot.state == DISPLACED and not tables.crowd[at].displaced:
+        if slot.state == DISPLACED and can_pivot(member) and not tables.crowd[at].displaced:
             slot.state = WALKING
         state = _next_state(member, slot, gives_up, anchor, x, y)
         if state < SETTLED and has_body and _is_shut_out(tables, at, row, x, y):
@@ -172,7 +172,8 @@ def go_to_slot(tables: FormationTables, at: int, row: int) -> None:
     elif progress.verdict == UNREACHABLE or (progress.verdict == BLOCKED and not moves_up):
         slot.failure = progress.verdict
 
-    slot.state, tables.crowd[at].displaced = state, state == DISPLACED
+    # A turning-circle vehicle stays where it has parked, as its loops would unsettle the rest.
+    slot.state, tables.crowd[at].displaced = state, state == DISPLACED and can_pivot(member)
     if state >= SETTLED:
         member.order, member.has_goal_heading = IDLE, False
         return

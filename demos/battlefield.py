@@ -142,24 +142,26 @@ def _gap(point: Any, start: Any, end: Any) -> Any:
 
 
 def deploy(
-    centres: NDArray[np.float64], sizes: NDArray[np.float64], goal: Point, heading: float
+    centres: NDArray[np.float64], size: Point, goal: Point, heading: float, troop: Troop
 ) -> NDArray[np.float64]:
-    """A point for each company, in ranks round `goal`, chosen so that few need to cross.
+    """A point for each company, in ranks on the clear ground nearest to `goal`.
 
-    `centres` are where the companies are, and `sizes` the depth and width of each.
+    `centres` are where the companies are, and `size` is the depth and width that each needs.
     """
-    facing = complex(math.cos(heading), math.sin(heading))
-    now = (centres[:, 0] + 1j * centres[:, 1]) / facing  # Ahead is real, and left imaginary.
-    depths, widths = sizes.T
-    by_depth = np.argsort(-now.real, kind="stable")
-    frontage = max(1.2 * math.sqrt((depths * widths).sum()), widths.max())
-    ranks = (np.cumsum(widths[by_depth]) - 0.5 * widths[by_depth]) // frontage
-    places, back = np.zeros(len(centres), complex), 0.0
-    for number in np.unique(ranks):
-        rank = by_depth[ranks == number]
-        rank = rank[np.argsort(now.imag[rank], kind="stable")]
-        left = np.cumsum(widths[rank]) - 0.5 * (widths[rank] + widths[rank].sum())
-        places[rank] = 1j * left - back - 0.5 * depths[rank].max()
-        back += depths[rank].max()
-    places = complex(*goal) + (places + 0.5 * back) * facing
-    return np.column_stack([places.real, places.imag])
+    facing, count = complex(math.cos(heading), math.sin(heading)), len(centres)
+    steps = np.arange(1 - count, count)
+    ahead, left = (each.ravel() for each in np.meshgrid(steps * size[0], steps * size[1]))
+    places = complex(*goal) + (ahead + 1j * left) * facing
+    points = np.column_stack([places.real, places.imag])
+
+    nearest = np.argsort(np.maximum(1.2 * abs(ahead), abs(left)), kind="stable")[: 8 * count]
+    company = em.Body(0.4 * max(size), terrain=None if troop.flying else troop.body().terrain)
+    is_cramped = (em.nearest_free(points[nearest], body=company) != points[nearest]).any(axis=1)
+    chosen = nearest[np.argsort(is_cramped, kind="stable")[:count]]
+    chosen = chosen[np.lexsort((left[chosen], ahead[chosen]))]
+
+    # Those in front take the front rank, and those on the left its left, so that few must cross.
+    now = (centres[:, 0] + 1j * centres[:, 1]) / facing
+    by_depth = np.argsort(now.real, kind="stable")
+    companies = by_depth[np.lexsort((now.imag[by_depth], ahead[chosen]))]
+    return points[chosen][np.argsort(companies)]

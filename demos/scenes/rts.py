@@ -214,18 +214,17 @@ class Rts(Scene):
             return
         self.ripple(gesture.start, TEAL, 50)
         self._show_orders(companies)
-        for flying in (False, True):
-            anchors = [anchor for anchor, troop in companies.items() if troop.flying == flying]
+        for together in (INFANTRY, TANKS), (AIRCRAFT,), (BOATS,):
+            anchors = [anchor for anchor, troop in companies.items() if troop in together]
             if not anchors:
                 continue
             centres = em.positions(anchors)
             x, y = gesture.start - centres.mean(axis=0)
             heading = math.atan2(y, x) if gesture.heading is None else gesture.heading
-            sizes = np.array([_footprint(anchor, companies[anchor]) for anchor in anchors])
-            room = np.array([WIDTH, HEIGHT]) / 2 - 70
-            points = deploy(centres, sizes, gesture.start, heading).clip(-room, room)
+            size = np.max([_footprint(anchor, companies[anchor]) for anchor in anchors], axis=0)
+            points = deploy(centres, size, gesture.start, heading, together[0])
             for anchor, point in zip(anchors, points, strict=True):
-                troop = companies[anchor]
+                troop, flying = companies[anchor], companies[anchor].flying
                 esper.component_for_entity(anchor, em.Speed).value = troop.speed
                 queue = gesture.shift and not _is_endless(anchor)
                 # Never on a rock, even for aircraft, and always on ground that the troop can cross.

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -38,6 +38,11 @@ class _TableOf(Protocol):
         """The table of these records, made on first use."""
 
 
+class _RowsOf(Protocol):
+    def __call__(self, records: tuple[type[Record], ...], /) -> tuple[Any, ...]:
+        """These tables, as kernels take them."""
+
+
 class _FeatureOf(Protocol):
     def __call__(self, kind: type[FeatureType], /) -> FeatureType:
         """This world's instance of a feature, made on first use."""
@@ -62,6 +67,8 @@ class Store:
         # Every spawn and tick calls these many times, and a dict's own lookup runs no Python.
         self.table: _TableOf = self.tables.__getitem__
         self.feature: _FeatureOf = self.features.__getitem__
+        self._row_sets = _MadeOnUse(self._rows_of)
+        self.rows_of: _RowsOf = self._row_sets.__getitem__
         self.identities = self.table(Identity)
         self._references: dict[str, References] = {}
 
@@ -87,9 +94,8 @@ class Store:
         self.scratch_rows = np.empty(self.capacity, np.int64)
         self.scratch_flags = np.zeros(self.capacity, np.bool_)
 
-    def rows_of(self, records: Iterable[type[Record]]) -> list[Any]:
-        """These tables, as kernels take them."""
-        return [self.tables[record].rows for record in records]
+    def _rows_of(self, records: tuple[type[Record], ...]) -> tuple[Any, ...]:
+        return tuple(self.tables[record].rows for record in records)
 
     def references(self, kind: str) -> References:
         """The references of one kind, made on first use."""
@@ -316,6 +322,7 @@ class Store:
         return rows
 
     def _grow(self) -> None:
+        self._row_sets.clear()
         for table in self.tables.values():
             table.grow(self.capacity)
         self._make_scratch()

@@ -286,3 +286,17 @@ def test_a_unit_that_is_turned_back_again_and_again_gives_up():
         grid.set_blocked(27, 4, turn % 2 == 0)
         run(0.4, dt=0.1)
     assert [each.reason for each in failed] == ["blocked"]
+
+
+@pytest.mark.parametrize("leaving", ["walks", "dies"])
+def test_a_member_returns_to_its_slot_once_the_body_on_it_has_gone(leaving):
+    members = [body(at) for at in block(9, 26)]
+    anchor, stranger = em.create_formation(members, em.Box(26)), body((326, 26))
+    em.stop(stranger, hold=True)
+    em.move(anchor, (300, 0))
+    assert endings([anchor], 20) == ["arrived"]
+    run(5)
+    assert is_still() and gaps(members).max() > 15
+    em.move(stranger, (500, 200)) if leaving == "walks" else esper.delete_entity(stranger)
+    run(5)
+    assert is_still() and gaps(members).max() <= 4 + 1e-6

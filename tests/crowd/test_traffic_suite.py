@@ -11,6 +11,7 @@ GAMES = [
     *[("opposing", seed) for seed in (0, 4, 8, 9)],
     *[("through_idle", seed) for seed in (2, 3, 7)],
     ("through_idle", 320610),  # Idle bodies of mixed sizes are driven round the bend of a lane.
+    *[("through_idle", seed) for seed in (700184, 701468, 702295)],  # They wedge there.
     *[("scattered", seed) for seed in (1, 5, 6)],
     ("scattered", 120127),  # Two that go the same way wedge in the bend of a lane.
     *[("formation", seed) for seed in (0, 7, 11)],

@@ -109,13 +109,16 @@ def test_a_quick_load_replays_exactly(game):
     assert em.state_hash() == first
 
 
-def test_companies_are_deployed_round_the_goal_without_overlapping():
-    random = np.random.default_rng(2)
-    sizes = random.uniform(40, 120, (30, 2))
-    points = deploy(random.uniform(-500, 500, (30, 2)), sizes, (900, 70), math.pi)
-    apart = np.abs(points[:, None] - points) >= (sizes[:, None] + sizes) / 2 - 1e-6
-    assert (apart.any(axis=2) | np.eye(30, dtype=bool)).all()
-    assert points.mean(axis=0) == pytest.approx((900, 70), abs=60)
+@pytest.mark.parametrize("click", [(900, 70), (800, -300), (1250, 600), (0, 0)])
+def test_companies_are_deployed_on_clear_ground_without_overlapping(game, click):
+    centres = np.random.default_rng(2).uniform(-500, 500, (30, 2))
+    points, grid = deploy(centres, (110, 130), click, math.pi, INFANTRY), em.get_map()
+    apart = (np.abs(points[:, None] - points) >= np.array([110, 130]) - 1e-6).any(axis=2)
+    assert (apart | np.eye(30, dtype=bool)).all() and np.hypot(*(points - click).T).max() < 1100
+    for corner in (-35, -35), (-35, 35), (35, -35), (35, 35):
+        cells = tuple(np.transpose([grid.cell_at(each + corner) for each in points]))
+        assert not grid.blocked[cells].any() and WATER not in grid.terrain[cells]
+    assert (np.diff(points[np.argsort(centres[:, 0]), 0]) > -1e-6).all()  # Nobody overtakes.
 
 
 def test_boats_keep_to_the_river(game):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from crowds import block
 from map_support import divided, length_of, travel, use
-from save_support import load, saved
+from save_support import check_next_tick_after_a_load, load, saved
 from support import DT, MOVERS, listen, spawn, where
 
 import ecs_movement as em
@@ -289,3 +289,33 @@ def test_a_leader_that_makes_for_its_members_ground_goes_through_no_wall():
     em.move(leader, (350, 100))
     run_until(em.FAILED, leader, timeout=10)
     assert em.positions(leader)[0, 0] <= 155 + 1e-6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_barred_kinds_are_just_as_walls_through_any_edits_and_tables(seed):
+    random = np.random.default_rng(seed)
+    grid = use(random.random((40, 70)) < 0.01, terrain=np.zeros((40, 70), int))
+    for _ in range(14):  # Enough tables for some to take the place of others.
+        row, column, size = random.integers((0, 0, 1), (40, 70, 12))
+        cells = slice(row, row + size), slice(column, column + size)
+        grid.set_terrain(*cells, random.integers(6))
+        grid.set_blocked(*random.integers(40, size=2))
+        allowed, points = [0, *random.choice(5, 2) + 1], random.uniform(0, (1400, 800), (200, 2))
+        body = em.Body(25, terrain=dict.fromkeys(allowed, 1))
+        found = em.nearest_free(points, body=body), em.reachable(points[0], points, body=body)
+        with fresh_world():
+            use(grid.blocked | ~np.isin(grid.terrain, allowed))
+            assert found[0] == pytest.approx(em.nearest_free(points, body=em.Body(25)))
+            assert (found[1] == em.reachable(points[0], points, body=em.Body(25))).all()
+
+
+def test_a_body_that_is_picked_up_from_slow_ground_loads_as_it_was_saved():
+    river()
+    body, carrier = em.Body(6, terrain={LAND: 0.5, WATER: 1}), spawn(em.Drive(0, 90), at=(60, 60))
+    rider = spawn(body, em.Flee((300, 60)), em.MoveTarget(340, 60), at=(90, 60))
+    run(0.2)
+    esper.add_component(rider, em.Attached(carrier, (30, 0)))
+    run(0.5)
+    esper.add_component(carrier, em.Drive(-90, 0))
+    run(3)
+    check_next_tick_after_a_load()

@@ -167,3 +167,14 @@ def test_its_body_avoids_others_again_under_its_next_order():
 def test_bad_values_are_refused(make, words):
     with pytest.raises(ValueError, match=words):
         make()
+
+
+@pytest.mark.parametrize("forward", [0.3, -0.3])
+def test_a_thrusting_vehicle_turns_by_the_ground_that_it_covers(forward):
+    limits = {"acceleration": 5000, "braking": 400, "inertia": True}
+    unit = spawn(em.Throttle(forward, 1), em.TurnRadius(2), **limits)
+    for _ in range(50):
+        at, angle = where(unit), facing(unit)
+        esper.process(1 / 240)
+        turned = math.remainder(facing(unit) - angle, math.tau)
+        assert turned == pytest.approx(math.dist(at, where(unit)) / 2)

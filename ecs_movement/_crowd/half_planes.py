@@ -97,7 +97,7 @@ def heed_bodies(
         exceptions |= (chase | (not other.is_usual)) << index
     urgency = lesser(agent.urgency, others.urgency) * (1.0 / FLOWING_HORIZONS if flows else 1.0)
     if exceptions:
-        urgency = where(others.packed, greater(urgency, 0.5 * parting), urgency)
+        urgency = where(others.packed, greater(urgency, parting), urgency)
     vx, vy = agent.vx - others.vx, agent.vy - others.vy
     x, y, depth = ways_out(dx, dy, vx, vy, reach, urgency, parting)
     offset = _share_dodge(agent, others, x, y, depth, flows)

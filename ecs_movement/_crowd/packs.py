@@ -17,7 +17,6 @@ from ecs_movement._crowd.pack_ground import mates_near
 from ecs_movement._crowd.tables import ACTIVE, LOOSE, RESTING, Agent, CrowdTables
 from ecs_movement._crowd.tuning import (
     BESIDE,
-    BOW_WAVE,
     COMMITTED_VEER,
     CRUSH_WIDTH,
     HOLDUP_TIME,
@@ -189,7 +188,7 @@ def spreading(tables: CrowdTables, place: int, dt: float) -> float:
         news = SPREAD_TIME if other.role == ACTIVE and other.stalled > REACTION_TIME else 0.0
         if other.packed:
             news = other.spreading - min(dt, SPREAD_TIME / NEWS_DEPTH)
-        if news > seconds and is_within(agent, other, BOW_WAVE) and share_a_goal(agent, other):
+        if news > seconds and is_within(agent, other, BESIDE) and share_a_goal(agent, other):
             seconds = news
     return seconds
 

@@ -4,7 +4,6 @@ import math
 
 from ecs_movement._crowd.agents import (
     is_under_way,
-    obeys_map,
     run_before,
     share_a_goal,
     view_of_agent,
@@ -19,11 +18,11 @@ from ecs_movement._crowd.packs import (
 )
 from ecs_movement._crowd.sleep import note_rest
 from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, Agent, CrowdState, CrowdTables
-from ecs_movement._crowd.tuning import CRAWL, HOLDUP_TIME, MEMORY_TIME, TOUCHING
+from ecs_movement._crowd.tuning import CRAWL, HOLDUP_TIME, MARGIN, MEMORY_TIME, TOUCHING
 from ecs_movement._crowd.veering import go_together
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.arithmetic import squared
-from ecs_movement._kernels.compiled import helper, inlined, kernel
+from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
 from ecs_movement._movers.motion import goal_distance, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
@@ -32,13 +31,13 @@ from ecs_movement._orders.progress import wait_in_queue
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
     FOLLOW,
+    IDLE,
     MARCH,
     ON_TARGET,
     Unit,
     goal_moves,
     has_goal,
 )
-from ecs_movement._walls.queries import sees
 from ecs_movement._walls.view import MapView
 
 
@@ -59,9 +58,7 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
         if state.spreading > 0.0:  # Moving up for a newcomer is not leaving the pack.
             state.packed_at = max(state.packed_at, agent.way_left)
             state.in_door = stands_in_door(view_of_agent(map_view, agent), tables, place)
-        if state.displaced:
-            view = view_of_agent(map_view, agent)
-            state.displaced = agent.leader != 0 and not _sees_way_to_slot(view, tables, place)
+        state.intruded = agent.leader != 0 and unit.order == IDLE and _is_intruded(tables, place)
         # Attached bodies never sleep: they can be detached, and then collide, without moving.
         if not (has_goal(unit) or tables.filters[row].family):
             note_rest(agent, unit, state, tables.rests[row])
@@ -99,21 +96,16 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
         holdup.packed |= state.packed and not reached
 
 
-@helper
-def _sees_way_to_slot(view: MapView, tables: CrowdTables, place: int) -> bool:
-    """Whether a body could walk straight to its last goal, as far as its neighbours tell."""
+@inlined
+def _is_intruded(tables: CrowdTables, place: int) -> bool:
     agent, keys = tables.agents[place], tables.neighbours[place]
     dx, dy = agent.goal_x - agent.x, agent.goal_y - agent.y
-    gap = length(dx, dy)
-    if gap < agent.radius:
-        return False
-    for slot in range(agent.count):
+    gap, intruded = length(dx, dy), False
+    for slot in range(agent.count if gap > agent.radius * (MARGIN - 1.0) else 0):
         other = tables.agents[place_of(keys[slot])]
-        if run_before(agent.x, agent.y, dx / gap, dy / gap, other, agent.radius) < gap:
-            return False
-    if not obeys_map(view, agent):
-        return True
-    return sees(view, agent.x, agent.y, agent.goal_x, agent.goal_y, agent.radius)
+        run = run_before(agent.x, agent.y, dx / gap, dy / gap, other, agent.radius)
+        intruded |= run < gap and other.leader != agent.leader
+    return intruded
 
 
 @inlined

@@ -13,7 +13,7 @@ A body that has nowhere to retreat to takes the turn for itself, which is the ba
 
 import math
 
-from ecs_movement._crowd.agents import is_within, share_a_goal
+from ecs_movement._crowd.agents import is_within, run_before, share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import (
     ACTIVE,
@@ -32,7 +32,6 @@ from ecs_movement._crowd.tuning import (
     MEMORY_TIME,
     PRESSING,
 )
-from ecs_movement._geometry.plane import in_frame
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.lanes import Number
 from ecs_movement._kernels.records import Ints, Record, Rows
@@ -93,11 +92,8 @@ def outranks(agent: Agent, other: Agent) -> bool:
 
 @inlined
 def _outranks_unaided(agent: Agent, other: Agent) -> bool:
-    if agent.priority != other.priority:
-        return agent.priority < other.priority
-    if agent.way_left != other.way_left:
-        return agent.way_left < other.way_left
-    return agent.entity < other.entity
+    own = agent.priority, agent.way_left, agent.entity
+    return own < (other.priority, other.way_left, other.entity)
 
 
 @helper
@@ -177,18 +173,10 @@ def _may_inherit(agent: Agent, other: Agent) -> bool:
 @helper
 def time_to_meet(agent: Agent, other: Agent) -> float:
     """Seconds until `other` comes up to a body in its lane; inf if that is not soon."""
-    ahead, left = offset_in_lane(agent, other)
-    reach = agent.radius + other.radius
-    if ahead <= 0.0 or abs(left) >= reach:
-        return math.inf
-    time = max(ahead - math.sqrt(reach * reach - left * left), 0.0) / other.claim
+    run = run_before(other.x, other.y, other.lane_x, other.lane_y, agent, other.radius)
+    time = run / other.claim
     notice = other.stops_in if agent.role == RESTING else min(other.stops_in, HOLDUP_TIME)
     return time if time < notice else math.inf
-
-
-@inlined
-def offset_in_lane(agent: Agent, other: Agent) -> tuple[float, float]:
-    return in_frame(agent.x - other.x, agent.y - other.y, other.lane_x, other.lane_y)
 
 
 @inlined

@@ -26,7 +26,7 @@ def _is_loose(unit: Unit) -> bool:
 def note_rest(agent: Agent, unit: Unit, state: CrowdState, rest: Rest) -> None:
     """As a tick ends, put an idle body to sleep. It wakes if it has moved since the tick began."""
     timers = state.jammed + state.inherits_for + state.spreading + abs(state.veer)
-    rest.asleep = unit.order == IDLE and timers == 0.0 and not (agent.hindered or state.displaced)
+    rest.asleep = unit.order == IDLE and timers == 0.0 and not (agent.hindered or state.intruded)
     rest.x, rest.y = (agent.x, agent.y) if rest.asleep else (0.0, 0.0)
     rest.loose = rest.asleep and _is_loose(unit)
 

@@ -70,9 +70,7 @@ class CrowdState(Record, saved_as="crowd"):
     delay: float = cached(0.0, 1.0)  # The share of its speed that it has lately lost.
 
     waiting: float = cached(0.0, 1.0)  # The share of its pace that its formation should give up.
-    displaced: bool = (
-        cached()
-    )  # Its formation has let it stop short of its slot, while that is shut.
+    intruded: bool = cached()  # It is at rest, and an outsider stands between it and its slot.
     search_due: float = cached(0.0, 1e3)  # Seconds until it may look for a bypass again.
     cut_off: bool = cached()  # Its last search found none,
     no_way: bool = cached()  # and what bars the way is there to stay.

@@ -13,7 +13,6 @@ from ecs_movement._crowd.agents import (
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.right_of_way import (
     find_donor,
-    offset_in_lane,
     queues_with,
     share_by_weight,
     time_to_meet,
@@ -167,7 +166,8 @@ def _way_out(
 ) -> tuple[float, float, float, bool]:
     """The best direction, how far to go, and whether that leaves the lane. No run if cornered."""
     agent, lane_x, lane_y = tables.agents[place], donor.lane_x, donor.lane_y
-    reach, left = agent.radius + donor.radius, offset_in_lane(agent, donor)[1]
+    reach = agent.radius + donor.radius
+    left = in_frame(agent.x - donor.x, agent.y - donor.y, lane_x, lane_y)[1]
     lane, walled = TOUCHING * reach, obeys_map(view, agent)
     # In a passage, those that it would push aside have nowhere to go either.
     confined = walled and is_narrow(view, agent.x, agent.y, DOOR_WIDTH * agent.radius)

@@ -1,6 +1,7 @@
 """Slots that overlap, or lie in a wall, move to the nearest free places. The rest stay put."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +11,13 @@ from ecs_movement._formations.tuning import MOST_CRAMPED, SQUEEZED_SPACING
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import Floats, Ints, Points, Rows
+from ecs_movement._kernels.records import Floats, Ints, Points, Rows, new_rows
 from ecs_movement._navigation.tuning import SIGHT_LINE
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._walls.queries import fits, sees, view_to_plan
 from ecs_movement._walls.vacancies import (
     USUAL_REACH,
-    Disc,
+    Circle,
     Place,
     adjoins,
     is_vacant,
@@ -27,9 +28,9 @@ from ecs_movement._walls.view import NO_MAP, MapView
 
 def parted(offsets: Points, radii: Floats, clear: float) -> Points:
     """The offsets, with none overlapping an earlier one. `clear` is the leader's radius."""
-    places = np.zeros(len(offsets), Place.dtype)
+    places: Any = new_rows(Place, len(offsets))
     places["x"], places["y"], places["radius"], places["joined"] = *offsets.T, radii, True
-    _part(NO_MAP, places, clear)  # type: ignore[arg-type]
+    _part(NO_MAP, places, clear)
     return np.column_stack([places["x"], places["y"]])
 
 
@@ -76,7 +77,7 @@ def _list_places(
 
 @helper
 def _move_the_rest(
-    view: MapView, places: Rows[Place], count: int, anchor: Disc, spacing: float
+    view: MapView, places: Rows[Place], count: int, anchor: Circle, spacing: float
 ) -> None:
     """Find a place for each slot that has none, `spacing` radii from the others."""
     for index in range(count):

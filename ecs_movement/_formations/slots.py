@@ -20,7 +20,7 @@ from ecs_movement._formations.tables import (
     prefetch_anchor,
     slot_point,
 )
-from ecs_movement._formations.tuning import LONG_TICK, SLOT_ROUNDING
+from ecs_movement._formations.tuning import LONG_TICK, MOST_RETRIES, SLOT_ROUNDING
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
@@ -54,6 +54,8 @@ def place_slots(start: int, stop: int, rows: Ints, dt: float, tables: FormationT
             from_x, from_y = unit.x - unit.vx * dt, unit.y - unit.vy * dt
         step = length(unit.x - from_x, unit.y - from_y)
         anchor.step = step if step > ON_TARGET else 0.0
+        if anchor.step > 0.0:
+            anchor.intruded, anchor.retries = False, 0
         if not anchor.files and (anchor.step > 0.0 or anchor.spin != 0.0) and dt <= LONG_TICK:
             anchor.in_step = _march(tables, unit, anchor, from_x, from_y, dt)
             continue
@@ -96,6 +98,7 @@ def _march(
 def stand(tables: FormationTables, row: int) -> None:
     """Send each member to its slot, which stands still, or leave it be."""
     anchor, at = tables.anchors[row], tables.anchors[row].first
+    was_intruded, anchor.intruded, in_place = anchor.intruded, False, True
     while at != NOBODY:
         slot, holdup = tables.slots[at], tables.holdups[at]
         if is_on_duty(tables.units[at]):
@@ -105,7 +108,15 @@ def stand(tables: FormationTables, row: int) -> None:
             slot.lagging = holdup.lagging or (slot.state == DISPLACED and tables.crowd[at].packed)
             if holdup.lagging and tables.colliders[at].radius > 0.0 and can_stop(tables.units[at]):
                 anchor.unsettled |= not waits_for_way(tables, at)
+            anchor.intruded |= slot.state == DISPLACED and tables.crowd[at].intruded
+            in_place &= slot.state == SETTLED
         at = slot.next
+    anchor.retries *= not in_place
+    if was_intruded and not anchor.intruded and anchor.retries < MOST_RETRIES:
+        anchor.retries, tables.progresses[row].waited, at = anchor.retries + 1, 0.0, anchor.first
+        while at != NOBODY:
+            slot = tables.slots[at]
+            slot.state, at = WALKING if slot.state == DISPLACED else slot.state, slot.next
 
 
 @inlined

@@ -6,8 +6,8 @@ any state ------------------> MARCHING ------------------> WALKING or PARKING
                                  pushed past elastic_range    |       v
                                                               +--- SETTLED
 
-One that is among its mates, but shut out of its slot, is DISPLACED: it stands where it is,
-until the crowd finds the way open. A vehicle stays even then, as its turns would unsettle the rest.
+One that is among its mates, but shut out of its slot, is DISPLACED: it stands where it is.
+Once no outsider is in the way of any of those, they all try again.
 """
 
 import math
@@ -45,7 +45,6 @@ from ecs_movement._movers.abilities import (
     pivots_slowly,
     turn_time,
     turn_width,
-    turns_at_once,
 )
 from ecs_movement._orders.progress import Progress
 from ecs_movement._store.identity import NOBODY
@@ -161,8 +160,6 @@ def go_to_slot(tables: FormationTables, at: int, row: int) -> None:
     state = WALKING
     if can_stop(member):
         gives_up = progress.verdict != 0 or (has_body and stall(member, progress) >= NEAR_ENOUGH)
-        if slot.state == DISPLACED and turns_at_once(member) and not tables.crowd[at].displaced:
-            slot.state = WALKING
         state = _next_state(member, slot, gives_up, anchor, x, y)
         if state < SETTLED and has_body and _is_shut_out(tables, at, row, x, y):
             state = DISPLACED
@@ -173,7 +170,7 @@ def go_to_slot(tables: FormationTables, at: int, row: int) -> None:
     elif progress.verdict == UNREACHABLE or (progress.verdict == BLOCKED and not moves_up):
         slot.failure = progress.verdict
 
-    slot.state, tables.crowd[at].displaced = state, state == DISPLACED and turns_at_once(member)
+    slot.state = state
     if state >= SETTLED:
         member.order, member.has_goal_heading = IDLE, False
         return

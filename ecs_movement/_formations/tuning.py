@@ -13,6 +13,7 @@ SLOWING_TIME = 3.0  # Seconds for which the march slows for a member that gets n
 NEAR_ENOUGH = 0.2  # The share of that after which one within its elastic range stops trying.
 SETBACK = 1.25  # When the members' way left grows by this factor, winning it back is progress,
 MOST_SETBACKS = 8  # but only so often, or slots that keep shifting would put off the end for ever.
+MOST_RETRIES = 6  # By displaced members, or two formations could unsettle each other for ever.
 
 # Pace.
 CATCH_UP_TIME = 0.7  # Seconds in which the anchor lets a straggler make up its lag.

@@ -7,7 +7,7 @@ once. While one waits for room at the far end, no more go in: the queue forms wh
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -64,6 +64,7 @@ class Crossings(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self._links, self._navigator = store.feature(Links), store.feature(Navigator)
+        self._places = new_rows(Place, 0)  # Scratch, for the bodies by a far end.
 
     def begin(self, dt: float) -> None:
         store = self.store
@@ -88,7 +89,9 @@ class Crossings(Feature):
         ids = store.identities.array["entity"][rows]
         rows = rows[np.lexsort((ids, -transits["seconds"][rows], ~transits["inside"][rows]))]
         taken, flags = np.full(count, NOBODY, np.int64), np.zeros((2, len(ways)), np.bool_)
-        places = new_rows(Place, store.row_count)
+        if len(self._places) < store.row_count:
+            self._places = new_rows(Place, store.capacity)
+        places = cast(Any, self._places)[: store.row_count]
         _cross(view, tables, ways, rows, dt, flags[0], flags[1], places, taken)
         for row, way in zip(rows[taken >= 0].tolist(), taken[taken >= 0].tolist(), strict=True):
             note_teleport(store, row)

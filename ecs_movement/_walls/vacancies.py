@@ -13,7 +13,7 @@ USUAL_REACH = 32.0  # In radii. A search that goes further has coarser rings.
 _RINGS = 32  # The last two lie three times as far apart as the first.
 _BENDS = 0.0, 0.25, -0.25, 0.5, -0.5, 1.0, -1.0  # To the side of a short way, in its lengths.
 
-Disc = tuple[float, float, float]  # x, y and radius.
+Circle = tuple[float, float, float]  # x, y and radius.
 
 
 class Place(Record):
@@ -25,12 +25,18 @@ class Place(Record):
 
 
 # Those from a first to an end.
-Places = tuple[Rows[Place], int, int]
+PlaceSpan = tuple[Rows[Place], int, int]
 
 
 @helper
 def nearest_vacancy(
-    view: MapView, others: Places, origin: Disc, disc: Disc, room: float, way: float, reach: float
+    view: MapView,
+    others: PlaceSpan,
+    origin: Circle,
+    disc: Circle,
+    room: float,
+    way: float,
+    reach: float,
 ) -> tuple[float, float]:
     """Where to move a disc, or NaNs if nowhere within `reach`. Each ring starts at bearing `way`.
 
@@ -61,7 +67,7 @@ def nearest_vacancy(
 
 
 @inlined
-def is_vacant(others: Places, disc: Disc, room: float) -> bool:
+def is_vacant(others: PlaceSpan, disc: Circle, room: float) -> bool:
     (places, first, end), (x, y, radius) = others, disc
     for index in range(first, end):
         other = places[index]
@@ -72,7 +78,7 @@ def is_vacant(others: Places, disc: Disc, room: float) -> bool:
 
 
 @helper
-def adjoins(view: MapView, others: Places, origin: Disc, disc: Disc) -> bool:
+def adjoins(view: MapView, others: PlaceSpan, origin: Circle, disc: Circle) -> bool:
     """Whether the nearest joined place, or else the origin, has a short way to a disc that fits.
 
     That is a straight one, or one with a single bend, as round a tree.

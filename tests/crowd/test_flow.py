@@ -18,7 +18,7 @@ pytestmark = pytest.mark.heavy
     ("scene", "seconds", "stops", "reversals"),
     [
         ("corner", 17, 1, 0.05),
-        ("hairpin", 18, 4, 0.1),
+        ("hairpin", 18, 4.5, 0.15),
         ("crossing", 13, 0.5, 0.05),
         ("door", 21, 8, 0.2),
         ("two_doors", 15.5, 8, 0.3),

@@ -8,11 +8,7 @@ from ecs_movement._crowd.agents import is_within, view_of_agent
 from ecs_movement._crowd.half_planes import heed_bodies, heed_walls, weigh_planes
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import keeps_place
-from ecs_movement._crowd.shunting import (
-    drive_among_bodies,
-    set_safe,
-    shunt_among_walls,
-)
+from ecs_movement._crowd.shunting import drive_among_bodies, set_safe, shunt_among_walls
 from ecs_movement._crowd.solver import (
     PLANES,
     WALL_PLANES,
@@ -21,14 +17,7 @@ from ecs_movement._crowd.solver import (
     least_unsafe,
     nearest_allowed,
 )
-from ecs_movement._crowd.tables import (
-    ACTIVE,
-    NO_GOAL,
-    RESTING,
-    Agent,
-    CrowdState,
-    CrowdTables,
-)
+from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, RESTING, Agent, CrowdState, CrowdTables
 from ecs_movement._crowd.tuning import (
     COMMITTED_VEER,
     CONFINED_VEER,

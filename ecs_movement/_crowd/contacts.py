@@ -10,7 +10,7 @@ from ecs_movement._crowd.agents import both_walls, obeys_map, run_before, share_
 from ecs_movement._crowd.neighbours import key_at, place_of
 from ecs_movement._crowd.right_of_way import goes_first, share_by_weight
 from ecs_movement._crowd.tables import ACTIVE, NEIGHBOURS, ROOTED, Agent, CrowdTables, Disc
-from ecs_movement._crowd.tuning import BESIDE, DEEP, MARGIN, PRIORITY_WEIGHT, TOUCHING
+from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, MARGIN, PRIORITY_WEIGHT, TOUCHING
 from ecs_movement._geometry.plane import capped, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import squared
@@ -61,7 +61,7 @@ def count_near(
     start: int, stop: int, furthest: float, tables: CrowdTables, discs: Rows[Disc]
 ) -> None:
     summary = tables.summary[0]
-    largest, spread = summary.largest, BESIDE if summary.packs else MARGIN
+    largest, spread = summary.largest, BOW_WAVE if summary.packs else MARGIN
     for place in range(max(start, 0), stop):
         disc, near = discs[place], 0
         gap = (spread - 1.0) * (disc.radius + largest) + 2.0 * furthest
@@ -152,7 +152,7 @@ def ease_apart(
             gap_squared, share = dx * dx + dy * dy, 0.0
             spreads = early and agent.spreading > 0.0 and agent.team == pusher.team
             if spreads and share_a_goal(agent, pusher):
-                reach, share = reach * (TOUCHING if pusher.packed else BESIDE), 0.5
+                reach, share = reach * (TOUCHING if pusher.packed else BOW_WAVE), 0.5
             crowded |= gap_squared < MARGIN * reach * reach
             if gap_squared >= squared((1.0 - _TOLERANCE) * reach):
                 continue

@@ -6,14 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ecs_movement._checks import (
-    bit_set,
-    flag,
-    integer,
-    positive,
-    positive_or_infinite,
-    signed,
-)
+from ecs_movement._checks import bit_set, flag, integer, positive, positive_or_infinite, signed
 from ecs_movement._crowd.agents import ANY_LAYER, SIZE_RATIO, fill_agents, pick_class
 from ecs_movement._crowd.avoidance import avoid
 from ecs_movement._crowd.bypass import Bypasses
@@ -48,7 +41,7 @@ from ecs_movement._crowd.tables import (
     crowd_tables,
 )
 from ecs_movement._crowd.tuning import EARLY_PASSES, EARLY_RATE, MOST_PASSES, PASSES
-from ecs_movement._kernels.records import IntGrid, Ints, new_rows
+from ecs_movement._kernels.records import IntGrid, Ints, Rows, new_rows
 from ecs_movement._kernels.threads import spread
 from ecs_movement._maps.terrain import TerrainClasses, shares_of, terrain_table
 from ecs_movement._maps.world_map import WorldMap, has_map, view_of_tick
@@ -56,7 +49,7 @@ from ecs_movement._movers.tables import FullSpeed
 from ecs_movement._movers.wanted_velocity import write_wanted
 from ecs_movement._navigation.navigator import Navigator
 from ecs_movement._orders.progress import ProgressTracker
-from ecs_movement._spatial.index import Grid, NeighbourIndex
+from ecs_movement._spatial.index import NeighbourIndex
 from ecs_movement._spatial.pairs import touching_pairs
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.feature import Feature
@@ -177,11 +170,7 @@ def _marks_for(bodies: int) -> int:
 class _SizeClass:
     """Bodies of one layer and about one size, with a grid to suit them."""
 
-    grid: Grid
-    first: int  # The place of its first body.
-    largest: float
-    layers: int  # The bits that its bodies may have.
-    shared: tuple[int, int]
+    among: Among
 
     def __init__(self, capacity: int) -> None:
         self.index = NeighbourIndex()
@@ -279,18 +268,15 @@ class Crowd(Feature):
         if (awake := list_awake(rows, dt, tables, marks, self._awake)) >= 0:
             rows = self._awake[:awake]
         self._count, self._altitudes, self._summary.bytes[0] = 0, [], 0
-        bodies = self._discs[0], tables.filters if self.has_layers or has_riders else _NO_FILTERS
+        filters = tables.filters if self.has_layers or has_riders else _NO_FILTERS
         for flying in (False, True):
             first, used = self._count, 0
             for layer in layers:
                 if self._count < len(rows):
-                    used = self._add_grids(rows, flying, layer, used, dt)
+                    used = self._add_grids(rows, flying, layer, filters, used, dt)
             # The fullest grid comes first, since what it yields narrows the search of the others.
-            for each in sorted(self._classes[flying][:used], key=lambda each: -each.grid.count):
-                among = Among(
-                    each.grid, each.first, each.largest, each.layers, each.shared, *bodies
-                )
-                inputs = first, among, tables.agents, each.guesses, tables.neighbours
+            for each in sorted(self._classes[flying][:used], key=lambda of: -of.among.grid.count):
+                inputs = first, each.among, tables.agents, each.guesses, tables.neighbours
                 spread(find_neighbours, self._count - first, _BODIES_PER_THREAD, *inputs)
             if used:
                 self._altitudes.append((first, self._count))
@@ -308,7 +294,15 @@ class Crowd(Feature):
             self._layers, self.layers_are_for = layers if apart else [ANY_LAYER], rows
         return self._layers
 
-    def _add_grids(self, rows: Ints, flying: bool, layer: int, used: int, dt: float) -> int:
+    def _add_grids(
+        self,
+        rows: Ints,
+        flying: bool,
+        layer: int,
+        filters: Rows[ContactFilter],
+        used: int,
+        dt: float,
+    ) -> int:
         """Add a grid for each size of these bodies. Returns how many the altitude then has."""
         store, tables, classes = self.store, self._tables, self._classes[flying]
         picked, ceiling, summary = store.scratch_rows, math.inf, self._summary.fields
@@ -319,12 +313,12 @@ class Crowd(Feature):
                 break
             if used == len(classes):
                 classes.append(_SizeClass(store.capacity))
-            each = classes[used]
-            each.first, each.largest, each.layers, each.shared = self._count, largest, layer, shared
-            each.grid = each.index.build(tables.units, picked[:count], _CELL_SIZE * largest)
+            grid = classes[used].index.build(tables.units, picked[:count], _CELL_SIZE * largest)
+            first, discs = self._count, self._discs[0]
+            classes[used].among = Among(grid, first, largest, layer, shared, discs, filters)
             summary.largest[0] = max(summary.largest[0], largest)
-            inputs = each.first, store.feature(Tiers).moving, dt, picked, each.grid.places
-            spread(fill_agents, count, _LIGHT_WORK, *inputs, self._discs[0], tables)
+            inputs = first, store.feature(Tiers).moving, dt, picked, grid.places
+            spread(fill_agents, count, _LIGHT_WORK, *inputs, discs, tables)
             used, ceiling, self._count = used + 1, largest / SIZE_RATIO, self._count + count
             if not smaller:
                 break

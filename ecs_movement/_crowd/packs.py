@@ -17,6 +17,7 @@ from ecs_movement._crowd.pack_ground import mates_near
 from ecs_movement._crowd.tables import ACTIVE, LOOSE, RESTING, Agent, CrowdTables
 from ecs_movement._crowd.tuning import (
     BESIDE,
+    BOW_WAVE,
     COMMITTED_VEER,
     CRUSH_WIDTH,
     HOLDUP_TIME,
@@ -183,12 +184,12 @@ def spreading(tables: CrowdTables, place: int, dt: float) -> float:
     agent, keys = tables.agents[place], tables.neighbours[place]
     seconds = max(agent.spreading - dt, 0.0)
     moves_up = (agent.prey_row == NOBODY or agent.range > 0.0) and agent.firmness == LOOSE
-    for slot in range(agent.count if moves_up else 0):
+    for slot in range(agent.count if moves_up and not agent.leader else 0):
         other = tables.agents[place_of(keys[slot])]
         news = SPREAD_TIME if other.role == ACTIVE and other.stalled > REACTION_TIME else 0.0
         if other.packed:
             news = other.spreading - min(dt, SPREAD_TIME / NEWS_DEPTH)
-        if news > seconds and is_within(agent, other, BESIDE) and share_a_goal(agent, other):
+        if news > seconds and is_within(agent, other, BOW_WAVE) and share_a_goal(agent, other):
             seconds = news
     return seconds
 

@@ -2,20 +2,10 @@
 
 import math
 
-from ecs_movement._crowd.agents import (
-    is_under_way,
-    run_before,
-    share_a_goal,
-    view_of_agent,
-)
+from ecs_movement._crowd.agents import is_under_way, run_before, share_a_goal, view_of_agent
 from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.packs import (
-    finds_place,
-    passes_by,
-    spreading,
-    stands_in_door,
-)
+from ecs_movement._crowd.packs import finds_place, passes_by, spreading, stands_in_door
 from ecs_movement._crowd.sleep import note_rest
 from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, Agent, CrowdState, CrowdTables
 from ecs_movement._crowd.tuning import CRAWL, HOLDUP_TIME, MARGIN, MEMORY_TIME, TOUCHING
@@ -29,15 +19,7 @@ from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._orders.progress import wait_in_queue
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import (
-    FOLLOW,
-    IDLE,
-    MARCH,
-    ON_TARGET,
-    Unit,
-    goal_moves,
-    has_goal,
-)
+from ecs_movement._units.columns import FOLLOW, IDLE, MARCH, ON_TARGET, Unit, goal_moves, has_goal
 from ecs_movement._walls.view import MapView
 
 

@@ -15,7 +15,8 @@ DEEP = 0.96  # Contacts get more passes.
 CRUSHED = 0.985  # Nobody presses on either of the two.
 MARGIN = 1.01  # Bodies aim to stay this far apart.
 TOUCHING = 1.2  # Two stand side by side, or just out of each other's way.
-BESIDE = 2.0  # One is next in the queue, or in the next lane. A pack opens so far for a newcomer.
+BOW_WAVE = 1.8  # A pack opens this far round a newcomer, which leaves them still neighbours.
+BESIDE = 2.0  # One is next in the queue, or in the next lane.
 
 # Avoidance.
 HORIZON = 0.75  # Seconds that a body looks ahead, if it can stop or turn at once,

@@ -11,12 +11,7 @@ from ecs_movement._crowd.agents import (
     share_a_goal,
 )
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.right_of_way import (
-    find_donor,
-    queues_with,
-    share_by_weight,
-    time_to_meet,
-)
+from ecs_movement._crowd.right_of_way import find_donor, queues_with, share_by_weight, time_to_meet
 from ecs_movement._crowd.tables import (
     ACTIVE,
     FIXED,

@@ -6,15 +6,7 @@ from typing import Any, Self
 import esper
 import numpy as np
 
-from ecs_movement._checks import (
-    entity_id,
-    finite,
-    flag,
-    integer_in,
-    non_negative,
-    one_of,
-    optional,
-)
+from ecs_movement._checks import entity_id, finite, flag, integer_in, non_negative, one_of, optional
 from ecs_movement._formations.marching import Marching
 from ecs_movement._formations.membership import Membership
 from ecs_movement._formations.roster import Roster

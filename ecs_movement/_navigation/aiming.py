@@ -32,12 +32,7 @@ from ecs_movement._search.string_pulling import (
     next_trial,
 )
 from ecs_movement._units.columns import ON_TARGET, Lane, Unit
-from ecs_movement._walls.queries import (
-    detail_size,
-    edge_towards,
-    nearest_wall,
-    sees,
-)
+from ecs_movement._walls.queries import detail_size, edge_towards, nearest_wall, sees
 from ecs_movement._walls.view import MapView
 
 

@@ -8,11 +8,7 @@ from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, NEXT, prefetch
 from ecs_movement._kernels.records import Flags, Ints
 from ecs_movement._maps.links import least_by_links
-from ecs_movement._movers.abilities import (
-    can_pivot,
-    is_nimble,
-    is_self_propelled,
-)
+from ecs_movement._movers.abilities import can_pivot, is_nimble, is_self_propelled
 from ecs_movement._movers.motion import arrival_radius, goal_distance, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.throttle import cruise_speed

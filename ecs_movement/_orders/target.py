@@ -5,14 +5,7 @@ from typing import Any, Self
 
 import esper
 
-from ecs_movement._checks import (
-    entity_id,
-    finite,
-    flag,
-    non_negative,
-    optional,
-    wrapped_angle,
-)
+from ecs_movement._checks import entity_id, finite, flag, non_negative, optional, wrapped_angle
 from ecs_movement._orders.chase import Chases
 from ecs_movement._orders.order import Order, write_facing
 from ecs_movement._store.component import Setting

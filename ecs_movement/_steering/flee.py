@@ -4,12 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any, Self
 
-from ecs_movement._checks import (
-    flag,
-    non_negative,
-    point_or_entity,
-    positive,
-)
+from ecs_movement._checks import flag, non_negative, point_or_entity, positive
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows

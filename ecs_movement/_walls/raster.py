@@ -14,13 +14,7 @@ from ecs_movement._geometry.plane import length, nearest_approach
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import ByteGrid, Flags, Ints, Record, Rows
 from ecs_movement._walls.shapes import PlacedShape, Shapes, end_of
-from ecs_movement._walls.view import (
-    MIXED,
-    MOST_CLEARANCE,
-    SOLID,
-    IndexGrid,
-    Piece,
-)
+from ecs_movement._walls.view import MIXED, MOST_CLEARANCE, SOLID, IndexGrid, Piece
 
 GRAZE = 1e-6  # In cells. An overlap no deeper than this is only a touch.
 PROBE_X, PROBE_Y = 0.41421356237309515, 0.5773502691896258  # Irrational, so that no edge is on it.

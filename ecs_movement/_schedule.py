@@ -65,9 +65,10 @@ class Schedule:
         tiers, marching = self._store.feature(Tiers), self._store.feature(Marching)
         try:
             for tier, anchors in marching.tiers():
-                tiers.moving, tiers.anchors = tier, anchors
+                tiers.anchors = anchors
+                tiers.begin(tier)
                 for stage, step in self._tier_steps:
                     if stage is None or marching.stages >> stage & 1:
                         step(dt)
         finally:
-            tiers.moving = 0
+            tiers.begin(0)

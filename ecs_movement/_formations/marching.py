@@ -39,7 +39,7 @@ from ecs_movement._units.tiers import Tiers
 from ecs_movement._units.world import current_world
 from ecs_movement._walls.vacancies import Place
 
-_MEMBERS_PER_THREAD = 6_000
+_MEMBERS_PER_THREAD = 900
 _ANCHORS_PER_THREAD = 1_000
 
 

@@ -17,13 +17,21 @@ class Tiers(Feature):
         super().__init__(store)
         self.moving = 0  # The `Unit.tier` whose turn it is.
         self.anchors: Ints | None = None  # That tier's rows, while anchors move. None if none has.
+        self._listed: dict[tuple[int, int], tuple[Ints, Ints]] = {}
+
+    def begin(self, tier: int) -> None:
+        self.moving = tier
+        self._listed.clear()
 
     def due(self, rows: Ints) -> Ints:
-        """Those of these rows that are in the tier that is moving."""
+        """Those of these rows that are in the tier that is moving. Change neither array."""
         if self.anchors is None or not len(rows):
             return rows
-        due = np.empty(len(rows), np.int64)
-        return due[: _list_tier(rows, self.moving, self.store.table(Unit).rows, due)]
+        if (key := (id(rows), self.store.revision)) not in self._listed:
+            due = np.empty(len(rows), np.int64)
+            count = _list_tier(rows, self.moving, self.store.table(Unit).rows, due)
+            self._listed[key] = rows, due[:count]  # Keeping `rows` keeps its id from being reused.
+        return self._listed[key][1]
 
 
 @kernel

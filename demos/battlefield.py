@@ -154,7 +154,8 @@ def deploy(
     places = complex(*goal) + (ahead + 1j * left) * facing
     points = np.column_stack([places.real, places.imag])
 
-    nearest = np.argsort(np.maximum(1.2 * abs(ahead), abs(left)), kind="stable")[: 8 * count]
+    is_off_map = (2 * abs(points) > (WIDTH, HEIGHT)).any(axis=1)
+    nearest = np.lexsort((np.maximum(1.2 * abs(ahead), abs(left)), is_off_map))[: 3 * count]
     company = em.Body(0.4 * max(size), terrain=None if troop.flying else troop.body().terrain)
     is_cramped = (em.nearest_free(points[nearest], body=company) != points[nearest]).any(axis=1)
     chosen = nearest[np.argsort(is_cramped, kind="stable")[:count]]

@@ -55,7 +55,7 @@ def place_slots(start: int, stop: int, rows: Ints, dt: float, tables: FormationT
         step = length(unit.x - from_x, unit.y - from_y)
         anchor.step = step if step > ON_TARGET else 0.0
         if anchor.step > 0.0:
-            anchor.intruded, anchor.retries = False, 0
+            anchor.intruded = anchor.retries = 0
         if not anchor.files and (anchor.step > 0.0 or anchor.spin != 0.0) and dt <= LONG_TICK:
             anchor.in_step = _march(tables, unit, anchor, from_x, from_y, dt)
             continue
@@ -98,7 +98,7 @@ def _march(
 def stand(tables: FormationTables, row: int) -> None:
     """Send each member to its slot, which stands still, or leave it be."""
     anchor, at = tables.anchors[row], tables.anchors[row].first
-    was_intruded, anchor.intruded, in_place = anchor.intruded, False, True
+    intruded, in_place = 0, True
     while at != NOBODY:
         slot, holdup = tables.slots[at], tables.holdups[at]
         if is_on_duty(tables.units[at]):
@@ -108,11 +108,14 @@ def stand(tables: FormationTables, row: int) -> None:
             slot.lagging = holdup.lagging or (slot.state == DISPLACED and tables.crowd[at].packed)
             if holdup.lagging and tables.colliders[at].radius > 0.0 and can_stop(tables.units[at]):
                 anchor.unsettled |= not waits_for_way(tables, at)
-            anchor.intruded |= slot.state == DISPLACED and tables.crowd[at].intruded
+            intruded += slot.state == DISPLACED and tables.crowd[at].intruded
             in_place &= slot.state == SETTLED
         at = slot.next
-    anchor.retries *= not in_place
-    if was_intruded and not anchor.intruded and anchor.retries < MOST_RETRIES:
+    if in_place:
+        anchor.intruded = anchor.retries = 0
+    anchor.intruded = max(anchor.intruded, intruded)
+    if 2 * intruded < anchor.intruded and anchor.retries < MOST_RETRIES:
+        anchor.intruded = 0
         anchor.retries, tables.progresses[row].waited, at = anchor.retries + 1, 0.0, anchor.first
         while at != NOBODY:
             slot = tables.slots[at]

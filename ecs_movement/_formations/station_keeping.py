@@ -7,7 +7,7 @@ any state ------------------> MARCHING ------------------> WALKING or PARKING
                                                               +--- SETTLED
 
 One that is among its mates, but shut out of its slot, is DISPLACED: it stands where it is.
-Once no outsider is in the way of any of those, they all try again.
+Once most of the outsiders in their way have gone, they all try again.
 """
 
 import math

@@ -40,7 +40,7 @@ class Anchor(Record, saved_as="anchor"):
     least_lag: float = cached(0.0)  # Of all its members, while its clock runs for them.
     is_set_back: bool = cached()  # That has leapt, and not yet begun to fall.
     setbacks: Int8 = cached(0, 100)
-    intruded: bool = cached()  # An outsider keeps some member from its slot.
+    intruded: Int32 = cached(0, 10_000)  # The most members that outsiders have lately displaced.
     retries: Int8 = cached(0, 100)  # Since all were last in their slots, or on the march.
     next_swapper: Int32 = cached(0, 10_000)  # The member that last had a turn to swap slots.
 

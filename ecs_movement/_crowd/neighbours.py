@@ -134,10 +134,8 @@ def _meets_any(disc: Disc, among: Among) -> bool:
 def _meet_all(rows: Lanes, among: Among) -> bool:
     if not len(among.filters):
         return True
-    own, (layers, masks) = (
-        RowLanes(among.filters, (rows[0], rows[1], rows[2], rows[3])),
-        among.shared,
-    )
+    own = RowLanes(among.filters, (rows[0], rows[1], rows[2], rows[3]))
+    layers, masks = among.shared
     return not bits_of((own.mask & layers == 0) | (own.layer & masks == 0) | (own.family != 0))
 
 

@@ -77,6 +77,7 @@ def create_formation(
     return anchor
 
 
+@uninterrupted
 def disband(anchor: int) -> None:
     """Free the members, and delete the anchor if it is hidden. Does nothing if it is gone."""
     anchor = entity_id("disband anchor", anchor)

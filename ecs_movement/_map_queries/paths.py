@@ -23,12 +23,14 @@ from ecs_movement._map_queries.path_search import (
 from ecs_movement._maps.links import ANYONE
 from ecs_movement._maps.terrain import TerrainClasses, shares_of
 from ecs_movement._maps.world_map import WorldMap, world_map_of
+from ecs_movement._store.interrupts import uninterrupted
 from ecs_movement._units.world import synced_store
 
 _limit = number_in(0.0, LARGEST, "from 0 to 1e12, or inf", or_infinite=True)
 _POINT = Asker()
 
 
+@uninterrupted
 def find_path(start: ArrayLike, goal: ArrayLike, *, body: Body | None = None) -> Points | None:
     """The (n, 2) corners of a way from `start` to `goal`, both included. None is a point.
 
@@ -44,6 +46,7 @@ def find_path(start: ArrayLike, goal: ArrayLike, *, body: Body | None = None) ->
     return queries.points[:count, :2].copy() if count > 0 else None
 
 
+@uninterrupted
 def path_lengths(
     start: ArrayLike, goals: ArrayLike, *, body: Body | None = None, limit: float = math.inf
 ) -> Floats:
@@ -63,6 +66,7 @@ def path_lengths(
     return lengths
 
 
+@uninterrupted
 def reachable(starts: ArrayLike, goals: ArrayLike, *, body: Body | None = None) -> Flags:
     """Whether `find_path` would find each way, with no search. Either may be one point for all."""
     origins, ends = point_pairs("reachable", ("starts", "goals"), starts, goals)
@@ -74,6 +78,7 @@ def reachable(starts: ArrayLike, goals: ArrayLike, *, body: Body | None = None) 
     return joined
 
 
+@uninterrupted
 def nearest_free(points: ArrayLike, *, body: Body | None = None) -> Points:
     """For each point, the nearest place where the body fits. A ValueError if there is none."""
     places = any_points("nearest_free points", points)

@@ -37,6 +37,7 @@ from ecs_movement._search.joining import join_graph, nearest_in_reach
 from ecs_movement._search.jumps import mark_reach
 from ecs_movement._store.component import KIND_BITS, ORDER_KINDS
 from ecs_movement._store.identity import NOBODY, Identity
+from ecs_movement._store.interrupts import uninterrupted
 from ecs_movement._store.references import Reference
 from ecs_movement._store.selection import Entities, rows_named
 from ecs_movement._units.columns import (
@@ -102,6 +103,7 @@ class _Tables(NamedTuple):
     vertices: Rows[Vertex]
 
 
+@uninterrupted
 def remaining(entities: Entities) -> Floats:
     """How far each unit has to go on its order, round walls and through links.
 

@@ -14,6 +14,7 @@ from ecs_movement._maps.edits import RESCALED, Box, EditLog, boxes_round, whole
 from ecs_movement._maps.level_shapes import MOST_EDGES, check_size, fill_whole_cells, rectangles_of
 from ecs_movement._maps.projection import Projection
 from ecs_movement._maps.sprites import grid_round, hit_boxes
+from ecs_movement._store.interrupts import uninterrupted
 from ecs_movement._tiled.items import TiledItem
 from ecs_movement._tiled.reader import read_tiled
 from ecs_movement._walls.canvas import cells_touched
@@ -176,6 +177,7 @@ class GridMap:
         height, width = self._blocked.shape
         return (row, column) if 0 <= row < height and 0 <= column < width else None
 
+    @uninterrupted
     def set_blocked(self, row: Index, column: Index, value: ArrayLike = True) -> None:
         """Make cells solid, or clear whatever of the level's walls is in them.
 
@@ -209,6 +211,7 @@ class GridMap:
         self._log.add([changed if self._is_open else changed.within(self._solid.shape)])
         self._edits += 1
 
+    @uninterrupted
     def set_cost(self, row: Index, column: Index, value: ArrayLike) -> None:
         """Change the cost of cells, as `set_blocked` does. On a map with none, the rest cost 1."""
         values = _costs("set_cost value", _numbers("set_cost value", value))
@@ -224,6 +227,7 @@ class GridMap:
         if scale != self._scale():
             self._log.add([whole(self._blocked.shape, RESCALED)])
 
+    @uninterrupted
     def set_terrain(self, row: Index, column: Index, value: ArrayLike) -> None:
         """Change the kind of cells, as `set_blocked` does. On a map with none, the rest are 0."""
         values = _kinds("set_terrain value", _numbers("set_terrain value", value))

@@ -20,6 +20,7 @@ from ecs_movement._maps.links import NO_WAYS, Links, LinkWay, ends_of
 from ecs_movement._maps.obstacles import Obstacles
 from ecs_movement._maps.terrain import TerrainClasses
 from ecs_movement._store.feature import Feature
+from ecs_movement._store.interrupts import uninterrupted
 from ecs_movement._store.store import Store
 from ecs_movement._walls.canvas import WallCanvas
 from ecs_movement._walls.raster import Window, bar_kinds, measure_clearance
@@ -57,6 +58,7 @@ class WorldMap(Feature):
         self._classes_read, self._is_new = -1, True
         self.catch_up()
 
+    @uninterrupted
     def catch_up(self) -> None:
         grid, obstacles = self.grid, self.obstacles
         obstacles.catch_up()

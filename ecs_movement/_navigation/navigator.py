@@ -42,6 +42,7 @@ from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._search.flow_field import Search
 from ecs_movement._search.graphs import key_for
 from ecs_movement._store.feature import Arrays, Feature
+from ecs_movement._store.interrupts import uninterrupted
 from ecs_movement._store.store import Store
 from ecs_movement._units.census import Census
 from ecs_movement._units.columns import (
@@ -67,6 +68,7 @@ _NO_EDITS = np.empty((0, 5))
 SavedMap = tuple[GridMap | None, SavedSearches | None]
 
 
+@uninterrupted
 def set_map(grid: GridMap | None) -> None:
     """Give the current world a map, which ground bodies then obey. None takes it away.
 

@@ -8,6 +8,7 @@ from ecs_movement._kernels.records import Floats, Ints, Points
 from ecs_movement._maps.world_map import world_map_of
 from ecs_movement._navigation.walls import shorten_pushes
 from ecs_movement._store.feature import Arrays, Feature
+from ecs_movement._store.interrupts import uninterrupted
 from ecs_movement._store.selection import Entities, rows_named
 from ecs_movement._store.store import Store
 from ecs_movement._units.census import Census
@@ -16,6 +17,7 @@ from ecs_movement._units.pose import Position
 from ecs_movement._units.world import synced_store
 
 
+@uninterrupted
 def push(entities: Entities, offsets: ArrayLike, *, duration: float = 0.0) -> None:
     """Displace units by one offset, or one each, at once or evenly over `duration` seconds.
 

@@ -67,6 +67,7 @@ def move(
         store.table(Course).fields.pause[store.row_of[entity]] = pause
 
 
+@uninterrupted
 def stop(entities: Entities, *, hold: bool = False) -> None:
     """Remove the units' order, Loiter and AttackRun, with no event. They brake along their heading.
 

@@ -312,7 +312,7 @@ def test_barred_kinds_are_just_as_walls_through_any_edits_and_tables(seed):
 def test_a_body_that_is_picked_up_from_slow_ground_loads_as_it_was_saved():
     river()
     body, carrier = em.Body(6, terrain={LAND: 0.5, WATER: 1}), spawn(em.Drive(0, 90), at=(60, 60))
-    rider = spawn(body, em.Flee((300, 60)), em.MoveTarget(340, 60), at=(90, 60))
+    rider = spawn(body, em.Flee((120, 90)), em.MoveTarget(340, 60), at=(90, 60))
     run(0.2)
     esper.add_component(rider, em.Attached(carrier, (30, 0)))
     run(0.5)

@@ -1,6 +1,7 @@
 """An interrupt that the game catches leaves the world whole, wherever it strikes."""
 
 import itertools
+import math
 import os
 import signal
 import sys
@@ -168,3 +169,42 @@ def test_another_thread_can_tick():
     thread.start()
     thread.join()
     assert em.positions(unit).tolist() == [[50, 0]]
+
+
+def ask_about_the_map(grid, walker):
+    boat, ends = em.Body(20, terrain={1: 1}), ((50, 100), (200, 100))
+    em.set_map(grid)
+    grid.set_blocked(slice(0, 6), 4)
+    grid.set_terrain(slice(5, 8), slice(None), 1)
+    grid.set_cost(7, 4, 0.5)
+    return [
+        np.asarray(answer).tolist()
+        for answer in (
+            em.raycast(*ends).points,
+            em.find_path(*ends, body=em.Body(8)),
+            em.reachable((40, 224), (220, 224), body=boat),
+            em.path_lengths(ends[0], ends, body=em.Body(17)),
+            em.nearest_free(ends, body=boat),
+            em.can_place(em.Obstacle.circle(9), ends[0]),
+            em.remaining(walker),
+        )
+    ]
+
+
+@pytest.mark.heavy
+def test_ctrl_c_at_any_line_of_a_maps_edits_and_queries_leaves_it_true():
+    def after_ctrl_c(line):
+        with fresh_world():
+            grid = em.GridMap(np.zeros((8, 8), bool), 32)
+            walker = spawn(em.Body(8), em.MoveTarget(200, 100), at=(50, 100))
+            esper.create_entity(em.Position(200, 150), em.Obstacle.circle(12))
+            struck = strike(line, lambda: ask_about_the_map(grid, walker), press_ctrl_c)
+            return struck, (ask_about_the_map(grid, walker), future())
+
+    expected = after_ctrl_c(math.inf)[1]
+    for line in itertools.count(0, 2 * STRIDE + 1):
+        struck, outcome = after_ctrl_c(line)
+        assert outcome == expected, line
+        if not struck:
+            break
+    assert line > 1000

@@ -6,7 +6,7 @@ body goes first, and the passes can be spread over threads.
 
 import math
 
-from ecs_movement._crowd.agents import both_walls, obeys_map, run_before, share_a_goal
+from ecs_movement._crowd.agents import both_walls, is_within, obeys_map, run_before, share_a_goal
 from ecs_movement._crowd.neighbours import key_at, place_of
 from ecs_movement._crowd.right_of_way import goes_first, share_by_weight
 from ecs_movement._crowd.tables import ACTIVE, NEIGHBOURS, ROOTED, Agent, CrowdTables, Disc
@@ -145,13 +145,14 @@ def ease_apart(
             continue
         agent = agents[place]
         push_x = push_y = load = 0.0
+        spreads = early and agent.spreading > 0.0  # But not on into one that a nook holds fast.
+        spreads = spreads and not is_within(agent, agents[place_of(neighbours[place, 0])], DEEP)
         for slot in range(min(disc.near, agent.count)):
             other_place = place_of(neighbours[place, slot])
             other, pusher = before[other_place], agents[other_place]
             dx, dy, reach = disc.x - other.x, disc.y - other.y, disc.radius + other.radius
             gap_squared, share = dx * dx + dy * dy, 0.0
-            spreads = early and agent.spreading > 0.0 and agent.team == pusher.team
-            if spreads and share_a_goal(agent, pusher):
+            if spreads and agent.team == pusher.team and share_a_goal(agent, pusher):
                 reach, share = reach * (TOUCHING if pusher.packed else BOW_WAVE), 0.5
             crowded |= gap_squared < MARGIN * reach * reach
             if gap_squared >= squared((1.0 - _TOLERANCE) * reach):

@@ -29,6 +29,7 @@ GAMES = [
     ("one_point", 100021),  # A door is narrow for the large bodies, but not for the small.
     ("one_point", 100098),  # Two wedge in a bend, while the back of the queue mills about.
     *[("village", seed) for seed in (0, 4, 8)],
+    ("village", 800005),  # A pack spreads into a sharp nook.
 ]
 
 

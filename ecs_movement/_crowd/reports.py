@@ -53,7 +53,8 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
             continue
         if unit.patterned and flies_pattern(unit, tables.flights[row]):
             continue
-        holdup.bodies = agent.hindered or state.veer != 0.0
+        # A leader moved in an earlier tier, and only its state is left of what hindered it there.
+        holdup.bodies = agent.hindered or state.veer != 0.0 or unit.tier * state.jammed > 0.0
         _note_delay(agent, unit, state, dt)
         holdup.cut_off = state.cut_off
         if agent.stalled > HOLDUP_TIME and not state.cut_off:

@@ -64,3 +64,8 @@ def test_the_judge_sees_a_body_in_a_villages_wall_and_one_that_jumps_a_fence():
     middle, aside = (start + end) / 2, (end - start)[::-1] * (0.1, -0.1)
     assert level.count_in_walls(np.array([[middle + aside]] * 2), np.array([1.0])) >= 2
     assert level.count_in_walls(np.array([[middle + aside], [middle - aside]]), np.array([0.01]))
+
+
+def test_a_leader_that_shunts_to_and_fro_by_its_goal_runs_its_clock():
+    outcome = Game("leaders", 900197).play()
+    assert not outcome.unfinished and outcome.seconds < 120

@@ -128,6 +128,8 @@ def _find_safe(
         # The wish is smoothed, and not the answer, which so stays safe. A queue must be brisk.
         is_smooth = flows or state.two_way > 0.0 or state.inherits_for > 0.0
         keep = max(1.0 - dt / REACTION_TIME, 0.0) * is_smooth
+        if not turns_at_once(unit) and abs(unit.speed) < CRAWL * agent.speed:
+            keep = min(keep, 1.0 - 2.0 * CRAWL)  # It would take a fainter wish as one to wait.
         wish_x, wish_y = to_x + keep * (agent.vx - to_x), to_y + keep * (agent.vy - to_y)
         safe_x, safe_y, unmet = nearest_allowed(planes, agent.speed, wish_x, wish_y)
         if unmet < PLANES:

@@ -36,7 +36,7 @@ from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.abilities import can_pivot, tightest_circle, turn_time, turn_width
 from ecs_movement._movers.motion import goal_distance, goal_offset
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import FOLLOW, ON_TARGET, STATION, Unit
+from ecs_movement._units.columns import FOLLOW, STATION, Unit
 from ecs_movement._walls.queries import is_narrow
 from ecs_movement._walls.view import MapView
 
@@ -80,7 +80,9 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
         rival = share_a_goal(agent, other) and (other.packed or agent.way_left <= other.way_left)
         if rival and over_goal and unit.order != STATION:
             return True
-        immovable = stays_put(other, agent) or (other.role == RESTING and overtime > 0.0)
+        immovable = stays_put(other, agent) or (
+            other.role == RESTING and agent.still_for > IDLE_DELAY
+        )
         covers = immovable and agent.stalled > HOLDUP_TIME and covers_goal(agent, unit, other)
         joins = covers or (inside and rival and other.packed) or _has_its_slot(tables, other, agent)
         # A pack that has opened up for it might never touch it.
@@ -149,10 +151,9 @@ def passes_by(tables: CrowdTables, place: int, dt: float) -> bool:
 def keeps_place(tables: CrowdTables, place: int) -> bool:
     """Whether a packed body that is sent to its goal again stays put, as it could get no nearer."""
     agent = tables.agents[place]
-    unit, state = tables.units[agent.row], tables.states[agent.row]
-    unmoved = agent.way_left <= min(state.packed_at + ON_TARGET, agent.radius)
-    parked = unmoved and not (can_pivot(unit) or unit.has_goal_heading or unit.order == FOLLOW)
-    return parked or _is_screened(tables, place)
+    unit = tables.units[agent.row]
+    parks = not (can_pivot(unit) or unit.has_goal_heading or unit.order == FOLLOW)
+    return (parks and agent.way_left <= agent.radius) or _is_screened(tables, place)
 
 
 @helper

@@ -64,7 +64,7 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
         reached = signal.reached or (besieges and not agent.escorting and is_at_goal(unit))
         if reached:
             moves_on = goal_moves(unit) and not besieges
-            state.packed = not (moves_on or agent.airborne or unit.awaits_members)
+            state.packed = not (moves_on or agent.airborne)
         elif not (state.packed or signal.passes) and agent.way_left < NO_GOAL:
             holdup.no_way, view = state.no_way, view_of_agent(map_view, agent)
             is_stalled = agent.stalled > HOLDUP_TIME and not agent.detouring

@@ -173,10 +173,8 @@ def _shunt_in_traffic(
             forwards = 0.0  # No driving round in a circle.
         if backwards < agent.radius and not state.reversing:
             backwards = 0.0
-        gear, run = FORWARD, math.inf
-        if ahead < IN_LINE or to_aim < 2.0 * tightest_circle(unit):
-            ahead, left = ahead * to_aim, left * to_aim
-            gear, run = _choose_gear(view, tables, row, ahead, left, forwards, backwards)
+        ahead, left = ahead * to_aim, left * to_aim
+        gear, run = _choose_gear(view, tables, row, ahead, left, forwards, backwards)
         state.reversing &= gear == REVERSE
         limit = allowed_back if gear == REVERSE else allowed
         limit = min(limit, _speed_for_run(unit, gear, speed, run, dt))
@@ -238,13 +236,14 @@ def _choose_gear(
     `forwards` and `backwards` are how far other bodies let the vehicle go each way.
     """
     unit, state, collider = tables.units[row], tables.states[row], tables.colliders[row]
-    if ahead >= ALIGNED * length(ahead, left):
+    turn, solid = radius_in_use(unit, tables.flights[row]), solid_radius(collider)
+    orbits = tangent_squared(ahead, abs(left), turn) < 0.0
+    # A shunt ends better lined up than it would begin, or the two gears would alternate.
+    if ahead >= (ALIGNED if state.reversing or orbits else IN_LINE) * length(ahead, left):
         state.reversing = False
         return FORWARD, math.inf
-    turn, solid = radius_in_use(unit, tables.flights[row]), solid_radius(collider)
     radius, walled = max(solid, collider.radius), is_map(view) and solid > 0.0
     bend, swing = math.copysign(1.0 / turn, left), turn * trig.atan2(abs(left), ahead)
-    orbits = tangent_squared(ahead, abs(left), turn) < 0.0
     arc = TAU * turn if orbits else swing
     if not orbits and length(ahead, left) < 1e6 * turn:
         arc = path_to_point(ahead, left, turn, 0.0, ON_TARGET).first
@@ -263,6 +262,8 @@ def _choose_gear(
     blocked |= forwards <= _TOUCHING * radius
     if not (state.reversing or blocked):
         return FORWARD, forwards
+    if swing < radius and not (state.reversing or orbits):  # So short a shunt would only shake.
+        return ON_THE_SPOT, 0.0
     if walled:
         to_wall = drive_along(view, unit, -1.0, radius, one_piece(bend, swing), swing)[0]
         backwards = min(backwards, to_wall)

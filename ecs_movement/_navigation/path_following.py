@@ -380,7 +380,7 @@ def write_detours(rows: Ints, map_view: MapView, tables: NavigationTables, dt: f
             detour.vx = course.facing_x * cruise_speed(unit)
             detour.vy = course.facing_y * cruise_speed(unit)
         elif detour.to_aim > ON_TARGET and holdup.path != AT_THE_END:
-            if path.corner_side != 0.0 and unit.speed >= 0.0:
+            if path.corner_side != 0.0:
                 dx, dy = along_lane(path, tables.lanes[row], unit.x, unit.y, dx, dy)
             scale = safe_speed(view, unit, path.radius, dx, dy, dt) / detour.to_aim
             detour.vx, detour.vy = dx * scale, dy * scale

@@ -25,6 +25,7 @@ from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._navigation.aiming import aims_at_end
 from ecs_movement._navigation.navigator import Navigator
 from ecs_movement._navigation.tables import DIRECT, ON_PATH, NavigationTables, PathState
+from ecs_movement._navigation.walls import shorten_pushes
 from ecs_movement._orders.chase import Chase
 from ecs_movement._solo.tables import ASKING, OBSTRUCTED, WALKED_RECORDS, Snapshot, Walker
 from ecs_movement._solo.walking import GRAZE, longest_step, walk, walk_in
@@ -32,7 +33,7 @@ from ecs_movement._store.feature import Feature
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.store import Store
 from ecs_movement._units.bends import NO_BENDS
-from ecs_movement._units.columns import MARCH, STATION, STEERED, Origin, Unit, Velocities
+from ecs_movement._units.columns import MARCH, STATION, STEERED, Collider, Origin, Unit, Velocities
 from ecs_movement._units.tiers import Tiers
 from ecs_movement._walls.view import MapView
 from ecs_movement._zones.visits import Visits
@@ -99,10 +100,19 @@ class LongTicks(Feature):
         origins[rows[walked]], paths["obeys_map"][rows[walked]] = starts[walked], False
 
     def settle(self, dt: float) -> None:
-        """Walls have stopped each walk already. Leave them only what contacts added to it."""
-        if self._walked and not self.store.feature(Tiers).moving:
-            origins, paths = (self.store.table(each).array for each in (Origin, PathState))
+        """Walls have stopped each walk already. They only cut short what contacts added to it.
+
+        A slide from the walk's end could take the body further than its Speed allows.
+        """
+        store = self.store
+        if self._walked and not store.feature(Tiers).moving:
+            units, origins, paths = (store.table(each).array for each in (Unit, Origin, PathState))
+            tables = view_of_tick(store), store.table(Unit).rows, store.table(Collider).rows
             for rows, x, y in self._walked:
+                pushes = np.column_stack([units["x"][rows] - x, units["y"][rows] - y])
+                units["x"][rows], units["y"][rows] = x, y
+                shorten_pushes(*tables, rows, pushes)
+                units["x"][rows], units["y"][rows] = x + pushes[:, 0], y + pushes[:, 1]
                 origins["x"][rows], origins["y"][rows], paths["obeys_map"][rows] = x, y, True
             self._walked = []
 

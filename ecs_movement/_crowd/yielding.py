@@ -65,10 +65,10 @@ def choose_way(view: MapView, tables: CrowdTables, place: int, dt: float) -> tup
         vx = vy = 0.0
     state.jammed = max(state.jammed - dt, 0.0)
     state.inherits_for = max(state.inherits_for - dt, 0.0)
-    # An inherited priority counts as one hop further off for each tick that it is not renewed.
-    state.hops = min(state.hops + 1, 2**30) if state.inherits_for > 0.0 else 0
     state.pushes_back &= state.inherits_for > 0.0 and agent.role == RESTING
     state.yielding = state.renewed = state.pushes_back
+    # An inherited priority counts as one hop further off for each tick that it is not renewed.
+    state.hops = min(state.hops + 1, 2**30) if state.inherits_for > 0.0 and not state.renewed else 0
     state.crushed = False
     contested = agent.jammed or agent.role == RESTING
     for slot in range(agent.count if tables.summary[0].jams else 0):

@@ -28,6 +28,7 @@ from ecs_movement._crowd.tuning import (
     CRUSH_WIDTH,
     FARTHEST_SIGHT,
     HORIZON,
+    IDLE_DELAY,
     LONGEST_HORIZON,
     MARGIN,
     STRAYING,
@@ -337,6 +338,11 @@ def ignores(other: Agent, agent: Agent) -> bool:
 @inlined
 def stays_put(other: Agent, agent: Agent) -> bool:
     return ignores(other, agent) and other.vx == 0.0 and other.vy == 0.0
+
+
+@inlined
+def fails_to_make_way(other: Agent, agent: Agent) -> bool:
+    return other.role == RESTING and agent.still_for > IDLE_DELAY
 
 
 @inlined

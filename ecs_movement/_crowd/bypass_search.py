@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ecs_movement._crowd.agents import (
     covers_goal,
+    fails_to_make_way,
     obeys_map,
     share_a_goal,
     stays_put,
@@ -32,11 +33,10 @@ from ecs_movement._crowd.lattice import (
     take_nearest,
 )
 from ecs_movement._crowd.right_of_way import blocks_prey
-from ecs_movement._crowd.tables import ACTIVE, RESTING, Agent, CrowdTables
+from ecs_movement._crowd.tables import ACTIVE, Agent, CrowdTables
 from ecs_movement._crowd.tuning import (
     BESIDE,
     HOLDUP_TIME,
-    IDLE_DELAY,
     MEMORY_TIME,
     QUEUEING,
     SLOWEST_QUEUE,
@@ -111,7 +111,7 @@ def is_obstacle(view: MapView, tables: CrowdTables, agent: Agent, other: Agent) 
         )
     if other.range > 0.0 and share_a_goal(agent, other):  # It may move up, but not out of range.
         return True
-    return other.role == RESTING and agent.still_for > IDLE_DELAY and other.vx == other.vy == 0.0
+    return fails_to_make_way(other, agent) and other.vx == other.vy == 0.0
 
 
 @kernel

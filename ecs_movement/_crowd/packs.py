@@ -6,6 +6,7 @@ Until then it presses on, and the members spread out to let it in.
 
 from ecs_movement._crowd.agents import (
     covers_goal,
+    fails_to_make_way,
     is_in_sight,
     is_under_way,
     is_within,
@@ -14,7 +15,7 @@ from ecs_movement._crowd.agents import (
 )
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.pack_ground import mates_near
-from ecs_movement._crowd.tables import ACTIVE, LOOSE, RESTING, Agent, CrowdTables
+from ecs_movement._crowd.tables import ACTIVE, LOOSE, Agent, CrowdTables
 from ecs_movement._crowd.tuning import (
     BESIDE,
     BOW_WAVE,
@@ -80,9 +81,7 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
         rival = share_a_goal(agent, other) and (other.packed or agent.way_left <= other.way_left)
         if rival and over_goal and unit.order != STATION:
             return True
-        immovable = stays_put(other, agent) or (
-            other.role == RESTING and agent.still_for > IDLE_DELAY
-        )
+        immovable = stays_put(other, agent) or fails_to_make_way(other, agent)
         covers = immovable and agent.stalled > HOLDUP_TIME and covers_goal(agent, unit, other)
         joins = covers or (inside and rival and other.packed) or _has_its_slot(tables, other, agent)
         # A pack that has opened up for it might never touch it.

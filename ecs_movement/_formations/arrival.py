@@ -82,7 +82,7 @@ def review(
         prefetch(tables.parents, soon)
         unit, anchor = tables.units[row], tables.anchors[row]
         anchor.turns_about = anchor.needs_fitting = anchor.has_failures = False
-        unit.awaits_members = anchor.strung_out = False
+        unit.awaits_members = False
         if not can_march(unit, anchor):
             unit.awaits_members = is_placed(unit) and can_stop(unit)  # Its slots are due.
             continue
@@ -177,8 +177,6 @@ def _lag(tables: FormationTables, row: int, pursuing: bool) -> float:
                 size = anchor.extent + anchor.file_spacing + length(slot.ahead, slot.left)
                 is_far = gap > size + turn_width(member)
                 out &= is_far and stall(member, tables.progresses[at]) < 1.0
-            far = SLOWING_TIME * member.top_speed + ROOM_TO_TURN * turn_width(member)
-            anchor.strung_out |= max(gap, tables.detours[at].length) > far and not slot.failure
             if out and too_late:
                 slot.failure = slot.failure or BLOCKED
             anchor.has_failures |= slot.failure != 0 and not slot.reported
@@ -193,14 +191,13 @@ def _time_the_wait(tables: FormationTables, row: int, lag: float) -> None:
     """The anchor's clock runs while its members get no nearer."""
     anchor, progress = tables.anchors[row], tables.progresses[row]
     tables.holdups[row].lagging = True
-    leaps = lag > anchor.least_lag * (1.0 if anchor.is_set_back else SETBACK)
+    leaps = lag > max(SETBACK * anchor.least_lag, anchor.least_lag + SLOWING_TIME * anchor.slowest)
     if progress.waited >= PATIENCE:
         tables.units[row].awaits_members = False
     elif anchor.least_lag == 0.0 or 0.0 < lag < anchor.least_lag - anchor.elastic_range:
-        anchor.setbacks = (anchor.setbacks + anchor.is_set_back) * (anchor.least_lag > 0.0)
-        anchor.least_lag, anchor.is_set_back, progress.waited = lag + ON_TARGET, False, 0.0
-    elif leaps and anchor.strung_out and anchor.setbacks < MOST_SETBACKS:
-        anchor.least_lag, anchor.is_set_back = lag, True  # It has re-formed, far ahead of its tail.
+        anchor.least_lag, progress.waited = lag + ON_TARGET, 0.0
+    elif leaps and anchor.setbacks < MOST_SETBACKS:  # It has re-formed, far ahead of its tail.
+        anchor.least_lag, anchor.setbacks = lag, anchor.setbacks + 1
 
 
 @inlined

@@ -20,7 +20,7 @@ from ecs_movement._formations.tables import (
     prefetch_anchor,
     slot_point,
 )
-from ecs_movement._formations.tuning import LONG_TICK, MOST_RETRIES, SLOT_ROUNDING
+from ecs_movement._formations.tuning import LONG_TICK, MOST_SETBACKS, SLOT_ROUNDING
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
@@ -55,7 +55,7 @@ def place_slots(start: int, stop: int, rows: Ints, dt: float, tables: FormationT
         step = length(unit.x - from_x, unit.y - from_y)
         anchor.step = step if step > ON_TARGET else 0.0
         if anchor.step > 0.0:
-            anchor.intruded = anchor.retries = 0
+            anchor.intruded = anchor.setbacks = 0
         if not anchor.files and (anchor.step > 0.0 or anchor.spin != 0.0) and dt <= LONG_TICK:
             anchor.in_step = _march(tables, unit, anchor, from_x, from_y, dt)
             continue
@@ -112,14 +112,20 @@ def stand(tables: FormationTables, row: int) -> None:
             in_place &= slot.state == SETTLED
         at = slot.next
     if in_place:
-        anchor.intruded = anchor.retries = 0
+        anchor.intruded = anchor.setbacks = 0
     anchor.intruded = max(anchor.intruded, intruded)
-    if 2 * intruded < anchor.intruded and anchor.retries < MOST_RETRIES:
-        anchor.intruded = 0
-        anchor.retries, tables.progresses[row].waited, at = anchor.retries + 1, 0.0, anchor.first
-        while at != NOBODY:
-            slot = tables.slots[at]
-            slot.state, at = WALKING if slot.state == DISPLACED else slot.state, slot.next
+    if 2 * intruded < anchor.intruded and anchor.setbacks < MOST_SETBACKS:
+        _try_again(tables, row)
+
+
+@inlined
+def _try_again(tables: FormationTables, row: int) -> None:
+    """The outsiders have gone, so the members that they displaced make for their slots."""
+    anchor, at = tables.anchors[row], tables.anchors[row].first
+    anchor.intruded, anchor.setbacks, tables.progresses[row].waited = 0, anchor.setbacks + 1, 0.0
+    while at != NOBODY:
+        slot = tables.slots[at]
+        slot.state, at = WALKING if slot.state == DISPLACED else slot.state, slot.next
 
 
 @inlined

@@ -38,10 +38,8 @@ class Anchor(Record, saved_as="anchor"):
     ticks_unassigned: Int32 = saved(0, 2**30)  # 0 if the slots are up to date.
     in_step: bool = cached()  # Every member was marching, exactly on its slot.
     least_lag: float = cached(0.0)  # Of all its members, while its clock runs for them.
-    is_set_back: bool = cached()  # That has leapt, and not yet begun to fall.
-    setbacks: Int8 = cached(0, 100)
+    setbacks: Int8 = cached(0, 100)  # Since all were last in their slots, or on the march.
     intruded: Int32 = cached(0, 10_000)  # The most members that outsiders have lately displaced.
-    retries: Int8 = cached(0, 100)  # Since all were last in their slots, or on the march.
     next_swapper: Int32 = cached(0, 10_000)  # The member that last had a turn to swap slots.
 
     # Among walls.
@@ -88,7 +86,6 @@ class Anchor(Record, saved_as="anchor"):
     was_facing_y: float
     lag: float  # How far its members have to go, in all.
     step: float  # How far the anchor moved.
-    strung_out: bool  # Some member that it waits for is far from the rest.
     unsettled: bool  # It stands, and bodies are still making for their slots.
     turns_about: bool  # These three are requests from a kernel to Python.
     has_failures: bool

@@ -11,9 +11,8 @@ PURSUIT = 1.3  # How gently a vehicle rejoins its slot's track. It looks further
 ONE_SPEED = 0.95  # An aircraft whose minimum is this share of its top speed cannot slow down.
 SLOWING_TIME = 3.0  # Seconds for which the march slows for a member that gets nowhere.
 NEAR_ENOUGH = 0.2  # The share of that after which one within its elastic range stops trying.
-SETBACK = 1.25  # When the members' way left grows by this factor, winning it back is progress,
-MOST_SETBACKS = 8  # but only so often, or slots that keep shifting would put off the end for ever.
-MOST_RETRIES = 6  # By displaced members, or two formations could unsettle each other for ever.
+SETBACK = 1.25  # When the members' way left grows by this factor, winning it back is progress.
+MOST_SETBACKS = 12  # Or slots that keep shifting, or outsiders, could put off the end for ever.
 
 # Pace.
 CATCH_UP_TIME = 0.7  # Seconds in which the anchor lets a straggler make up its lag.

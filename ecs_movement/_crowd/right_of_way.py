@@ -27,6 +27,7 @@ from ecs_movement._crowd.tables import (
 from ecs_movement._crowd.tuning import (
     BESIDE,
     CRUSHED,
+    DEEP,
     DEEPEST_PRESS,
     HOLDUP_TIME,
     MEMORY_TIME,
@@ -120,11 +121,15 @@ def share_by_weight(own: float, others: Number) -> Number:
 @helper
 def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
     """How fast a body may go on into another, which must then give way or be pushed."""
-    if other.crushed or is_within(agent, other, CRUSHED) or other.firmness != LOOSE:
-        return 0.0
-    if other.team != agent.team or other.entity == agent.leader or blocks_prey(other, agent):
+    if other.firmness != LOOSE or other.team != agent.team:
         return 0.0
     deepest = DEEPEST_PRESS * (agent.radius + other.radius) / dt
+    is_driven = agent.yielding and agent.role == RESTING and other.jammed and not agent.leader
+    if is_driven and not is_within(agent, other, DEEP):  # It squeezes by, not to wedge in a bend.
+        return min(0.5 * PRESSING * agent.speed, deepest)
+    is_crushed = other.crushed or is_within(agent, other, CRUSHED)
+    if is_crushed or other.entity == agent.leader or blocks_prey(other, agent):
+        return 0.0
     share = share_by_weight(agent.weight, other.weight)
     eagerness = max(1.0 - 2.0 * share, 0.0) if other.role == RESTING else 0.0
     if agent.jammed and goes_first(agent, other):

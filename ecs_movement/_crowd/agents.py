@@ -165,11 +165,12 @@ def fill_agents(
         has_failed = in_slot and unit.order != MARCH and tables.progresses[row].waited >= PATIENCE
         has_failed = has_failed and (state.cut_off or tables.paths[row].cut_short)
         agent.stands = has_failed or (agent.packed and has_goal(unit))
-        if state.jammed > 0.0 and aims and agent.due and not (can_pivot(unit) or unit.follows):
+        stops = aims and not (agent.airborne or flies_pattern(unit, tables.flights[row]))
+        if state.jammed > 0.0 and stops and agent.due and not (can_pivot(unit) or unit.follows):
             _aim_straight(agent, unit, dt)
         _choose_role(agent, unit)
         _take_priority(agent, unit, state, tables.summary[0])
-        _look_ahead(agent, unit, state, aims, dt)
+        _look_ahead(agent, unit, state, stops, dt)
         disc.crowded = agent.firmness != ROOTED
         agent.can_wait = agent.role == ACTIVE and agent.avoids and not agent.airborne
         agent.is_usual = agent.can_wait and not (agent.jammed or agent.packed)
@@ -186,7 +187,7 @@ def _read_clock(tables: CrowdTables, agent: Agent, row: int) -> None:
         row = tables.anchors[row].row
         agent.waited = max(agent.waited, tables.progresses[row].waited)
     unit = tables.units[row]
-    repeats = unit.patterned and flies_pattern(unit, tables.flights[row])
+    repeats = flies_pattern(unit, tables.flights[row])
     repeats |= unit.order == ROUTE and tables.courses[row].ending != ONCE
     escorts = unit.order == FOLLOW and tables.chases[row].stay
     agent.endless = repeats or escorts or unit.order == STATION or not has_goal(unit)
@@ -222,7 +223,7 @@ def _follow_goal(agent: Agent, unit: Unit, state: CrowdState, aims: bool, detour
 def _aim_straight(agent: Agent, unit: Unit, dt: float) -> None:
     """In a jam, a vehicle wants to go straight at its goal, and not along its mover's curve."""
     gap = agent.way_left - unit.goal_radius
-    if unit.order != MARCH and not (unit.patterned or agent.airborne) and gap > ON_TARGET:
+    if unit.order != MARCH and gap > ON_TARGET:
         speed = math.sqrt(2.0 * unit.braking * (gap + unit.braking_room))
         speed = min(agent.speed, gap / dt, speed)
         agent.wanted_x = (unit.goal_x - unit.x) * speed / agent.way_left
@@ -280,7 +281,7 @@ def _take_priority(agent: Agent, unit: Unit, state: CrowdState, summary: Summary
 
 
 @inlined
-def _look_ahead(agent: Agent, unit: Unit, state: CrowdState, aims: bool, dt: float) -> None:
+def _look_ahead(agent: Agent, unit: Unit, state: CrowdState, stops: bool, dt: float) -> None:
     """Set how far ahead the body looks for collisions, which is never past where it will stop."""
     agent.stops_in = horizon = max(horizon_of(unit) if agent.speed > 0.0 else HORIZON, dt)
     if agent.yielding:
@@ -288,7 +289,7 @@ def _look_ahead(agent: Agent, unit: Unit, state: CrowdState, aims: bool, dt: flo
     elif agent.role != ACTIVE:
         if agent.formation or (agent.vx == 0.0 and agent.vy == 0.0):
             agent.stops_in = 0.0
-    elif aims and can_stop(unit) and not unit.patterned:
+    elif stops:
         run = max(agent.way_left - unit.goal_radius, 0.0) + unit.braking_room
         agent.stops_in = min(horizon, run / agent.wanted_speed)
     agent.leeway = 0.0

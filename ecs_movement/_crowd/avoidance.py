@@ -46,6 +46,7 @@ from ecs_movement._kernels.lanes import lowest_bit
 from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
 from ecs_movement._kernels.records import scratch
 from ecs_movement._movers.abilities import can_pivot, tightest_circle, turns_at_once
+from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
     FORWARD,
@@ -142,7 +143,7 @@ def _find_safe(
     # Two cases count as dodging though nobody is in the way: a veering loiter or attack, so that a
     # near miss is still a pass, and a member's step back to its slot, so that it does not turn.
     faces_away = vx * unit.heading_x + vy * unit.heading_y < 0.0
-    dodges |= unit.patterned and state.veer != 0.0
+    dodges |= flies_pattern(unit, tables.flights[agent.row]) and state.veer != 0.0
     if dodges or (faces_away and keeps_station(unit) and turns_at_once(unit)):
         set_safe(unit, tables.velocities[agent.row], safe_x, safe_y, FORWARD)
     update_veer(agent, state, safe_x, safe_y, urge, dt)

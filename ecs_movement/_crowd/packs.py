@@ -152,7 +152,9 @@ def keeps_place(tables: CrowdTables, place: int) -> bool:
     agent = tables.agents[place]
     unit = tables.units[agent.row]
     parks = not (can_pivot(unit) or unit.has_goal_heading or unit.order == FOLLOW)
-    return (parks and agent.way_left <= agent.radius) or _is_screened(tables, place)
+    # A leader that has parked may roll on a little, and must not lead its formation round again.
+    is_there = agent.way_left <= agent.radius or unit.awaits_members
+    return (parks and is_there) or _is_screened(tables, place)
 
 
 @helper

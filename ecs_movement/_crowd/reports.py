@@ -51,7 +51,7 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
         if not has_goal(unit) or agent.speed == 0.0:
             state.delay, state.no_way, state.cut_off = 0.0, False, False
             continue
-        if unit.patterned and flies_pattern(unit, tables.flights[row]):
+        if flies_pattern(unit, tables.flights[row]):
             continue
         # A leader moved in an earlier tier, and only its state is left of what hindered it there.
         holdup.bodies = agent.hindered or state.veer != 0.0 or unit.tier * state.jammed > 0.0

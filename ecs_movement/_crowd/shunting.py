@@ -157,7 +157,7 @@ def _shunt_in_traffic(
         set_safe(unit, own, to_x * scale, to_y * scale, ON_THE_SPOT)
         return
     if waits or speed <= ON_TARGET:
-        state.reversing = False
+        state.reversing, state.veer = False, 0.0  # Its veer may be what leads it into the other.
         set_safe(unit, own, 0.0, 0.0, FORWARD)
         return
 

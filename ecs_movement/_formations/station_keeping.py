@@ -165,7 +165,7 @@ def go_to_slot(tables: FormationTables, at: int, row: int) -> None:
             state = DISPLACED
     # While the rest move up, one that is blocked may yet get another slot.
     moves_up = anchor.least_lag > 0.0 and tables.progresses[row].waited <= HOLDUP_TIME
-    if state >= SETTLED or slot.state == MARCHING:
+    if state >= SETTLED or slot.state in (MARCHING, PARKING):  # Neither aims at the slot itself.
         slot.failure, slot.reported = 0, False
     elif progress.verdict == UNREACHABLE or (progress.verdict == BLOCKED and not moves_up):
         slot.failure = progress.verdict

@@ -47,6 +47,7 @@ from ecs_movement._walls.view import MapView
 
 _TOUCHING = CONTACT_RANGE - 1.0  # In radii: with less run than this, a vehicle changes gear.
 _JUST_TURNING = 1e-6  # A speed that goes nowhere, but gives the mover a way to face.
+_FACING = 0.5  # The cosine within which a vehicle faces the way that it wants to go.
 _BEHIND = -0.1  # The cosine past which a way out is taken backwards.
 _LAST_STEP = 0.25  # Of a run that this tick would use up: it still brakes for this much, not none.
 
@@ -171,7 +172,10 @@ def _shunt_in_traffic(
     else:
         if ahead < 0.0:
             forwards = 0.0  # No driving round in a circle.
-        if backwards < agent.radius and not state.reversing:
+        # A safe velocity swings from side to side in a queue, and shunting after it would shake.
+        onward = unit.heading_x * agent.wanted_x + unit.heading_y * agent.wanted_y
+        faces_on = onward > _FACING * agent.wanted_speed and not state.yielding
+        if (faces_on or backwards < agent.radius) and not state.reversing:
             backwards = 0.0
         ahead, left = ahead * to_aim, left * to_aim
         gear, run = _choose_gear(view, tables, row, ahead, left, forwards, backwards)
@@ -262,8 +266,6 @@ def _choose_gear(
     blocked |= forwards <= _TOUCHING * radius
     if not (state.reversing or blocked):
         return FORWARD, forwards
-    if swing < radius and not (state.reversing or orbits):  # So short a shunt would only shake.
-        return ON_THE_SPOT, 0.0
     if walled:
         to_wall = drive_along(view, unit, -1.0, radius, one_piece(bend, swing), swing)[0]
         backwards = min(backwards, to_wall)

@@ -22,6 +22,7 @@ from ecs_movement._crowd.tables import (
     NO_PRIORITY,
     RESTING,
     Agent,
+    CrowdState,
     CrowdTables,
 )
 from ecs_movement._crowd.tuning import (
@@ -33,12 +34,13 @@ from ecs_movement._crowd.tuning import (
     MEMORY_TIME,
     PRESSING,
 )
+from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.lanes import Number
 from ecs_movement._kernels.records import Ints, Record, Rows
 from ecs_movement._movers.abilities import is_on_duty
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import DRIVE, has_goal, has_own_goal
+from ecs_movement._units.columns import DRIVE, Unit, has_goal, has_own_goal
 from ecs_movement._units.relations import placed_row
 
 STREAMS_AT_ONCE = 16  # How many goals are remembered while one tick's priorities are issued.
@@ -52,15 +54,25 @@ class Stream(Record):
 
 @kernel
 def issue_priorities(rows: Ints, tier: int, tables: CrowdTables, recent: Rows[Stream]) -> None:
-    """Give a priority to each body that has an order and lacks one. `rows` must go by entity."""
-    last, issued = 0.0, 0
-    for row in rows:
-        last = max(last, tables.states[row].priority)
+    """Give a priority to each body that has an order and lacks one. `rows` must go by entity.
+
+    Along the longest of these trips, all that go the way of the first rank before the rest. If the
+    two ways took turns, each body would clear a whole lane for itself.
+    """
+    last, issued, way_x, way_y, sense = 0.0, 0, 0.0, 0.0, 0.0
     for row in rows:
         unit, state = tables.units[row], tables.states[row]
-        if state.priority != NO_PRIORITY or state.packed or unit.order < DRIVE or unit.tier != tier:
+        last, dx, dy = max(last, state.priority), unit.goal_x - unit.x, unit.goal_y - unit.y
+        is_longest = has_own_goal(unit) and length(dx, dy) > length(way_x, way_y)
+        if is_longest and _lacks_priority(unit, state, tier):
+            way_x, way_y = dx, dy
+    for row in rows:
+        unit, state = tables.units[row], tables.states[row]
+        if not _lacks_priority(unit, state, tier):
             continue
         x, y = unit.goal_x, unit.goal_y
+        along = ((x - unit.x) * way_x + (y - unit.y) * way_y) * has_own_goal(unit)
+        sense = sense or along
         if not has_own_goal(unit):  # A formation is one stream.
             x, y = float(tables.anchors[row].entity if has_goal(unit) else -1), math.inf
         for place in range(min(issued, len(recent))):
@@ -68,13 +80,19 @@ def issue_priorities(rows: Ints, tier: int, tables: CrowdTables, recent: Rows[St
                 state.priority = recent[place].priority
         if state.priority == NO_PRIORITY:
             stream, issued = recent[issued % len(recent)], issued + 1
-            stream.x, stream.y, stream.priority = x, y, last + issued
-            state.priority = stream.priority
+            state.priority = last + issued + len(rows) * (along * sense < 0.0)
+            stream.x, stream.y, stream.priority = x, y, state.priority
     for row in rows:  # Followers rank just below their leader, so they never trap it.
         leader = placed_row(tables.anchors[row], tables.units)
         follows = leader != NOBODY and is_on_duty(tables.units[row])
         if follows and tables.states[leader].priority != NO_PRIORITY:
             tables.states[row].priority = tables.states[leader].priority + 0.5
+
+
+@inlined
+def _lacks_priority(unit: Unit, state: CrowdState, tier: int) -> bool:
+    is_due = unit.order >= DRIVE and unit.tier == tier
+    return is_due and state.priority == NO_PRIORITY and not state.packed
 
 
 @inlined

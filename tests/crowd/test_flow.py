@@ -6,10 +6,11 @@ import pytest
 from crowds import block, body
 from map_support import use
 from scipy.stats import spearmanr
-from traffic.scenes import play
+from support import listen
+from traffic.scenes import count_reversals, play
 
 import ecs_movement as em
-from ecs_movement.testing import record
+from ecs_movement.testing import fresh_world, record
 
 pytestmark = pytest.mark.heavy
 
@@ -71,3 +72,58 @@ def test_a_formation_keeps_its_order_round_a_bend_and_opens_out(width):
     entered, left = (trail[..., 0] > 500).argmax(axis=0), (trail[..., 1] > 900).argmax(axis=0)
     assert spearmanr(entered, left).statistic > 0.9
     assert np.hypot(*(trail[-1] - (800, 1400)).T).max() < 60 * 2**0.5 + 4.1
+
+
+def lane(length):
+    """Cells are 32. The lane is one cell wide, from x = 640 at y = 496."""
+    blocked = np.zeros((30, 50), bool)
+    blocked[:, 20 : 20 + length] = True
+    blocked[15] = False
+    use(blocked, 32)
+
+
+def trail_until_done(units, rate, limit=120):
+    trail, failed = [em.positions(units)], listen(em.FAILED)
+    while esper.get_component(em.MoveTarget) and len(trail) < limit * rate:
+        esper.process(1 / rate)
+        trail.append(em.positions(units))
+    assert not failed
+    return np.array(trail)
+
+
+@pytest.mark.parametrize("mover", ["seek", "turning"])
+def test_vehicles_that_meet_at_a_door_are_no_slower_in_short_ticks(mover):
+    def seconds(rate):
+        with fresh_world():
+            lane(1)
+            ends = (500, 496), (810, 496)
+            units = [
+                body(at, to, radius=12, speed=150, mover=mover)
+                for start, to in (ends, ends[::-1])
+                for at in block(12, 30, start)
+            ]
+            return len(trail_until_done(units, rate)) / rate
+
+    assert seconds(240) < 1.3 * seconds(60)
+
+
+@pytest.mark.usefixtures("movement_world")
+def test_vehicles_in_a_queue_do_not_shake_to_and_fro():
+    lane(1)
+    starts = block(49, 30, (480, 490))
+    units = [body(at, (1400, 500), radius=12, speed=150, mover="turning") for at in starts]
+    moves = np.diff(trail_until_done(units, 60), axis=0) * 60 / 150
+    assert count_reversals(moves) < 0.2 * len(units) * len(moves) / 60
+
+
+def test_bodies_with_goals_of_their_own_use_one_lane_in_batches():
+    def seconds(order):
+        with fresh_world():
+            lane(16)
+            west, east = block(9, 60, (300, 496)), block(9, 60, (1400, 496))
+            trips = np.array([*zip(west, east, strict=True), *zip(east, west, strict=True)])
+            units = [body(at, to, radius=12, speed=150) for at, to in trips[order]]
+            return len(trail_until_done(units, 60)) / 60
+
+    side_by_side = np.arange(18)
+    assert seconds(side_by_side.reshape(2, 9).T.ravel()) < 1.15 * seconds(side_by_side)

@@ -11,9 +11,10 @@ GAMES = [
     *[("opposing", seed) for seed in (0, 4, 8, 9)],
     *[("through_idle", seed) for seed in (2, 3, 7)],
     ("through_idle", 320610),  # Idle bodies of mixed sizes are driven round the bend of a lane.
-    *[("through_idle", seed) for seed in (700184, 701468, 702295)],  # They wedge there.
+    *[("through_idle", seed) for seed in (700184, 701468, 702295, 703928)],  # They wedge there.
     *[("scattered", seed) for seed in (1, 5, 6)],
     ("scattered", 120127),  # Two that go the same way wedge in the bend of a lane.
+    ("scattered", 900119),  # A vehicle backs up by a corner that it takes in a lane.
     *[("formation", seed) for seed in (0, 7, 11)],
     ("formation", 70004),  # A member ends with its nose to a wall.
     ("formation", 70045),  # A slot comes to rest just round a corner.
@@ -23,6 +24,7 @@ GAMES = [
     ("formation", 500077),  # Tanks whose slots have moved out of a wall need room to turn.
     ("formation", 500203),  # Tanks halt in files, and need room to turn.
     ("formation", 700157),  # It re-forms while most of its vehicles still queue among trees.
+    ("formation", 1100066),  # A vehicle's roll up to its slot would end in a wall.
     ("opposing", 100157),  # A vehicle loses sight of its aim, half way along a long leg.
     ("opposing", 400022),  # Vehicles come to wait across a lane.
     ("one_point", 0),
@@ -66,6 +68,13 @@ def test_the_judge_sees_a_body_in_a_villages_wall_and_one_that_jumps_a_fence():
     assert level.count_in_walls(np.array([[middle + aside], [middle - aside]]), np.array([0.01]))
 
 
-def test_a_leader_that_shunts_to_and_fro_by_its_goal_runs_its_clock():
-    outcome = Game("leaders", 900197).play()
-    assert not outcome.unfinished and outcome.seconds < 120
+@pytest.mark.parametrize("seed", [900197, 1000022, 1000193, 1000535, 1100120, 1100153])
+def test_vehicles_and_their_leader_come_to_rest_without_circling_or_standing_off(seed):
+    game = Game("leaders", seed)
+    outcome = game.play()
+    assert game.mover == "turning" and outcome.faults == 0
+    assert outcome.seconds < 2 * game.lone_seconds() + 10
+
+
+def test_a_body_that_is_pushed_along_a_wall_in_a_long_tick_keeps_within_its_speed():
+    assert Game("enemies", 900072).play().broken_limits == 0

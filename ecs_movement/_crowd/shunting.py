@@ -167,8 +167,6 @@ def _shunt_in_traffic(
     if ahead < _BEHIND and (state.yielding or pushed_back):
         gear, limit = REVERSE, min(speed, allowed_back)
         vx, vy, state.reversing = -vx, -vy, False
-        if allowed_back < CREEP * speed and ahead > -IN_LINE:
-            gear = ON_THE_SPOT
     else:
         if ahead < 0.0:
             forwards = 0.0  # No driving round in a circle.
@@ -177,13 +175,14 @@ def _shunt_in_traffic(
         faces_on = onward > _FACING * agent.wanted_speed and not state.yielding
         if (faces_on or backwards < agent.radius) and not state.reversing:
             backwards = 0.0
-        ahead, left = ahead * to_aim, left * to_aim
-        gear, run = _choose_gear(view, tables, row, ahead, left, forwards, backwards)
+        aim = ahead * to_aim, left * to_aim
+        gear, run = _choose_gear(view, tables, row, *aim, forwards, backwards)
         state.reversing &= gear == REVERSE
         limit = allowed_back if gear == REVERSE else allowed
         limit = min(limit, _speed_for_run(unit, gear, speed, run, dt))
-    if gear == ON_THE_SPOT:
-        limit = agent.speed
+    is_stopped = (allowed_back if gear == REVERSE else allowed) < CREEP * speed
+    if gear == ON_THE_SPOT or (is_stopped and abs(ahead) < ALIGNED):  # It turns only as it drives.
+        gear, limit, state.reversing = ON_THE_SPOT, agent.speed, False
     agent.hindered |= gear != FORWARD or limit < speed
     if agent.hindered or unit.follows or unit.has_goal_heading:
         set_safe(unit, own, vx * limit / speed, vy * limit / speed, gear)

@@ -142,9 +142,11 @@ def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
     if other.firmness != LOOSE or other.team != agent.team:
         return 0.0
     deepest = DEEPEST_PRESS * (agent.radius + other.radius) / dt
-    is_driven = agent.yielding and agent.role == RESTING and other.jammed and not agent.leader
-    if is_driven and not is_within(agent, other, DEEP):  # It squeezes by, not to wedge in a bend.
-        return min(0.5 * PRESSING * agent.speed, deepest)
+    # One that yields squeezes by, or it would wedge in a bend. It adds to no crush ahead of it.
+    if agent.yielding and other.jammed and not agent.leader:
+        squeezes = other.hops <= agent.hops if other.crushed else agent.role == RESTING
+        if squeezes and not is_within(agent, other, DEEP):
+            return min(0.5 * PRESSING * agent.speed, deepest)
     is_crushed = other.crushed or is_within(agent, other, CRUSHED)
     if is_crushed or other.entity == agent.leader or blocks_prey(other, agent):
         return 0.0

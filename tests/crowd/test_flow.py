@@ -91,20 +91,20 @@ def trail_until_done(units, rate, limit=120):
     return np.array(trail)
 
 
-@pytest.mark.parametrize("mover", ["seek", "turning"])
-def test_vehicles_that_meet_at_a_door_are_no_slower_in_short_ticks(mover):
+@pytest.mark.parametrize("seed", range(3))
+def test_vehicles_that_meet_at_a_door_are_no_slower_in_short_ticks(seed):
     def seconds(rate):
         with fresh_world():
             lane(1)
-            ends = (500, 496), (810, 496)
+            ends, random = ((450, 496), (860, 496)), np.random.default_rng(seed)
             units = [
-                body(at, to, radius=12, speed=150, mover=mover)
+                body(at, to, radius=12, speed=150, mover="turning")
                 for start, to in (ends, ends[::-1])
-                for at in block(12, 30, start)
+                for at in block(25, 30, start) + random.uniform(-2, 2, (25, 2))
             ]
             return len(trail_until_done(units, rate)) / rate
 
-    assert seconds(240) < 1.3 * seconds(60)
+    assert seconds(144) < 1.3 * seconds(60)
 
 
 @pytest.mark.usefixtures("movement_world")

@@ -133,7 +133,9 @@ def test_it_is_attacked_from_all_sides(mover, seed):
     assert len(arrived) + len(failed) == 25
     assert shapely.distance(outline, shapely.points(places)).max() <= 10
     in_range = outline.buffer(10) - outline.buffer(6)
-    assert not failed or (in_range - shapely.MultiPoint(places).buffer(12 * 1.05)).is_empty
+    free = outline.buffer(50) - outline.buffer(6) - shapely.MultiPoint(places).buffer(12 * 1.05)
+    outside = max(shapely.get_parts(free), key=shapely.area)  # A nook behind the rank is no use.
+    assert not failed or not outside.intersects(in_range)
     assert set(np.round(np.arctan2(*(places - 300).T) / (math.pi / 2)) % 4) == {0, 1, 2, 3}
 
 

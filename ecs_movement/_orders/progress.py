@@ -31,7 +31,12 @@ from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.polylines import Polylines, Vertex
 from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
-from ecs_movement._movers.waypoints import has_next_waypoint, pass_waypoint, passing_reach
+from ecs_movement._movers.waypoints import (
+    has_next_waypoint,
+    next_waypoint,
+    pass_waypoint,
+    passing_reach,
+)
 from ecs_movement._orders.chase import Chase
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
@@ -260,7 +265,8 @@ def _verdict(tables: ProgressTables, row: int) -> int:
 
     if has_next_waypoint(unit, course):
         reach = passing_reach(unit, tables.colliders[row])
-        if holdup.packed or (holdup.path == AT_THE_END and goal_distance(unit) <= reach):
+        is_near = holdup.packed and (progress.stalled > _WALKING or not _is_midway(tables, row))
+        if is_near or (holdup.path == AT_THE_END and goal_distance(unit) <= reach):
             if not signal.passes:
                 pass_waypoint(unit, course, signal, tables.waypoints)
             return 0
@@ -274,6 +280,19 @@ def _verdict(tables: ProgressTables, row: int) -> int:
         _forget(progress)
         return UNREACHABLE if holdup.path >= CUT_SHORT else BLOCKED
     return 0
+
+
+@inlined
+def _is_midway(tables: ProgressTables, row: int) -> bool:
+    """Whether a unit is in the middle of a leg that it will walk back along.
+
+    If a crowd let both ends count as passed from there, it would turn about in every tick.
+    """
+    unit, course = tables.units[row], tables.courses[row]
+    after = tables.waypoints[course.start + next_waypoint(course)[0]]
+    dx, dy = after.x - unit.x, after.y - unit.y
+    turns_back = dx * (unit.goal_x - unit.x) + dy * (unit.goal_y - unit.y) < 0.0
+    return turns_back and length(dx, dy) < 4.0 * goal_distance(unit)
 
 
 @inlined

@@ -20,6 +20,10 @@ from ecs_movement._units.columns import ON_TARGET, Holdup, Unit, has_goal
 from ecs_movement._units.relations import THREAT, placed_row
 
 _TAPER = 0.5  # The share of the distance over which the urge grows to its full weight.
+_CLEAR_SIDE = (
+    0.3  # The sine of the angle off a threat from which a unit skirts it at full strength.
+)
+_TIE = 0.1  # Of that strength, when the threat is dead ahead.
 
 
 class Fleeing(Record):
@@ -176,6 +180,7 @@ def _skirt(unit: Unit, fleeing: Fleeing, vx: float, vy: float, speed: float) -> 
     goal_apart = length(unit.goal_x - fleeing.x, unit.goal_y - fleeing.y)
     if has_goal(unit) and goal_apart < fleeing.distance:
         sideways = 0.0
-    if x * vy - y * vx <= 1e-9 * speed:
-        sideways = -sideways
+    # By degrees, or one whose way leads back to the middle would flip sides in every tick.
+    lean = (x * vy - y * vx) / max(length(vx, vy), ON_TARGET)
+    sideways *= min(max(lean / _CLEAR_SIDE - _TIE, -1.0), 1.0)
     return urge * (x * speed - y * sideways), urge * (y * speed + x * sideways)

@@ -103,17 +103,14 @@ def drive_among_bodies(
     # Even one that can pivot backs out of a lane, or it would have to turn round twice.
     retreats = can_pivot(unit) and agent.role == ACTIVE and tables.states[agent.row].yielding
     retreats &= vx * unit.heading_x + vy * unit.heading_y < _BEHIND * speed
-    allowed, run = _bumper(tables, place, -1.0 if backwards or retreats else 1.0, dt)
+    allowed = _bumper(tables, place, -1.0 if backwards or retreats else 1.0, dt)[0]
     if retreats and speed > CRAWL * agent.wanted_speed:
         agent.hindered, scale = True, max(min(allowed, speed), _JUST_TURNING) / speed
         set_safe(unit, own, -vx * scale, -vy * scale, REVERSE)
         return
-    if not can_pivot(unit):
-        if agent.jammed or tables.states[agent.row].yielding:
-            _shunt_in_traffic(view, tables, place, vx, vy, dt)
-            return
-        if agent.role == ACTIVE and run > 0.0:
-            allowed = max(allowed, min(CREEP * agent.speed, agent.wanted_speed))
+    if not can_pivot(unit) and (agent.jammed or tables.states[agent.row].yielding):
+        _shunt_in_traffic(view, tables, place, vx, vy, dt)
+        return
     if can_pivot(unit) and agent.jammed and speed < CRAWL * agent.wanted_speed:
         scale = max(speed, _JUST_TURNING) / agent.wanted_speed  # It waits facing the right way.
         vx, vy = agent.wanted_x * scale, agent.wanted_y * scale
@@ -147,11 +144,6 @@ def _shunt_in_traffic(
     size, facing = length(to_x, to_y), to_x * unit.heading_x + to_y * unit.heading_y
     hemmed_in = max(forwards, backwards) < tightest_circle(unit)
     hemmed_in &= to_aim < NO_GOAL
-    near = tables.walls[row]
-    if waits and near.first_x * near.second_x + near.first_y * near.second_y < 0.0:
-        hemmed_in = True  # One that waited across a lane would be slow to leave it.
-        if state.yielding and facing < 0.0:  # It will back away.
-            to_x, to_y, facing = -to_x, -to_y, -facing
     if hemmed_in and facing < ROUGHLY_IN_LINE * size:
         # With no room to shunt, it turns where it stands.
         agent.hindered, state.reversing, scale = True, False, agent.speed / size

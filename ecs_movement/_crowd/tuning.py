@@ -57,7 +57,7 @@ SLOWEST_QUEUE = 0.05  # Of full speed: the pace that is counted on in a queue th
 NODES_PER_TICK = 5_000  # The searches' average budget: about a millisecond's work.
 
 # Vehicles.
-CREEP = 0.2  # Of its speed, in the open. A vehicle that stood still could never turn away.
+CREEP = 0.2  # Of the speed that it wants. One that bodies hold to less turns where it stands.
 ROOM_TO_TURN = 4.0  # In turn radii. With this much room, a vehicle can come round to any pose.
 HEAD_ON = 0.25  # The sine of the angle past which it cannot scrape along a wall.
 SHORTEST_SHUNT = 0.25  # In radii. With less room to back into, it turns where it stands.

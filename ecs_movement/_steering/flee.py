@@ -16,14 +16,11 @@ from ecs_movement._store.component import Setting, joined_entities, split_entiti
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.references import Reference
 from ecs_movement._store.store import Store
-from ecs_movement._units.columns import ON_TARGET, Holdup, Unit, has_goal
+from ecs_movement._units.columns import ON_TARGET, Detour, Holdup, Unit, has_goal
 from ecs_movement._units.relations import THREAT, placed_row
 
 _TAPER = 0.5  # The share of the distance over which the urge grows to its full weight.
-_CLEAR_SIDE = (
-    0.3  # The sine of the angle off a threat from which a unit skirts it at full strength.
-)
-_TIE = 0.1  # Of that strength, when the threat is dead ahead.
+_CLEAR_SIDE = 0.3  # The sine of the angle off a threat from which it is skirted at full strength.
 
 
 class Fleeing(Record):
@@ -49,7 +46,7 @@ class Fleers(Behaviour):
 
     def add(self, dt: float) -> None:
         store = self.store
-        self.run(_flee, dt, store.references(THREAT).table.rows, store.table(Holdup).rows)
+        self.run(_flee, dt, store.references(THREAT).table.rows, *store.rows_of((Holdup, Detour)))
 
 
 class Flee(BehaviourComponent):
@@ -116,6 +113,7 @@ def _flee(
     flees: Rows[Fleeing],
     threats: Rows[Reference],
     holdups: Rows[Holdup],
+    detours: Rows[Detour],
 ) -> None:
     for row in rows:
         unit, own, fleeing = units[row], sums[row], flees[row]
@@ -134,7 +132,7 @@ def _flee(
             continue
         if own.has_course or not can_stop(unit):
             vx, vy = own.base_x + own.bend_x + own.force_x, own.base_y + own.bend_y + own.force_y
-            x, y = _skirt(unit, fleeing, vx, vy, cruise_speed(unit))
+            x, y = _skirt(unit, fleeing, vx, vy, detours[row].length > 0.0)
         else:
             x, y = _escape(unit, fleeing, cruise_speed(unit), dt)
         own.force_x, own.force_y = own.force_x + x, own.force_y + y
@@ -170,8 +168,11 @@ def _escape(unit: Unit, fleeing: Fleeing, speed: float, dt: float) -> tuple[floa
 
 
 @helper
-def _skirt(unit: Unit, fleeing: Fleeing, vx: float, vy: float, speed: float) -> tuple[float, float]:
+def _skirt(
+    unit: Unit, fleeing: Fleeing, vx: float, vy: float, on_path: bool
+) -> tuple[float, float]:
     """What to add to a velocity, to take it round the threat."""
+    speed = cruise_speed(unit)
     x, y, depth = _away(unit, fleeing)
     urge = 2.0 * fleeing.weight * min(depth / (_TAPER * fleeing.distance), 1.0)
     # Sideways too, or it would stall against a threat dead ahead. There is no way round to a goal
@@ -180,7 +181,8 @@ def _skirt(unit: Unit, fleeing: Fleeing, vx: float, vy: float, speed: float) -> 
     goal_apart = length(unit.goal_x - fleeing.x, unit.goal_y - fleeing.y)
     if has_goal(unit) and goal_apart < fleeing.distance:
         sideways = 0.0
-    # By degrees, or one whose way leads back to the middle would flip sides in every tick.
-    lean = (x * vy - y * vx) / max(length(vx, vy), ON_TARGET)
-    sideways *= min(max(lean / _CLEAR_SIDE - _TIE, -1.0), 1.0)
+    if on_path:  # Its path may lead back to the middle, where it would flip sides in every tick.
+        sideways *= min(abs(x * vy - y * vx) / max(_CLEAR_SIDE * length(vx, vy), ON_TARGET), 1.0)
+    if x * vy - y * vx <= 1e-9 * speed:
+        sideways = -sideways
     return urge * (x * speed - y * sideways), urge * (y * speed + x * sideways)

@@ -127,3 +127,13 @@ def test_bodies_with_goals_of_their_own_use_one_lane_in_batches():
 
     side_by_side = np.arange(18)
     assert seconds(side_by_side.reshape(2, 9).T.ravel()) < 1.15 * seconds(side_by_side)
+
+
+@pytest.mark.usefixtures("movement_world")
+def test_a_patrol_that_a_neighbour_hinders_still_walks_its_short_beat():
+    walker = body((0, 0), radius=12, speed=60)
+    esper.add_component(walker, em.Route([(0, 0), (0, 30)], repeat="loop"))
+    body((22, 15), radius=12, speed=0)
+    passed = listen(em.WAYPOINT)
+    record(10)
+    assert 5 < len(passed) < 10 / (15 / 60)  # No leg is cut to under half its length.

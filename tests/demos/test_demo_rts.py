@@ -121,6 +121,13 @@ def test_companies_are_deployed_on_clear_ground_without_overlapping(game, click)
     assert (np.diff(points[np.argsort(centres[:, 0]), 0]) > -1e-6).all()  # Nobody overtakes.
 
 
+def test_with_room_to_spare_the_companies_are_centred_on_the_click(game):
+    em.set_map(em.GridMap(np.zeros((100, 100)), 32, origin=(-1600, -1600)))
+    centres = np.random.default_rng(2).uniform(-500, 500, (30, 2))
+    points = deploy(centres, (110, 130), (200, -100), math.pi, INFANTRY)
+    assert points.mean(axis=0) == pytest.approx((200, -100), abs=65)
+
+
 def test_boats_keep_to_the_river(game):
     boats = click_on_a_company(game.scene, BOATS, (0, 0))
     gesture(game.scene, (600, 400), button="right")

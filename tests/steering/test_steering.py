@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 from scipy.spatial.distance import pdist
 from support import DT, MOVERS, listen, spawn, where
+from traffic.scenes import count_reversals
 
 import ecs_movement as em
 from ecs_movement.testing import fresh_world, record, run, run_until
@@ -180,3 +181,15 @@ def test_a_speed_too_small_to_compute_with_counts_as_none(count):
     units = [esper.create_entity(em.Position(200, 100), *parts) for _ in range(count)]
     esper.process(1 / 60)
     assert em.positions(units).tolist() == [[200, 100]] * count
+
+
+@pytest.mark.parametrize("rate", [30, 60, 144])
+def test_a_body_that_a_threat_keeps_from_a_door_does_not_shake(rate):
+    blocked = np.zeros((20, 30), bool)
+    blocked[:, 14:22] = True
+    blocked[10] = False
+    em.set_map(em.GridMap(blocked, 32))
+    parts = em.Body(12), em.Flee((480, 336), distance=180), em.MoveTarget(900, 336)
+    spawn(*parts, at=(100, 300), speed=150)
+    steps = np.diff(record(10, dt=1 / rate).positions, axis=0) * rate / 150
+    assert count_reversals(steps) < 10

@@ -63,7 +63,10 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
     if agent.pack_radius == 0.0 and goes_on:
         return False
     overtime = max(agent.still_for - LONG_WAIT - turn_time(unit), 0.0)
-    limit = (agent.pack_radius + TOUCHING * agent.radius) * (1.0 + overtime / IDLE_DELAY)
+    # Among walls the edge is only an estimate, and a queue that mills about is never overtime.
+    has_waited = agent.stalled > LONG_WAIT and unit.goal_radius == 0.0
+    slack = (2.0 * BESIDE if has_waited else TOUCHING) * agent.radius
+    limit = (agent.pack_radius + slack) * (1.0 + overtime / IDLE_DELAY)
     if agent.pack_radius == 0.0:  # Any pack is round a point that is only near to its own.
         limit = (2.0 + overtime) * agent.radius if agent.stalled > HOLDUP_TIME else 0.0
     if not can_pivot(unit) and _parks_short(view, tables, place, limit):

@@ -135,7 +135,9 @@ def _wanted_in_either_gear(
     speed = min(
         course.reverse_speed if run < 0.0 else unit.top_speed, unit.speed_cap, abs(run) / dt
     )
-    speed = min(speed, math.sqrt(2.0 * unit.braking * abs(run))) if run != 0.0 else 0.0
+    # A run up to a change of gear is never shorter than its stop, so it must brake in this tick.
+    room = abs(run) - (0.0 if last else abs(unit.speed) * dt)
+    speed = min(speed, math.sqrt(2.0 * unit.braking * room)) if room > 0.0 else 0.0
     path = one_piece(math.copysign(1.0, run) * side / radius, abs(piece))
     return (*_along(unit, path, radius, math.copysign(speed, run)), run < 0.0)
 

@@ -137,3 +137,16 @@ def test_a_patrol_that_a_neighbour_hinders_still_walks_its_short_beat():
     passed = listen(em.WAYPOINT)
     record(10)
     assert 5 < len(passed) < 10 / (15 / 60)  # No leg is cut to under half its length.
+
+
+@pytest.mark.usefixtures("movement_world")
+def test_a_pack_whose_goal_is_at_the_end_of_a_nook_goes_on_growing_out_of_it():
+    rows = ["......#####", ".......####", "........###", "........###", "####.....##"]
+    rows += ["#####...###", "########..#", "########...", "##########.", "###########"]
+    blocked = np.zeros((30, 30), bool)
+    blocked[:, 29:] = blocked[:10] = True
+    blocked[:10, 18:29] = np.array([list(row) for row in reversed(rows)]) == "#"
+    blocked[4, 26] = False
+    use(blocked, 20)
+    units = [body(at, (570, 30), radius=9) for at in block(49, 22, (300, 400))]
+    assert len(trail_until_done(units, 60)) < 25 * 60

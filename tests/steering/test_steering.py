@@ -193,3 +193,13 @@ def test_a_body_that_a_threat_keeps_from_a_door_does_not_shake(rate):
     spawn(*parts, at=(100, 300), speed=150)
     steps = np.diff(record(10, dt=1 / rate).positions, axis=0) * rate / 150
     assert count_reversals(steps) < 10
+
+
+@pytest.mark.parametrize("goal", [(200, 250), (0, 400), (-300, 400), (400, 600)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_steered_vehicle_that_is_quicker_backwards_brakes_to_change_gear(goal, seed):
+    speed = em.Speed(30, acceleration=20, braking=20, reverse=100)
+    parts = em.Position(0, 0), em.Heading(0), speed, em.TurnRadius(40), em.Wander(seed=seed)
+    vehicle = esper.create_entity(*parts, em.MoveTarget(*goal, radius=50))
+    record(60, dt=0.1)
+    assert not esper.has_component(vehicle, em.MoveTarget)

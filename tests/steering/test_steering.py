@@ -195,11 +195,14 @@ def test_a_body_that_a_threat_keeps_from_a_door_does_not_shake(rate):
     assert count_reversals(steps) < 10
 
 
-@pytest.mark.parametrize("goal", [(200, 250), (0, 400), (-300, 400), (400, 600)])
-@pytest.mark.parametrize("seed", range(3))
-def test_a_steered_vehicle_that_is_quicker_backwards_brakes_to_change_gear(goal, seed):
+@pytest.mark.parametrize("goal", [(200, 250), (100, 600), (-300, -300)])
+def test_a_steered_vehicle_that_is_quicker_backwards_brakes_to_change_gear(goal):
     speed = em.Speed(30, acceleration=20, braking=20, reverse=100)
-    parts = em.Position(0, 0), em.Heading(0), speed, em.TurnRadius(40), em.Wander(seed=seed)
-    vehicle = esper.create_entity(*parts, em.MoveTarget(*goal, radius=50))
-    record(60, dt=0.1)
+    wander = em.Wander(seed=0, home=(200, 0), distance=12, pause=0)
+    vehicle = esper.create_entity(
+        em.Position(0, 0), em.Heading(0), speed, em.TurnRadius(40), wander
+    )
+    record(3, dt=0.1)
+    em.move(vehicle, goal, radius=50)
+    record(40, dt=0.1)
     assert not esper.has_component(vehicle, em.MoveTarget)

@@ -207,7 +207,8 @@ def _measure(tables: ProgressTables, row: int, dt: float) -> None:
         progress.nearest, progress.stalled = way_left, 0.0
 
     held_up = holdup.path > SEARCHING or holdup.wall or holdup.bodies or holdup.threat
-    excused = holdup.path == SEARCHING or holdup.packed or speed == 0.0 or unit.awaits_members
+    has_place = holdup.packed and not has_next_waypoint(unit, tables.courses[row])
+    excused = holdup.path == SEARCHING or has_place or speed == 0.0 or unit.awaits_members
     if (is_shut or ((held_up or holdup.lagging) and not gains)) and not excused:
         counted = progress.stalled if is_shut or progress.stalled > _WALKING else 0.0
         progress.stalled = min(progress.stalled + dt, 1e9)

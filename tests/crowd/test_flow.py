@@ -150,3 +150,14 @@ def test_a_pack_whose_goal_is_at_the_end_of_a_nook_goes_on_growing_out_of_it():
     use(blocked, 20)
     units = [body(at, (570, 30), radius=9) for at in block(49, 22, (300, 400))]
     assert len(trail_until_done(units, 60)) < 25 * 60
+
+
+@pytest.mark.usefixtures("movement_world")
+def test_a_body_that_is_stopped_midway_along_a_leg_that_it_walks_back_on_turns_there():
+    lane(16)
+    walker = body((760, 496), radius=12)
+    esper.add_component(walker, em.Route([(830, 496), (740, 496)]))
+    body((815, 496), radius=12, speed=0)
+    arrived = listen(em.ARRIVED)
+    record(10)
+    assert len(arrived) == 1

@@ -63,7 +63,7 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
     if agent.pack_radius == 0.0 and goes_on:
         return False
     overtime = max(agent.still_for - LONG_WAIT - turn_time(unit), 0.0)
-    # Among walls the edge is only an estimate, and a queue that mills about is never overtime.
+    # The edge is only an estimate, and a queue that mills about keeps resetting `still_for`.
     has_waited = agent.stalled > LONG_WAIT and unit.goal_radius == 0.0
     slack = (2.0 * BESIDE if has_waited else TOUCHING) * agent.radius
     limit = (agent.pack_radius + slack) * (1.0 + overtime / IDLE_DELAY)

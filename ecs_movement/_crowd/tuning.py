@@ -57,9 +57,11 @@ SLOWEST_QUEUE = 0.05  # Of full speed: the pace that is counted on in a queue th
 NODES_PER_TICK = 5_000  # The searches' average budget: about a millisecond's work.
 
 # Vehicles.
-CREEP = 0.2  # Of the speed that it wants. One that bodies hold to less turns where it stands.
+# Of the speed that it wants. A vehicle that bodies hold to less turns where it stands. Any body's
+# lane leans this much towards the way that it wants, so that one at rest still has a lane.
+CREEP = 0.2
 ROOM_TO_TURN = 4.0  # In turn radii. With this much room, a vehicle can come round to any pose.
 HEAD_ON = 0.25  # The sine of the angle past which it cannot scrape along a wall.
 SHORTEST_SHUNT = 0.25  # In radii. With less room to back into, it turns where it stands.
-IN_LINE = 0.97  # The cosine within which a vehicle in a queue never shunts to line up,
+IN_LINE = 0.97  # The cosine within which a vehicle begins no shunt to line up,
 ROUGHLY_IN_LINE = 0.9  # and within which it does not turn on the spot.

@@ -142,6 +142,17 @@ def test_a_detour_ends_when_its_cause_goes():
     assert where(walker) == (700, 80) and length_of(before) + length_of(after) < 900
 
 
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(("gap", "ending"), [(1.05, "arrived"), (0.99, "blocked")])
+def test_a_gap_between_fixed_bodies_is_found_if_it_has_a_twentieth_to_spare(gap, ending, seed):
+    turn, bearing = np.random.default_rng(seed).uniform(0, math.tau, 2)
+    edge = math.asin(20 * gap / 70)
+    for angle in turn + np.linspace(edge, math.tau - edge, 17):
+        esper.create_entity(em.Position(70 * math.cos(angle), 70 * math.sin(angle)), em.Body(10))
+    walker = body((200 * math.cos(bearing), 200 * math.sin(bearing)), (0, 0))
+    assert endings([walker], 15) == [ending]
+
+
 def test_a_long_queue_is_waited_in():
     wall(15)
     units = [body(at, (1000, 496), speed=30) for at in block(80, 24, (300, 496))]

@@ -104,6 +104,16 @@ def test_a_loaded_world_agrees_with_one_that_once_used_other_features(cause):
         assert em.state_hash() == expected
 
 
+def test_an_anchor_whose_last_body_has_just_gone_continues_bit_for_bit():
+    em.set_map(em.GridMap(np.zeros((16, 16), bool), 20))
+    leader = spawn(mover="turning", at=(12, 100), heading=3)  # It must back off the map's edge.
+    member = spawn(em.Body(9), at=(90, 90))
+    em.move(em.create_formation([member], em.Line(25), leader=leader), (200, 30))
+    run(0.5)
+    esper.remove_component(member, em.Body)
+    check_next_tick_after_a_load()
+
+
 def test_a_drive_that_replaced_a_route_loads_with_the_same_hash():
     unit = spawn(em.Route([(10, 0), (500, 0)]))
     run(0.5)

@@ -188,11 +188,7 @@ def _may_inherit(agent: Agent, other: Agent) -> bool:
         return False  # Mates on the march only jostle.
     if other.hops == 0:
         return _outranks_unaided(other, agent) and (outranks(other, agent) or not agent.donates)
-    # A body inherits its own stream's priority back only if it is wedged, and must back off.
-    higher = other.effective_priority < agent.priority
-    if other.effective_priority == agent.priority and _is_wedged(agent):
-        higher = other.effective_way_left < agent.way_left - agent.radius
-    return higher and outranks(other, agent)
+    return other.effective_priority < agent.priority and outranks(other, agent)
 
 
 @helper

@@ -20,7 +20,7 @@ from ecs_movement._units.columns import (
     has_goal,
 )
 from ecs_movement._units.world import synced_store
-from ecs_movement._walls.queries import cast, fits, slide, solid_radius, view_to_move
+from ecs_movement._walls.queries import cast, fits, room_at, slide, solid_radius, view_to_move
 from ecs_movement._walls.sight import LENIENCE
 from ecs_movement._walls.view import MapView, view_for
 
@@ -66,6 +66,9 @@ def stop_at_walls(
                 _keep_out_of_walls(view_for(map_view, 0, collider.chain), unit, path, origin)
             continue
         view, radius = view_to_move(map_view, collider), solid_radius(collider)
+        step = abs(unit.x - origin.x) + abs(unit.y - origin.y)
+        if room_at(view, origin.x, origin.y) > radius + step:
+            continue
         want = 0.0, 0.0
         if unit.order == DRIVE and turns_at_once(unit) and can_stop(unit) and not has_inertia(unit):
             want = commands[row].vx, commands[row].vy

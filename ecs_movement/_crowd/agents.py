@@ -140,9 +140,8 @@ def fill_agents(
         agent.keeps_lane, agent.left, agent.right = detour.active and has_own_goal(unit), 0.0, 0.0
         if agent.keeps_lane:
             agent.left, agent.right = tables.lanes[row].left, tables.lanes[row].right
-        agent.in_door, agent.door_width = state.in_door, 0.0
         agent.still_for = min(tables.progresses[row].waited, agent.stalled)
-        agent.wants_bypass, agent.braking = False, unit.braking
+        agent.wants_bypass, agent.door_width, agent.braking = False, 0.0, unit.braking
         agent.wanted_x, agent.wanted_y = unit.vx, unit.vy
         if agent.due:
             agent.wanted_x, agent.wanted_y = unavoided_velocity(unit, tables.velocities[row])

@@ -174,8 +174,7 @@ def ease_apart(
         if load > 0.0 or min(agent.range, agent.spreading) > 0.0:  # Or it could yield out of range.
             scale = 1.0 / max(load, 1.0)  # Many pushes at full strength would overshoot.
             eased.x, eased.y = disc.x + scale * push_x, disc.y + scale * push_y
-            is_bound = agent.range > 0.0 or (early and agent.in_door)
-            if is_bound and _keep_in_range(agent, eased) and not (deep or agent.spreading):
+            if agent.range > 0.0 and _keep_in_range(agent, eased) and not (deep or agent.spreading):
                 eased.x, eased.y = disc.x, disc.y  # Or a full pack would creep round for ever.
             _keep_off_walls(agent, tables.walls[agent.row], eased)
             _keep_within_speed(agent, tables.units[agent.row], tables.origins[agent.row], eased, dt)

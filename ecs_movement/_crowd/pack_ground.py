@@ -32,7 +32,8 @@ KEPT_EXTENTS = 64
 _GROWTH = 1.08  # Areas and radii are rounded to steps of this, so that answers can be cached.
 _PITCH = 1.5  # Of the lattice, in radii.
 _MOST_STRETCH = 1.2  # Keeping out of doors may make a pack reach this many times as far.
-_IN_A_LANE = 0.6  # What a node counts for where no two stand abreast, though two nodes may.
+_TWO_ABREAST = 4.0  # In radii. A narrower lane may still hold two nodes,
+_IN_A_LANE = 0.6  # so there each counts for this much.
 _IN_A_CORNER = 2.2  # Times its radius in the open: a little past a quarter disc of the same area.
 
 
@@ -170,7 +171,7 @@ def _flood(view: MapView, lattice: Lattice, kept: PackExtent, door_width: float)
             return math.inf
         if door_width and not node.roomy and is_narrow(view, node.x, node.y, door_width):
             continue
-        in_lane = not node.roomy and is_narrow(view, node.x, node.y, 4.0 * kept.radius)
+        in_lane = not node.roomy and is_narrow(view, node.x, node.y, _TWO_ABREAST * kept.radius)
         covered += pitch * pitch * (_IN_A_LANE if in_lane else 1.0)
         if covered >= kept.area:
             return node.cost

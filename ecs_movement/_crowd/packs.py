@@ -197,14 +197,3 @@ def spreading(tables: CrowdTables, place: int, dt: float) -> float:
         if news > seconds and is_within(agent, other, BOW_WAVE) and share_a_goal(agent, other):
             seconds = news
     return seconds
-
-
-@helper
-def stands_in_door(view: MapView, tables: CrowdTables, place: int) -> bool:
-    """Whether a packed body is in a doorway that it should clear. Only newcomers know the width."""
-    agent, keys = tables.agents[place], tables.neighbours[place]
-    for slot in range(agent.count):
-        other = tables.agents[place_of(keys[slot])]
-        if other.door_width > 0.0:
-            return is_narrow(view, agent.x, agent.y, other.door_width)
-    return agent.in_door

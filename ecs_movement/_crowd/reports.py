@@ -5,7 +5,7 @@ import math
 from ecs_movement._crowd.agents import is_under_way, run_before, share_a_goal, view_of_agent
 from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.packs import finds_place, passes_by, spreading, stands_in_door
+from ecs_movement._crowd.packs import finds_place, passes_by, spreading
 from ecs_movement._crowd.sleep import note_rest
 from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, Agent, CrowdState, CrowdTables
 from ecs_movement._crowd.tuning import CRAWL, HOLDUP_TIME, MARGIN, MEMORY_TIME, TOUCHING
@@ -36,10 +36,8 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
         row = agent.row
         unit, state, holdup = tables.units[row], tables.states[row], tables.holdups[row]
         state.spreading = spreading(tables, place, dt) if agent.packed else 0.0
-        state.in_door = False
         if state.spreading > 0.0:  # Moving up for a newcomer is not leaving the pack.
             state.packed_at = max(state.packed_at, agent.way_left)
-            state.in_door = stands_in_door(view_of_agent(map_view, agent), tables, place)
         state.intruded = agent.leader != 0 and unit.order == IDLE and _is_intruded(tables, place)
         # Attached bodies never sleep: they can be detached, and then collide, without moving.
         if not (has_goal(unit) or tables.filters[row].family):

@@ -63,8 +63,8 @@ def issue_priorities(rows: Ints, tier: int, tables: CrowdTables, recent: Rows[St
     for row in rows:
         unit, state = tables.units[row], tables.states[row]
         last, dx, dy = max(last, state.priority), unit.goal_x - unit.x, unit.goal_y - unit.y
-        is_longest = has_own_goal(unit) and length(dx, dy) > length(way_x, way_y)
-        if is_longest and _lacks_priority(unit, state, tier):
+        is_new = has_own_goal(unit) and _lacks_priority(unit, state, tier)
+        if is_new and length(dx, dy) > length(way_x, way_y):
             way_x, way_y = dx, dy
     for row in rows:
         unit, state = tables.units[row], tables.states[row]
@@ -139,7 +139,7 @@ def share_by_weight(own: float, others: Number) -> Number:
 @helper
 def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
     """How fast a body may go on into another, which must then give way or be pushed."""
-    if other.firmness != LOOSE or other.team != agent.team:
+    if other.firmness != LOOSE or other.team != agent.team or blocks_prey(other, agent):
         return 0.0
     deepest = DEEPEST_PRESS * (agent.radius + other.radius) / dt
     # One that yields squeezes by, or it would wedge in a bend. It adds to no crush ahead of it.
@@ -147,8 +147,7 @@ def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
         squeezes = other.hops <= agent.hops if other.crushed else agent.role == RESTING
         if squeezes and not is_within(agent, other, DEEP):
             return min(0.5 * PRESSING * agent.speed, deepest)
-    is_crushed = other.crushed or is_within(agent, other, CRUSHED)
-    if is_crushed or other.entity == agent.leader or blocks_prey(other, agent):
+    if other.crushed or is_within(agent, other, CRUSHED) or other.entity == agent.leader:
         return 0.0
     share = share_by_weight(agent.weight, other.weight)
     eagerness = max(1.0 - 2.0 * share, 0.0) if other.role == RESTING else 0.0

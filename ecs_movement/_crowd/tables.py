@@ -61,7 +61,6 @@ class CrowdState(Record, saved_as="crowd"):
     reversing: bool = cached()
     renewed: bool = cached()  # A donor renewed its inherited priority in the last tick.
     retreating: bool = cached()  # It yields along the donor's lane, as it cannot step out of it.
-    in_door: bool = cached()  # It has settled in a doorway that newcomers need clear.
     hops: Int32 = cached(0, 2**30)
     spreading: float = cached(0.0, 1e3)  # Seconds for which its pack still makes room.
     two_way: float = cached(0.0, 1e3)  # Seconds left of minding oncoming traffic.
@@ -133,7 +132,6 @@ class Agent(Record):
     marching: bool  # It keeps up with a slot that moves.
     escorting: bool
     needs_range: bool  # It is an escort with a radius, or of a building.
-    in_door: bool
     no_way: bool
     endless: bool  # Its clock can be set back for ever, so others must not copy it.
     due: bool  # It moves in this tier.

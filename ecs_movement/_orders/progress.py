@@ -80,6 +80,7 @@ _FAR = 1e30
 _STRIDE = 0.1  # Seconds of travel that count as progress, but never over half a body's radius.
 _LEAST_PACE = 0.05  # Of its speed. New ground sets the clock back by the time that it takes so.
 _WALKING = 0.5  # Seconds. A unit that takes longer over a stride is held up.
+_MIDWAY = 4.0  # A unit is at the end of a leg once the other end is this many times as far off.
 _SETBACK = 6.0  # In radii. After losing more ground than this, winning it back is progress.
 
 
@@ -293,7 +294,7 @@ def _is_midway(tables: ProgressTables, row: int) -> bool:
     after = tables.waypoints[course.start + next_waypoint(course)[0]]
     dx, dy = after.x - unit.x, after.y - unit.y
     turns_back = dx * (unit.goal_x - unit.x) + dy * (unit.goal_y - unit.y) < 0.0
-    return turns_back and length(dx, dy) < 4.0 * goal_distance(unit)
+    return turns_back and length(dx, dy) < _MIDWAY * goal_distance(unit)
 
 
 @inlined

@@ -51,7 +51,7 @@ def new_heir(roster: Roster, last: LastState) -> int:
         order = copy.copy(order)
         order._index, order._backwards = last.waypoint
     elif isinstance(order, Route):
-        order._restarts = False
+        order._left_by = None
     heir = new_anchor(x, y, trig.atan2(sin, cos), last.speed)
     for component in (*last.inherited, *([order] if order else [])):
         esper.add_component(heir, component)

@@ -1,5 +1,6 @@
 """Route: an order to visit waypoints."""
 
+import weakref
 from collections.abc import Iterable
 from itertools import islice
 from numbers import Real
@@ -63,6 +64,11 @@ def _seconds_each(label: str, value: Any) -> float | tuple[float, ...]:
     return tuple([non_negative(f"{label}[{place}]", each) for place, each in enumerate(given)])
 
 
+def _is_gone(world: "weakref.ref[Store]", entity: int) -> bool:
+    store = world()
+    return store is None or entity not in store.row_of or not store.link.components(entity)
+
+
 class Route(Order):
     """Visit `points` in turn: once, or with `repeat` of "loop" or "bounce", for ever.
 
@@ -78,6 +84,7 @@ class Route(Order):
         "_final_radius",
         "_heading",
         "_index",
+        "_left_by",
         "_points",
         "_radius",
         "_repeat",
@@ -113,6 +120,7 @@ class Route(Order):
         super().__init__()
         self._index, self._backwards = 0, False
         self._restarts = self._was_shared = False
+        self._left_by: tuple[weakref.ref[Store], int] | None = None  # Whose place `_index` is.
         self._wait: float | tuple[float, ...] = 0.0
         self.points = points  # type: ignore[assignment]
         self.wait = wait  # type: ignore[assignment]
@@ -135,7 +143,7 @@ class Route(Order):
     def index(self, value: int) -> None:
         last = len(self.points) - 1
         self._index = integer_in(0, last, f"from 0 to {last}")("Route.index", value)
-        self._restarts = False
+        self._restarts, self._left_by = False, None
         for store, row in self._owners():
             store.table(Course).fields.index[row] = self._index
         self._publish()
@@ -170,8 +178,8 @@ class Route(Order):
 
     def _attach(self, store: Store, row: int) -> None:
         courses = store.table(Course).fields
-        if self._restarts:
-            self._index, self._backwards, self._restarts = 0, False, False
+        if self._restarts or (self._left_by and (self._was_shared or _is_gone(*self._left_by))):
+            self._index, self._backwards, self._restarts, self._left_by = 0, False, False, None
         courses.index[row], courses.backwards[row] = self._index, self._backwards
         super()._attach(store, row)
 
@@ -197,7 +205,7 @@ class Route(Order):
         # A shared route starts each newcomer at its beginning, whoever has come and gone.
         if not self._was_shared:
             self._index, self._backwards = courses.index[row], courses.backwards[row]
-            self._restarts |= not store.link.components(store.entity_at(row))
+            self._left_by = weakref.ref(store), store.entity_at(row)
         courses.count[row], courses.pause[row] = 0, 0.0
         if self.skip:
             store.table(Skipping).array[row] = 0

@@ -189,6 +189,20 @@ def test_a_route_added_again_resumes():
     assert where(unit) == approx((100, 50))
 
 
+@pytest.mark.parametrize("end", ["cleared", "stopped and deleted", "stopped and resumed"])
+def test_a_newcomer_does_not_take_over_the_place_of_the_first_on_a_route(end):
+    route = em.Route([(100, 0), (100, 100), (0, 100)])
+    first = spawn(route)
+    run(2.5)
+    if end == "cleared":
+        esper.clear_database()
+    else:
+        em.stop(first)
+        run(0.5)
+        esper.delete_entity(first) if "deleted" in end else esper.add_component(first, route)
+    assert em.planned_path(spawn(route)).tolist() == [[0, 0], [100, 0], [100, 100], [0, 100]]
+
+
 @pytest.mark.parametrize("seconds", [1.5, 4])
 def test_a_route_starts_afresh_after_its_unit_dies_or_finishes(seconds):
     route = em.Route([(100, 0), (100, 100), (200, 100)])

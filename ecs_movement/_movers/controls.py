@@ -48,22 +48,24 @@ def _roll(unit: Unit, controls: Controls, course: Course, dt: float) -> None:
 @helper
 def _travel(unit: Unit, controls: Controls, course: Course, dt: float) -> float:
     """Update the speed, and return the distance covered. Both are negative in reverse."""
-    if controls.forward == 0.0 and controls.drag > 0.0 and unit.minimum == 0.0:
-        left, mean = _decay(controls.drag, abs(unit.speed), dt)
-        distance, unit.speed = unit.speed * mean * dt, unit.speed * left
-        return distance
     gear = -1.0 if controls.forward < 0.0 and unit.minimum == 0.0 else 1.0
-    speed, top, distance = gear * unit.speed, unit.top_speed, 0.0
+    top = course.reverse_speed if gear < 0.0 and unit.has_reverse else unit.top_speed
+    wanted = max(gear * controls.forward, 0.0) * top
+    if controls.drag > 0.0 and unit.minimum == 0.0 and controls.forward * unit.speed >= 0.0:
+        left, mean = _decay(controls.drag, abs(unit.speed), dt)
+        is_held_back = abs(unit.speed) > min(top, unit.speed_cap) and wanted > 0.0
+        if left * abs(unit.speed) >= wanted and not is_held_back:  # Easing off is not braking.
+            distance, unit.speed = unit.speed * mean * dt, unit.speed * left
+            return distance
+    speed, forwards, distance = gear * unit.speed, unit.top_speed, 0.0
     if speed < 0.0:  # It must stop before it goes the other way.
         time = min(-speed / unit.braking, dt)
         slower = speed + unit.braking * dt if time == dt else 0.0
         speed, distance, dt = slower, 0.5 * (speed + slower) * time, dt - time
     if dt > 0.0:
-        if gear < 0.0 and unit.has_reverse:
-            unit.top_speed = course.reverse_speed
-        unit.speed = speed
-        distance += travel_freely(unit, max(gear * controls.forward, 0.0) * unit.top_speed, dt)
-        speed, unit.top_speed = unit.speed, top
+        unit.speed, unit.top_speed = speed, top
+        distance += travel_freely(unit, wanted, dt)
+        speed, unit.top_speed = unit.speed, forwards
     unit.speed = gear * speed + 0.0
     return gear * distance
 

@@ -12,7 +12,7 @@ from ecs_movement._movers.tables import Controls, Course, FullSpeed
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.store import Store
 from ecs_movement._units.census import Census
-from ecs_movement._units.columns import Unit
+from ecs_movement._units.columns import ON_TARGET, Command, Unit
 from ecs_movement._units.pose import Heading, Position
 from ecs_movement._units.world import sole_owner
 
@@ -94,8 +94,8 @@ class Speed(Component):
         value = non_negative("Speed.current", value)
         owner = self._sole_owner()
         self._current, self._launch = value, owner is None
-        if owner is not None:
-            _set_speed(owner[0], owner[1], max(value, self._minimum))
+        if owner is not None and not _keep_direction(*owner, value):
+            _set_speed(*owner, max(value, self._minimum))
 
     @property
     def reversing(self) -> bool:
@@ -175,6 +175,18 @@ class Speed(Component):
         if FullSpeed in store.tables:
             store.table(FullSpeed).array[row] = 0
         store.table(Controls).fields.drag[row] = 0.0
+
+
+def _keep_direction(store: Store, row: int, speed: float) -> bool:
+    """Rescale the velocity of a vehicle that backs up, or slides under its Throttle."""
+    units, throttled = store.table(Unit).fields, store.table(Command).fields.throttled[row]
+    before, slides = units.speed[row], throttled and units.inertia[row]
+    if units.minimum[row] or abs(before) <= ON_TARGET or not (before < 0.0 or slides):
+        return False
+    units.speed[row] = math.copysign(speed, before) + 0.0
+    for along in (units.vx, units.vy):
+        along[row] = along[row] / abs(before) * speed
+    return True
 
 
 def _set_speed(store: Store, row: int, speed: float) -> None:

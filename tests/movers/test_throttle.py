@@ -91,6 +91,30 @@ def test_a_car_with_drag_rolls_on_and_one_without_brakes():
     assert em.positions(cars)[:, 0] == pytest.approx([50, 200 * (1 - math.exp(-1))])
 
 
+@rates
+@pytest.mark.parametrize("gear", [1, -1])
+def test_a_car_with_drag_rolls_down_to_the_speed_of_a_light_pedal(dt, gear):
+    car = spawn(pedals := em.Throttle(gear), mover="turning", drag=0.5)
+    run(2, dt=dt)
+    pedals.forward = 0.2 * gear
+    run(2, dt=dt)
+    assert velocity(car) == pytest.approx(gear * 100 / math.e)
+    run(2, dt=dt)
+    assert velocity(car) == pytest.approx(gear * 20)
+
+
+def test_a_new_speed_keeps_a_car_backing_up_and_a_ship_sliding():
+    car = spawn(em.Throttle(-1), mover="turning", acceleration=100, braking=100)
+    slider = ship(pedals := em.Throttle(1))
+    run(1)
+    pedals.forward, pedals.turn = 0, 1
+    run(1)
+    for each in car, slider:
+        esper.component_for_entity(each, em.Speed).current *= 0.5
+    run(0.1)
+    assert (velocity(car), velocity(slider)) == pytest.approx((-60, 50))
+
+
 def test_a_ship_keeps_to_its_top_speed_and_can_be_aimed_by_its_heading():
     unit = spawn(em.Throttle(1), acceleration=100, inertia=True)
     run(2)

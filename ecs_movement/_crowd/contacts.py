@@ -16,7 +16,7 @@ from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, prefetch
-from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._kernels.records import Rows
 from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import keep_in_bounds, meet_wall
 from ecs_movement._store.identity import NOBODY
@@ -84,7 +84,7 @@ def slide_along_bodies(
         agent, disc = agents[place], discs[place]
         if agent.avoids or agent.airborne or agent.firmness == ROOTED or not agent.count:
             continue
-        view, keys = view_to_move(map_view, tables.colliders[agent.row]), tables.neighbours[place]
+        view = view_to_move(map_view, tables.colliders[agent.row])
         x, y, whole_x, whole_y = agent.x, agent.y, disc.x - agent.x, disc.y - agent.y
         dx, dy, left, last_x, last_y, met_x, met_y = whole_x, whole_y, 1.0, 0.0, 0.0, 0.0, 0.0
         contact, owner = tables.contacts[agent.row], 0
@@ -94,7 +94,7 @@ def slide_along_bodies(
                 break
             if obeys_map(view, agent):
                 share, normal_x, normal_y, owner = cast(view, x, y, dx, dy, agent.radius)
-            run, first = _first_firm(agents, keys, agent, x, y, dx / step, dy / step)
+            run, first = _first_firm(tables, place, x, y, dx, dy)
             meets_body, share = run < share * step, min(share, run / step)
             x, y, left = x + share * dx, y + share * dy, left * (1.0 - share)
             if meets_body:
@@ -114,18 +114,23 @@ def slide_along_bodies(
 
 @inlined
 def _first_firm(
-    agents: Rows[Agent], keys: Ints, agent: Agent, x: float, y: float, way_x: float, way_y: float
+    tables: CrowdTables, place: int, x: float, y: float, dx: float, dy: float
 ) -> tuple[float, int]:
-    """The run along a unit vector to the first body that will not be shoved, and its place."""
-    shortest, first = math.inf, NOBODY
-    for slot in range(agent.count):
-        other = agents[place_of(keys[slot])]
-        closing = (other.x - x) * way_x + (other.y - y) * way_y > 1e-9 * agent.radius
-        if closing and (other.firmness > agent.firmness or other.team != agent.team):
+    """The run along a move to the first body that will not be shoved, and its place."""
+    agent, step, shortest, first = tables.agents[place], length(dx, dy), math.inf, NOBODY
+    way_x, way_y = dx / step, dy / step
+    for key in tables.neighbours[place, : agent.count]:
+        other = tables.agents[place_of(key)]
+        moved = tables.units[other.row]
+        nearing = (other.x - moved.x) * way_x + (other.y - moved.y) * way_y
+        is_firm = other.firmness > agent.firmness or other.team != agent.team
+        is_firm |= nearing > 0.0 and not other.avoids and other.weight >= agent.weight
+        if is_firm and (other.x - x) * way_x + (other.y - y) * way_y > 1e-9 * agent.radius:
+            # They meet part way. One that is leaving is left to the passes.
             run = run_before(x, y, way_x, way_y, other, agent.radius)
-            # One that is leaving has gone on in this tick, and is left to the passes.
-            if run < shortest and other.vx * way_x + other.vy * way_y <= 0.0:
-                shortest, first = run, place_of(keys[slot])
+            run *= step / (step + max(nearing, 0.0))
+            if run < shortest and (nearing > 0.0 or other.vx * way_x + other.vy * way_y <= 0.0):
+                shortest, first = run, place_of(key)
     return shortest, first
 
 

@@ -48,6 +48,7 @@ from ecs_movement._maps.world_map import WorldMap, has_map, view_of_tick
 from ecs_movement._movers.tables import FullSpeed
 from ecs_movement._movers.wanted_velocity import write_wanted
 from ecs_movement._navigation.navigator import Navigator
+from ecs_movement._navigation.travellers import Transit
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._spatial.index import NeighbourIndex
 from ecs_movement._spatial.pairs import touching_pairs
@@ -160,7 +161,9 @@ def contacts() -> IntGrid:
     Bodies that meet touch when their gap is at most 2% of their two radii. Raises ValueError for
     over 20 million pairs.
     """
-    return touching_pairs(synced_store(), Body)
+    store = synced_store()
+    pairs, in_links = touching_pairs(store, Body), store.table(Transit).array["unseen"]
+    return pairs[~np.isin(pairs, store.identities.array["entity"][in_links]).any(axis=1)]
 
 
 def _marks_for(bodies: int) -> int:

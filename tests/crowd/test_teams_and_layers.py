@@ -81,6 +81,20 @@ def test_a_player_keeps_its_line_until_it_touches_a_crate_and_slides_round(dt):
     assert np.hypot(*(path - (200, -12)).T).min() > 30 - 1e-6 and path[-1, 0] > 400
 
 
+@pytest.mark.parametrize("team", [0, 1])
+@pytest.mark.parametrize("speeds", [(200, 200), (900, 900), (300, 1200)])
+def test_two_players_head_on_stop_where_they_meet(speeds, team):
+    one, other = speeds
+    players = [
+        spawn(em.Body(10, avoid=False), em.Drive(one, 0), speed=one),
+        spawn(em.Body(10, avoid=False, team=team), em.Drive(-other, 0), speed=other, at=(517, 0)),
+    ]
+    run(2, dt=1 / 30)
+    met = 497 * one / (one + other)
+    assert em.positions(players)[:, 0] == pytest.approx([met, met + 20])
+    assert em.velocities(players) == pytest.approx(np.zeros((2, 2)), abs=1e-6)
+
+
 @pytest.mark.parametrize("mover", MOVERS)
 def test_a_player_cannot_squeeze_between_two_enemies(mover):
     enemies = [spawn(em.Body(10, team=1), at=(100, y)) for y in (-19, 19)]

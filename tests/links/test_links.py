@@ -68,6 +68,14 @@ def test_with_the_goal_in_sight_it_is_taken_only_if_quicker(has_map, duration, s
     assert len(crossed) == taken
 
 
+def test_a_unit_in_a_link_is_in_no_contact():
+    divided()
+    link(duration=10)
+    units = [walker(), walker((50, 260))]
+    run(3)
+    assert math.dist(*em.positions(units)) < 16 and not len(em.contacts())
+
+
 def test_one_way_and_masks_hold_for_units_and_queries_alike():
     divided()
     link(one_way=True, mask=0b110)

@@ -97,6 +97,9 @@ def deliver(world: World) -> None:
     """
     errors: list[BaseException] = []
     news = world.news
+    if world.before_handlers and world.is_current():
+        world.store.sync()
+        world.before_handlers()
     while news and world.is_current():
         name, event, heard = first = news[0]
         subscribers = world.subscribers.get(name, {})

@@ -57,6 +57,7 @@ class Link:
         self.ordered: dict[int, tuple[type, ...]] = {}
         self.doomed: set[int] = _private["_dead_entities"]
         self.in_hand: list[int] = []  # From `take_changes`, until the store has taken them in.
+        self.unseen: list[tuple[int, Any]] = []  # Components that went before any sync.
         self._known_doomed: set[int] = set()
         self.last_ordered: dict[int, tuple[type, ...]] = {}  # As `take_changes` found it.
         self._sets: dict[type, set[int]] = _private["_components"]
@@ -84,8 +85,14 @@ class Link:
             if ordered.setdefault(entity, alone) is not alone:
                 ordered[entity] = (*(each for each in ordered[entity] if each is not kind), kind)
 
+        def note_unseen(entity: int) -> None:
+            self.changed.add(entity)
+            if getattr(component := self._entities[entity].get(kind), "_store", True) is None:
+                self.unseen.append((entity, component))
+
         note_added = note_order if kind in ORDER_KINDS else self.changed.add
-        self._sets[kind] = _noting_set(entities, note_added, self.changed.add)
+        note_discarded = note_unseen if hasattr(kind, "_deleted_unseen") else self.changed.add
+        self._sets[kind] = _noting_set(entities, note_added, note_discarded)
         self._watched.add(kind)
 
     def create_with_ids(self, entities: list[int]) -> None:

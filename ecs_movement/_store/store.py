@@ -162,6 +162,10 @@ class Store:
         link = self.link
         link.changed.update(self.faults)
         self.faults.clear()
+        while link.unseen:
+            entity, component = link.unseen.pop()
+            if not link.components(entity):
+                component._deleted_unseen()
         while (changes := link.take_changes())[0]:
             for entity in take_in_batches(self, *changes):
                 self._take_in(entity)

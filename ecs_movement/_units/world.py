@@ -36,6 +36,7 @@ class World:
         self.notices: list[Notice] = []  # For the end of this tick, or the next.
         # Events that are due: each one's name, the Event, and the handlers that have had it.
         self.news: deque[tuple[str, Any, list[object]]] = deque()
+        self.before_handlers: Callable[[], None] | None = None
         self.unlisted: list[tuple[int, str]] = []  # Loaded as news, and not yet in the log.
         self.event_log: list[Callable[[str], Ints]] = []  # For each tick: who had an event?
         self.keep_event_log = False

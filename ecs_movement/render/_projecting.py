@@ -25,10 +25,14 @@ class Viewer(Feature):
     system: Projecting | None = None  # The last to run here. It need not be one of esper's.
 
 
+def renderer_of(store: Store) -> Projecting | None:
+    added = (each for each in processors() if isinstance(each, Projecting))
+    return next(added, None) or store.feature(Viewer).system
+
+
 def view_of(store: Store, grid: GridMap | None) -> Affine | None:
     """The projection of the world's RenderSystem or, if it has none, the map's."""
-    added = (each for each in processors() if isinstance(each, Projecting))
-    source = next(added, None) or store.feature(Viewer).system or grid
+    source = renderer_of(store) or grid
     return None if source is None else affine_of(source.projection)
 
 

@@ -46,11 +46,29 @@ _STAND_IN: Any = _StandIn()
 
 # Sprites that the library, and not the game, took out of sight. Their old links show them again.
 _put_away: "weakref.WeakSet[arcade.BasicSprite]" = weakref.WeakSet()
+_of_each_world: "weakref.WeakSet[SpriteLists]" = weakref.WeakSet()
+
+
+def is_linked(sprite: "arcade.BasicSprite") -> bool:
+    return any(sprite in lists.row_of for lists in _of_each_world)
+
+
+def _is_unlisted(sprite: "arcade.BasicSprite") -> bool:
+    """Whether none of the game's own lists has it. Another world's renderer may."""
+    return all(getattr(each, "_is_renderers", False) for each in sprite.sprite_lists)
+
+
+def _renderers_list() -> "arcade.SpriteList[Any]":
+    import arcade
+
+    sprites: Any = arcade.SpriteList(lazy=True)
+    sprites._is_renderers = True
+    return cast("arcade.SpriteList[Any]", sprites)
 
 
 def offer(sprite: "arcade.BasicSprite") -> None:
     """If no list has the sprite, the renderer is to draw it."""
-    if not sprite.sprite_lists:
+    if _is_unlisted(sprite):
         sprite.register_sprite_list(_STAND_IN)
 
 
@@ -129,11 +147,10 @@ class SpriteLists:
     """One world's linked sprites, by the lists that they are in."""
 
     def __init__(self, table: Table[SpritePose]) -> None:
-        import arcade
-
+        _of_each_world.add(self)
         self._table = table
         self.row_of: dict[Any, int] = {}
-        self.own: arcade.SpriteList[Any] = arcade.SpriteList(lazy=True)
+        self.own = _renderers_list()
         self._lists_of: dict[Any, list[Any]] = {}  # Each sprite's `sprite_lists`.
         self._listings: dict[Any, _Listing] = {}
         self._offered: list[Any] = []
@@ -153,7 +170,7 @@ class SpriteLists:
         for ours in (self.own, _STAND_IN):
             if ours in sprite.sprite_lists:
                 ours.remove(sprite)
-                if not sprite.sprite_lists:
+                if _is_unlisted(sprite):
                     _put_away.add(sprite)
 
     def _forget_lists_of(self, sprite: Any) -> None:
@@ -177,12 +194,12 @@ class SpriteLists:
             context = None
         if getattr(self.own, "ctx", context) is not context:  # A list cannot outlive its window.
             kept = [self.own.pop() for _ in range(len(self.own))]
-            self.own = arcade.SpriteList(lazy=True)
+            self.own = _renderers_list()
             self.own.extend(reversed(kept))
         for sprite in self._offered:
             if sprite in self.row_of and _STAND_IN in sprite.sprite_lists:
                 _STAND_IN.remove(sprite)
-                if not sprite.sprite_lists:
+                if _is_unlisted(sprite) and self.own not in sprite.sprite_lists:
                     self.own.append(sprite)
         self._offered.clear()
 
@@ -191,8 +208,9 @@ class SpriteLists:
         for each in in_use - {self.own} - self._listings.keys():
             self._listings[each] = _Listing(each, self.row_of)
             for sprite in self.own.sprite_slot.keys() & each.sprite_slot.keys():
-                self.own.remove(sprite)  # The game draws it from now on.
-                self._listings.pop(self.own, None)
+                if not _is_unlisted(sprite):
+                    self.own.remove(sprite)  # The game draws it from now on.
+                    self._listings.pop(self.own, None)
         if self.own and self.own not in self._listings:
             self._listings[self.own] = _Listing(self.own, self.row_of)
 

@@ -21,9 +21,9 @@ from ecs_movement._store.component import KIND_BITS, Component, Setting
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
 from ecs_movement._units.pose import Heading, Position
-from ecs_movement._units.world import sharing_refusal
-from ecs_movement.render._projecting import project
-from ecs_movement.render._sprite_lists import SpriteLists, offer, put_away
+from ecs_movement._units.world import current_world, sharing_refusal
+from ecs_movement.render._projecting import affine_of, project, renderer_of
+from ecs_movement.render._sprite_lists import SpriteLists, is_linked, offer, put_away
 from ecs_movement.render._sprite_poses import (
     POSE,
     SpritePose,
@@ -66,7 +66,7 @@ class SpriteLink(Component):
     kills it. Deleting the entity removes the sprite from its lists, unless `keep`.
     """
 
-    __slots__ = ("_art_angle", "_keep", "_offset", "_rotate", "_sprite")
+    __slots__ = ("_art_angle", "_keep", "_offset", "_rotate", "_sprite", "_was_seen")
     _fields = ("sprite", "art_angle", "keep", "rotate", "offset")
     _rarely_set = (("rotate", True), ("offset", (0.0, 0.0)))
     _saved = False
@@ -88,6 +88,7 @@ class SpriteLink(Component):
         offset: tuple[float, float] = (0, 0),
     ) -> None:
         super().__init__()
+        self._was_seen = False
         self.art_angle, self.keep, self.rotate, self.offset = art_angle, keep, rotate, offset
         self.sprite = sprite  # Last, so that a refusal leaves it as it was.
 
@@ -96,6 +97,7 @@ class SpriteLink(Component):
         return None if Position in kinds else "Position, so its sprite does not move"
 
     def _write(self, store: Store, row: int) -> None:
+        self._was_seen = True
         store.feature(Sprites).link(row, self)
 
     def _detach(self, store: Store, row: int) -> None:
@@ -104,13 +106,17 @@ class SpriteLink(Component):
         if not (alive or self.keep):
             _orphaned.add(self.sprite)
 
+    def _deleted_unseen(self) -> None:
+        """The store calls this for an entity that was deleted before it had a row."""
+        if not (self._was_seen or self.keep):
+            _orphaned.add(self.sprite)
 
-def remove_orphaned_sprites(store: Store) -> None:
+
+def remove_orphaned_sprites() -> None:
     """Take the sprites of deleted entities out of their lists. The store must be in step."""
     if _orphaned:
-        linked = store.feature(Sprites).lists.row_of
         for sprite in list(_orphaned):
-            if sprite not in linked:
+            if not is_linked(sprite):
                 put_away(sprite)
         _orphaned.clear()
 
@@ -126,6 +132,12 @@ class Sprites(Feature):
         self._rows_of: dict[arcade.BasicSprite, list[int]] = {}
         self._blended = np.empty(0, np.int64)  # Their lists draw them between two ticks.
         self._checked = 0  # Where the last check of idle sprites began.
+        current_world().before_handlers = self._place_for_handlers
+
+    def _place_for_handlers(self) -> None:
+        """A handler may ask arcade what a sprite touches, and RenderSystem runs only later."""
+        if self.store.has_any(SpriteLink) and (renderer := renderer_of(self.store)):
+            self.place(affine_of(renderer.projection), y_sort=False)
 
     def link(self, row: int, link: SpriteLink) -> None:
         if row >= len(self._sprites):

@@ -72,6 +72,6 @@ class RenderSystem(esper.Processor, Projecting):
 
     def _store_in_step(self) -> Store:
         store = synced_store()
-        remove_orphaned_sprites(store)
+        remove_orphaned_sprites()
         store.feature(Viewer).system = self
         return store

@@ -11,6 +11,7 @@ from support import DT, spawn
 
 import ecs_movement as em
 from ecs_movement.render import Appearance, DebugOverlay, RenderSystem, SpriteLink, draw_map
+from ecs_movement.testing import fresh_world
 
 ISOMETRIC = em.Projection((1, -0.5), (1, 0.5), (0, 100))
 
@@ -72,6 +73,39 @@ def test_a_new_link_shows_a_sprite_that_is_in_no_list():
         step()
         esper.add_component(unit, SpriteLink(sprite))
         assert lit(picture(render.draw), 50, 50)
+
+
+@pytest.mark.parametrize("keep", [False, True])
+@pytest.mark.parametrize("immediate", [False, True])
+def test_a_sprite_goes_with_an_entity_that_never_saw_a_tick(immediate, keep):
+    renderer(), esper.process(DT)
+    (bullets := arcade.SpriteList()).append(sprite := block())
+    esper.delete_entity(spawn(SpriteLink(sprite, keep=keep)), immediate)
+    esper.process(DT)
+    assert len(bullets) == keep
+
+
+@pytest.mark.parametrize("leaves", [True, False])
+def test_a_sprite_is_drawn_in_each_world_that_links_it(leaves):
+    sprite = block()
+    with fresh_world() as street, fresh_world() as inn:
+        for world, x in (street, 50), (inn, 80), (street, 110), (inn, 140):
+            esper.switch_world(world)
+            for hero, _ in esper.get_component(SpriteLink):
+                esper.delete_entity(hero)
+            render, hero = renderer(), spawn(SpriteLink(sprite), at=(x, 50))
+            assert centre(picture(render.draw)) == pytest.approx((x, 50), abs=0.3)
+            if leaves:
+                esper.delete_entity(hero, immediate=True)
+
+
+def test_a_handler_finds_the_sprite_on_its_unit():
+    renderer()
+    sprite, seen = block(), []
+    spawn(SpriteLink(sprite), em.MoveTarget(50, 20))
+    em.subscribe(em.ARRIVED, lambda event: seen.append(sprite.position))
+    esper.process(1)
+    assert seen == [(50, 20)]
 
 
 def test_a_refused_link_leaves_the_sprite_alone():

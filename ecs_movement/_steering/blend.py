@@ -55,6 +55,9 @@ class Sum(Record):
     force_y: float
     has_course: bool  # It has an order, or a behaviour has given it a base.
     escorting: bool
+    strolls: bool  # Its base leads to this spot.
+    spot_x: float
+    spot_y: float
     eased: bool  # Its velocity tends to the total over REACTION_TIME, and not at once.
     behaviours: Int8  # How many the unit has.
 
@@ -173,6 +176,7 @@ def _begin(
         own.base_x, own.base_y = velocities[row].wanted_x, velocities[row].wanted_y
         own.bend_x = own.bend_y = own.force_x = own.force_y = 0.0
         own.has_course, own.eased = unit.order != IDLE or unit.follows != 0, False
+        own.strolls = False
         escorts = unit.order == FOLLOW and chases[row].stay
         own.escorting = escorts and not flies_pattern(unit, flights[row])
 

@@ -128,6 +128,9 @@ def _flee(
             _locate(unit, fleeing, units[threat_row], dt)
         if fleeing.weight > 0.5:  # Any less, and its order takes it right past.
             fleeing.range = fleeing.distance * (1.0 - 0.5 * _TAPER / fleeing.weight)
+        spot_apart = length(own.spot_x - fleeing.x, own.spot_y - fleeing.y)
+        if own.strolls and fleeing.range > 0.0 and spot_apart < fleeing.distance and can_stop(unit):
+            own.base_x, own.base_y, own.has_course = 0.0, 0.0, False  # It waits for another spot.
         if length(unit.x - fleeing.x, unit.y - fleeing.y) >= fleeing.distance - ON_TARGET:
             continue
         if own.has_course or not can_stop(unit):

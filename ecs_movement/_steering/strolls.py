@@ -7,7 +7,14 @@ from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._maps.world_map import view_of_tick
-from ecs_movement._movers.abilities import can_stop, circle_when_steered, turn_time, turn_width
+from ecs_movement._movers.abilities import (
+    can_stop,
+    circle_when_steered,
+    pivot_rate,
+    pivots_slowly,
+    turn_time,
+    turn_width,
+)
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._steering.blend import Sum, can_be_steered
 from ecs_movement._steering.wander import Stroll, Wanderers, Wandering, random_share
@@ -19,6 +26,7 @@ from ecs_movement._walls.queries import is_map, share_seen, solid_radius, view_t
 from ecs_movement._walls.view import MapView
 
 _TRIES = 8  # Spots that are looked at for one stroll.
+_TIGHTEST = 0.1  # Of its distance: the radius that a unit slows down to turn in.
 _PATIENCE = 2.0  # Times as long as a stroll should take. Then bodies are in the way, and it ends.
 
 
@@ -58,11 +66,15 @@ def _stroll(
         view = view_to_plan(map_view, colliders[row])
         _keep_time(view, unit, walk, wandering.stream, radius, pace, dt)
         wandering.strolling = own.has_course = True
+        x, y = walk.home_x + walk.to_x, walk.home_y + walk.to_y
+        own.strolls, own.spot_x, own.spot_y = True, x, y
         if not walk.is_resting:
-            x, y = walk.home_x + walk.to_x, walk.home_y + walk.to_y
             gap = max(length(x - unit.x, y - unit.y), ON_TARGET)
             speed = cruise_speed(unit) if _is_astray(unit, walk) else pace
             gentle = math.sqrt(unit.braking * gap)  # Half its braking is left for turning.
+            if pivots_slowly(unit) and not _is_astray(unit, walk):
+                aside = max(1.0 - _cosine_to(unit, x, y, gap), ON_TARGET)
+                speed = min(speed, pivot_rate(unit) * _swing(unit, walk) / aside)
             speed = max(min(speed, gap / dt, gentle), unit.minimum)
             own.base_x, own.base_y = (x - unit.x) * speed / gap, (y - unit.y) * speed / gap
             wandering.sees_its_way = _share_clear(view, unit, x, y, radius) == 1.0
@@ -72,6 +84,17 @@ def _stroll(
 def _is_astray(unit: Unit, walk: Stroll) -> bool:
     apart = length(unit.x - walk.home_x, unit.y - walk.home_y)
     return walk.has_home and apart > walk.distance + ON_TARGET
+
+
+@inlined
+def _cosine_to(unit: Unit, x: float, y: float, gap: float) -> float:
+    return ((x - unit.x) * unit.heading_x + (y - unit.y) * unit.heading_y) / gap
+
+
+@inlined
+def _swing(unit: Unit, walk: Stroll) -> float:
+    """The radius of its turns. One that can pivot slows down, so that they suit its ground."""
+    return max(min(turn_width(unit), _TIGHTEST * walk.distance), circle_when_steered(unit))
 
 
 @helper
@@ -84,9 +107,11 @@ def _keep_time(
     view: MapView, unit: Unit, walk: Stroll, stream: int, radius: float, pace: float, dt: float
 ) -> None:
     """Go from strolling to resting, and back."""
-    gap = length(walk.home_x + walk.to_x - unit.x, walk.home_y + walk.to_y - unit.y)
-    # Nearer than its turn or its stop, a unit would only circle the spot.
-    near = turn_width(unit) + circle_when_steered(unit) + abs(unit.speed) * dt + ON_TARGET
+    x, y = walk.home_x + walk.to_x, walk.home_y + walk.to_y
+    gap = max(length(x - unit.x, y - unit.y), ON_TARGET)
+    # It would only circle a spot that is nearer than its turn, and not ahead.
+    near = 2.0 * _swing(unit, walk) * min(1.0 - _cosine_to(unit, x, y, gap), 1.0)
+    near += abs(unit.speed) * dt + ON_TARGET
     if walk.time_left > 0.0 and not walk.is_resting and (gap <= near or walk.time_left <= dt):
         walk.is_resting = True
         walk.time_left = walk.pause * (1.0 + 0.5 * _draw(walk, stream)) if can_stop(unit) else 0.0
@@ -103,7 +128,7 @@ def _keep_time(
 def _choose_spot(view: MapView, unit: Unit, walk: Stroll, stream: int, radius: float) -> float:
     """Returns how far it is. A unit that walls hem in goes as far towards one as it can."""
     # It may swing this far wide as it turns from one stroll to the next.
-    reach = max(walk.distance - 2.0 * max(turn_width(unit), circle_when_steered(unit)), 0.0)
+    reach = max(walk.distance - 2.0 * _swing(unit, walk), 0.0)
     longest = -1.0
     for _ in range(_TRIES):
         sine, cosine = trig.sin_cos(0.5 * TAU * _draw(walk, stream))

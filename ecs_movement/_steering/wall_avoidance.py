@@ -21,7 +21,7 @@ from ecs_movement._maps.world_map import has_map, view_of_tick
 from ecs_movement._movers.abilities import turn_width, turns_at_once
 from ecs_movement._movers.seek import turn_limit
 from ecs_movement._movers.throttle import cruise_speed
-from ecs_movement._steering.blend import Steering
+from ecs_movement._steering.blend import Steering, Sum
 from ecs_movement._steering.flee import Fleeing
 from ecs_movement._steering.wander import Wandering
 from ecs_movement._units.columns import (
@@ -49,7 +49,9 @@ _SWERVE = 6.0  # Radians a second, for a unit that could turn at once.
 def turn_from_walls(steering: Steering, dt: float) -> None:
     store = steering.store
     if has_map(store) and len(rows := store.feature(Tiers).due(steering.members.rows)):
-        tables = store.rows_of((Unit, Velocities, Collider, NearWalls, Holdup, Wandering, Fleeing))
+        tables = store.rows_of(
+            (Unit, Velocities, Collider, NearWalls, Holdup, Wandering, Fleeing, Sum)
+        )
         _turn(view_of_tick(store), rows, dt, *tables)
 
 
@@ -65,6 +67,7 @@ def _turn(
     holdups: Rows[Holdup],
     wanders: Rows[Wandering],
     flees: Rows[Fleeing],
+    sums: Rows[Sum],
 ) -> None:
     sine, versine = turn_limit(_SWERVE, dt)
     for row in rows:
@@ -89,6 +92,11 @@ def _turn(
         turned = abs(x - wish_x) + abs(y - wish_y) > 1e-9
         if turns_at_once(unit) and unit.speed > 0.5 * speed and (turned or holdups[row].threat):
             x, y, _ = turned_towards(unit.heading_x, unit.heading_y, x, y, 1.0, sine, versine)
+        if turned and sums[row].eased and not turns_at_once(unit):
+            # It slows down to turn. Easing from that speed in each tick would bring it to a stop.
+            total = sums[row]
+            speed = length(total.base_x + total.force_x, total.base_y + total.force_y)
+            speed = min(speed, cruise_speed(unit))
         own.steered_x, own.steered_y = speed * x, speed * y
         wanders[row].started &= not turned  # It wanders on from its new heading.
 

@@ -206,3 +206,13 @@ def test_a_steered_vehicle_that_is_quicker_backwards_brakes_to_change_gear(goal)
     em.move(vehicle, goal, radius=50)
     record(40, dt=0.1)
     assert not esper.has_component(vehicle, em.MoveTarget)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("rate", [20, 144])
+def test_a_tank_that_flocks_keeps_its_pace_among_walls_at_any_tick_rate(rate):
+    blocked = np.zeros((14, 14), bool)
+    blocked[4:6, 4:6] = blocked[9, 3:10] = True
+    em.set_map(em.GridMap(blocked, 32))
+    spawn(em.Body(10), em.Wander(0), em.Flock(), mover="seek", at=(250, 60))
+    assert record(30, dt=1 / rate).speeds.mean() > 75

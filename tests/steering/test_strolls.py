@@ -93,3 +93,20 @@ def test_a_save_carries_on_the_same_stroll():
 def test_bad_values_are_refused(bad):
     with pytest.raises(ValueError, match=f"Wander.{next(iter(bad))}"):
         em.Wander(**bad)
+
+
+@pytest.mark.parametrize("limit", [em.TurnRate(3), em.TurnRadius(30)], ids=["tank", "car"])
+def test_a_vehicle_strolls_on_ground_that_is_small_beside_its_turns(limit):
+    wander = em.Wander(1, home=(0, 0), distance=100, pause=0.5)
+    spawn(limit, wander, speed=120, acceleration=200, braking=200)
+    track = record(20)
+    assert track.speeds.sum() * DT > 400 and from_home(track, (0, 0)).max() <= 100
+
+
+@pytest.mark.parametrize("threat", [10, 100, 140])
+def test_it_stands_calmly_clear_of_a_threat_by_its_home(threat):
+    hen = spawn(em.Flee((threat, 0)), em.Wander(1, home=(0, 0), distance=60, pause=1))
+    path = record(20).path(hen)
+    steps = np.diff(path, axis=0)
+    assert ((steps[1:] * steps[:-1]).sum(axis=1) < 0).sum() <= 2
+    assert np.hypot(*(path[300:] - (threat, 0)).T).min() > 140

@@ -51,7 +51,14 @@ from ecs_movement._units.columns import (
 from ecs_movement._units.pose import Position
 from ecs_movement._units.relations import PREY, placed_row
 from ecs_movement._units.world import synced_store
-from ecs_movement._walls.queries import edge_towards, fits, free_place, is_hidden, solid_radius
+from ecs_movement._walls.queries import (
+    edge_towards,
+    fits,
+    free_place,
+    is_hidden,
+    sees,
+    solid_radius,
+)
 from ecs_movement._walls.shapes import PlacedShape, gap_to_outline
 from ecs_movement._walls.view import MapView, view_for
 
@@ -234,7 +241,7 @@ def _walk(
             points[0, 2] = 0.0
             way, x, y = measure(points, 0, count), path.far_x, path.far_y
             if path.link == NO_LINK:
-                way, x, y = _until_in_reach(view, tables, points, count, goal)
+                way, x, y = _until_in_reach(view, tables, points, count, goal, radius)
         for at in range(errand.next, errand.end + 1):
             leg = legs[int(abs(x + 3.0 * y + 7.0 * goal[0] + 17.0 * goal[1]) * 8.0) % _KEPT_LEGS]
             asked = x, y, radius, goal
@@ -286,7 +293,12 @@ def _search_leg(
     for attempt in range(3):  # To the goal; to the near edge of its range; to as near as can be.
         if attempt == 1:
             _, to_x, to_y = _until_in_reach(
-                view, tables, trail.points, straight_way(trail.points, (x, y, to_x, to_y)), goal
+                view,
+                tables,
+                trail.points,
+                straight_way(trail.points, (x, y, to_x, to_y)),
+                goal,
+                radius,
             )
         elif attempt == 2:
             component = component_of(graph, join_graph(view, graph, x, y, radius)[0])
@@ -300,7 +312,7 @@ def _search_leg(
         if count != NO_WAY:
             break
     if count > 0:
-        way, leg.end_x, leg.end_y = _until_in_reach(view, tables, trail.points, count, goal)
+        way, leg.end_x, leg.end_y = _until_in_reach(view, tables, trail.points, count, goal, radius)
         leg.length = way + length(x - leg.x, y - leg.y)
     return count != NO_ROOM
 
@@ -324,10 +336,18 @@ def _out_of_range(tables: _Tables, x: float, y: float, goal: Goal) -> float:
 
 @helper
 def _until_in_reach(
-    view: MapView, tables: _Tables, points: Points, count: int, goal: Goal
+    view: MapView, tables: _Tables, points: Points, count: int, goal: Goal, radius: float
 ) -> tuple[float, float, float]:
-    """The length of a way up to where it first comes within reach of a goal, and that point."""
+    """The length of a way up to where it first comes within reach of a goal, and that point.
+
+    A unit leaves its way as soon as it sees the edge of the range, though walls hide the goal.
+    """
     for at in range(count - 1 if goal[2] > 0.0 else 0):
+        x, y, (to_x, to_y, reach, building, seen) = points[at, 0], points[at, 1], goal
+        share = max(1.0 - reach / max(length(to_x - x, to_y - y), ON_TARGET), 0.0)
+        edge_x, edge_y = x + share * (to_x - x), y + share * (to_y - y)
+        if not (building or seen or view.weighted) and sees(view, x, y, edge_x, edge_y, radius):
+            return points[at, 2] + length(edge_x - x, edge_y - y), edge_x, edge_y
         run, gone = points[at + 1, 2] - points[at, 2], 0.0
         while gone < run:
             x = points[at, 0] + (points[at + 1, 0] - points[at, 0]) * gone / run

@@ -3,6 +3,7 @@
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._maps.world_map import view_of_tick
 from ecs_movement._movers.polylines import Polylines, Vertex
 from ecs_movement._movers.tables import BOUNCE, Course
 from ecs_movement._movers.waypoints import (
@@ -14,18 +15,22 @@ from ecs_movement._movers.waypoints import (
 from ecs_movement._navigation.tables import NO_REQUEST, ON_PATH, PathState
 from ecs_movement._orders.route import Route, RouteClock, Skipping
 from ecs_movement._units.columns import BLOCKED, UNREACHABLE, Collider, Signal, Unit
+from ecs_movement._walls.queries import free_place, is_map, solid_radius, view_to_plan
+from ecs_movement._walls.view import MapView
 
 
 def skip_points(routes: RouteClock, dt: float) -> None:
     if routes.has_skips:
         store = routes.store
         tables = store.rows_of((Unit, Course, Skipping, Signal, Collider, PathState))
-        skip(store.rows_with(Route), store.feature(Polylines).vertices.rows, *tables)
+        vertices = store.feature(Polylines).vertices.rows
+        skip(store.rows_with(Route), view_of_tick(store), vertices, *tables)
 
 
 @kernel
 def skip(
     rows: Ints,
+    view: MapView,
     vertices: Rows[Vertex],
     units: Rows[Unit],
     courses: Rows[Course],
@@ -43,10 +48,23 @@ def skip(
             skipping.in_a_row, signal.verdict = 0, 0
         elif gave_up or _ends_short(unit, colliders[row], paths[row], vertices):
             lap = 2 * (course.count - 1) if course.ending == BOUNCE else course.count
-            if skipping.in_a_row + 1 < lap:  # Otherwise no point is left, and the route fails.
+            while skipping.in_a_row + 1 < lap:  # Otherwise no point is left, and the route fails.
                 skipping.in_a_row, signal.verdict = skipping.in_a_row + 1, 0
                 course.index, course.backwards = next_waypoint(course)
                 aim_at_waypoint(unit, course, vertices)
+                if not (has_next_waypoint(unit, course) and _is_buried(view, unit, colliders[row])):
+                    break
+
+
+@inlined
+def _is_buried(map_view: MapView, unit: Unit, collider: Collider) -> bool:
+    """Whether no place is near enough to the point, which takes no search for a path to tell."""
+    view, radius = view_to_plan(map_view, collider), solid_radius(collider)
+    if not is_map(view) or radius == 0.0:
+        return False
+    reach = passing_reach(unit, collider)
+    x, y, _ = free_place(view, view, unit.goal_x, unit.goal_y, radius, reach + view.cell, False)
+    return not length(x - unit.goal_x, y - unit.goal_y) <= reach  # NaN if there is none.
 
 
 @inlined

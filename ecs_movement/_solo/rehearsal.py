@@ -50,7 +50,17 @@ def after_step(view: MapView, tables: Walk, one: Ints, walker: Walker, dt: float
     )
     unit, course, signal, index = units[row], courses[row], signals[row], courses[row].index
     judge_all(row, row + 1, tables.holdup_words, True, tables.progress, dt)
-    skip(one, tables.vertices, units, courses, tables.skippings, signals, crowd.colliders, paths)
+    skip(
+        one,
+        view,
+        tables.vertices,
+        units,
+        courses,
+        tables.skippings,
+        signals,
+        crowd.colliders,
+        paths,
+    )
     walker.legs_left -= signal.passes or course.index != index
     is_endless = unit.order == FOLLOW and _chase_on(view, tables, one, walker, dt)
     _note_point(unit, walker, tables.points)

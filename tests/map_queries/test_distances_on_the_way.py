@@ -139,3 +139,11 @@ def test_remaining_does_not_depend_on_what_was_asked_before():
             return em.remaining(creeps).tolist()
 
     assert play(1) == play(1000)
+
+
+def test_what_remains_ends_at_a_range_that_reaches_across_a_wall():
+    divided(doors=[0, 1], cell_size=32)
+    unit = spawn(em.Body(10), em.MoveTarget(400, 500, radius=100), at=(50, 500))
+    for left in 250, 150, 50:
+        assert em.remaining(unit) == pytest.approx([left])
+        run(1)

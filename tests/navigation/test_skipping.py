@@ -68,3 +68,9 @@ def test_a_queued_move_keeps_it(wall):
     unit = walker([BEYOND])
     em.move(unit, EAST, queue=True)
     run_until(em.ARRIVED, unit, timeout=3)
+
+
+def test_all_the_points_under_a_building_are_left_out_at_once():
+    build(em.Obstacle.rectangle(96, 96), (300, 5))
+    unit = spawn(em.Body(10), em.Route([(x, 0) for x in range(4, 601, 4)], skip=True))
+    assert (record(5, [unit], dt=0.05).speeds[1:] < 1).sum() <= 5  # Of 24 points.

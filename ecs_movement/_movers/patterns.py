@@ -21,6 +21,7 @@ from ecs_movement._geometry.plane import TAU, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import goal_offset
 from ecs_movement._movers.tables import APPROACHING, EIGHT, LEAVING, ORBIT, ORBITING, Flight
 from ecs_movement._movers.turning import fly, rounding_slack
@@ -40,6 +41,12 @@ def flies_pattern(unit: Unit, flight: Flight) -> bool:
         and POINT <= unit.order <= FOLLOW
         and (flight.attacking or flight.loiter != 0)
     )
+
+
+@inlined
+def leaves_on_ground(unit: Unit, flight: Flight) -> bool:
+    """Whether it is not making for its target, and whatever is in its way would stop it."""
+    return flies_pattern(unit, flight) and flight.phase != APPROACHING and can_stop(unit)
 
 
 @inlined

@@ -3,7 +3,7 @@
 import math
 
 from ecs_movement._geometry.paths import distance_to_disc, one_piece, path_length
-from ecs_movement._geometry.plane import capped, length, rotated, sine_and_versine
+from ecs_movement._geometry.plane import TAU, capped, length, rotated, sine_and_versine
 from ecs_movement._geometry.reeds_shepp import PIECES
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined
@@ -17,9 +17,10 @@ from ecs_movement._movers.abilities import (
     turns_at_once,
 )
 from ecs_movement._movers.motion import goal_distance, goal_offset
+from ecs_movement._movers.patterns import plan_leg
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._movers.reversing import DEAD_ASTERN, plan_manoeuvre, seeks_backwards
-from ecs_movement._movers.tables import Course
+from ecs_movement._movers.tables import Course, Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import plan_to_goal
 from ecs_movement._movers.waypoints import next_waypoint
@@ -29,6 +30,9 @@ from ecs_movement._walls.queries import cast, drive_along, drive_from, fits, see
 from ecs_movement._walls.view import MapView
 
 _OFF_THE_WALL = 1.05  # In radii: an aircraft with this much room is touching no wall.
+_TURNING_ROOM = 2.5  # In turn radii: how far ahead a vehicle that has no aim minds the walls.
+_FEELERS = 16
+_AVERSION = 0.25  # To turning. A clear way behind it is worth half of one ahead.
 _TURNING_PACE = 0.05  # Of its speed: the least at which a seeker turns towards an aim.
 
 
@@ -54,6 +58,28 @@ def needs_no_help(view: MapView, unit: Unit, radius: float, course: Course, turn
     # A seeker strays from the straight line by no more than this.
     swing = min(cruise_speed(unit) / max(pivot_rate(unit), ON_TARGET), distance)
     return fits(view, unit.x, unit.y, radius + 2.0 * swing * (1.0 - ahead / distance))
+
+
+@helper
+def pattern_is_clear(view: MapView, unit: Unit, flight: Flight, radius: float, turn: float) -> bool:
+    """Whether no wall is on the next stretch of a loiter or an attack."""
+    path, leg = plan_leg(unit, flight, turn, False)
+    run = min(leg, _TURNING_ROOM * turn + radius)
+    return drive_along(view, unit, 1.0, radius, path, run)[0] == math.inf
+
+
+@helper
+def open_ground(view: MapView, unit: Unit, radius: float, turn: float) -> tuple[float, float]:
+    """An offset along which there is room to drive on, as near to its heading as may be."""
+    reach, best, best_x, best_y = _TURNING_ROOM * turn + radius, -1.0, 0.0, 0.0
+    for feeler in range(_FEELERS):
+        sine, versine = sine_and_versine(TAU * feeler / _FEELERS)
+        x, y = rotated(unit.heading_x, unit.heading_y, sine, versine)
+        clear = cast(view, unit.x, unit.y, reach * x, reach * y, radius)[0]
+        score = clear * clear * (1.0 - _AVERSION * versine)
+        if score > best:
+            best, best_x, best_y = score, reach * x, reach * y
+    return best_x, best_y
 
 
 @helper

@@ -8,9 +8,9 @@ from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, NEXT, prefetch
 from ecs_movement._kernels.records import Flags, Ints
 from ecs_movement._maps.links import least_by_links
-from ecs_movement._movers.abilities import can_pivot, is_nimble, is_self_propelled
+from ecs_movement._movers.abilities import can_pivot, can_stop, is_nimble, is_self_propelled
 from ecs_movement._movers.motion import arrival_radius, goal_distance, is_at_goal
-from ecs_movement._movers.patterns import flies_pattern
+from ecs_movement._movers.patterns import flies_pattern, leaves_on_ground, orbits
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.waypoints import has_next_waypoint
@@ -21,7 +21,13 @@ from ecs_movement._navigation.aiming import (
     take_aim,
     way_left,
 )
-from ecs_movement._navigation.approach import may_run_on, needs_no_help, safe_speed
+from ecs_movement._navigation.approach import (
+    may_run_on,
+    needs_no_help,
+    open_ground,
+    pattern_is_clear,
+    safe_speed,
+)
 from ecs_movement._navigation.lanes import along_lane, check_lane
 from ecs_movement._navigation.tables import (
     DIRECT,
@@ -231,13 +237,16 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
     off_line = not is_nimble(unit) or (path.mode == ON_PATH and not _is_on_line(view, unit, path))
     off_line |= path.is_bypass  # Its legs may brush a corner.
     path.must_look, path.looked_x, path.looked_y, path.goal_drift = False, x, y, 0.0
-    reach = arrival_radius(unit)
+    reach, turn = arrival_radius(unit), radius_in_use(unit, flight)
+    patterned = flies_pattern(unit, flight)
+    if patterned and orbits(flight) and not fits(view, path.goal_x, path.goal_y, path.radius):
+        reach = max(flight.loiter_radius, turn) + turn  # It has only to come to the circle.
     share = 1.0 - reach / distance if distance > reach else 0.0
     edge_x, edge_y = x + share * (path.goal_x - x), y + share * (path.goal_y - y)
     seen = share_seen(view, x, y, edge_x, edge_y, path.radius)
-    in_sight = seen == 1.0 and (
-        share == 0.0 or not path.prey_shape or _sees_building(view, unit, path)
-    )
+    in_sight = seen == 1.0
+    if path.prey_shape and share > 0.0:
+        in_sight = _sees_building(view, unit, path, in_sight)
     least_cost = share * distance * (1.0 + 1e-6) + _ROUNDING * view.slack * view.cell
     direct = in_sight and (
         keeps_station(unit) or line_cost(view, x, y, edge_x, edge_y) <= least_cost
@@ -274,20 +283,27 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
         way = way_left(path, tables.vertices, x, y) if path.mode == ON_PATH else distance
         check_lane(view, path, tables.lanes[row], x, y, way - reach)
     if direct and path.corner_side == 0.0:
-        turn = radius_in_use(unit, flight)
-        path.unaided = (
-            (keeps_station(unit) and (can_pivot(unit) or unit.order == MARCH))
-            or flies_pattern(unit, flight)
-            or needs_no_help(view, unit, path.radius, tables.courses[row], turn)
-        )
+        if patterned:
+            path.unaided = not can_stop(unit) or pattern_is_clear(
+                view, unit, flight, path.radius, turn
+            )
+        else:
+            in_step = keeps_station(unit) and (can_pivot(unit) or unit.order == MARCH)
+            path.unaided = in_step or needs_no_help(
+                view, unit, path.radius, tables.courses[row], turn
+            )
+        if not path.unaided and leaves_on_ground(unit, flight):
+            dx, dy = open_ground(view, unit, path.radius, turn)
+            path.aim_x, path.aim_y, path.to_range_edge = x + dx, y + dy, True
+        path.must_look |= patterned and can_stop(unit)
 
 
 @inlined
-def _sees_building(view: MapView, unit: Unit, path: PathState) -> bool:
+def _sees_building(view: MapView, unit: Unit, path: PathState, sees_edge: bool) -> bool:
     """Its range is not a circle, so only a line that leads right to it is sure to come in range."""
     dx, dy = path.goal_x - unit.x, path.goal_y - unit.y
     share, _, _, owner = cast(view, unit.x, unit.y, dx, dy, path.radius)
-    return owner == path.prey or (1.0 - share) * length(dx, dy) <= path.prey_range
+    return owner == path.prey or (sees_edge and (1.0 - share) * length(dx, dy) <= path.prey_range)
 
 
 @helper

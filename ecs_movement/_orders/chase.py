@@ -52,6 +52,9 @@ class Chase(Record, saved_as="chase"):
     stay: bool
     needs_sight: bool
     hidden: bool = cached()  # It needs sight of its prey, and a wall is in the way.
+    doubts: bool = cached()  # Its prey has turned back while walls were between them.
+    trusted_vx: float = cached()  # The prey's velocity when they last were not.
+    trusted_vy: float = cached()
     seen_x: float = saved(-1e13, 1e13)
     seen_y: float = saved(-1e13, 1e13)
 
@@ -59,8 +62,11 @@ class Chase(Record, saved_as="chase"):
     reach: float  # The radius, or the distance at which the bodies touch.
     outlined: bool  # The prey is an Obstacle, so range is measured to its outline.
     outline_gap: float  # How far that outline is out of range.
+    near_x: float  # Its nearest point. All within `outline_range` of that is in range.
+    near_y: float
+    outline_range: float
     overlap: float  # How far into range it aims, since it seldom meets the outline squarely.
-    slack: float  # How much further off a chaser with inertia may catch it.
+    slack: float  # How much further off it may be caught, by a chaser that is a tick behind.
     start_dx: float  # From the prey to the unit, as the tick began.
     start_dy: float
     intercepting: bool  # The goal is where the prey will be just as the unit gets there.
@@ -72,7 +78,7 @@ class Chases(Feature):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.chasers = RowSet()
-        self.any_need_sight = self.any_outlined = False
+        self.any_need_sight = self.any_outlined = self.any_lead = False
         self.table, self.prey = store.table(Chase), store.references(PREY)
 
     def start(
@@ -84,6 +90,7 @@ class Chases(Feature):
         fields.radius[row], fields.lead[row], fields.stay[row] = radius, lead, stay
         fields.needs_sight[row], fields.hidden[row] = sight, sight and fields.hidden[row]
         self.any_need_sight |= sight
+        self.any_lead |= lead
         units.order[row] = WAITING  # Until it has been aimed.
         self.prey.point(row, prey)
         self.chasers.add(row)
@@ -92,7 +99,9 @@ class Chases(Feature):
         if row in self.chasers:
             self.prey.point(row, 0)
             self.chasers.discard(row)
-            self.table.fields.hidden[row] = False
+            fields = self.table.fields
+            fields.hidden[row] = fields.doubts[row] = False
+            fields.trusted_vx[row] = fields.trusted_vy[row] = 0.0
 
     def last_sighting(self, row: int) -> tuple[float, float]:
         return self.table.fields.seen_x[row], self.table.fields.seen_y[row]
@@ -149,6 +158,9 @@ def aim_all(
             beyond = chase.outline_gap + chase.overlap if chase.outline_gap > 0.0 else 0.0
             chase.reach = max(distance - beyond, 0.0)
         aim(unit, chase, courses[row], flights[row], units[prey_row], dt)
+        if chase.outlined:  # As a wall, it stops its chasers where it stood when the tick began.
+            step = length(units[prey_row].vx, units[prey_row].vy) * dt
+            chase.slack += max(step - max(chase.radius - CONTACT_RANGE * own.radius, 0.0), 0.0)
 
 
 @helper
@@ -177,7 +189,9 @@ def aim(unit: Unit, chase: Chase, course: Course, flight: Flight, prey: Unit, dt
     elif close:
         leads = _cannot_wait(unit) and not chase.stay
     else:
-        leads = chase.lead or (not chase.stay and _is_committed(unit, gap, speed))
+        leads = (chase.lead and not chase.doubts) or (
+            not chase.stay and _is_committed(unit, gap, speed)
+        )
 
     time = intercept_time(dx, dy, prey.vx, prey.vy, speed) if leads else math.inf
     chase.intercepting = prey_speed > 0.0 and time * prey_speed < 1e12
@@ -261,7 +275,7 @@ def report_all(
         ends = unit.order == FOLLOW and not (chase.stay or flies_pattern(unit, flights[row]))
         ends &= not (chase.hidden or is_carried(unit))
         if not ends or (chase.outlined and can_stop(unit)):
-            chase.closes_gap, caught = False, chase.outline_gap <= 0.0
+            chase.closes_gap, caught = False, chase.outline_gap <= chase.slack
         else:
             caught = has_caught(unit, chase, prey, spare)
         chase.seen_x, chase.seen_y = prey.x, prey.y

@@ -226,7 +226,7 @@ TICK = [
         Stage.FormationSystem,
         [(Marching, Marching.review)],
         f"{_MOTION} {_LIMITS} Unit.awaits_members Unit.patterned "
-        "Identity.kinds Collider.path_radius Holdup.lagging",
+        "Identity.kinds Collider.path_radius Holdup.lagging Signal.stranded",
     ),
     Phase("carry riders", None, [(Riders, Riders.carry)], f"{_MOTION} Unit.placed", timeless=True),
     Phase("turn facings", None, [(Facings, Facings.turn)], "", timeless=True),

@@ -45,18 +45,20 @@ from ecs_movement._movers.abilities import (
     is_self_propelled,
     turn_width,
 )
-from ecs_movement._movers.motion import is_at_goal
-from ecs_movement._movers.patterns import flies_pattern
+from ecs_movement._movers.motion import goal_distance, is_at_goal
+from ecs_movement._movers.patterns import flies_pattern, leaves_on_ground
 from ecs_movement._movers.tables import ONCE
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._navigation.tuning import SIGHT_LINE
+from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.progress import PATIENCE
 from ecs_movement._spatial.index import Places
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
     DRIVE,
     FOLLOW,
+    IDLE,
     MARCH,
     ON_TARGET,
     POINT,
@@ -150,7 +152,8 @@ def fill_agents(
         in_slot = keeps_station(unit) and agent.due
         aims = in_slot or has_own_goal(unit)
         agent.speed = unit.top_speed if in_slot else cruise_speed(unit)
-        agent.prey_row = tables.preys[row].row if unit.order == FOLLOW else NOBODY
+        closes_in = unit.order == FOLLOW and not leaves_on_ground(unit, tables.flights[row])
+        agent.prey_row = tables.preys[row].row if closes_in else NOBODY
         agent.escorting = unit.order == FOLLOW and chase.stay
         agent.needs_range = agent.escorting and (chase.radius > 0.0 or chase.outlined)
         agent.detouring = aims and detour.length > 0.0
@@ -159,7 +162,7 @@ def fill_agents(
         agent.marching = in_slot and unit.order == MARCH and not agent.detouring
         agent.leader = tables.anchors[row].entity if is_on_duty(unit) else 0
         agent.formation = 0 if agent.detouring else agent.leader
-        _follow_goal(agent, unit, state, aims, detour.length)
+        _follow_goal(agent, unit, state, chase, aims, detour.length)
         # A member that has failed waits for its way to open.
         has_failed = in_slot and unit.order != MARCH and tables.progresses[row].waited >= PATIENCE
         has_failed = has_failed and (state.cut_off or tables.paths[row].cut_short)
@@ -171,6 +174,9 @@ def fill_agents(
         _take_priority(agent, unit, state, tables.summary[0])
         _look_ahead(agent, unit, state, stops, dt)
         disc.crowded = agent.firmness != ROOTED
+        agent.leads, anchor = unit.tier > 0 and agent.role == RESTING, tables.anchors[row].row
+        is_near = agent.leader != 0 and anchor != NOBODY and agent.way_left < agent.sight
+        agent.halted = is_near and _has_halted(tables.units[anchor])
         agent.can_wait = agent.role == ACTIVE and agent.avoids and not agent.airborne
         agent.is_usual = agent.can_wait and not (agent.jammed or agent.packed)
         agent.no_way = state.no_way
@@ -193,7 +199,9 @@ def _read_clock(tables: CrowdTables, agent: Agent, row: int) -> None:
 
 
 @inlined
-def _follow_goal(agent: Agent, unit: Unit, state: CrowdState, aims: bool, detour: float) -> None:
+def _follow_goal(
+    agent: Agent, unit: Unit, state: CrowdState, chase: Chase, aims: bool, detour: float
+) -> None:
     """Note the goal and the way left. A new goal, or straying far, ends a place in a pack."""
     if aims:
         shift_squared = squared(unit.goal_x - state.goal_x) + squared(unit.goal_y - state.goal_y)
@@ -214,8 +222,17 @@ def _follow_goal(agent: Agent, unit: Unit, state: CrowdState, aims: bool, detour
     if unit.order == FOLLOW and (state.range > 0.0 or not agent.escorting):
         state.packed &= is_at_goal(unit)  # Out of range, it has no place.
     if agent.needs_range and unit.braking_room == 0.0 and is_at_goal(unit):
-        state.packed, state.packed_at, state.range = True, distance, unit.goal_radius
+        settle(unit, state, chase, True)
     agent.packed, agent.range = state.packed, state.range * state.packed
+
+
+@inlined
+def settle(unit: Unit, state: CrowdState, chase: Chase, in_range: bool) -> None:
+    """Give a body its place in a pack."""
+    radius, state.range_x, state.range_y = unit.goal_radius, unit.goal_x, unit.goal_y
+    if unit.order == FOLLOW and chase.outlined:
+        radius, state.range_x, state.range_y = chase.outline_range, chase.near_x, chase.near_y
+    state.packed, state.packed_at, state.range = True, goal_distance(unit), radius * in_range
 
 
 @helper
@@ -232,7 +249,8 @@ def _aim_straight(agent: Agent, unit: Unit, dt: float) -> None:
 @inlined
 def _choose_role(agent: Agent, unit: Unit) -> None:
     rooted = not is_self_propelled(unit) or unit.top_speed == 0.0 or agent.weight == _IMMOVABLE
-    agent.firmness = ROOTED if rooted else HOLDING if unit.hold else LOOSE
+    holds = unit.hold or (unit.awaits_members and agent.stands)  # Its slots would move with it.
+    agent.firmness = ROOTED if rooted else HOLDING if holds else LOOSE
     if agent.stands:
         agent.wanted_x = agent.wanted_y = 0.0
     agent.wanted_speed = length(agent.wanted_x, agent.wanted_y)
@@ -329,9 +347,20 @@ def gives_way(agent: Agent) -> bool:
 
 
 @inlined
+def _has_halted(anchor: Unit) -> bool:
+    return anchor.order == IDLE or anchor.awaits_members
+
+
+@inlined
+def defers_to(agent: Agent, other: Agent) -> bool:
+    """Whether a member leaves a leader be. Halted formations could shift each other for ever."""
+    return (other.entity == agent.leader) | (other.leads & agent.halted)
+
+
+@inlined
 def ignores(other: Agent, agent: Agent) -> bool:
     """Whether the other keeps its velocity, and leaves the whole dodge to `agent`."""
-    firm = (other.team != agent.team) | (other.entity == agent.leader)
+    firm = (other.team != agent.team) | defers_to(agent, other)
     return (other.role == FIXED) | ((other.role == RESTING) & firm) | (not other.avoids)
 
 

@@ -6,10 +6,25 @@ body goes first, and the passes can be spread over threads.
 
 import math
 
-from ecs_movement._crowd.agents import both_walls, is_within, obeys_map, run_before, share_a_goal
+from ecs_movement._crowd.agents import (
+    both_walls,
+    defers_to,
+    is_within,
+    obeys_map,
+    run_before,
+    share_a_goal,
+)
 from ecs_movement._crowd.neighbours import key_at, place_of
 from ecs_movement._crowd.right_of_way import goes_first, share_by_weight
-from ecs_movement._crowd.tables import ACTIVE, NEIGHBOURS, ROOTED, Agent, CrowdTables, Disc
+from ecs_movement._crowd.tables import (
+    ACTIVE,
+    NEIGHBOURS,
+    ROOTED,
+    Agent,
+    CrowdState,
+    CrowdTables,
+    Disc,
+)
 from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, MARGIN, PRIORITY_WEIGHT, TOUCHING
 from ecs_movement._geometry.plane import capped, length
 from ecs_movement._kernels import trig
@@ -170,8 +185,9 @@ def ease_apart(
                 dx, dy = _parting(place, other_place)
                 distance = length(dx, dy)
             push_x, push_y = push_x + depth * dx / distance, push_y + depth * dy / distance
-            if early and agent.yielding and dx * pusher.lane_x + dy * pusher.lane_y > 0.0:
-                # It slips off the way that it means to go, or it could be pinned in a corner.
+            # It slips off the way that it means to go, or it could be pinned in a corner.
+            slips = early and agent.yielding and dx * pusher.lane_x + dy * pusher.lane_y > 0.0
+            if slips and dx * agent.lane_x + dy * agent.lane_y > -0.5 * distance:  # Not back in.
                 push_x += depth * agent.lane_x
                 push_y += depth * agent.lane_y
             load += share
@@ -179,7 +195,8 @@ def ease_apart(
         if load > 0.0 or min(agent.range, agent.spreading) > 0.0:  # Or it could yield out of range.
             scale = 1.0 / max(load, 1.0)  # Many pushes at full strength would overshoot.
             eased.x, eased.y = disc.x + scale * push_x, disc.y + scale * push_y
-            if agent.range > 0.0 and _keep_in_range(agent, eased) and not (deep or agent.spreading):
+            left = agent.range > 0.0 and _keep_in_range(agent, tables.states[agent.row], eased)
+            if left and not (deep or agent.spreading):
                 eased.x, eased.y = disc.x, disc.y  # Or a full pack would creep round for ever.
             _keep_off_walls(agent, tables.walls[agent.row], eased)
             _keep_within_speed(agent, tables.units[agent.row], tables.origins[agent.row], eased, dt)
@@ -194,15 +211,15 @@ def ease_apart(
 
 
 @helper
-def _keep_in_range(agent: Agent, disc: Disc) -> bool:
+def _keep_in_range(agent: Agent, state: CrowdState, disc: Disc) -> bool:
     """Or else no further from its goal than it was. Returns whether it had been pushed out."""
-    dx, dy = disc.x - agent.goal_x, disc.y - agent.goal_y
-    before = length(agent.x - agent.goal_x, agent.y - agent.goal_y)
+    dx, dy = disc.x - state.range_x, disc.y - state.range_y
+    before = length(agent.x - state.range_x, agent.y - state.range_y)
     limit = max(agent.range * (1.0 - _TOLERANCE), before)
     if length(dx, dy) <= limit:
         return False
     dx, dy = capped(dx, dy, limit)
-    disc.x, disc.y = agent.goal_x + dx, agent.goal_y + dy
+    disc.x, disc.y = state.range_x + dx, state.range_y + dy
     return True
 
 
@@ -212,8 +229,8 @@ def _share_of_push(agent: Agent, other: Agent, disc: Disc, others: Disc, early: 
         return 1.0 if agent.firmness < other.firmness else 0.0
     if agent.team != other.team:
         return _share_of_blame(agent, other, disc, others)
-    follows = agent.prey_row == other.row or agent.leader == other.entity
-    if follows != (other.prey_row == agent.row or other.leader == agent.entity):
+    follows = agent.prey_row == other.row or defers_to(agent, other)
+    if follows != (other.prey_row == agent.row or defers_to(other, agent)):
         return 1.0 if follows else 0.0  # Or they would shove their leader about for ever.
     weight = agent.weight
     if early and (agent.jammed or other.jammed) and not (agent.crushed or other.crushed):

@@ -73,8 +73,9 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
         return True
 
     no_way = tables.states[agent.row].no_way
+    trying = IDLE_DELAY if tables.detours[agent.row].is_bypass else LONG_WAIT
     inside = agent.way_left <= limit and (
-        unit.goal_radius == 0.0 or no_way or agent.stalled > LONG_WAIT
+        unit.goal_radius == 0.0 or no_way or agent.stalled > trying
     )
     inside = inside and (overtime >= LONG_WAIT or not _blocks_door(view, agent))
     inside |= no_way and limit > 0.0 and agent.way_left <= limit + max(limit, unit.goal_radius)
@@ -157,7 +158,8 @@ def keeps_place(tables: CrowdTables, place: int) -> bool:
     parks = not (can_pivot(unit) or unit.has_goal_heading or unit.order == FOLLOW)
     # A leader that has parked may roll on a little, and must not lead its formation round again.
     is_there = agent.way_left <= agent.radius or unit.awaits_members
-    return (parks and is_there) or _is_screened(tables, place)
+    in_range = unit.order == FOLLOW and agent.range > 0.0
+    return (parks and is_there) or in_range or _is_screened(tables, place)
 
 
 @helper

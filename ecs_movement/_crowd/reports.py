@@ -2,7 +2,7 @@
 
 import math
 
-from ecs_movement._crowd.agents import is_under_way, run_before, share_a_goal, view_of_agent
+from ecs_movement._crowd.agents import is_under_way, run_before, settle, share_a_goal, view_of_agent
 from ecs_movement._crowd.bypass import needs_bypass
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import finds_place, passes_by, spreading
@@ -14,7 +14,7 @@ from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
-from ecs_movement._movers.motion import goal_distance, is_at_goal
+from ecs_movement._movers.motion import is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._orders.progress import wait_in_queue
@@ -55,7 +55,7 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
         holdup.bodies = agent.hindered or state.veer != 0.0 or unit.tier * state.jammed > 0.0
         _note_delay(agent, unit, state, dt)
         holdup.cut_off = state.cut_off
-        if agent.stalled > HOLDUP_TIME and not state.cut_off:
+        if agent.stalled > HOLDUP_TIME and not (state.cut_off or holdup.threat):
             wait_in_queue(tables.progresses[row], _queue_waited(tables, place), dt)
         signal, was_packed = tables.signals[row], state.packed
         besieges = unit.order == FOLLOW and unit.braking_room == 0.0  # Its prey stands still.
@@ -73,8 +73,11 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
                 if agent.wants_bypass:
                     tables.summary[0].bypasses = True
         if state.packed and not was_packed:
-            state.packed_at, state.range = goal_distance(unit), unit.goal_radius * reached
+            settle(unit, state, tables.chases[row], reached)
         holdup.packed |= state.packed and not reached
+        # Any step may bring it in range of a building. If the chase goes on, so does the body.
+        if besieges and not agent.escorting and tables.chases[row].outlined:
+            settle(unit, state, tables.chases[row], True)
 
 
 @inlined

@@ -13,7 +13,7 @@ A body that has nowhere to retreat to takes the turn for itself, which is the ba
 
 import math
 
-from ecs_movement._crowd.agents import is_within, run_before, share_a_goal
+from ecs_movement._crowd.agents import defers_to, is_within, run_before, share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import (
     ACTIVE,
@@ -141,13 +141,15 @@ def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
     """How fast a body may go on into another, which must then give way or be pushed."""
     if other.firmness != LOOSE or other.team != agent.team or blocks_prey(other, agent):
         return 0.0
+    if other.no_way and agent.lane_x * other.lane_x + agent.lane_y * other.lane_y > 0.0:
+        return 0.0  # Its way is shut, so it would only spring back.
     deepest = DEEPEST_PRESS * (agent.radius + other.radius) / dt
     # One that yields squeezes by, or it would wedge in a bend. It adds to no crush ahead of it.
     if agent.yielding and other.jammed and not agent.leader:
         squeezes = other.hops <= agent.hops if other.crushed else agent.role == RESTING
         if squeezes and not is_within(agent, other, DEEP):
             return min(0.5 * PRESSING * agent.speed, deepest)
-    if other.crushed or is_within(agent, other, CRUSHED) or other.entity == agent.leader:
+    if other.crushed or is_within(agent, other, CRUSHED) or defers_to(agent, other):
         return 0.0
     share = share_by_weight(agent.weight, other.weight)
     eagerness = max(1.0 - 2.0 * share, 0.0) if other.role == RESTING else 0.0
@@ -177,7 +179,7 @@ def _may_inherit(agent: Agent, other: Agent) -> bool:
     """Whether the other's priority beats this body's own, and was not inherited from this body."""
     if agent.role == ACTIVE and (other.role == FIXED or not (agent.jammed or other.jammed)):
         return False
-    if other.team != agent.team or other.leader == agent.entity:
+    if other.team != agent.team or defers_to(other, agent):
         return False
     if not other.donates or other.prey_row == agent.row or blocks_prey(agent, other):
         return False
@@ -187,7 +189,11 @@ def _may_inherit(agent: Agent, other: Agent) -> bool:
         return False  # Mates on the march only jostle.
     if other.hops == 0:
         return _outranks_unaided(other, agent) and (outranks(other, agent) or not agent.donates)
-    return other.effective_priority < agent.priority and outranks(other, agent)
+    # A body inherits its own stream's priority back only if it is wedged, and must back off.
+    higher = other.effective_priority < agent.priority
+    if other.effective_priority == agent.priority and _is_wedged(agent):
+        higher = other.effective_way_left < agent.way_left - agent.radius
+    return higher and outranks(other, agent)
 
 
 @helper
@@ -195,8 +201,13 @@ def time_to_meet(agent: Agent, other: Agent) -> float:
     """Seconds until `other` comes up to a body in its lane; inf if that is not soon."""
     run = run_before(other.x, other.y, other.lane_x, other.lane_y, agent, other.radius)
     time = run / other.claim
-    notice = other.stops_in if agent.role == RESTING else min(other.stops_in, HOLDUP_TIME)
-    return time if time < notice else math.inf
+    return time if time < min(other.stops_in, warning(agent, other)) else math.inf
+
+
+@inlined
+def warning(agent: Agent, other: Agent) -> float:
+    """Seconds before they would meet at which a body begins to give way."""
+    return max(other.stops_in, HOLDUP_TIME) if agent.role == RESTING else HOLDUP_TIME
 
 
 @inlined

@@ -111,6 +111,10 @@ def drive_among_bodies(
     if not can_pivot(unit) and (agent.jammed or tables.states[agent.row].yielding):
         _shunt_in_traffic(view, tables, place, vx, vy, dt)
         return
+    if can_pivot(unit) and agent.jammed and speed < CRAWL * agent.wanted_speed:
+        scale = max(speed, _JUST_TURNING) / agent.wanted_speed  # It waits facing the right way.
+        vx, vy = agent.wanted_x * scale, agent.wanted_y * scale
+        set_safe(unit, own, vx, vy, FORWARD)
     if speed > allowed:
         agent.hindered, scale = True, max(allowed, _JUST_TURNING) / speed
         set_safe(unit, own, vx * scale, vy * scale, FORWARD)

@@ -65,7 +65,9 @@ class CrowdState(Record, saved_as="crowd"):
     spreading: float = cached(0.0, 1e3)  # Seconds for which its pack still makes room.
     two_way: float = cached(0.0, 1e3)  # Seconds left of minding oncoming traffic.
     packed_at: float = cached(0.0)  # How far from the goal it settled in its pack.
-    range: float = cached(0.0)  # The goal's radius, if it settled within that. Otherwise 0.
+    range: float = cached(0.0)  # If it settled within the goal's radius, it stays this near
+    range_x: float = cached()  # to this point. Otherwise the range is 0.
+    range_y: float = cached()
     delay: float = cached(0.0, 1.0)  # The share of its speed that it has lately lost.
 
     waiting: float = cached(0.0, 1.0)  # The share of its pace that its formation should give up.
@@ -130,6 +132,8 @@ class Agent(Record):
     keeps_lane: bool
     has_room: bool  # Its way is straight, or it has a lane of its own round the next corner.
     marching: bool  # It keeps up with a slot that moves.
+    halted: bool  # Its formation has, and its slot is near.
+    leads: bool  # It is at rest, with a formation round it.
     escorting: bool
     needs_range: bool  # It is an escort with a radius, or of a building.
     no_way: bool

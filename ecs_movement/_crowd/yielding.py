@@ -11,7 +11,13 @@ from ecs_movement._crowd.agents import (
     share_a_goal,
 )
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.right_of_way import find_donor, queues_with, share_by_weight, time_to_meet
+from ecs_movement._crowd.right_of_way import (
+    find_donor,
+    queues_with,
+    share_by_weight,
+    time_to_meet,
+    warning,
+)
 from ecs_movement._crowd.tables import (
     ACTIVE,
     FIXED,
@@ -118,7 +124,7 @@ def _give_way(
         share = min(2.0 * share_by_weight(agent.weight, donor.weight), 1.0)
         speed = claim = share * run / max(time, REACTION_TIME, dt)
     else:  # It keeps half its warning ahead of the donor.
-        speed, claim = donor.claim * max(1.0 + (0.5 - time / HOLDUP_TIME), _STILL), donor.claim
+        speed, claim = donor.claim * (1.0 + (0.5 - time / warning(agent, donor))), donor.claim
     speed, state.claim = min(speed, agent.speed), min(claim, agent.speed)
     state.yielding, state.retreating = True, not gets_out
     state.yield_x, state.yield_y = speed * way_x, speed * way_y

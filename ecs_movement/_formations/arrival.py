@@ -86,7 +86,7 @@ def review(
         if not can_march(unit, anchor):
             unit.awaits_members = is_placed(unit) and can_stop(unit)  # Its slots are due.
             continue
-        _note_parking(unit, anchor)
+        _note_parking(unit, anchor, tables.crowd[row].inherits_for > 0.0)
         _take_aim(unit, anchor, tables.detours[row], identities[row].kinds & heading_bit != 0)
         parent = placed_row(tables.parents[row], tables.units)
         to_x, to_y = wanted_facing(unit, anchor, tables.courses[row], parent, tables.anchors)
@@ -104,6 +104,8 @@ def review(
             unit.awaits_members = lag > 0.0 or (forming and not pursuing)
             if unit.awaits_members and has_own_goal(unit) and not pursuing:
                 _time_the_wait(tables, row, lag)
+            if unit.hidden and anchor.slowest > 0.0:
+                signals[row].stranded = _why_none_came(tables, signals, anchor)
         if anchor.unsettled and not has_goal(unit):
             _time_the_wait(tables, row, _lag(tables, row, False))
             anchor.has_failures &= parent != NOBODY  # With no order, there is nobody to tell.
@@ -118,14 +120,18 @@ def review(
 
 
 @inlined
-def _note_parking(unit: Unit, anchor: Anchor) -> None:
-    """Vehicles that have arrived keep their facing: to wheel, each would have to drive a loop."""
+def _note_parking(unit: Unit, anchor: Anchor, makes_way: bool) -> None:
+    """Vehicles that have arrived keep their facing: to wheel, each would have to drive a loop.
+
+    So does any formation whose idle leader only steps aside, or it would sweep others away.
+    """
     stopped = unit.speed == 0.0 and not (can_pivot(unit) or unit.has_goal_heading)
     if has_own_goal(unit):
         anchor.parked = stopped and anchor.turn_radius > 0.0 and is_at_goal(unit)
     else:
         turned = length(unit.heading_x - anchor.aim_x, unit.heading_y - anchor.aim_y)
-        anchor.parked &= stopped and turned < ON_TARGET
+        anchor.parked &= (stopped or unit.order == IDLE) and turned < ON_TARGET
+        anchor.parked |= makes_way and unit.order == IDLE
 
 
 @inlined
@@ -184,6 +190,19 @@ def _lag(tables: FormationTables, row: int, pursuing: bool) -> float:
             lag += tables.anchors[at].lag + ON_TARGET if member.awaits_members else 0.0
         at = slot.next
     return lag
+
+
+@inlined
+def _why_none_came(tables: FormationTables, signals: Rows[Signal], anchor: Anchor) -> int:
+    """The failure of every member that is on duty; 0 if one has none."""
+    reason, at = 0, anchor.first
+    while at != NOBODY:
+        if is_on_duty(tables.units[at]) and tables.units[at].top_speed > 0.0:
+            reason = tables.slots[at].failure or signals[at].stranded
+            if not reason:
+                break
+        at = tables.slots[at].next
+    return reason
 
 
 @inlined

@@ -78,8 +78,12 @@ def _list_places(
 @helper
 def _move_the_rest(
     view: MapView, places: Rows[Place], count: int, anchor: Circle, spacing: float
-) -> None:
-    """Find a place for each slot that has none, `spacing` radii from the others."""
+) -> bool:
+    """Find a place for each slot that has none, `spacing` radii from the others.
+
+    Returns whether all those that lay in or behind walls found one.
+    """
+    all_placed = True
     for index in range(count):
         place = places[index]
         if place.radius > 0.0 and not place.taken:
@@ -97,16 +101,20 @@ def _move_the_rest(
             if not math.isnan(x):
                 place.x, place.y = x, y
             elif not place.joined:
-                place.x, place.y = anchor[0], anchor[1]
+                place.x, place.y, all_placed = anchor[0], anchor[1], False
             place.taken = True
+    return all_placed
 
 
 @helper
 def mostly_fits(view: MapView, tables: FormationTables, row: int, places: Rows[Place]) -> bool:
-    balance = 0
-    for index in range(_list_places(view, tables, row, places, False)):
+    """Whether over half the slots can stay, and the rest have somewhere to go."""
+    balance, count = 0, _list_places(view, tables, row, places, False)
+    for index in range(count):
         balance += 1 if places[index].taken else -int(places[index].radius > 0.0)
-    return balance > 0
+    origin = tables.units[row].x, tables.units[row].y, tables.colliders[row].radius
+    spacing = least_spacing(tables.anchors[row])
+    return balance > 0 and _move_the_rest(view, places, count, origin, spacing)
 
 
 @kernel

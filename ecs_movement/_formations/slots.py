@@ -54,7 +54,7 @@ def place_slots(start: int, stop: int, rows: Ints, dt: float, tables: FormationT
             from_x, from_y = unit.x - unit.vx * dt, unit.y - unit.vy * dt
         step = length(unit.x - from_x, unit.y - from_y)
         anchor.step = step if step > ON_TARGET else 0.0
-        if anchor.step > 0.0:
+        if anchor.step > 0.0 and not unit.awaits_members:
             anchor.intruded = anchor.setbacks = 0
         if not anchor.files and (anchor.step > 0.0 or anchor.spin != 0.0) and dt <= LONG_TICK:
             anchor.in_step = _march(tables, unit, anchor, from_x, from_y, dt)

@@ -144,7 +144,7 @@ def follow_slot(
     _keep_up(member, command, radius, (gap_x, gap_y), velocity, dt)
     march_to(member, slot, x, y)
     slot.lagging = length(gap_x, gap_y) > anchor.elastic_range + SLOT_ROUNDING
-    tables.holdups[at].lagging, command.snaps = slot.lagging, False
+    tables.holdups[at].lagging, command.snaps, slot.failure = slot.lagging, False, 0
 
 
 @helper
@@ -163,11 +163,11 @@ def go_to_slot(tables: FormationTables, at: int, row: int) -> None:
         state = _next_state(member, slot, gives_up, anchor, x, y)
         if state < SETTLED and has_body and _is_shut_out(tables, at, row, x, y):
             state = DISPLACED
-    # While the rest move up, one that is blocked may yet get another slot.
+    # While the rest move up, one that cannot come may yet get another slot.
     moves_up = anchor.least_lag > 0.0 and tables.progresses[row].waited <= HOLDUP_TIME
     if state >= SETTLED or slot.state in (MARCHING, PARKING):  # Neither aims at the slot itself.
         slot.failure, slot.reported = 0, False
-    elif progress.verdict == UNREACHABLE or (progress.verdict == BLOCKED and not moves_up):
+    elif UNREACHABLE <= progress.verdict <= BLOCKED and not moves_up:
         slot.failure = progress.verdict
 
     slot.state = state

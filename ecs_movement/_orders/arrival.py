@@ -98,7 +98,7 @@ def outcome_of(unit: Unit, signal: Signal) -> int:
     else:
         done = signal.verdict == REACHED or (signal.reached and signal.verdict != STOPPED_SHORT)
     if done:
-        return 0 if unit.awaits_members else REACHED
+        return 0 if unit.awaits_members else signal.stranded or REACHED
     return signal.verdict if UNREACHABLE <= signal.verdict <= BLOCKED else 0
 
 
@@ -161,7 +161,7 @@ def _collect(
         report.entity, report.row, report.passes = identities[row].entity, row, signal.passes
         report.outcome = outcome_of(unit, signal)
         report.on_route = unit.order == ROUTE
-        signal.passes = signal.prey = signal.verdict = 0
+        signal.passes = signal.prey = signal.verdict = signal.stranded = 0
         signal.reached = False
         if report.passes or report.outcome:
             found += 1

@@ -198,6 +198,7 @@ class Signal(Record):
     reached: bool  # The mover came to the last goal.
     prey: Int8  # REACHED or TARGET_LOST.
     verdict: Int8  # The progress tracker's judgement of the order; 0 if it has none.
+    stranded: Int8  # Why none of a hidden anchor's members could come with it.
 
 
 @inlined

@@ -8,7 +8,8 @@ import pytest
 from crowds import block, body, is_still
 from formation_support import gaps
 from map_support import length_of, use
-from support import DT, listen, where
+from support import DT, listen, spawn, where
+from traffic.scenes import count_reversals
 
 import ecs_movement as em
 from ecs_movement.testing import record, run, run_until
@@ -311,3 +312,71 @@ def test_a_member_returns_to_its_slot_once_the_body_on_it_has_gone(leaving):
     em.move(stranger, (500, 200)) if leaving == "walks" else esper.delete_entity(stranger)
     run(5)
     assert is_still() and gaps(members).max() <= 4 + 1e-6
+
+
+@pytest.mark.parametrize("mover", ["linear", "seek"])
+@pytest.mark.parametrize("seed", range(2))
+def test_squads_whose_leaders_are_sent_to_one_point_come_to_rest(seed, mover):
+    leaders, random = [], np.random.default_rng(seed)
+    for y, shape in (-220, None), (0, em.Wedge(30)), (220, None):
+        points = block(10, 26, (0, y)) + random.uniform(-2, 2, (10, 2))
+        leader, *members = (body(at, mover=mover) for at in points)
+        leaders.append(em.create_formation(members, shape, leader=leader))
+    em.move(leaders, (600, 0))
+    assert endings(leaders, 60) == ["arrived"] * 3
+    run(30)
+    assert is_still()
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_formation_fails_if_none_of_its_members_gets_through(nested):
+    wall(15)
+    enemy((496, 496))
+    anchor = em.create_formation([body(at) for at in block(6, 26, (200, 496))], em.Box(30))
+    if nested:
+        anchor = em.create_formation([anchor])
+    em.move(anchor, (850, 496))
+    assert endings([anchor], 60) == ["blocked"]
+
+
+def test_a_column_that_is_longer_than_the_end_of_its_lane_allows_halts_in_file():
+    blocked = np.ones((5, 30), bool)
+    blocked[2] = False
+    use(blocked, 32)
+    members, failed = [body((30 + 24 * n, 80)) for n in range(14)], listen(em.FAILED)
+    em.move(anchor := em.create_formation(members, em.Column(30)), (930, 80))
+    assert endings([anchor], 15) == ["arrived"] and not failed
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("count", "stay"), [(12, False), (12, True), (40, True)])
+def test_attackers_of_a_building_come_to_rest_in_range_of_its_outline(count, stay, seed):
+    building = esper.create_entity(em.Position(0, 0), em.Obstacle.rectangle(140, 60))
+    points = block(count, 26, (-300, 40)) + np.random.default_rng(seed).uniform(-2, 2, (count, 2))
+    units = [body(at) for at in points]
+    for each in units:
+        esper.add_component(each, em.MoveTarget.following(building, radius=15, stay=stay))
+    run(40)
+    gaps = np.hypot(*np.maximum(abs(em.positions(units)) - (70, 30), 0).T)
+    assert is_still() and (gaps <= 15.01).sum() >= min(count, 18)
+
+
+def test_a_queue_behind_an_enemy_in_a_lane_stands_quietly():
+    wall(15, columns=slice(15, 19))
+    enemy((540, 496))
+    members = [body(at, radius=9) for at in block(12, 24, (200, 496))]
+    em.move(em.create_formation(members, em.Box(27)), (900, 496))
+    moves = np.diff(record(25, members, dt=1 / 144).positions, axis=0) * 144 / 100
+    assert count_reversals(moves) < 2 * 12 * 25
+
+
+def test_a_leader_drives_small_vehicles_out_of_a_dead_end_before_it():
+    blocked = np.ones((40, 60), bool)
+    blocked[20, :-1] = blocked[:, :25] = False
+    use(blocked, 15)
+    leader, *members = (
+        spawn(em.Body(6), em.TurnRadius(15), at=(870 - 15 * n, 307.5), acceleration=200)
+        for n in range(11)
+    )
+    em.move(em.create_formation(members, em.Column(18), leader=leader), (150, 307.5))
+    assert endings([leader], 30) == ["arrived"]

@@ -14,6 +14,8 @@ GAMES = [
     *[("through_idle", seed) for seed in (700184, 701468, 702295, 703928)],  # They wedge there.
     *[("scattered", seed) for seed in (1, 5, 6)],
     ("scattered", 120127),  # Two that go the same way wedge in the bend of a lane.
+    ("scattered", 1000027),  # Tanks come to wait across a lane.
+    ("formation", 1000016),  # One backs out of a bend, and those behind it must too.
     ("scattered", 900119),  # A vehicle backs up by a corner that it takes in a lane.
     *[("formation", seed) for seed in (0, 7, 11)],
     ("formation", 70004),  # A member ends with its nose to a wall.
@@ -52,6 +54,10 @@ def test_every_order_ends_in_a_true_arrival(situation, seed):
 def test_every_order_ends_whatever_is_in_its_way(situation, seed):
     outcome = Game(situation, seed).play()
     assert outcome.orders and outcome.faults == 0 and outcome.seconds < 180
+
+
+def test_a_member_that_goes_round_its_leader_is_not_swapped_back():
+    assert Game("leaders", 1000070).play().faults == 0
 
 
 def test_bodies_that_shy_from_a_threat_to_both_walls_of_a_lane_do_not_overlap():

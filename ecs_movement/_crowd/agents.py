@@ -422,7 +422,8 @@ def covers_goal(agent: Agent, unit: Unit, other: Agent) -> bool:
 def is_under_way(anchor: Unit) -> bool:
     """Whether a formation is on its way to a point, and so will not be here for long."""
     has_point = anchor.order == POINT or anchor.order == ROUTE
-    return has_point and anchor.top_speed > 0.0 and not anchor.awaits_members
+    moves = is_self_propelled(anchor) and anchor.top_speed > 0.0
+    return has_point and moves and not anchor.awaits_members
 
 
 @inlined

@@ -37,6 +37,7 @@ from ecs_movement._crowd.tables import ACTIVE, Agent, CrowdTables
 from ecs_movement._crowd.tuning import (
     BESIDE,
     HOLDUP_TIME,
+    LONG_WAIT,
     MEMORY_TIME,
     QUEUEING,
     SLOWEST_QUEUE,
@@ -144,6 +145,8 @@ def plan_bypasses(map_view: MapView, tables: CrowdTables, work: Work, place: int
             break
         cost = _cost_of_own_way(view, tables, work, other, target)
         index = _search(view, lattice, other, cost)
+        if index != NOBODY and lattice.nodes[index].cost > _longest_bypass(tables, other):
+            index = NOBODY
         is_shut = index == NOBODY and cost == math.inf
         if is_shut and other.radius < agent.radius:
             continue  # It may fit where the first does not.
@@ -162,6 +165,16 @@ def plan_bypasses(map_view: MapView, tables: CrowdTables, work: Work, place: int
             _take_bypass(view, tables, work, other, index, target)
             sent += 1
     return (visited + window.visited) * (1 if own == math.inf else _THRIFT)
+
+
+@inlined
+def _longest_bypass(tables: CrowdTables, agent: Agent) -> float:
+    """One that is close by the body that it follows does not go far away, to get closer still."""
+    row = agent.prey_row if agent.escorting else tables.anchors[agent.row].row
+    if row == NOBODY or not (agent.escorting or agent.leader) or agent.way_left > agent.sight:
+        return math.inf
+    is_friend = tables.colliders[row].radius > 0.0 and tables.colliders[row].team == agent.team
+    return agent.way_left + LONG_WAIT * agent.speed if is_friend else math.inf
 
 
 @inlined

@@ -195,10 +195,15 @@ def ease_apart(
         if load > 0.0 or min(agent.range, agent.spreading) > 0.0:  # Or it could yield out of range.
             scale = 1.0 / max(load, 1.0)  # Many pushes at full strength would overshoot.
             eased.x, eased.y = disc.x + scale * push_x, disc.y + scale * push_y
-            left = agent.range > 0.0 and _keep_in_range(agent, tables.states[agent.row], eased)
-            if left and not (deep or agent.spreading):
-                eased.x, eased.y = disc.x, disc.y  # Or a full pack would creep round for ever.
+            state = tables.states[agent.row]
+            left = agent.range > 0.0 and _keep_in_range(agent, state, eased)
+            in_range = eased.x, eased.y
             _keep_off_walls(agent, tables.walls[agent.row], eased)
+            # A full pack would creep round for ever, and a wall may have put it out of range again.
+            is_out = left and length(eased.x - state.range_x, eased.y - state.range_y) > agent.range
+            is_out &= (eased.x, eased.y) != in_range
+            if left and not deep and (is_out or not agent.spreading):
+                eased.x, eased.y = disc.x, disc.y
             _keep_within_speed(agent, tables.units[agent.row], tables.origins[agent.row], eased, dt)
             least = _LEAST_PUSH * min(disc.radius, agent.speed * dt)
             if length(eased.x - disc.x, eased.y - disc.y) < least:

@@ -196,6 +196,7 @@ def spreading(tables: CrowdTables, place: int, dt: float) -> float:
         news = SPREAD_TIME if other.role == ACTIVE and other.stalled > REACTION_TIME else 0.0
         if other.packed:
             news = other.spreading - min(dt, SPREAD_TIME / NEWS_DEPTH)
+        news *= other.prey_row != agent.row  # Its chasers would only come after it again.
         if news > seconds and is_within(agent, other, BOW_WAVE) and share_a_goal(agent, other):
             seconds = news
     return seconds

@@ -40,7 +40,7 @@ from ecs_movement._kernels.lanes import Number
 from ecs_movement._kernels.records import Ints, Record, Rows
 from ecs_movement._movers.abilities import is_on_duty
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import DRIVE, Unit, has_goal, has_own_goal
+from ecs_movement._units.columns import DRIVE, FOLLOW, Unit, has_goal, has_own_goal
 from ecs_movement._units.relations import placed_row
 
 STREAMS_AT_ONCE = 16  # How many goals are remembered while one tick's priorities are issued.
@@ -82,9 +82,11 @@ def issue_priorities(rows: Ints, tier: int, tables: CrowdTables, recent: Rows[St
             stream, issued = recent[issued % len(recent)], issued + 1
             state.priority = last + issued + len(rows) * (along * sense < 0.0)
             stream.x, stream.y, stream.priority = x, y, state.priority
-    for row in rows:  # Followers rank just below their leader, so they never trap it.
-        leader = placed_row(tables.anchors[row], tables.units)
-        follows = leader != NOBODY and is_on_duty(tables.units[row])
+    for row in rows:  # Followers and escorts rank just below their leader, so they never trap it.
+        unit = tables.units[row]
+        escorts = unit.order == FOLLOW and tables.chases[row].stay
+        leader = placed_row(tables.preys[row] if escorts else tables.anchors[row], tables.units)
+        follows = leader != NOBODY and (escorts or is_on_duty(unit))
         if follows and tables.states[leader].priority != NO_PRIORITY:
             tables.states[row].priority = tables.states[leader].priority + 0.5
 

@@ -54,6 +54,7 @@ def _list_places(
     """List a formation's slots by index, and mark those that can stay. Returns how many."""
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
     cos, sin, count, at = anchor.facing_x, anchor.facing_y, 0, anchor.first
+    needs_sight = not in_files and fits(view, unit.x, unit.y, radius)  # A wall may be built on it.
     while at != NOBODY:
         slot, home = tables.slots[at], tables.places[at]
         while count <= slot.index:  # The game may have left some empty.
@@ -64,7 +65,7 @@ def _list_places(
         place, at = places[slot.index], slot.next
         place.x, place.y, place.radius, place.taken = x, y, radius, fits(view, x, y, radius)
         place.joined = place.taken and (
-            in_files or sees(view, unit.x, unit.y, x, y, SIGHT_LINE * radius)
+            not needs_sight or sees(view, unit.x, unit.y, x, y, SIGHT_LINE * radius)
         )
     for index in range(count):
         place, origin = places[index], (unit.x, unit.y, 0.0)

@@ -14,7 +14,7 @@ from ecs_movement._formations.displacement import make_room, mostly_fits
 from ecs_movement._formations.group_limits import can_march, least_spacing
 from ecs_movement._formations.slots import stand
 from ecs_movement._formations.station_keeping import follow_slot
-from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables, Point
+from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables, Point, slot_point
 from ecs_movement._formations.tuning import (
     FILE_SPACING,
     LONG_TICK,
@@ -61,12 +61,27 @@ def look_for_room(
         if is_map(map_view) and (anchor.next_look > 0.0 or not is_placed(unit)):
             continue
         anchor.next_look = LOOK_EVERY * is_map(map_view)
-        files = _choose_files(view_to_plan(map_view, tables.colliders[row]), tables, row, places)
-        anchor.displaced &= anchor.files == 0  # Files are laid afresh, as the map may have changed.
+        view = view_to_plan(map_view, tables.colliders[row])
+        files = _choose_files(view, tables, row, places)
+        # Files are laid afresh, as the map may have changed. So is a shape with a slot in a wall.
+        anchor.displaced &= anchor.files == 0 and not (
+            anchor.cramped and _is_buried(view, tables, row)
+        )
         if files != anchor.next_files:
             anchor.next_files, changed[count] = files, row
             count += 1
     return count
+
+
+@inlined
+def _is_buried(view: MapView, tables: FormationTables, row: int) -> bool:
+    unit, anchor, at = tables.units[row], tables.anchors[row], tables.anchors[row].first
+    while at != NOBODY:
+        x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, tables.slots[at])
+        if not fits(view, x, y, tables.colliders[row].path_radius):
+            break
+        at = tables.slots[at].next
+    return at != NOBODY
 
 
 @inlined
@@ -84,7 +99,8 @@ def _choose_files(view: MapView, tables: FormationTables, row: int, places: Rows
         anchor.cramped = False
         return 0
     anchor.rested = unit.vx == unit.vy == 0.0 and anchor.spin == 0.0
-    if not fits(view, unit.x, unit.y, radius):  # Nothing can be told from inside a wall.
+    if not fits(view, unit.x, unit.y, radius):  # No room can be measured from inside a wall.
+        anchor.cramped = anchor.rested and not has_own_goal(unit) and members <= MOST_CRAMPED
         return anchor.next_files
     spacing = max(FILE_SPACING * radius, 0.5 * FILE_SPACING * (radius + collider.radius))
     anchor.file_spacing = spacing + 2.0 * nested_extent

@@ -46,7 +46,7 @@ from ecs_movement._movers.abilities import (
     turn_time,
     turn_width,
 )
-from ecs_movement._orders.progress import Progress
+from ecs_movement._orders.progress import PATIENCE, Progress
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
     BLOCKED,
@@ -169,6 +169,8 @@ def go_to_slot(tables: FormationTables, at: int, row: int) -> None:
         slot.failure, slot.reported = 0, False
     elif UNREACHABLE <= progress.verdict <= BLOCKED and not moves_up:
         slot.failure = progress.verdict
+    if slot.reported and progress.verdict == UNREACHABLE:
+        progress.waited = PATIENCE  # It stands until a way opens, and jostles for no nearer place.
 
     slot.state = state
     if state >= SETTLED:

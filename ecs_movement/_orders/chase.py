@@ -71,6 +71,7 @@ class Chase(Record, saved_as="chase"):
     start_dy: float
     intercepting: bool  # The goal is where the prey will be just as the unit gets there.
     touches_chain: bool  # It touches a body that carries its prey, or rides with it.
+    prey_chases: bool  # The prey has prey of its own.
     closes_gap: bool  # The unit ends the tick by stepping onto its prey.
 
 
@@ -144,7 +145,7 @@ def aim_all(
             unit.order = WAITING
             continue
         unit.order, chase.reach = FOLLOW, 0.0 if chase.hidden else chase.radius
-        chase.touches_chain = False
+        chase.touches_chain, chase.prey_chases = False, preys[prey_row].entity != 0
         own, other = colliders[row], colliders[prey_row]
         radius = own.radius
         if radius == 0.0 and own.path_radius > 0.0 and not chase.stay:
@@ -230,8 +231,12 @@ def _aim_with_inertia(
         chase.slack = max(lag - 0.01 * chase.reach, 0.0)
         dx, dy = x - unit.x, y - unit.y
         gap = length(dx, dy) - 0.99 * chase.reach
+        vx, vy = prey.vx, prey.vy
+        if chase.stay and chase.prey_chases:  # Escorts of each other would keep any speed for ever.
+            away = max(vx * dx + vy * dy, 0.0) / max(dx * dx + dy * dy, ON_TARGET)
+            vx, vy = away * dx, away * dy
         course.pursuit_x, course.pursuit_y = pursuit_velocity(
-            unit, dx, dy, prey.vx, prey.vy, gap, chase.stay, dt
+            unit, dx, dy, vx, vy, gap, chase.stay, dt
         )
 
 

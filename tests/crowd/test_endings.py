@@ -1,6 +1,7 @@
 """Every order ends, promptly and for the true reason. Cells are 32, radii 10 and speeds 100."""
 
 import math
+import warnings
 
 import esper
 import numpy as np
@@ -10,6 +11,7 @@ from formation_support import gaps
 from map_support import length_of, use
 from support import DT, listen, spawn, where
 from traffic.scenes import count_reversals
+from wall_support import build
 
 import ecs_movement as em
 from ecs_movement.testing import record, run, run_until
@@ -380,3 +382,61 @@ def test_a_leader_drives_small_vehicles_out_of_a_dead_end_before_it():
     )
     em.move(em.create_formation(members, em.Column(18), leader=leader), (150, 307.5))
     assert endings([leader], 30) == ["arrived"]
+
+
+def pets_of(hero, count, at):
+    escort = em.MoveTarget.following(hero, radius=36, stay=True)
+    return [spawn(em.Body(9), escort, at=point, speed=72) for point in block(count, 23, at)]
+
+
+def test_pets_rest_by_their_hero_in_a_dead_end_and_let_it_out_again():
+    for size, at in ((126, 340), (333, 190)), ((126, 340), (333, -190)), ((18, 160), (405, 0)):
+        build(em.Obstacle.rectangle(*size), at)
+    hero = body((72, 0), (378, 0), radius=9, speed=72)
+    pets_of(hero, 6, (0, 0))
+    run(25)
+    assert is_still()
+    em.move(hero, (0, 0))
+    assert endings([hero], 8) == ["arrived"]
+
+
+def test_pets_wait_behind_a_player_that_stops_in_a_door():
+    for y in -458, 458:
+        build(em.Obstacle.rectangle(18, 884), (279, y))
+    pets = pets_of(spawn(em.Body(9, avoid=False), at=(280, 0)), 8, (200, 0))
+    assert np.hypot(*(record(25, pets).positions - (280, 0)).T).max() < 120
+    assert is_still()
+
+
+@pytest.mark.parametrize("mover", ["linear", "seek"])
+@pytest.mark.parametrize("buildings", [[(5, 8)], [(70, 0), (-30, 20)]], ids=["on it", "one by one"])
+def test_a_formation_makes_room_for_a_building_and_comes_to_rest(buildings, mover):
+    members = [body(at, radius=9, mover=mover) for at in block(16, 27)]
+    em.create_formation(members, em.Box(27))
+    for at in buildings:
+        build(em.Obstacle.rectangle(72, 72), at)
+        run(25)
+    assert is_still() and max(gaps(members)) < 30
+
+
+def test_members_that_a_gate_cuts_off_stand_once_they_have_failed():
+    grid, failed = wall(15), listen(em.FAILED)
+    members = [body(at) for at in block(12, 26, (300, 496))]
+    em.move(em.create_formation(members, em.Box(27)), (800, 496))
+    while (em.positions(members)[:, 0] > 530).sum() < 4:
+        run(0.1)
+    grid.set_blocked(15, 15, True)
+    run(15)
+    assert is_still() and len(failed) == (em.positions(members)[:, 0] < 480).sum() > 4
+    grid.set_blocked(15, 15, False)
+    run(25)
+    assert max(gaps(members)) <= 4
+
+
+def test_a_formation_does_not_wait_behind_one_whose_anchor_has_no_position():
+    ahead, behind = (em.create_formation([body((x, 0))]) for x in (100, 0))
+    em.move([ahead, behind], [(900, 0), (600, 0)])
+    run(0.2)
+    esper.remove_component(ahead, em.Position)
+    with warnings.catch_warnings(action="ignore", category=em.MovementWarning):
+        assert endings([behind], 15) == ["arrived"]

@@ -191,3 +191,14 @@ def test_a_unit_that_loses_its_inertia_no_longer_slows_for_the_next_corner():
     esper.add_component(unit, speed := em.Speed(100, **limits))
     run(0.75)
     assert speed.current == 100
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_escorts_of_each_other_come_to_rest(count):
+    limits = {"speed": 144, "acceleration": 432, "braking": 432, "inertia": True}
+    ships = [spawn(at=(400 * (n % 2), 25 * n), **limits) for n in range(count)]
+    for ship, prey in zip(ships, ships[1:] + ships[:1], strict=True):
+        esper.component_for_entity(ship, em.Speed).current = 100
+        esper.add_component(ship, em.MoveTarget.following(prey, radius=22, stay=True))
+    run(15)
+    assert abs(em.velocities(ships)).max() < 0.1

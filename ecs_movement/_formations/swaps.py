@@ -4,6 +4,9 @@ A member that is out of place swaps with whichever other most lowers the sum of 
 distances to their slots.
 """
 
+import math
+
+from ecs_movement._crowd.tuning import CRUSH_WIDTH
 from ecs_movement._formations.tables import (
     DISPLACED,
     MARCHING,
@@ -31,6 +34,7 @@ class Candidate(Record):
     slot_x: float
     slot_y: float
     rank: float
+    reach: float  # How far off a partner may be.
     free: bool
 
 
@@ -58,9 +62,13 @@ def swap_slots(
             one.free &= slots[at].lagging or slots[at].state != DISPLACED
             detour = tables.detours[at]
             one.free &= not detour.is_bypass  # A swap would end it, and the next swap undo that.
+            one.reach = math.inf
             if detour.length > 0.0:  # Round a wall, its slot is as far off along the way it goes.
                 speed = length(detour.vx, detour.vy)
                 scale, one.free = detour.length / max(speed, ON_TARGET), one.free and speed > 0.0
+                one.reach = (
+                    detour.to_aim + CRUSH_WIDTH * colliders[at].radius
+                )  # Then the way bends.
                 one.slot_x, one.slot_y = one.x + scale * detour.vx, one.y + scale * detour.vy
             count, at = count + 1, slots[at].next
 
@@ -98,7 +106,8 @@ def _best_partner(
         gain = (one.x - other.x) * (other.slot_x - one.slot_x)
         gain += (one.y - other.y) * (other.slot_y - one.slot_y)
         if gain > least_gain and other.free and other.rank == one.rank:
-            best, least_gain = place, gain
+            is_near = length(one.x - other.x, one.y - other.y) <= min(one.reach, other.reach)
+            best, least_gain = (place, gain) if is_near else (best, least_gain)
     return best
 
 

@@ -350,7 +350,7 @@ def test_a_column_that_is_longer_than_the_end_of_its_lane_allows_halts_in_file()
     assert endings([anchor], 15) == ["arrived"] and not failed
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 1, 2, 7])
 @pytest.mark.parametrize(("count", "stay"), [(12, False), (12, True), (40, True)])
 def test_attackers_of_a_building_come_to_rest_in_range_of_its_outline(count, stay, seed):
     building = esper.create_entity(em.Position(0, 0), em.Obstacle.rectangle(140, 60))

@@ -15,6 +15,7 @@ GAMES = [
     *[("scattered", seed) for seed in (1, 5, 6)],
     ("scattered", 120127),  # Two that go the same way wedge in the bend of a lane.
     ("scattered", 1000027),  # Tanks come to wait across a lane.
+    ("formation", 1700012),  # Stragglers are far behind, round several bends.
     ("formation", 1000016),  # One backs out of a bend, and those behind it must too.
     ("scattered", 900119),  # A vehicle backs up by a corner that it takes in a lane.
     *[("formation", seed) for seed in (0, 7, 11)],

@@ -64,9 +64,8 @@ def look_for_room(
         view = view_to_plan(map_view, tables.colliders[row])
         files = _choose_files(view, tables, row, places)
         # Files are laid afresh, as the map may have changed. So is a shape with a slot in a wall.
-        anchor.displaced &= anchor.files == 0 and not (
-            anchor.cramped and _is_buried(view, tables, row)
-        )
+        is_stale = anchor.files > 0 or (anchor.cramped and _is_buried(view, tables, row))
+        anchor.displaced &= not is_stale
         if files != anchor.next_files:
             anchor.next_files, changed[count] = files, row
             count += 1

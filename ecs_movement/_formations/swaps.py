@@ -34,7 +34,7 @@ class Candidate(Record):
     slot_x: float
     slot_y: float
     rank: float
-    reach: float  # How far off a partner may be.
+    reach: float  # How far off a partner may be: past its aim, its way bends.
     free: bool
 
 
@@ -66,9 +66,7 @@ def swap_slots(
             if detour.length > 0.0:  # Round a wall, its slot is as far off along the way it goes.
                 speed = length(detour.vx, detour.vy)
                 scale, one.free = detour.length / max(speed, ON_TARGET), one.free and speed > 0.0
-                one.reach = (
-                    detour.to_aim + CRUSH_WIDTH * colliders[at].radius
-                )  # Then the way bends.
+                one.reach = detour.to_aim + CRUSH_WIDTH * colliders[at].radius
                 one.slot_x, one.slot_y = one.x + scale * detour.vx, one.y + scale * detour.vy
             count, at = count + 1, slots[at].next
 

@@ -11,6 +11,7 @@ from ecs_movement._maps.links import least_by_links
 from ecs_movement._movers.abilities import can_pivot, can_stop, is_nimble, is_self_propelled
 from ecs_movement._movers.motion import arrival_radius, goal_distance, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern, leaves_on_ground, orbits
+from ecs_movement._movers.tables import Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
 from ecs_movement._movers.waypoints import has_next_waypoint
@@ -284,18 +285,23 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
         check_lane(view, path, tables.lanes[row], x, y, way - reach)
     if direct and path.corner_side == 0.0:
         if patterned:
-            path.unaided = not can_stop(unit) or pattern_is_clear(
-                view, unit, flight, path.radius, turn
-            )
+            _look_along_pattern(view, unit, path, flight, turn)
         else:
             in_step = keeps_station(unit) and (can_pivot(unit) or unit.order == MARCH)
-            path.unaided = in_step or needs_no_help(
-                view, unit, path.radius, tables.courses[row], turn
-            )
-        if not path.unaided and leaves_on_ground(unit, flight):
-            dx, dy = open_ground(view, unit, path.radius, turn)
-            path.aim_x, path.aim_y, path.to_range_edge = x + dx, y + dy, True
-        path.must_look |= patterned and can_stop(unit)
+            course = tables.courses[row]
+            path.unaided = in_step or needs_no_help(view, unit, path.radius, course, turn)
+
+
+@helper
+def _look_along_pattern(
+    view: MapView, unit: Unit, path: PathState, flight: Flight, turn: float
+) -> None:
+    """An aircraft scrapes along a wall and flies on. A ground vehicle must keep looking out."""
+    path.must_look |= can_stop(unit)
+    path.unaided = not can_stop(unit) or pattern_is_clear(view, unit, flight, path.radius, turn)
+    if not path.unaided and leaves_on_ground(unit, flight):
+        dx, dy = open_ground(view, unit, path.radius, turn)
+        path.aim_x, path.aim_y, path.to_range_edge = unit.x + dx, unit.y + dy, True
 
 
 @inlined

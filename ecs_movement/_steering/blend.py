@@ -55,7 +55,7 @@ class Sum(Record):
     force_y: float
     has_course: bool  # It has an order, or a behaviour has given it a base.
     escorting: bool
-    strolls: bool  # Its base leads to this spot.
+    strolls: bool  # Its base leads to `spot_x`, `spot_y`.
     spot_x: float
     spot_y: float
     eased: bool  # Its velocity tends to the total over REACTION_TIME, and not at once.

@@ -170,8 +170,8 @@ TICK = [
     Phase(
         "avoid",
         Stage.AvoidanceSystem,
-        [(Crowd, Crowd.avoid)],
-        "Velocities.safe_x Velocities.safe_y Velocities.gear Unit.follows Lane",
+        [(Crowd, Crowd.avoid), (Navigator, Navigator.shunt_anchors)],
+        "Velocities.safe_x Velocities.safe_y Velocities.gear Unit.follows Lane Holdup.bodies",
         Who.EACH_TIER,
     ),
     # Move, within limits.

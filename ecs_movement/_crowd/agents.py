@@ -31,6 +31,8 @@ from ecs_movement._crowd.tuning import (
     IDLE_DELAY,
     LONGEST_HORIZON,
     MARGIN,
+    REACTION_RUN,
+    REACTION_TIME,
     STRAYING,
 )
 from ecs_movement._geometry.plane import in_frame, length
@@ -180,6 +182,8 @@ def fill_agents(
         agent.can_wait = agent.role == ACTIVE and agent.avoids and not agent.airborne
         agent.is_usual = agent.can_wait and not (agent.jammed or agent.packed)
         agent.no_way = state.no_way
+        agent.holds_course = agent.airborne or not (can_pivot(unit) or agent.jammed)
+        agent.holds_course &= unit.tier > 0
         _read_clock(tables, agent, row)
 
 
@@ -300,9 +304,13 @@ def _take_priority(agent: Agent, unit: Unit, state: CrowdState, summary: Summary
 @inlined
 def _look_ahead(agent: Agent, unit: Unit, state: CrowdState, stops: bool, dt: float) -> None:
     """Set how far ahead the body looks for collisions, which is never past where it will stop."""
+    reaction = REACTION_RUN * agent.radius / max(agent.speed, ON_TARGET)
+    agent.reaction = max(min(reaction, REACTION_TIME), dt)
     agent.stops_in = horizon = max(horizon_of(unit) if agent.speed > 0.0 else HORIZON, dt)
-    if agent.yielding:
-        agent.stops_in = min(horizon, state.yield_time)
+    if agent.yielding:  # It has made a tick of its way out since it chose that.
+        made = max(agent.vx * agent.lane_x + agent.vy * agent.lane_y, 0.0) * dt
+        left = max(state.yield_time - made / max(agent.claim, ON_TARGET), 0.0)
+        agent.stops_in = min(horizon, left)
     elif agent.role != ACTIVE:
         if agent.formation or (agent.vx == 0.0 and agent.vy == 0.0):
             agent.stops_in = 0.0

@@ -8,7 +8,7 @@ from ecs_movement._crowd.agents import is_within, view_of_agent
 from ecs_movement._crowd.half_planes import heed_bodies, heed_walls, weigh_planes
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import keeps_place
-from ecs_movement._crowd.shunting import drive_among_bodies, set_safe, shunt_among_walls
+from ecs_movement._crowd.shunting import drive_among_bodies
 from ecs_movement._crowd.solver import (
     PLANES,
     WALL_PLANES,
@@ -17,7 +17,15 @@ from ecs_movement._crowd.solver import (
     least_unsafe,
     nearest_allowed,
 )
-from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, RESTING, Agent, CrowdState, CrowdTables
+from ecs_movement._crowd.tables import (
+    ACTIVE,
+    NO_GOAL,
+    RESTING,
+    Agent,
+    CrowdState,
+    CrowdTables,
+    gears_of,
+)
 from ecs_movement._crowd.tuning import (
     COMMITTED_VEER,
     CONFINED_VEER,
@@ -30,7 +38,6 @@ from ecs_movement._crowd.tuning import (
     REACTION_TIME,
     ROOM_TO_TURN,
     SLOWED,
-    TOUCHING,
 )
 from ecs_movement._crowd.veering import (
     bear_aside,
@@ -47,13 +54,14 @@ from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
 from ecs_movement._kernels.records import scratch
 from ecs_movement._movers.abilities import can_pivot, tightest_circle, turns_at_once
 from ecs_movement._movers.patterns import flies_pattern
+from ecs_movement._movers.wanted_velocity import set_safe
+from ecs_movement._navigation.gears import shunt_among_walls
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
     FORWARD,
     ON_TARGET,
     ON_THE_SPOT,
     STATION,
-    STEERED,
     Unit,
     has_goal,
     keeps_station,
@@ -83,13 +91,15 @@ def avoid(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTabl
         vx, vy = choose_way(view, tables, place, dt)
         if not agent.avoids:
             if not can_pivot(unit):
-                shunt_among_walls(view, tables, agent.row, dt)
+                shunt_among_walls(view, gears_of(tables), agent.row, dt)
             if agent.stalled > 0.0:
                 _note_jam(agent, unit, state, HOLDUP_TIME)
         elif vx != 0.0 or vy != 0.0:
             vx, vy = _find_safe(view, tables, place, vx, vy, dt)
         else:
-            state.veer, state.two_way, state.reversing = 0.0, 0.0, False
+            state.veer, state.two_way, tables.courses[agent.row].shunting = 0.0, 0.0, False
+        if unit.tier:  # Its agent is filled in afresh for its followers' tier.
+            tables.holdups[agent.row].bodies = agent.hindered
         if agent.stands and state.packed == agent.packed and length(vx, vy) <= ON_TARGET:
             own, course = tables.velocities[agent.row], tables.courses[agent.row]
             set_safe(unit, own, 0.0, 0.0, FORWARD)
@@ -108,8 +118,8 @@ def _find_safe(
     two_way, left, right = heed_bodies(agent, agents, keys, dt, planes, flows)
     if on_map:
         update_lane(agent, tables.lanes[agent.row], left, right, dt)
-    by_wall = on_map and heed_walls(tables.walls[agent.row], dt, planes)
-    in_way, by_walls = divmod(excluding(planes, vx, vy, 1e-9 * agent.speed), 1 << WALL_PLANES)
+    by_wall = on_map and heed_walls(tables.walls[agent.row], agent.reaction, planes)
+    in_way = excluding(planes, vx, vy, 1e-9 * agent.speed) >> WALL_PLANES
     obstacle = place_of(keys[lowest_bit(in_way)]) if in_way else NOBODY  # The nearest.
     agent.hindered |= obstacle != NOBODY
     # In a jam, a veer would only undo a search that found a way out of a nook, or found none.
@@ -121,14 +131,12 @@ def _find_safe(
 
     safe_x, safe_y, urge = vx, vy, 0.0
     dodges = agent.hindered or abs(state.veer) > COMMITTED_VEER
-    if by_walls and unit.follows & STEERED and agent.count:
-        # The contacts would see it where it ends in the wall, and not where that puts it back.
-        dodges |= is_within(agent, agents[place_of(keys[0])], TOUCHING)
     if dodges:
         to_x, to_y = bear_aside(vx, vy, state.veer) if veers else (vx, vy)
         # The wish is smoothed, and not the answer, which so stays safe. A queue must be brisk.
+        ease = REACTION_TIME if state.two_way > 0.0 else agent.reaction
         is_smooth = flows or state.two_way > 0.0 or state.inherits_for > 0.0
-        keep = max(1.0 - dt / REACTION_TIME, 0.0) * is_smooth
+        keep = max(1.0 - dt / ease, 0.0) * is_smooth
         if not turns_at_once(unit) and abs(unit.speed) < CRAWL * agent.speed:
             keep = min(keep, 1.0 - 2.0 * CRAWL)  # It would take a fainter wish as one to wait.
         wish_x, wish_y = to_x + keep * (agent.vx - to_x), to_y + keep * (agent.vy - to_y)
@@ -158,9 +166,10 @@ def _find_safe(
         idle = obstacle != NOBODY and agents[obstacle].role == RESTING
         is_stiff = not can_pivot(unit) and (faces_away or abs(unit.speed) < CRAWL * agent.speed)
         delay = HOLDUP_TIME if idle or is_stiff else 2.0 * LONG_WAIT
-        # By a wall veering is no help, so there it is jammed as soon as it is slowed.
+        # By a wall veering is no help, so it is jammed once it is slowed or, in lanes, stopped.
         onward = agent.vx * agent.wanted_x + agent.vy * agent.wanted_y
-        is_slowed = by_wall and onward < SLOWED * agent.wanted_speed * agent.wanted_speed
+        pace = CRAWL if agent.has_room and agent.detouring else SLOWED
+        is_slowed = by_wall and onward < pace * agent.wanted_speed * agent.wanted_speed
         _note_jam(agent, unit, state, 0.0 if is_slowed else delay)
     return safe_x, safe_y
 

@@ -25,7 +25,7 @@ from ecs_movement._crowd.tables import (
     CrowdTables,
     Disc,
 )
-from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, MARGIN, PRIORITY_WEIGHT, TOUCHING
+from ecs_movement._crowd.tuning import BOW_WAVE, DEEP, GLANCING, MARGIN, PRIORITY_WEIGHT, TOUCHING
 from ecs_movement._geometry.plane import capped, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import squared
@@ -67,6 +67,9 @@ def read_moves(start: int, stop: int, dt: float, tables: CrowdTables, discs: Row
         # An anchor moved in an earlier tier, and a push may take it to the far side of its start.
         furthest = max(furthest, moved, unit.top_speed * dt * (2.0 if unit.tier else 1.0))
         disc.x, disc.y, disc.pushed = unit.x, unit.y, False
+        near = tables.walls[disc.row]
+        if (near.first_x != 0.0 or near.first_y != 0.0) and near.first_gap < moved:
+            _keep_off_walls(tables.agents[place], near, disc)  # As the wall soon will.
         disc.crowded &= not tables.signals[disc.row].reached or tables.states[disc.row].packed
     return furthest
 
@@ -187,7 +190,7 @@ def ease_apart(
             push_x, push_y = push_x + depth * dx / distance, push_y + depth * dy / distance
             # It slips off the way that it means to go, or it could be pinned in a corner.
             slips = early and agent.yielding and dx * pusher.lane_x + dy * pusher.lane_y > 0.0
-            if slips and dx * agent.lane_x + dy * agent.lane_y > -0.5 * distance:  # Not back in.
+            if slips and abs(dx * agent.lane_x + dy * agent.lane_y) < GLANCING * distance:
                 push_x += depth * agent.lane_x
                 push_y += depth * agent.lane_y
             load += share

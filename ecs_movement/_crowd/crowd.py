@@ -28,7 +28,6 @@ from ecs_movement._crowd.pack_ground import (
 )
 from ecs_movement._crowd.reports import report
 from ecs_movement._crowd.right_of_way import STREAMS_AT_ONCE, Stream, issue_priorities
-from ecs_movement._crowd.shunting import shunt_anchors
 from ecs_movement._crowd.sleep import list_awake
 from ecs_movement._crowd.tables import (
     NEIGHBOURS,
@@ -44,10 +43,9 @@ from ecs_movement._crowd.tuning import EARLY_PASSES, EARLY_RATE, MOST_PASSES, PA
 from ecs_movement._kernels.records import IntGrid, Ints, Rows, new_rows
 from ecs_movement._kernels.threads import spread
 from ecs_movement._maps.terrain import TerrainClasses, shares_of, terrain_table
-from ecs_movement._maps.world_map import WorldMap, has_map, view_of_tick
+from ecs_movement._maps.world_map import WorldMap, view_of_tick
 from ecs_movement._movers.tables import FullSpeed
 from ecs_movement._movers.wanted_velocity import write_wanted
-from ecs_movement._navigation.navigator import Navigator
 from ecs_movement._navigation.travellers import Transit
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._spatial.index import NeighbourIndex
@@ -162,8 +160,11 @@ def contacts() -> IntGrid:
     over 20 million pairs.
     """
     store = synced_store()
-    pairs, in_links = touching_pairs(store, Body), store.table(Transit).array["unseen"]
-    return pairs[~np.isin(pairs, store.identities.array["entity"][in_links]).any(axis=1)]
+    pairs = touching_pairs(store, Body)
+    if Transit not in store.tables:
+        return pairs
+    in_links = store.identities.array["entity"][store.table(Transit).array["unseen"]]
+    return pairs[~np.isin(pairs, in_links).any(axis=1)]
 
 
 def _marks_for(bodies: int) -> int:
@@ -216,9 +217,6 @@ class Crowd(Feature):
             if self._summary.fields.priorities[0]:
                 issue_priorities(rows, tiers.moving, self._tables, self._streams)
             spread(avoid, self._count, _BODIES_PER_THREAD, dt, map_view, self._tables)
-        if tiers.moving and has_map(store):
-            self._make_room(len(rows))
-            shunt_anchors(map_view, self._tables, tiers.due(store.feature(Navigator).rows), dt)
 
     def survey(self) -> tuple[CrowdTables, int]:
         """The tables, and how many agents `avoid` has filled in for this tier."""

@@ -23,7 +23,6 @@ from ecs_movement._crowd.tuning import (
     FOLLOWING,
     MARGIN,
     MEMORY_TIME,
-    REACTION_TIME,
 )
 from ecs_movement._crowd.veering import go_together, lane_widths, two_way_time
 from ecs_movement._geometry.plane import length
@@ -50,13 +49,13 @@ class _Meetings(Record):
 
 
 @inlined
-def heed_walls(near: NearWalls, dt: float, planes: HalfPlanes) -> bool:
+def heed_walls(near: NearWalls, reaction: float, planes: HalfPlanes) -> bool:
     """Add a half-plane for each near wall, and say if there is any. Call `heed_bodies` first."""
     index = 0
     for x, y, gap in both_walls(near):
         if x != 0.0 or y != 0.0:
             planes.normal_x[index], planes.normal_y[index] = x, y
-            planes.offset[index] = -max(gap, 0.0) / max(dt, REACTION_TIME)
+            planes.offset[index] = -max(gap, 0.0) / reaction
             index += 1
     return index > 0
 
@@ -72,7 +71,7 @@ def heed_bodies(
     if not agent.count:
         put_planes(planes, 0.0, 0.0, UNUSED)
         return 0.0, 0.0, 0.0
-    met, parting, exceptions = scratch(_Meetings), 1.0 / max(dt, REACTION_TIME), 0
+    met, parting, exceptions = scratch(_Meetings), 1.0 / agent.reaction, 0
     for index in range(PLANES):  # The walls' lanes get any body, and are not heeded.
         met.place[index] = place_of(keys[max(index - WALL_PLANES, 0)])
     others = RowLanes(agents, met.place)
@@ -85,7 +84,7 @@ def heed_bodies(
         left, right = lane_widths(agent, others, heeded)
     if agent.formation and not agent.jammed:  # Their slots keep mates apart.
         heeded = heeded & ((others.formation != agent.formation) | others.jammed)
-    if agent.airborne:  # It cannot wait, and a follower at its side would turn it for ever.
+    if agent.holds_course:  # A follower at its side would turn it off its curve, again and again.
         heeded = heeded & (others.leader != agent.entity)
     if not bits_of(heeded):
         put_planes(planes, 0.0, 0.0, UNUSED)
@@ -103,7 +102,7 @@ def heed_bodies(
     offset = _share_dodge(agent, others, x, y, depth, flows)
     heeded = heeded & (x * x + y * y >= 0.5)  # Bodies on one point are left to the contacts.
     if (exceptions or agent.jammed) and not agent.airborne:
-        far = reach + _widest_gap_to_mind(agent.speed, agent.braking, dt)
+        far = reach + _widest_gap_to_mind(agent, dt)
         in_jam = others.can_wait & (others.jammed | agent.jammed)
         heeded = heeded & ((dx * dx + dy * dy < far * far) | ~in_jam)
     put_planes(planes, x, y, where(heeded & (offset > -agent.speed), offset, UNUSED))
@@ -183,15 +182,16 @@ def _keep_gap(agent: Agent, other: Agent, x: float, y: float, gap: float, dt: fl
     """The least speed that `agent` must have along (x, y), which points away from the other."""
     closing, braking = other.vx * x + other.vy * y, agent.braking
     if ignores(other, agent):
-        return closing - closing_speed(gap, braking, dt)
+        return closing - closing_speed(agent, gap, dt)
     # Standing still is always allowed: a body yields by choice, or is pushed.
-    spare = closing_speed(gap, braking, 2.0 * dt)
+    spare = closing_speed(agent, gap, 2.0 * dt)
     if spare < agent.speed:
         spare += pressing_speed(agent, other, dt)
     return (FOLLOWING if braking < math.inf else 1.0) * min(closing, 0.0) - spare
 
 
 @inlined
-def _widest_gap_to_mind(speed: float, braking: float, dt: float) -> float:
+def _widest_gap_to_mind(agent: Agent, dt: float) -> float:
     """The gap beyond which `_keep_gap` allows any speed, so that the neighbour can be skipped."""
-    return MARGIN * speed * max(2.0 * dt, REACTION_TIME, speed / (2.0 * FOLLOWING * braking))
+    stopping = agent.speed / (2.0 * FOLLOWING * agent.braking)
+    return MARGIN * agent.speed * max(2.0 * dt, agent.reaction, stopping)

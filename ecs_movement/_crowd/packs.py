@@ -34,7 +34,13 @@ from ecs_movement._geometry.paths import tangent_squared
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined
-from ecs_movement._movers.abilities import can_pivot, tightest_circle, turn_time, turn_width
+from ecs_movement._movers.abilities import (
+    can_pivot,
+    circle_when_steered,
+    tightest_circle,
+    turn_time,
+    turn_width,
+)
 from ecs_movement._movers.motion import goal_distance, goal_offset
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import FOLLOW, STATION, Unit
@@ -97,13 +103,14 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
 
 @inlined
 def _has_its_slot(tables: CrowdTables, other: Agent, agent: Agent) -> bool:
-    """Where two formations have halted on the same ground, the nearer member keeps its slot."""
+    """Where two formations have halted on the same ground, the nearer member keeps its place."""
     if agent.leader == 0 or other.leader in (0, agent.leader) or other.marching:
         return False
-    anchor = tables.units[tables.anchors[other.row].row]
-    apart = length(other.goal_x - agent.goal_x, other.goal_y - agent.goal_y)
-    is_nearer = length(other.goal_x - other.x, other.goal_y - other.y) <= agent.way_left
-    return is_nearer and apart < agent.radius + other.radius and not is_under_way(anchor)
+    # One that has made do with where it stands has taken that for its slot.
+    x, y = (other.x, other.y) if other.packed else (other.goal_x, other.goal_y)
+    overlaps = length(x - agent.goal_x, y - agent.goal_y) < agent.radius + other.radius
+    is_nearer = length(x - other.x, y - other.y) <= agent.way_left
+    return is_nearer and overlaps and not is_under_way(tables.units[tables.anchors[other.row].row])
 
 
 @inlined
@@ -140,7 +147,13 @@ def passes_by(tables: CrowdTables, place: int, dt: float) -> bool:
     unit, state = tables.units[agent.row], tables.states[agent.row]
     # Another body may be on the point. The harder it veers and the longer it waits, the more are.
     radii = 2.0 + CRUSH_WIDTH * (abs(state.veer) + min(agent.stalled / MEMORY_TIME, 1.0))
-    reach = unit.goal_radius + radii * agent.radius + 0.5 * turn_width(unit) + unit.minimum * dt
+    circle = max(turn_width(unit), circle_when_steered(unit))
+    if agent.airborne:  # It flies on until it is as near as it will come.
+        was_nearing = (agent.goal_x - agent.x) * agent.vx + (
+            agent.goal_y - agent.y
+        ) * agent.vy > 0.0
+        circle *= was_nearing and goal_offset(unit)[0] <= 0.0
+    reach = unit.goal_radius + radii * agent.radius + 0.5 * circle + unit.minimum * dt
     depth = 0.0  # A large body on the point keeps it further off than one of its own size would.
     for slot in range(agent.count if agent.stalled > HOLDUP_TIME else 0):
         other = tables.agents[place_of(tables.neighbours[place, slot])]

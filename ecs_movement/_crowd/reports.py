@@ -51,8 +51,7 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
             continue
         if flies_pattern(unit, tables.flights[row]):
             continue
-        # A leader moved in an earlier tier, and only its state is left of what hindered it there.
-        holdup.bodies = agent.hindered or state.veer != 0.0 or unit.tier * state.jammed > 0.0
+        holdup.bodies |= agent.hindered or state.veer != 0.0
         _note_delay(agent, unit, state, dt)
         holdup.cut_off = state.cut_off
         if agent.stalled > HOLDUP_TIME and not (state.cut_off or holdup.threat):

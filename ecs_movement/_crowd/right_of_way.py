@@ -30,6 +30,7 @@ from ecs_movement._crowd.tuning import (
     CRUSHED,
     DEEP,
     DEEPEST_PRESS,
+    GLANCING,
     HOLDUP_TIME,
     MEMORY_TIME,
     PRESSING,
@@ -148,7 +149,9 @@ def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
     deepest = DEEPEST_PRESS * (agent.radius + other.radius) / dt
     # One that yields squeezes by, or it would wedge in a bend. It adds to no crush ahead of it.
     if agent.yielding and other.jammed and not agent.leader:
-        squeezes = other.hops <= agent.hops if other.crushed else agent.role == RESTING
+        dx, dy = other.x - agent.x, other.y - agent.y
+        is_beside = dx * agent.lane_x + dy * agent.lane_y < GLANCING * length(dx, dy)
+        squeezes = is_beside if other.crushed else agent.role == RESTING
         if squeezes and not is_within(agent, other, DEEP):
             return min(0.5 * PRESSING * agent.speed, deepest)
     if other.crushed or is_within(agent, other, CRUSHED) or defers_to(agent, other):

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from ecs_movement._kernels.compiled import inlined
 from ecs_movement._kernels.records import Int8, Int32, IntGrid, Record, Rows, cached
 from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._navigation.gears import GearTables
 from ecs_movement._navigation.tables import PathState
 from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.progress import Progress
@@ -58,7 +60,6 @@ class CrowdState(Record, saved_as="crowd"):
     packed: bool = cached()  # It has its place at the goal, whether or not it still has the order.
     yielding: bool = cached()  # It goes where the donor needs it to, not where it wants to.
     crushed: bool = cached()  # It overlaps a neighbour by more than a press would cause.
-    reversing: bool = cached()
     renewed: bool = cached()  # A donor renewed its inherited priority in the last tick.
     retreating: bool = cached()  # It yields along the donor's lane, as it cannot step out of it.
     hops: Int32 = cached(0, 2**30)
@@ -128,6 +129,7 @@ class Agent(Record):
     crushed: bool
     flying: bool
     airborne: bool  # It has a minimum speed.
+    holds_course: bool  # It leads, and is an aircraft, or a vehicle in no jam.
     detouring: bool  # Its way is not straight.
     keeps_lane: bool
     has_room: bool  # Its way is straight, or it has a lane of its own round the next corner.
@@ -163,6 +165,7 @@ class Agent(Record):
     spreading: float
     speed: float  # The most that it may do.
     braking: float
+    reaction: float  # Seconds in which it closes a gap, steps aside or changes a dodge.
     sight: float  # The widest gap across which it notices another.
 
     # Its priority, which may be inherited: see `outranks`.
@@ -224,6 +227,12 @@ class CrowdTables(NamedTuple):
     contacts: Rows[WallContact]
     lanes: Rows[Lane]
     origins: Rows[Origin]
+
+
+@inlined
+def gears_of(tables: CrowdTables) -> GearTables:
+    units, colliders, velocities = tables.units, tables.colliders, tables.velocities
+    return GearTables(units, colliders, velocities, tables.detours, tables.courses, tables.flights)
 
 
 def crowd_tables(

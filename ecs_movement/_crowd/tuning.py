@@ -19,6 +19,7 @@ BOW_WAVE = 1.8  # A pack opens this far round a newcomer, which leaves them stil
 BESIDE = 2.0  # One is next in the queue, or in the next lane.
 
 # Avoidance.
+REACTION_RUN = 1.2  # In radii. A body that goes further in REACTION_TIME reacts sooner.
 HORIZON = 0.75  # Seconds that a body looks ahead, if it can stop or turn at once,
 LONGEST_HORIZON = 4.0  # and at most, if it cannot.
 FLOWING_HORIZONS = 2.5  # It looks this many times as far in traffic that flows.
@@ -39,6 +40,7 @@ NEWS_DEPTH = 30  # A timer that neighbours copy runs out after about this many b
 # Pushing.
 PRESSING = 0.6  # Of the slower one's speed: how fast a body may push one that it outranks,
 DEEPEST_PRESS = 0.05  # but no more than this many reaches in a tick.
+GLANCING = 0.5  # The cosine under which another body is beside its way, and can be slipped past.
 PRIORITY_WEIGHT = 8.0  # In a contact, the body with right of way counts as this much heavier.
 PASSES = 4  # A push travels one body in each.
 MOST_PASSES = 12  # While some pair is still DEEP.
@@ -61,7 +63,4 @@ NODES_PER_TICK = 5_000  # The searches' average budget: about a millisecond's wo
 # lane leans this much towards the way that it wants, so that one at rest still has a lane.
 CREEP = 0.2
 ROOM_TO_TURN = 4.0  # In turn radii. With this much room, a vehicle can come round to any pose.
-HEAD_ON = 0.25  # The sine of the angle past which it cannot scrape along a wall.
-SHORTEST_SHUNT = 0.25  # In radii. With less room to back into, it turns where it stands.
-IN_LINE = 0.97  # The cosine within which a vehicle begins no shunt to line up,
-ROUGHLY_IN_LINE = 0.9  # and within which it does not turn on the spot.
+ROUGHLY_IN_LINE = 0.9  # The cosine within which it does not turn on the spot.

@@ -35,7 +35,6 @@ from ecs_movement._crowd.tuning import (
     LONGEST_HORIZON,
     MARGIN,
     MEMORY_TIME,
-    REACTION_TIME,
     SAME_WAY,
     TOUCHING,
 )
@@ -122,7 +121,7 @@ def _give_way(
     time = time_to_meet(agent, donor)
     if gets_out:
         share = min(2.0 * share_by_weight(agent.weight, donor.weight), 1.0)
-        speed = claim = share * run / max(time, REACTION_TIME, dt)
+        speed = claim = share * run / max(time, agent.reaction)
     else:  # It keeps half its warning ahead of the donor.
         speed, claim = donor.claim * (1.0 + (0.5 - time / warning(agent, donor))), donor.claim
     speed, state.claim = min(speed, agent.speed), min(claim, agent.speed)

@@ -106,6 +106,8 @@ def review(
                 _time_the_wait(tables, row, lag)
             if unit.hidden and anchor.slowest > 0.0:
                 signals[row].stranded = _why_none_came(tables, signals, anchor)
+        elif parent != NOBODY:  # Its own formation counts it as in place before it has stopped.
+            anchor.lag = 0.0 if anchor.in_step else _lag(tables, row, False)
         if anchor.unsettled and not has_goal(unit):
             _time_the_wait(tables, row, _lag(tables, row, False))
             anchor.has_failures &= parent != NOBODY  # With no order, there is nobody to tell.
@@ -187,7 +189,8 @@ def _lag(tables: FormationTables, row: int, pursuing: bool) -> float:
                 slot.failure = slot.failure or BLOCKED
             anchor.has_failures |= slot.failure != 0 and not slot.reported
             lag += max(gap, tables.detours[at].length) * (out and not slot.failure)
-            lag += tables.anchors[at].lag + ON_TARGET if member.awaits_members else 0.0
+            if member.awaits_members or not pursuing:
+                lag += tables.anchors[at].lag + ON_TARGET * member.awaits_members
         at = slot.next
     return lag
 

@@ -28,7 +28,9 @@ from ecs_movement._movers.abilities import (
     turn_width,
     turns_at_once,
 )
+from ecs_movement._movers.motion import goal_offset
 from ecs_movement._movers.tables import Flight
+from ecs_movement._navigation.tables import UNORDERED, PathState
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import DRIVE, Unit, has_own_goal
 
@@ -98,14 +100,30 @@ def find_limits(tables: FormationTables, row: int, has_bodies: bool) -> None:
 
 @inlined
 def widen_turns(tables: FormationTables, row: int) -> None:
-    unit, anchor, flights = tables.units[row], tables.anchors[row], tables.flights
-    if not can_pivot(unit):
-        widens = anchor.slowest > 0.0 and (unit.hidden or is_held_back(unit, anchor))
-        least = min(_least_radius(anchor), LARGEST) if widens else 0.0
-        was_wide = flights[row].least_radius > 0.0
-        if least < flights[row].least_radius or not (was_wide and _is_docking(unit, least)):
-            flights[row].least_radius = least
-        unit.patterned |= widens
+    """Give a vehicle anchor a circle that its shape can follow, as far as there is room for one."""
+    unit, anchor, flight = tables.units[row], tables.anchors[row], tables.flights[row]
+    if can_pivot(unit):
+        return
+    widens, least = anchor.slowest > 0.0 and (unit.hidden or is_held_back(unit, anchor)), 0.0
+    if widens:
+        room = 0.0 if anchor.coming_about else _room_to_wheel(unit, tables.paths[row])
+        least = min(max(min(_shape_radius(anchor), room), anchor.turn_radius / AGILITY), LARGEST)
+    if least < flight.least_radius or not (flight.least_radius > 0.0 and _is_docking(unit, least)):
+        flight.least_radius = least
+    unit.patterned |= widens
+
+
+@inlined
+def _room_to_wheel(unit: Unit, path: PathState) -> float:
+    """The widest circle that takes a ground anchor into no wall, and round no needless loop."""
+    if not (can_stop(unit) and has_own_goal(unit)):
+        return math.inf
+    if path.mode != UNORDERED and not path.unaided:
+        return 0.0
+    ahead, left = goal_offset(unit)
+    if unit.has_goal_heading:  # It keeps the circle that it sets off on.
+        return math.inf if unit.speed > 0.0 else length(ahead, left) / ROOM_TO_TURN
+    return AGILITY * (ahead * ahead + left * left) / max(2.0 * abs(left), SMALLEST)
 
 
 @inlined
@@ -116,7 +134,7 @@ def _is_docking(unit: Unit, radius: float) -> bool:
 
 
 @inlined
-def _least_radius(anchor: Anchor) -> float:
+def _shape_radius(anchor: Anchor) -> float:
     """
         o   o   o       The inner file must not turn tighter than it can. A slot ahead of
     +       A           the anchor or behind it swings out as a turn begins, which a
@@ -124,10 +142,7 @@ def _least_radius(anchor: Anchor) -> float:
     """
     if anchor.turn_radius == 0.0:
         return 0.0
-    own = anchor.turn_radius / AGILITY
-    if anchor.coming_about:  # Each turns where it is, so all follow the same circle.
-        return own
-    inner = own + _SWING * anchor.depth
+    inner = anchor.turn_radius / AGILITY + _SWING * anchor.depth
     if anchor.minimum > 0.0:
         # The inner file must stay above its minimum while the outer stays under its top speed.
         spare = max(ONE_SPEED * anchor.slowest - anchor.minimum, LEAST_PACE * anchor.minimum)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ecs_movement._crowd.crowd import Body, Crowd
+from ecs_movement._crowd.crowd import Body
 from ecs_movement._formations.arrival import begin_about_turn, review
 from ecs_movement._formations.displacement import displace_slots
 from ecs_movement._formations.files import look_for_room, trail_behind
@@ -33,7 +33,7 @@ from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._store.component import KIND_BITS
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
-from ecs_movement._units.columns import Collider, Signal, Unit
+from ecs_movement._units.columns import Signal, Unit
 from ecs_movement._units.pose import Heading
 from ecs_movement._units.tiers import Tiers
 from ecs_movement._units.world import current_world
@@ -138,8 +138,6 @@ class Marching(Feature):
 
     def restore(self, parsed: Any, rows: Ints) -> None:
         self._among_walls = True
-        if self.store.table(Collider).array["path_radius"][rows].any():
-            self.store.feature(Crowd)  # An anchor minds the walls for a tick after its bodies go.
 
     def _spread(self, kernel: Callable[..., None], *arguments: Any) -> None:
         store, rows, membership = self.store, self._rows, self._membership

@@ -12,7 +12,7 @@ Once most of the outsiders in their way have gone, they all try again.
 
 import math
 
-from ecs_movement._crowd.tuning import BESIDE, HOLDUP_TIME, IDLE_DELAY, IN_LINE, ROOM_TO_TURN
+from ecs_movement._crowd.tuning import BESIDE, HOLDUP_TIME, IDLE_DELAY, ROOM_TO_TURN
 from ecs_movement._formations.group_limits import turn_radius_of
 from ecs_movement._formations.tables import (
     DISPLACED,
@@ -46,6 +46,7 @@ from ecs_movement._movers.abilities import (
     turn_time,
     turn_width,
 )
+from ecs_movement._navigation.tuning import IN_LINE
 from ecs_movement._orders.progress import PATIENCE, Progress
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
@@ -102,7 +103,7 @@ def _keep_up(
         # Pure pursuit: aim at a point on the slot's track, far enough on to straighten up by then.
         least = max(_LEAST_LOOK * radius, _LOOK_TICKS * abs(member.speed) * dt)
         look = max(PURSUIT * math.sqrt(radius * abs(aside)), least)
-        forward = max(forward, member.minimum, min(gain * abs(aside), 0.5 * member.top_speed))
+        forward = max(forward, member.minimum)
         sideways = forward * aside / (look + max(behind, 0.0))
     elif radius > 0.0:
         forward, sideways = behind * member.top_speed / gap, aside * member.top_speed / gap

@@ -8,6 +8,7 @@ from ecs_movement._kernels.compiled import inlined
 from ecs_movement._kernels.prefetch import AHEAD, prefetch
 from ecs_movement._kernels.records import Int8, Int32, Ints, Record, Rows, cached, saved
 from ecs_movement._movers.tables import Course, Flight
+from ecs_movement._navigation.tables import PathState
 from ecs_movement._orders.progress import Progress
 from ecs_movement._store.references import Reference
 from ecs_movement._store.store import Store
@@ -134,12 +135,13 @@ class FormationTables(NamedTuple):
     detours: Rows[Detour]
     origins: Rows[Origin]
     crowd: Rows[CrowdState]
+    paths: Rows[PathState]
     parents: Rows[Reference]  # The anchor whose member each unit is.
 
 
 def formation_tables(store: Store) -> FormationTables:
     records = Unit, Anchor, Slot, FilePlace, Command, Holdup, Progress, Collider, Course, Flight
-    rows = store.rows_of((*records, Detour, Origin, CrowdState))
+    rows = store.rows_of((*records, Detour, Origin, CrowdState, PathState))
     return FormationTables._make([*rows, store.references(ANCHOR).table.rows])
 
 

@@ -23,7 +23,14 @@ from ecs_movement._maps.world_map import view_of_tick
 from ecs_movement._movers.abilities import is_placed, turn_width
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._navigation.navigator import Navigator
-from ecs_movement._navigation.tables import NO_LINK, NO_REQUEST, PathState, forget, note_crossing
+from ecs_movement._navigation.tables import (
+    NO_LINK,
+    NO_REQUEST,
+    PathState,
+    forget,
+    is_circling,
+    note_crossing,
+)
 from ecs_movement._navigation.travellers import Party, Transit, add_body
 from ecs_movement._orders.events import CROSSED
 from ecs_movement._orders.order import order_at
@@ -203,7 +210,8 @@ def _cross(
                 note_crossing(path)
                 forget(path)
         if flowing[way] or (transit.inside and overdue < 0.0):  # It is getting on.
-            tables.progresses[row].tracked = False
+            tables.progresses[row].stalled = 0.0
+            tables.progresses[row].tracked &= is_circling(path)  # A second lap is no new ground.
 
 
 @helper

@@ -136,7 +136,7 @@ def turn_time(unit: Unit) -> float:
     if unit.mover == SEEK and unit.turn > 0.0:
         return TAU / unit.turn
     speed = cruise_speed(unit)
-    return TAU * tightest_circle(unit) / speed if speed > 0.0 else 0.0
+    return TAU * circle_when_steered(unit) / speed if speed > 0.0 else 0.0
 
 
 def any_turn_slowly(census: Census) -> bool:

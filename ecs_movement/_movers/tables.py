@@ -54,6 +54,7 @@ class Course(Record, saved_as="course"):
     sides: Sides = cached(-1, 1)
     runs: Runs = cached(-1e30, 1e30)
     planned_for: float = cached(-1e30, 1e30)
+    shunting: bool = cached()  # It backs up, as walls or bodies leave no room to turn forwards.
     spare_time: float  # What was left of the tick when the mover reached the goal.
 
 

@@ -8,7 +8,7 @@ from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._kernels.threads import spread_rows
 from ecs_movement._movers.abilities import has_inertia, reverses_by_choice
-from ecs_movement._movers.inertia import drifts, line_up, pursues
+from ecs_movement._movers.inertia import SHARED_THRUST, drifts, line_up, pursues
 from ecs_movement._movers.motion import goal_offset, is_at_goal
 from ecs_movement._movers.patterns import flies_pattern, plan_leg
 from ecs_movement._movers.reversing import (
@@ -27,6 +27,7 @@ from ecs_movement._units.columns import (
     GAME_MOVED,
     ON_TARGET,
     REVERSE,
+    SAFE,
     SEEK,
     STEERED,
     TURNING,
@@ -56,6 +57,12 @@ def unavoided_velocity(unit: Unit, own: Velocities) -> tuple[float, float]:
     if unit.follows & STEERED:
         return own.steered_x, own.steered_y
     return own.wanted_x, own.wanted_y
+
+
+@inlined
+def set_safe(unit: Unit, own: Velocities, vx: float, vy: float, gear: int) -> None:
+    own.safe_x, own.safe_y, own.gear = vx, vy, gear
+    unit.follows |= SAFE
 
 
 @kernel
@@ -110,11 +117,28 @@ def _wanted_velocity(unit: Unit, course: Course, flight: Flight, dt: float) -> t
     dx, dy = unit.goal_x - unit.x, unit.goal_y - unit.y
     distance = length(dx, dy)
     gap = distance - unit.goal_radius
-    if gap <= ON_TARGET:
+    if gap <= ON_TARGET or (unit.minimum > 0.0 and _would_orbit(unit)):
         return unit.minimum * unit.heading_x, unit.minimum * unit.heading_y
     if unit.minimum == 0.0:
         speed = min(speed, gap / dt, math.sqrt(2.0 * unit.braking * (gap + unit.braking_room)))
+        if unit.mover == SEEK and unit.turn > 0.0 and gap * unit.turn < speed:
+            ahead, left = goal_offset(unit)  # Any faster, and it would circle the goal.
+            aside = abs(left) if ahead > 0.0 else distance
+            speed = min(speed, unit.turn * distance * distance / max(aside, ON_TARGET))
     return dx * speed / distance, dy * speed / distance
+
+
+@helper
+def _would_orbit(unit: Unit) -> bool:
+    """Whether an aircraft must first fly on, as the goal is inside its slowest turn."""
+    if unit.mover == SEEK and unit.turn > 0.0:
+        circle = unit.minimum / unit.turn
+    else:
+        thrust = SHARED_THRUST * min(unit.acceleration, unit.braking)
+        circle = unit.minimum * unit.minimum / thrust if has_inertia(unit) else 0.0
+    ahead, left = goal_offset(unit)
+    inside = circle if ahead <= 0.0 else 0.5 * circle  # For a near miss, it keeps turning.
+    return length(ahead, abs(left) - circle) + unit.goal_radius < inside
 
 
 @helper

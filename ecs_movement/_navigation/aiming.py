@@ -10,7 +10,7 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._kernels.records import Rows, scratch
 from ecs_movement._movers.polylines import Vertex
-from ecs_movement._navigation.lanes import find_corner
+from ecs_movement._navigation.lanes import find_corner, has_corner
 from ecs_movement._navigation.tables import PathState
 from ecs_movement._navigation.tuning import (
     AIM_STEP,
@@ -34,6 +34,8 @@ from ecs_movement._search.string_pulling import (
 from ecs_movement._units.columns import ON_TARGET, Lane, Unit
 from ecs_movement._walls.queries import detail_size, edge_towards, nearest_wall, sees
 from ecs_movement._walls.view import MapView
+
+_BYPASS_STEP = 3.0  # In radii: from one node of its search to the next.
 
 
 @inlined
@@ -84,13 +86,17 @@ def take_aim(
     path.short_of *= path.index >= path.pinned  # It fell back from a corner, and tries that again.
     if not _fall_back(view, path, vertices, x, y, off_line):
         return False
-    roomy = min(CORNER_CLEARANCE * path.radius, 0.5 * _lane_width(view, path.radius))
-    radius = max(nearest_wall(view, x, y, roomy, 0.0, 0.0)[0], path.radius)
     detail, pull, last = detail_size(view, path.radius), scratch(Pull), path.start + path.count - 1
     aim = path.aim_x, path.aim_y, path.start + path.index, path.short_of
     begin_pull(view, pull, x, y, aim, AIM_STEP * detail)
-    if path.is_bypass:  # A long step could come into sight through the door that it avoids.
-        pull.longest_step = 2.0 * max(path.radius, pull.step)
+    if path.is_bypass:
+        # It is taut, and its short legs brush corners, so only their ends are in plain sight. A
+        # longer step could come into sight through the door that it avoids.
+        pull.step = pull.longest_step = max(_BYPASS_STEP * path.radius, 2.0 * pull.step)
+        radius = path.radius
+    else:
+        roomy = min(CORNER_CLEARANCE * path.radius, 0.5 * _lane_width(view, path.radius))
+        radius = max(nearest_wall(view, x, y, roomy, 0.0, 0.0)[0], path.radius)
     abreast = lane.left + lane.right > 0.0
     for _ in range(MOST_SIGHT_LINES):
         if path.index < path.pinned or not next_trial(pull, vertices, last, 2 * AIM_STEP * detail):
@@ -112,7 +118,7 @@ def take_aim(
         path.must_look = True
     path.aim_x, path.aim_y = pull.aim_x, pull.aim_y
     path.index, path.short_of = pull.index - path.start, pull.short_of
-    if abreast and path.corner_side == 0.0 and not aims_at_end(path):
+    if abreast and not (has_corner(path, x, y) or aims_at_end(path)):
         find_corner(view, path, lane, x, y, pull.hidden_x - x, pull.hidden_y - y, radius)
     return True
 

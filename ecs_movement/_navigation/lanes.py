@@ -51,14 +51,22 @@ def find_corner(
     path.corner_room = path.lane_limit = room if room > LEAST_LANE_ROOM * path.radius else 0.0
 
 
+@inlined
+def has_corner(path: PathState, x: float, y: float) -> bool:
+    """Whether the corner that it noted is still on the way from a point to its aim."""
+    dx, dy = path.aim_x - x, path.aim_y - y
+    ahead, left = in_frame(path.corner_x - x, path.corner_y - y, dx, dy)
+    run = length(dx, dy)  # Seen from far to one side, the corner is a little beyond the aim.
+    return 0.0 < ahead < run * (run + LANE_LOOK * path.radius) and left * path.corner_side > 0.0
+
+
 @helper
 def check_lane(view: MapView, path: PathState, lane: Lane, x: float, y: float, way: float) -> None:
     """Let go of a corner that is passed, and narrow a lane that does not lead on."""
-    dx, dy = path.aim_x - x, path.aim_y - y
-    ahead, left = in_frame(path.corner_x - x, path.corner_y - y, dx, dy)
-    if not (0.0 < ahead < dx * dx + dy * dy and left * path.corner_side > 0.0):
+    if not has_corner(path, x, y):
         path.corner_side = 0.0
         return
+    dx, dy = path.aim_x - x, path.aim_y - y
     apart = length(path.corner_x - x, path.corner_y - y)
     path.lane_limit = max(min(0.5 * (way - apart), lane_offset(path, lane) + path.radius), 0.0)
     for _ in range(_TRIES):

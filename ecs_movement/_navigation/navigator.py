@@ -21,6 +21,7 @@ from ecs_movement._movers.tables import Course, FullSpeed
 from ecs_movement._navigation.build_budget import BuildBudget
 from ecs_movement._navigation.disturbance import disturb_paths
 from ecs_movement._navigation.exits import leave_new_walls
+from ecs_movement._navigation.gears import GEAR_RECORDS, GearTables, shunt_anchors
 from ecs_movement._navigation.path_following import begin_paths, update_paths, write_detours
 from ecs_movement._navigation.planner import Planner
 from ecs_movement._navigation.saving import (
@@ -231,6 +232,11 @@ class Navigator(Feature, saved_as="map"):
         # A query between two systems may have brought in edits that the searches know nothing of.
         if self._frame is not None and self._taken_in == self._version():
             self._planner.work(self._in_turn(rows), partial(self._budget.pay, self._frame))
+
+    def shunt_anchors(self, dt: float) -> None:
+        if self._tiers.moving and len(rows := self._tiers.due(self.rows)):
+            tables = GearTables._make(self.store.rows_of(GEAR_RECORDS))
+            shunt_anchors(rows, view_of_tick(self.store), tables, dt)
 
     def stop_at_walls(self, dt: float) -> None:
         if len(self.rows):

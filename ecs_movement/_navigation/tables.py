@@ -54,7 +54,7 @@ class PathState(Record, saved_as="path"):
     looked_y: float = cached()
     goal_drift: float = cached()  # Since the last look.
     unaided: bool = cached()  # The mover's own curve to the goal is clear.
-    to_range_edge: bool = cached()  # It aims at a point in range or open ground, not the goal.
+    aims_aside: bool = cached()  # It aims at a point in range or open ground, not the goal.
 
     # The corner that it takes wide, to leave room for others: see `lanes.py`.
     corner_side: float = cached(-1.0, 1.0)  # 1 if it is on the left, -1 on the right, 0 for none.

@@ -11,7 +11,8 @@ FARTHEST_WALL = 2.0  # though no further off than this, or than its own width.
 RANGE_EDGE_POINTS = 8  # Looked at in each quarter of a goal's range, for one that no wall hides.
 IN_RANGE = 0.995  # Of a range: where a unit aims, so as not to stop just outside it.
 SIGHT_LINE = 0.1  # In radii: how thick a line of sight is, so that it slips through no crack.
-ALIGNED = 0.9995  # The cosine of an angle too small to matter.
+ALIGNED = 0.9995  # The cosine of an angle too small to matter,
+IN_LINE = 0.97  # and of one for which a vehicle begins no shunt to line up.
 
 # A unit that cannot hold a line would never line up with a gap that it only just fits. So within
 # this range it looks as if it had this share of its radius, and the gap's corners slide it in.

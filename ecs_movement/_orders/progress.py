@@ -237,8 +237,6 @@ def _prey_moves(unit: Unit) -> bool:
 @helper
 def _patience(unit: Unit, holdup: Holdup, radius: float, dt: float) -> float:
     speed, turn = max(cruise_speed(unit), ON_TARGET), turn_time(unit)
-    if not (can_stop(unit) or holdup.path > 0 or holdup.wall):
-        return math.inf  # A crowd never stops an aircraft.
     if holdup.no_way and not _prey_moves(unit):
         return _WITH_NO_WAY + turn
     may_clear = holdup.bodies or holdup.threat or _prey_moves(unit)

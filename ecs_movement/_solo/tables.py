@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ecs_movement._crowd.tables import CrowdState, CrowdTables
+from ecs_movement._crowd.tables import CrowdTables
 from ecs_movement._kernels.records import Flags, Int8, Ints, Points, Record, Rows
 from ecs_movement._movers.polylines import Vertex
 from ecs_movement._movers.tables import Controls
@@ -24,7 +24,7 @@ AT_LINK = 4
 OBSTRUCTED = 5  # It would have met another body.
 
 # The tables in which a walk changes its unit's row.
-WALKED_RECORDS = tuple({*NAVIGATION_RECORDS, Signal, Origin, Velocities, CrowdState})
+WALKED_RECORDS = tuple({*NAVIGATION_RECORDS, Signal, Origin, Velocities})
 
 
 class Walker(Record):

@@ -9,8 +9,7 @@ import numpy as np
 
 from ecs_movement._crowd.agents import share_a_goal
 from ecs_movement._crowd.neighbours import place_of
-from ecs_movement._crowd.shunting import shunt_among_walls
-from ecs_movement._crowd.tables import CrowdTables
+from ecs_movement._crowd.tables import CrowdTables, gears_of
 from ecs_movement._crowd.veering import go_together
 from ecs_movement._geometry.plane import length, nearest_approach
 from ecs_movement._kernels.compiled import helper, inlined, kernel
@@ -24,6 +23,7 @@ from ecs_movement._movers.tables import Controls
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import want
 from ecs_movement._movers.waypoints import has_next_waypoint, keep_time
+from ecs_movement._navigation.gears import shunt_among_walls
 from ecs_movement._navigation.navigator import Navigator
 from ecs_movement._navigation.path_following import begin_paths, update_paths, write_detours
 from ecs_movement._navigation.tables import DIRECT, LOST, ON_PATH
@@ -117,7 +117,7 @@ def _step(view: MapView, tables: Walk, one: Ints, walker: Walker) -> None:
     if detours[row].active or not turns_at_once(unit):
         want(one, dt, units, commands, detours, courses, flights, velocities)
     if not can_pivot(unit):
-        shunt_among_walls(view_to_plan(view, collider), crowd, row, dt)
+        shunt_among_walls(view_to_plan(view, collider), gears_of(crowd), row, dt)
     controls = tables.controls
     advance_units(
         one, dt, units, commands, velocities, detours, signals, courses, controls, flights, vertices

@@ -52,7 +52,7 @@ def _stroll(
 ) -> None:
     for row in rows:
         unit, own, wandering, walk = units[row], sums[row], wanders[row], strolls[row]
-        wandering.strolling = wandering.sees_its_way = False
+        wandering.sees_its_way = False
         if not walk.is_on:
             continue
         home = placed_row(homes[row], units)
@@ -65,9 +65,8 @@ def _stroll(
         radius = solid_radius(colliders[row]) if is_map(map_view) else 0.0
         view = view_to_plan(map_view, colliders[row])
         _keep_time(view, unit, walk, wandering.stream, radius, pace, dt)
-        wandering.strolling = own.has_course = True
         x, y = walk.home_x + walk.to_x, walk.home_y + walk.to_y
-        own.strolls, own.spot_x, own.spot_y = True, x, y
+        own.has_course, own.strolls, own.spot_x, own.spot_y = True, True, x, y
         if not walk.is_resting:
             gap = max(length(x - unit.x, y - unit.y), ON_TARGET)
             speed = cruise_speed(unit) if _is_astray(unit, walk) else pace

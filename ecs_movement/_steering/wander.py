@@ -32,8 +32,7 @@ class Wandering(Record, saved_as="wander"):
     started: bool = saved()
     turn: float
     weight: float
-    strolling: bool  # In this tick, `strolls.py` sets its course,
-    sees_its_way: bool  # and no wall is in the way of that.
+    sees_its_way: bool  # In this tick it strolls, and no wall is in the way.
 
 
 class Stroll(Record, saved_as="stroll"):
@@ -151,7 +150,7 @@ def _wander(
 ) -> None:
     for row in rows:
         unit, own, wandering = units[row], sums[row], wanders[row]
-        if not (can_be_steered(unit) and wandering.weight > 0.0) or wandering.strolling:
+        if not (can_be_steered(unit) and wandering.weight > 0.0) or own.strolls:
             continue
         if own.has_course:
             lean = _weave(wandering, dt) * (0.5 if own.eased else 1.0)

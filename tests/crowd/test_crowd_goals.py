@@ -277,3 +277,16 @@ def test_an_aircraft_does_not_orbit_a_body_that_covers_its_goal(mover, size, spe
     unit = spawn(*parts, mover=mover, at=(-900, 30), speed=speed, minimum=speed / 2)
     run_until(em.ARRIVED, unit, timeout=15, dt=dt)
     assert math.hypot(*where(unit)) < size + 60 + speed * (dt + 0.2 * (mover == "seek"))
+
+
+@pytest.mark.parametrize("limits", [{"inertia": True, "acceleration": 20}, {"mover": "seek"}])
+@pytest.mark.parametrize("bearing", [1.3, 1.57, -1.8])
+@pytest.mark.parametrize(("radius", "offset"), [(12, (7, 26)), (12, (0, 0)), (3, (0, 0))])
+def test_a_dodging_aircraft_comes_round_to_a_goal_inside_its_turn(limits, bearing, radius, offset):
+    goal = 170 * np.array([math.cos(bearing), math.sin(bearing)])
+    esper.create_entity(em.Position(*np.add(goal, offset)), em.Body(12, flying=True))
+    turn = [em.TurnRate(0.3)] * ("mover" in limits)
+    unit = spawn(em.Body(radius, flying=True), *turn, speed=55, minimum=50, **limits)
+    em.move(unit, goal)
+    run_until(em.ARRIVED, unit, timeout=60)
+    assert math.dist(where(unit), goal) < 0.8 * 50 / 0.3  # Of the radius of its turn.

@@ -18,8 +18,8 @@ pytestmark = pytest.mark.heavy
 @pytest.mark.parametrize(
     ("scene", "seconds", "stops", "reversals"),
     [
-        ("corner", 17, 1, 0.05),
-        ("hairpin", 18, 4.5, 0.15),
+        ("corner", 16.5, 1, 0.05),
+        ("hairpin", 15, 3, 0.1),
         ("crossing", 13, 0.5, 0.05),
         ("door", 21, 8, 0.2),
         ("two_doors", 15.5, 8, 0.3),
@@ -42,6 +42,32 @@ def test_a_scene_is_prompt_and_smooth(scene, seconds, stops, reversals):
 def test_slow_bodies_form_no_arch_across_a_door():
     """Their times are those of the usual speed, in proportion."""
     assert max(play("door", seed, speed=50).seconds for seed in range(2)) <= 2 * 21
+
+
+def test_fast_bodies_queue_nearly_as_closely_and_overlap_no_more():
+    runs = [play("door", seed, speed=300) for seed in range(3)]
+    assert np.mean([run.seconds for run in runs]) < 1.3 * 21 / 3
+    assert max(run.overlap for run in runs) < 0.1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wall_puts_no_body_back_into_its_neighbour_in_a_long_tick(seed):
+    assert play("hairpin", seed, rate=20).overlap < 0.08
+
+
+def test_nobody_cuts_across_a_pack_that_goes_round_the_end_of_a_wall():
+    """The wall ends at (800, 500). The ranks that start furthest from it pass it furthest off."""
+    trail = play("hairpin").trail
+    level = (trail[..., 1] > 500).argmax(axis=0)
+    across = trail[level, np.arange(trail.shape[1]), 0]
+    assert spearmanr(-trail[0, :, 1], across).statistic > 0.85
+
+
+def test_nobody_turns_back_in_the_door_that_it_left_the_queue_for():
+    for seed in range(3):
+        x, y = play("two_doors", seed).trail.T
+        lost = np.maximum.accumulate(x, axis=1) - x
+        assert lost[(y > 700) & (x + lost > 795) & (x < 900)].max() < 2
 
 
 def test_a_pack_keeps_its_files_round_a_corner():

@@ -12,6 +12,7 @@ GAMES = [
     *[("through_idle", seed) for seed in (2, 3, 7)],
     ("through_idle", 320610),  # Idle bodies of mixed sizes are driven round the bend of a lane.
     *[("through_idle", seed) for seed in (700184, 701468, 702295, 703928)],  # They wedge there.
+    *[("through_idle", seed) for seed in (600752, 601820, 805076)],  # One is in its outer corner.
     *[("scattered", seed) for seed in (1, 5, 6)],
     ("scattered", 120127),  # Two that go the same way wedge in the bend of a lane.
     ("scattered", 1000027),  # Tanks come to wait across a lane.

@@ -191,3 +191,15 @@ def test_slots_move_out_of_a_wall_alike_after_a_load():
     run(10 * DT)
     for _ in range(4):
         check_next_tick_after_a_load()
+
+
+@pytest.mark.parametrize("shape", [em.Line, em.Column, em.Wedge])
+@pytest.mark.parametrize("momentum", [{}, {"acceleration": 200, "braking": 300}])
+def test_a_company_has_not_arrived_while_its_soldiers_still_walk(shape, momentum):
+    for side in 1, -1:
+        esper.create_entity(em.Position(315, 914 * side), em.Obstacle.rectangle(18, 1800))
+    platoons = [squad(em.Box(27), 6, at=(0, y), body=9, **momentum) for y in (-117, 0, 117)]
+    company = em.create_formation([anchor for anchor, _ in platoons], shape(126))
+    em.move(company, (560, 180))
+    run_until(em.ARRIVED, company, timeout=40)
+    assert max(gaps(soldiers).max() for _, soldiers in platoons) <= 4 + 1e-6

@@ -315,3 +315,14 @@ def test_a_way_round_bodies_leads_back_to_the_link(x):
     for y in range(260, 360, 20):
         esper.create_entity(em.Position(x, y), em.Body(10))
     assert travel(walker(), 8)[1] == "arrived"
+
+
+@pytest.mark.parametrize("has_map", [True, False])
+def test_a_vehicle_does_not_lap_a_link_that_saves_less_than_its_turn(has_map):
+    if has_map:
+        use(np.zeros((80, 80), bool), origin=(-800, -800))
+    link((0, 0), (64, 0), one_way=True)
+    parts = em.Body(40), em.TurnRadius(200), em.MoveTarget(169, 292)
+    unit, crossed = spawn(*parts, at=(20, -4), heading=math.pi, minimum=50), listen(em.CROSSED)
+    run_until(em.ARRIVED, unit, timeout=30)
+    assert len(crossed) < 2

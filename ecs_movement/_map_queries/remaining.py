@@ -24,9 +24,9 @@ from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.polylines import Polylines, Vertex
 from ecs_movement._movers.tables import ONCE, Course, Flight
 from ecs_movement._navigation.navigator import Navigator
-from ecs_movement._navigation.planner import in_kinds
 from ecs_movement._navigation.tables import NO_LINK, NO_REQUEST, ON_PATH, PathState
 from ecs_movement._navigation.travellers import note_travellers
+from ecs_movement._navigation.waiting import in_kinds
 from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.route import Route, Skipping
 from ecs_movement._orders.target import MoveTarget
@@ -138,7 +138,7 @@ def remaining(entities: Entities) -> Floats:
     edited = store.feature(Navigator).is_edited if Navigator in store.features else True
     _note_kinds(world_map.view, rows, walled, tables, edited, paths)
     kept = store.feature(TautPaths).corners()
-    for kind, traveller, places in in_kinds(copies, walled, len(world_map.ways) > 0):
+    for kind, traveller, places in in_kinds(paths, walled, len(world_map.ways) > 0):
         widest = float(copies["radius"][places].max())
         inputs = rows, places, tables, errands, paths, kept, new_rows(Leg, _KEPT_LEGS), lengths
         store.feature(PathQueries).run(_walk, Asker(kind[0], kind[1], widest, traveller), *inputs)

@@ -46,6 +46,8 @@ class WorldMap(Feature):
         self.classes, self.obstacles = store.feature(TerrainClasses), store.feature(Obstacles)
         self.revision = 0  # Rises with any change.
         self.ways = NO_WAYS  # Of the links.
+        self._views: dict[tuple[int, bool], MapView] = {}  # What `view_of` has given,
+        self._views_source = NO_MAP  # from this.
         self.adopt(None)
 
     def adopt(self, grid: GridMap | None) -> None:
@@ -218,7 +220,11 @@ class WorldMap(Feature):
 
     def view_of(self, terrain_class: int, carries: bool = False) -> MapView:
         """As `view_to_plan`."""
-        return view_for(self.view, terrain_class, ANY_THAT_MOVES if carries else 0)
+        if self._views_source is not self.view:
+            self._views_source, self._views = self.view, {}
+        if (key := (terrain_class, carries)) not in self._views:
+            self._views[key] = view_for(self.view, terrain_class, ANY_THAT_MOVES if carries else 0)
+        return self._views[key]
 
     @property
     def piece_count(self) -> int:

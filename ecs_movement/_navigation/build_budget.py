@@ -34,6 +34,10 @@ class Debt:
     paid: float = 0.0  # How many of them.
     ticks: int = 0  # In which some was.
 
+    @property
+    def is_owed(self) -> bool:
+        return bool(self.ticks or self.paid or np.count_nonzero(self.blocks))
+
 
 class BuildBudget:
     def __init__(self, world_map: WorldMap) -> None:
@@ -66,7 +70,10 @@ class BuildBudget:
 
     def pay(self, frame: Frame, key: GraphKey, view: MapView) -> Graph | None:
         """The graph, if this tick can pay the rest of what it owes."""
-        debt = self.debts.get(key) or Debt(np.ones(lattice_shape(frame, key.radius)[:2], np.bool_))
+        if (debt := self.debts.get(key)) and not debt.is_owed:
+            self.debts[key] = self.debts.pop(key)  # The last used comes last.
+            return self._graphs.build(key, view)
+        debt = debt or Debt(np.ones(lattice_shape(frame, key.radius)[:2], np.bool_))
         owed = np.count_nonzero(debt.blocks) - debt.paid
         work = debt.blocks.size * (1.0 + (key.radius > 0.5)) + PIECE_WORK * self._map.piece_count
         rate = debt.blocks.size * max(BUILD_WORK_PER_TICK / work, 1.0 / (MOST_BUILD_TICKS - 2))

@@ -38,6 +38,7 @@ from ecs_movement._navigation.tables import (
 )
 from ecs_movement._navigation.travellers import Transit, disturb_travellers, note_travellers
 from ecs_movement._navigation.tuning import STEPS_PER_TICK, STEPS_PER_UNIT
+from ecs_movement._navigation.waiting import asking_for, in_turn, marked
 from ecs_movement._navigation.walls import stop_at_walls
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._search.flow_field import Search
@@ -220,9 +221,9 @@ class Navigator(Feature, saved_as="map"):
         view, tables, asks = view_of_tick(store), self.tables(), store.scratch_flags
         asking = spread_rows(update_paths, rows, _UNITS_PER_THREAD, view, tables, dt, asks)
         if asking:
-            self.search(waiting := rows[asks[rows]])
+            self.search(waiting := marked(rows, asks))
             tables = self.tables()
-            answered = waiting[self._paths.array["request"][waiting] == NO_REQUEST]
+            answered = asking_for(NO_REQUEST, waiting, self._paths.rows)
             # They set off in this tick.
             spread_rows(update_paths, answered, _LOOKS_PER_THREAD, view, tables, dt, asks)
         spread_rows(write_detours, rows, _LIGHT_WORK, view, tables, dt)
@@ -231,7 +232,8 @@ class Navigator(Feature, saved_as="map"):
         """Spend what is left of the tick's budget on these units' requests."""
         # A query between two systems may have brought in edits that the searches know nothing of.
         if self._frame is not None and self._taken_in == self._version():
-            self._planner.work(self._in_turn(rows), partial(self._budget.pay, self._frame))
+            rows = in_turn(rows, self._paths.rows, self.store.identities.rows)
+            self._planner.work(rows, partial(self._budget.pay, self._frame))
 
     def shunt_anchors(self, dt: float) -> None:
         if self._tiers.moving and len(rows := self._tiers.due(self.rows)):
@@ -296,11 +298,6 @@ class Navigator(Feature, saved_as="map"):
                 self.links_of_tick[0],
             ]
         )
-
-    def _in_turn(self, rows: Ints) -> Ints:
-        """Those with no path at all come first, then those who have waited longest."""
-        paths, entities = self._paths.array, self.store.identities.array["entity"]
-        return rows[np.lexsort((entities[rows], -paths["waited"][rows], paths["count"][rows] > 0))]
 
 
 def _boxes_of(frame: Frame, edits: Points) -> list[Box]:

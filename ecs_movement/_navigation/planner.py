@@ -5,14 +5,14 @@ it costs no more than the hierarchy would for all of them, plus a share of what 
 spare. Every other request is answered from the hierarchy.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from ecs_movement._kernels.records import Ints
 from ecs_movement._maps.edits import Box
-from ecs_movement._maps.links import ANYONE, Traveller
+from ecs_movement._maps.links import Traveller
 from ecs_movement._maps.world_map import WorldMap
 from ecs_movement._movers.polylines import Pool
 from ecs_movement._navigation.requests import (
@@ -34,6 +34,7 @@ from ecs_movement._navigation.tuning import (
     MOST_FIELDS,
     STEPS_PER_TICK,
 )
+from ecs_movement._navigation.waiting import asking_for, count_standing, in_kinds
 from ecs_movement._search.flow_field import MOST_STEPS, Search, SearchInputs
 from ecs_movement._search.graph import NO_NODE, Graph, cell_of_node
 from ecs_movement._search.graphs import GraphKey, Graphs, key_for
@@ -45,27 +46,9 @@ from ecs_movement._walls.view import MapView, has_shapes
 _WIPES_PER_STEP = 32  # How many labels can be cleared in the time of one step.
 _CALL_STEPS = 400  # The Python overhead of one search, in steps.
 
-# The fields of PathState in which those who search together are alike.
-_KIND = "terrain_class", "carries", "search_radius"
-_TRAVELLER = "every_layer", "any_layer", "link_speed"
-
 
 def fields_allowed(cells: int) -> int:
     return min(max(MOST_FIELD_BYTES // (8 * cells), 1), MOST_FIELDS)
-
-
-def in_kinds(
-    paths: Any, rows: Ints, has_links: bool
-) -> Iterator[tuple[tuple[int, bool, float], Traveller, Ints]]:
-    """Sort rows of PathState into those who search together, in the order of the first of each."""
-    columns = [paths[each][rows] for each in _KIND + _TRAVELLER * has_links]
-    waiting = np.ones(len(rows), np.bool_)
-    while waiting.any():
-        first = waiting.argmax()
-        kind = tuple(each[first].item() for each in columns)
-        alike = np.logical_and.reduce([each == each[first] for each in columns])
-        yield kind[:3], kind[3:] or ANYONE, rows[alike]
-        waiting &= ~alike
 
 
 class Ways(NamedTuple):
@@ -126,10 +109,10 @@ class Planner:
         """Spend the tick's steps on these units' requests, first come first served."""
         world_map, paths, left = self.world_map, self.paths.array, self._left
         left.steps[0] = max(left.steps[0], STEPS_PER_TICK // 3)  # Anchors ask first.
-        if (buried := paths["request"][rows] == EXIT).any():
-            answer_exits(world_map.view, self._requests(NO_JUMPS), rows[buried])
-            rows = rows[~buried]
-        for kind, traveller, alike in in_kinds(paths, rows, len(world_map.ways) > 0):
+        if len(buried := asking_for(EXIT, rows, self.paths.rows)):
+            rows = rows[paths["request"][rows] != EXIT]
+            answer_exits(world_map.view, self._requests(NO_JUMPS), buried)
+        for kind, traveller, alike in in_kinds(self.paths.rows, rows, len(world_map.ways) > 0):
             if left.steps[0] <= 0:
                 break
             key, view = key_for(world_map, *kind), world_map.view_of(*kind[:2])
@@ -139,26 +122,25 @@ class Planner:
                 paths["waited"][alike] = np.minimum(paths["waited"][alike], FIELD_PATIENCE // 2)
 
     def _serve(self, ways: Ways, rows: Ints) -> None:
-        left, requests, world_map = self._left, self.paths.array["request"], self.world_map
-        budget = left.steps[0]
-        standing = rows[self.paths.array["count"][rows] == 0]
-        overdue = bool((self.paths.array["waited"][standing] > FIELD_PATIENCE).any())
-        if hurry := overdue or len(standing) * COARSE_STEPS > budget:
-            rows = standing  # Those that have some path can wait for a better.
+        left, paths, world_map = self._left, self.paths.rows, self.world_map
+        budget, standing = left.steps[0], np.empty(len(rows), np.int64)
+        count, waited = count_standing(rows, paths, standing)
+        if hurry := waited > FIELD_PATIENCE or count * COARSE_STEPS > budget:
+            rows = standing[:count]  # Those that have some path can wait for a better.
         left.steps[0] -= budget // 2  # Kept for the searches.
         prey = world_map.obstacles.shapes()[0]
         open_requests(ways.view, world_map.view, ways.graph, prey, self._requests(ways.jumps), rows)
         left.steps[0] = max(left.steps[0], 0) + budget // 2
-        short, sharers, allowances = self._worth_exact_search(ways, rows[requests[rows] == SHORT])
-        keep = left.steps[0] // 3 if (requests[rows] == LONG).any() else 0
+        short, sharers, allowances = self._worth_exact_search(ways, asking_for(SHORT, rows, paths))
+        keep = left.steps[0] // 3 if len(asking_for(LONG, rows, paths)) else 0
+        requests = self.paths.fields.request
         for place, row in enumerate(short.tolist()):
             if left.steps[0] <= keep:
                 break
             if requests[row] == SHORT:
-                self._search_exactly(
-                    ways, short[place:], int(sharers[place]), int(allowances[place])
-                )
-        long = rows[requests[rows] == LONG]
+                self._search_exactly(ways, short[place:], sharers[place], allowances[place])
+
+        long = asking_for(LONG, rows, paths)
         left.steps[0] = max(left.steps[0], keep, 1)
         while len(long):
             self._make_room_for_a_path()
@@ -167,18 +149,14 @@ class Planner:
             if len(long):
                 self.pool.make_room(2 * self.pool.spare() + 1024)
 
-    def _worth_exact_search(self, ways: Ways, rows: Ints) -> tuple[Ints, Ints, Ints]:
+    def _worth_exact_search(self, ways: Ways, rows: Ints) -> tuple[Ints, list[int], list[int]]:
         """Hand the rest to the hierarchy. Also gives each one's sharers, and the steps allowed."""
         if not len(rows):
-            return rows, rows, rows
+            return rows, [], []
         kept = np.array([each.inputs.source for each in self._searches_of(ways)], np.int64)
-        sharers, allowances = np.empty((2, len(rows)), np.int64)
-        order = np.argsort(self.paths.array["target"][rows], kind="stable")
-        choose_searches(
-            ways.view, self._requests(ways.jumps), rows, order, kept, sharers, allowances
-        )
-        worth = allowances > 0
-        return rows[worth], sharers[worth], allowances[worth]
+        chosen, heap = np.empty((3, len(rows)), np.int64), np.empty((len(rows), 2), np.int64)
+        count = choose_searches(ways.view, self._requests(ways.jumps), rows, kept, heap, chosen)
+        return chosen[0, :count], chosen[1, :count].tolist(), chosen[2, :count].tolist()
 
     def _searches_of(self, ways: Ways) -> list[Search]:
         return [e for e in self.searches if e.key == ways.key and e.traveller == ways.traveller]

@@ -42,6 +42,7 @@ from ecs_movement._search.graph import (
     number_in_cell,
     world_point_of,
 )
+from ecs_movement._search.heap import pop_from_heap, push_on_heap
 from ecs_movement._search.joining import can_reach, join_graph
 from ecs_movement._search.jumps import Jump, ends_for, mark_reach
 from ecs_movement._store.identity import NOBODY
@@ -125,19 +126,18 @@ def _has_target(view: MapView, graph: Graph, path: PathState) -> bool:
 
 @kernel
 def choose_searches(
-    view: MapView,
-    requests: Requests,
-    rows: Ints,
-    order: Ints,
-    kept: Ints,
-    sharers: Ints,
-    allowances: Ints,
-) -> None:
-    """Allow each request its steps of a search cell by cell, or hand it to the hierarchy with 0.
+    view: MapView, requests: Requests, rows: Ints, kept: Ints, heap: IntGrid, chosen: IntGrid
+) -> int:
+    """Allow each request its steps of a search cell by cell, or else hand it to the hierarchy.
 
-    `order` sorts them by target. `kept` are the targets that have a search already.
+    `kept` are the targets that have a search already. Returns how many are allowed any, and fills
+    `chosen` with their rows, how many share each one's target, and their steps.
     """
-    paths, distinct = requests.paths, 1
+    paths, distinct, order, sharers, allowances = requests.paths, 1, chosen[0], chosen[1], chosen[2]
+    for place, row in enumerate(rows):
+        push_on_heap(heap, place, paths[row].target, place)
+    for index in range(len(rows)):
+        order[index] = pop_from_heap(heap, len(rows) - 1 - index)
     for index in range(1, len(rows)):
         distinct += paths[rows[order[index]]].target != paths[rows[order[index - 1]]].target
     start = 0
@@ -155,8 +155,13 @@ def choose_searches(
             worth = begun or 0.5 * min(area, view.height * view.cells.shape[1]) <= allowance
             if not worth or is_circling(path) or (path.waited > FIELD_PATIENCE and path.count == 0):
                 path.request = LONG
-            sharers[place], allowances[place] = stop - start, allowance * (path.request != LONG)
+            sharers[place], allowances[place] = stop - start, allowance
         start = stop
+    count = 0
+    for place, row in enumerate(rows):
+        order[count], sharers[count], allowances[count] = row, sharers[place], allowances[place]
+        count += paths[row].request != LONG
+    return count
 
 
 @helper

@@ -136,14 +136,14 @@ class Search:
 
     def prepare(self, graph: Graph) -> None:
         """Make room for the next step on this graph."""
-        field, state, shape = self.field, self._state, graph.steps.shape
+        field, shape = self.field, graph.steps.shape
         if field.labels.shape != shape:
             field = field._replace(labels=np.zeros(shape, np.int64), bases=field.bases[:0].copy())
-        if field.bases.shape != shape and graph.state[0].used[NODES] > 1:
+        if field.bases.shape != shape and _has_passages(graph):
             field = field._replace(bases=np.zeros(shape, np.int32))
         if len(field.extras) < len(graph.nodes):
             field = field._replace(extras=np.resize(field.extras, len(graph.nodes)))
-        while state.in_ring[0] + state.in_heap[0] + _room_needed(graph, field) > len(field.links):
+        while _is_full(graph, field):
             links, heap = (np.concatenate([each, each]) for each in (field.links, field.heap))
             field = field._replace(links=links, heap=heap)
         self.field = field
@@ -152,6 +152,17 @@ class Search:
         while self.steps < steps and not self.finished:
             self.prepare(graph)
             expand(view, graph, self.field, NO_NODE, steps)
+
+
+@kernel
+def _has_passages(graph: Graph) -> bool:
+    return bool(graph.state[0].used[NODES] > 1)
+
+
+@kernel
+def _is_full(graph: Graph, field: Field) -> bool:
+    state = field.state[0]
+    return state.in_ring + state.in_heap + _room_needed(graph, field) > len(field.links)
 
 
 @inlined

@@ -27,6 +27,9 @@ FEWEST_POINTS = 6  # A shorter route is no curve, however small it is.
 _ON_CURVE = 2.5  # It follows the curve from this near, which leaves it room to turn about.
 _NEAR_MISS = 0.5  # Points up to two radii apart are touched, unless missed by less than this.
 _SLOWING_LOOK = 0.5  # One that can slow for a bend looks this far ahead, and others a whole radius.
+_MOST_CUT = 2 / 3  # A bend that is deeper than this is touched, even with a loop.
+
+_OVERSWING = 1.5  # Of a bend. It comes to a point turned a little past the line from the last.
 
 _STRIDE = 0.125  # Of the look-ahead: how far it goes before it steers again.
 _CLOSE = 0.25  # Of the same: nearer than this, a point is too close to steer by.
@@ -57,11 +60,12 @@ def _look_ahead(unit: Unit, flight: Flight) -> float:
 
 @helper
 def _spacing(
-    unit: Unit, course: Course, waypoints: Rows[Vertex], index: int, backwards: bool
+    unit: Unit, course: Course, waypoints: Rows[Vertex], index: int, backwards: bool, width: float
 ) -> tuple[float, float, float]:
     """How far apart the points are at one of them, and the route's direction there.
 
     A bend counts as a longer gap. A point where the unit must stop or turn back counts as infinite.
+    A shallow bend that it could touch only with a loop, in a turn of this width, counts as 0.
     """
     last, backwards = course.count - 1, backwards and course.ending == BOUNCE
     waits = course.waits and can_stop(unit) and waypoints[course.start + index].wait > 0.0
@@ -82,7 +86,11 @@ def _spacing(
     )
     into, out = length(in_x, in_y), length(out_x, out_y)
     cosine = (in_x * out_x + in_y * out_y) / (into * out) if into * out > 0.0 else 1.0
-    return 2.0 * max(into, out) / max(1.0 + cosine, 1e-12), in_x + out_x, in_y + out_y
+    gap, sine = max(into, out), math.sqrt(max(1.0 - cosine * cosine, 0.0))
+    loops = cosine > 0.0 and gap < 2.0 * width * min(_OVERSWING * sine, 1.0)
+    if loops and gap * math.sqrt(max(0.5 - 0.5 * cosine, 0.0)) < _MOST_CUT * width:
+        gap = 0.0
+    return 2.0 * gap / max(1.0 + cosine, 1e-12), in_x + out_x, in_y + out_y
 
 
 @helper
@@ -99,14 +107,14 @@ def aim_along_curve(
     for _ in range(course.count):
         aim_at_waypoint(unit, course, waypoints)
         spacing, way_x, way_y = _spacing(
-            unit, course, waypoints, int(course.index), course.backwards
+            unit, course, waypoints, int(course.index), course.backwards, width
         )
         distance = goal_distance(unit)
         on_curve = spacing < look and distance < _ON_CURVE * width
         is_level = (unit.x - unit.goal_x) * way_x + (unit.y - unit.goal_y) * way_y > 0.0
         is_level &= on_curve or (spacing < 2.0 * width and distance < _NEAR_MISS * width)
         if not (is_level or (on_curve and distance <= unit.goal_radius + ON_TARGET)):
-            ahead, is_end = _aim_ahead(unit, course, waypoints, look) if on_curve else (0, True)
+            ahead, is_end = _aim_ahead(unit, course, flight, waypoints) if on_curve else (0, True)
             # Where a curve doubles back, the unit cuts across and never draws level with the tip.
             if not ahead or goal_distance(unit) > (ON_TARGET if is_end else _CLOSE * look):
                 return ahead
@@ -116,9 +124,10 @@ def aim_along_curve(
 
 @helper
 def _aim_ahead(
-    unit: Unit, course: Course, waypoints: Rows[Vertex], look: float
+    unit: Unit, course: Course, flight: Flight, waypoints: Rows[Vertex]
 ) -> tuple[int, bool]:
     """Aim at the first point far enough on that the unit can turn to, or at the curve's end."""
+    width, look = _width(unit, flight), _look_ahead(unit, flight)
     own_index, own_way = course.index, course.backwards
     index, backwards, x, y = int(own_index), own_way, unit.goal_x, unit.goal_y
     run = min(goal_distance(unit), _CLOSE * look)
@@ -128,7 +137,7 @@ def _aim_ahead(
         run, x, y = run + length(point.x - x, point.y - y), point.x, point.y
         forward, left = in_frame(x - unit.x, y - unit.y, unit.heading_x, unit.heading_y)
         can_turn = _slows_for_bends(unit) or tangent_squared(forward, abs(left), look) >= 0.0
-        is_end = _spacing(unit, course, waypoints, index, backwards)[0] >= look
+        is_end = _spacing(unit, course, waypoints, index, backwards, width)[0] >= look
         if is_end or (run >= look and can_turn):
             course.index, course.backwards = index, backwards
             aim_at_waypoint(unit, course, waypoints)

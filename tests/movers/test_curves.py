@@ -163,3 +163,15 @@ def test_a_seeker_keeps_to_its_turn_rate_round_the_ends_of_a_curve(repeat, dt):
         esper.create_entity(*pose, speed, em.TurnRate(rate), route)
     turns = np.diff(np.unwrap(record(30 * dt, dt=dt).headings, axis=0), axis=0)
     assert abs(turns).max() <= rate * dt + 1e-9
+
+
+@pytest.mark.parametrize("kind", ["car", "body", "tank", "missile"])
+@pytest.mark.parametrize(("radius", "gap"), [(63, 54), (72, 54), (72, 66), (96, 66), (96, 84)])
+def test_an_arc_that_it_can_drive_takes_no_loops_though_its_points_are_sparse(kind, radius, gap):
+    angles = 2 * math.asin(gap / 2 / radius) * np.arange(1, 7)
+    points = radius * np.column_stack([np.sin(angles), 1 - np.cos(angles)])
+    unit, passed = spawn(kind, em.Route(points), at=(0, 0), heading=0)
+    seconds = radius * angles[-1] / 300
+    path = record(seconds + 0.05, dt=1 / 240).path(unit)
+    assert not esper.has_component(unit, em.Route) and passed == list(range(5))
+    assert gaps(points, path).max() < 3

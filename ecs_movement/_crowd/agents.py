@@ -52,6 +52,7 @@ from ecs_movement._movers.patterns import flies_pattern, leaves_on_ground
 from ecs_movement._movers.tables import ONCE
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
+from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._navigation.tuning import SIGHT_LINE
 from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.progress import PATIENCE
@@ -170,6 +171,7 @@ def fill_agents(
         has_failed = has_failed and (state.cut_off or tables.paths[row].cut_short)
         agent.stands = has_failed or (agent.packed and has_goal(unit))
         stops = aims and not (agent.airborne or flies_pattern(unit, tables.flights[row]))
+        agent.on_last_leg = stops and not (in_slot or has_next_waypoint(unit, tables.courses[row]))
         if state.jammed > 0.0 and stops and agent.due and not (can_pivot(unit) or unit.follows):
             _aim_straight(agent, unit, dt)
         _choose_role(agent, unit)
@@ -214,7 +216,7 @@ def _follow_goal(
             state.packed = False
             if not goal_moves(unit) and math.sqrt(shift_squared) > agent.radius:
                 state.priority, state.no_way, state.cut_off = NO_PRIORITY, False, False
-    agent.goal_x, agent.goal_y = state.goal_x, state.goal_y
+    agent.goal_x, agent.goal_y, agent.goal_radius = state.goal_x, state.goal_y, unit.goal_radius
     distance = length(state.goal_x - agent.x, state.goal_y - agent.y)
     agent.way_left = max(distance, detour) if aims else NO_GOAL
     if state.packed:
@@ -420,10 +422,16 @@ def is_in_sight(view: MapView, agent: Agent, other: Agent) -> bool:
 
 
 @inlined
-def covers_goal(agent: Agent, unit: Unit, other: Agent) -> bool:
+def covers_goal(agent: Agent, other: Agent) -> bool:
     """Whether another body leaves this one no place within its goal's radius."""
     off_goal = length(other.x - agent.goal_x, other.y - agent.goal_y)
-    return off_goal + unit.goal_radius < agent.radius + other.radius
+    return off_goal + agent.goal_radius < agent.radius + other.radius
+
+
+@inlined
+def stops_at(agent: Agent, other: Agent) -> bool:
+    """Whether the other stays put on its goal, so that there is no point in going round."""
+    return agent.on_last_leg and stays_put(other, agent) and covers_goal(agent, other)
 
 
 @inlined

@@ -4,7 +4,7 @@ It takes the nearest velocity that `half_planes.py` allows. That alone stalls in
 meeting, so a body that is held up also veers to one side.
 """
 
-from ecs_movement._crowd.agents import is_within, view_of_agent
+from ecs_movement._crowd.agents import is_within, stops_at, view_of_agent
 from ecs_movement._crowd.half_planes import heed_bodies, heed_walls, weigh_planes
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import keeps_place
@@ -144,7 +144,7 @@ def _find_safe(
         if unmet < PLANES:
             weigh_planes(agent, agents, keys, planes, flows)
             safe_x, safe_y = least_unsafe(planes, unmet, agent.speed, safe_x, safe_y)
-        if obstacle != NOBODY and veers:
+        if obstacle != NOBODY and veers and not stops_at(agent, agents[obstacle]):
             kept = (safe_x * to_x + safe_y * to_y) / max(vx * vx + vy * vy, 1e-300)
             urge = urge_to_veer(agent, agents[obstacle], 1.0 - kept, by_wall, flows)
 

@@ -4,17 +4,19 @@ from functools import cached_property
 
 import numpy as np
 
-from ecs_movement._crowd.agents import is_within, obeys_map
+from ecs_movement._crowd.agents import is_within, obeys_map, share_a_goal
 from ecs_movement._crowd.bypass_search import MOST_VERTICES, Work, is_obstacle, plan_bypasses
 from ecs_movement._crowd.lattice import Lattice, new_lattice
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import Agent, CrowdTables
 from ecs_movement._crowd.tuning import BESIDE, HOLDUP_TIME, NODES_PER_TICK, QUEUEING
+from ecs_movement._crowd.veering import go_together
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._maps.world_map import view_of_tick
 from ecs_movement._movers.polylines import Polylines
 from ecs_movement._navigation.navigator import Navigator
+from ecs_movement._navigation.tables import forget
 from ecs_movement._store.feature import Arrays, Feature, saved_array
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._store.store import Store
@@ -87,6 +89,23 @@ def needs_bypass(view: MapView, tables: CrowdTables, place: int) -> bool:
         ):
             return True
     return tables.holdups[agent.row].threat or unit.order == STATION
+
+
+@inlined
+def rejoin_queue(tables: CrowdTables, place: int) -> None:
+    """End a bypass round a queue, if it has led into one that stands still.
+
+    Its length is not measured like the shared path's. A body at the back could therefore outrank
+    one in the door, and the two would wedge.
+    """
+    agent, keys = tables.agents[place], tables.neighbours[place]
+    path = tables.paths[agent.row]
+    for slot in range(agent.count if path.is_bypass and not path.pinned else 0):
+        other = tables.agents[place_of(keys[slot])]
+        on_shared_path = other.detouring and not tables.detours[other.row].is_bypass
+        queues = share_a_goal(agent, other) and go_together(agent, other, 1.0)
+        if on_shared_path and queues and is_within(agent, other, BESIDE):
+            forget(path)
 
 
 @kernel

@@ -71,7 +71,7 @@ _STAGES = (1.0, 1.5), (1.0, 1.0), (3.0, 3.0)
 _SPAN = 0.6 * SIDE  # In pitches: the most of a way that one search covers.
 _REJOINING = 12.0  # In pitches: how near to a point of the old path a bypass may rejoin it.
 _MOST_NODES = 12_000  # For a search that the body could do without.
-_THRIFT = 3  # Such a search counts this many times against the budget.
+_THRIFT = 10  # If it finds nothing better, it counts this many times against the budget.
 
 
 class Work(NamedTuple):
@@ -164,7 +164,7 @@ def plan_bypasses(map_view: MapView, tables: CrowdTables, work: Work, place: int
         if target.was_shut or path.pinned or not _is_same_way(view, work, index, path, unit):
             _take_bypass(view, tables, work, other, index, target)
             sent += 1
-    return (visited + window.visited) * (1 if own == math.inf else _THRIFT)
+    return (visited + window.visited) * (1 if own == math.inf or sent else _THRIFT)
 
 
 @inlined
@@ -272,8 +272,7 @@ def _may_stop_short(agent: Agent) -> bool:
 def _add_bodies(
     view: MapView, tables: CrowdTables, work: Work, agent: Agent, target: Target
 ) -> None:
-    unit, own_filter, target.lasting = tables.units[agent.row], tables.filters[agent.row], True
-    lattice = work.lattice
+    lattice, own_filter, target.lasting = work.lattice, tables.filters[agent.row], True
     for place in range(work.awake):
         other = tables.agents[place]
         if other.flying != agent.flying or not meet(own_filter, tables.filters[other.row]):
@@ -282,7 +281,7 @@ def _add_bodies(
             add_obstacle(lattice, other.x, other.y, other.radius)
             target.lasting &= other.role != ACTIVE or other.prey_row == agent.row
             may_cover = stays_put(other, agent) and not (other.packed or target.rejoins)
-            if may_cover and _may_stop_short(agent) and covers_goal(agent, unit, other):
+            if may_cover and _may_stop_short(agent) and covers_goal(agent, other):
                 reach = agent.radius + other.radius
                 target.x, target.y, target.radius = other.x, other.y, TOUCHING * reach
         elif other.role == ACTIVE and tables.states[other.row].delay > 0.5 * QUEUEING:

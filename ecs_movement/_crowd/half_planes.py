@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._crowd.agents import both_walls, ignores
+from ecs_movement._crowd.agents import both_walls, ignores, stops_at
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.orca import ways_out
 from ecs_movement._crowd.right_of_way import pressing_speed, share_by_weight
@@ -162,7 +162,7 @@ def _heed_exception(
     jammed = (agent.jammed | other.jammed) & (not (agent.airborne | other.airborne))
     if other.row == agent.prey_row:
         offset = UNUSED  # It is left to the contacts.
-    elif jammed | (other.prey_row == agent.row):
+    elif jammed | (other.prey_row == agent.row) or stops_at(agent, other):
         dx, dy, reach = other.x - agent.x, other.y - agent.y, MARGIN * (agent.radius + other.radius)
         gap = length(dx, dy) - reach
         scale = -1.0 / max(gap + reach, ON_TARGET)

@@ -92,7 +92,7 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
         if rival and over_goal and unit.order != STATION:
             return True
         immovable = stays_put(other, agent) or fails_to_make_way(other, agent)
-        covers = immovable and agent.stalled > HOLDUP_TIME and covers_goal(agent, unit, other)
+        covers = immovable and agent.stalled > HOLDUP_TIME and covers_goal(agent, other)
         joins = covers or (inside and rival and other.packed) or _has_its_slot(tables, other, agent)
         # A pack that has opened up for it might never touch it.
         touches = is_within(agent, other, TOUCHING if covers and overtime == 0.0 else BESIDE)
@@ -179,12 +179,11 @@ def keeps_place(tables: CrowdTables, place: int) -> bool:
 def _is_screened(tables: CrowdTables, place: int) -> bool:
     """Whether a close neighbour bars its way: its prey, one on its goal, or one ahead of it."""
     agent, keys = tables.agents[place], tables.neighbours[place]
-    unit = tables.units[agent.row]
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
         if not is_within(agent, other, BESIDE):
             continue
-        covers = stays_put(other, agent) and covers_goal(agent, unit, other)
+        covers = stays_put(other, agent) and covers_goal(agent, other)
         if covers or other.row == agent.prey_row:
             return True
         central = other.packed and agent.way_left < BESIDE * (agent.radius + other.radius)

@@ -3,7 +3,7 @@
 import math
 
 from ecs_movement._crowd.agents import is_under_way, run_before, settle, share_a_goal, view_of_agent
-from ecs_movement._crowd.bypass import needs_bypass
+from ecs_movement._crowd.bypass import needs_bypass, rejoin_queue
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.packs import finds_place, passes_by, spreading
 from ecs_movement._crowd.sleep import note_rest
@@ -31,6 +31,7 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
         prefetch(tables.states, soon)
         prefetch(tables.holdups, soon)
         prefetch(tables.signals, soon)
+        prefetch(tables.progresses, soon)
         prefetch(tables.agents, place + FAR_AHEAD)
         agent = tables.agents[place]
         row = agent.row
@@ -67,6 +68,8 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
             is_stalled = agent.stalled > HOLDUP_TIME and not agent.detouring
             if holdup.bodies or holdup.no_way or is_stalled:
                 _look_for_place(view, tables, place, dt)
+            if agent.still_for > HOLDUP_TIME:
+                rejoin_queue(tables, place)
             if state.search_due == 0.0 and not state.packed:
                 agent.wants_bypass = needs_bypass(view, tables, place)
                 if agent.wants_bypass:

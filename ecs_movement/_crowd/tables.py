@@ -130,6 +130,7 @@ class Agent(Record):
     flying: bool
     airborne: bool  # It has a minimum speed.
     holds_course: bool  # It leads, and is an aircraft, or a vehicle in no jam.
+    on_last_leg: bool  # It means to stop at its own goal.
     detouring: bool  # Its way is not straight.
     keeps_lane: bool
     has_room: bool  # Its way is straight, or it has a lane of its own round the next corner.
@@ -158,6 +159,7 @@ class Agent(Record):
     claim: float  # The speed at which it would go that way, given the room.
     goal_x: float
     goal_y: float
+    goal_radius: float
     way_left: float
     stalled: float
     still_for: float  # Seconds since it, or its queue, made progress.

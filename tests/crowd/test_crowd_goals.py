@@ -290,3 +290,12 @@ def test_a_dodging_aircraft_comes_round_to_a_goal_inside_its_turn(limits, bearin
     em.move(unit, goal)
     run_until(em.ARRIVED, unit, timeout=60)
     assert math.dist(where(unit), goal) < 0.8 * 50 / 0.3  # Of the radius of its turn.
+
+
+@pytest.mark.parametrize("mover", ["linear", "seek", "turning"])
+@pytest.mark.parametrize("size", [10, 40])
+def test_a_body_stops_on_the_near_side_of_one_that_stays_put_on_its_goal(mover, size):
+    esper.create_entity(em.Position(200, 0), em.Body(size))
+    unit = spawn(em.Body(10), em.MoveTarget(200, 0), mover=mover, at=(0, 0), speed=100)
+    assert run_until(em.ARRIVED, unit) < 2.5
+    assert math.dist(where(unit), (190 - size, 0)) < 5

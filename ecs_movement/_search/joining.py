@@ -23,7 +23,7 @@ from ecs_movement._search.graph import (
     point_of,
     span_of,
 )
-from ecs_movement._walls.sight import grid_cast, grid_sees
+from ecs_movement._walls.sight import grid_cast, grid_nearest_wall, grid_sees
 from ecs_movement._walls.view import MapView, grid_radius, to_grid, to_world
 
 _MOST_STEPS = 1_000_000
@@ -42,18 +42,25 @@ def join_graph(
     """
     (at_x, at_y), radius = to_grid(view, x, y), grid_radius(view, radius)
     node, steps = _nearest_in_sight(view, graph, at_x, at_y, radius)
-    for bearing in range(_BEARINGS if node == NO_NODE else 0):
-        sine, cosine = trig.sin_cos(TAU * bearing / _BEARINGS)
-        run = 1.0 + 2.0 * radius
-        run *= 0.6 * grid_cast(view, at_x, at_y, run * cosine, run * sine, radius)[0]
-        via_x, via_y = at_x + run * cosine, at_y + run * sine
-        if run > 0.1 * radius and steps < _MOST_STEPS:
-            node, more = _nearest_in_sight(view, graph, via_x, via_y, radius)
-            steps += more
-            if node != NO_NODE:
-                x, y = to_world(view, via_x, via_y)
-                break
-    return node, x, y, steps
+    if node != NO_NODE:
+        return node, x, y, steps
+    # Bearings start from the nearest wall, since the only way out of a tight gap is along it.
+    _, out_x, out_y = grid_nearest_wall(view, at_x, at_y, 2.0 * radius, 0.0, 0.0)
+    for bearing in range(_BEARINGS):
+        sine, cosine = trig.sin_cos(trig.atan2(out_y, out_x) + TAU * bearing / _BEARINGS)
+        reach, share = 1.0 + 2.0 * radius, 1.0
+        while share == 1.0 and reach < _ANY_DISTANCE and steps < _MOST_STEPS:
+            dx, dy = reach * cosine, reach * sine
+            share = grid_cast(view, at_x, at_y, dx, dy, radius)[0]
+            via_x, via_y = at_x + 0.6 * share * dx, at_y + 0.6 * share * dy
+            if 0.6 * share * reach > 0.1 * radius:
+                node, more = _nearest_in_sight(view, graph, via_x, via_y, radius)
+                steps += more
+                if node != NO_NODE:
+                    x, y = to_world(view, via_x, via_y)
+                    return node, x, y, steps
+            reach *= 2.0
+    return NO_NODE, x, y, steps
 
 
 @helper

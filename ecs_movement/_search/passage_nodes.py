@@ -152,9 +152,11 @@ def _draft_passage(view: MapView, graph: Graph, index: int, passage: Passage, co
                 continue
             run = length(to_x - x, to_y - y)
             way_x, way_y, x, y, room = (to_x - x) / run, (to_y - y) / run, to_x, to_y, to_room
-            count, stride = _draft(graph, index, x, y, room, count), 2.0 * stride
-            if room >= 0.999 * roomy:
+            count = _draft(graph, index, x, y, room, count)
+            rest = TRAIL - length(x - passage.x, y - passage.y)
+            if room >= 0.999 * roomy or rest < 0.15 * TRAIL:
                 break
+            stride = min(2.0 * stride, 0.9 * rest)  # The axis may bend, which takes the last tenth.
     return count
 
 

@@ -50,7 +50,7 @@ def list_passages(
     if cell_value(view, column, row) == SOLID:
         for out_x, out_y in ((1, 1), (-1, 1), (-1, -1), (1, -1)):
             if not (is_solid(view, column + out_x, row) or is_solid(view, column, row + out_y)):
-                corner = x + 0.5 * out_x, y + 0.5 * out_y
+                corner = x + 0.5 * out_x, y + 0.5 * out_y, 0.0
                 count = _list_from(view, column, row, corner, 0, widths, found, count)
         return count
     index = first_piece(view, column, row)
@@ -62,7 +62,12 @@ def list_passages(
             repeats = sample > 0 and (a == b or (sample == 2 and _is_end(piece, foot)))
             near = max(abs(point[0] - x), abs(point[1] - y)) <= 0.5 + piece.radius
             if near and counts(view, piece) and not repeats:
-                count = _list_from(view, column, row, point, index, widths, found, count)
+                core = point[0], point[1], piece.radius
+                count = _list_from(view, column, row, core, index, widths, found, count)
+        if piece.radius > 1.0 and _is_end(piece, foot) and (dx or dy) and counts(view, piece):
+            scale = piece.radius / length(dx, dy)  # A large circle is an edge too.
+            rim = foot[0] + scale * dx, foot[1] + scale * dy, 0.0
+            count = _list_from(view, column, row, rim, index, widths, found, count)
         index = piece.next
     return count
 
@@ -78,14 +83,16 @@ def _list_from(
     view: MapView,
     home_column: int,
     home_row: int,
-    point: tuple[float, float],
+    point: tuple[float, float, float],
     own: int,
     widths: Widths,
     found: Rows[Passage],
     count: int,
 ) -> int:
-    """From a point on the segment of the piece `own`, or with 0 from a solid cell's corner."""
-    (x, y), thickness = point, view.pieces[own].radius if own else 0.0
+    """From a point and its depth in the piece `own`, or with 0 from a solid cell's corner."""
+    x, y, thickness = point
+    is_on_rim = own != 0 and thickness < view.pieces[own].radius
+    squareness = _SQUARENESS * (_SQUARENESS if is_on_rim else 1.0)  # Both walls may curve away.
     least, most, between_cells = widths
     home_x, home_y, margin = home_column + 0.5, home_row + 0.5, most + 0.5
     first_row, end_row = span(home_y - margin, home_y + margin, view.height)
@@ -119,7 +126,7 @@ def _list_from(
                 if max(away, abs(to_x - column - 0.5), abs(to_y - row - 0.5)) > 0.5 + 1e-9:
                     continue
                 middle_x, middle_y = 0.5 * (from_x + to_x), 0.5 * (from_y + to_y)
-                if _is_clear(view, own, middle_x, middle_y, 0.5 * _SQUARENESS * width):
+                if _is_clear(view, own, middle_x, middle_y, 0.5 * squareness * width):
                     if count < len(found):
                         passage = found[count]
                         passage.x, passage.y, passage.width = middle_x, middle_y, width

@@ -36,6 +36,7 @@ GAMES = [
     ("one_point", 100098),  # Two wedge in a bend, while the back of the queue mills about.
     *[("village", seed) for seed in (0, 4, 8)],
     ("village", 800005),  # A pack spreads into a sharp nook.
+    ("village", 800109),  # One is pushed into a gap that it only just fits.
 ]
 
 
@@ -56,6 +57,11 @@ def test_every_order_ends_in_a_true_arrival(situation, seed):
 def test_every_order_ends_whatever_is_in_its_way(situation, seed):
     outcome = Game(situation, seed).play()
     assert outcome.orders and outcome.faults == 0 and outcome.seconds < 180
+
+
+def test_bodies_that_come_round_a_queue_do_not_wedge_its_door():
+    outcome = Game("one_point", 800041).play()
+    assert outcome.faults == 0 and outcome.seconds < 200
 
 
 def test_a_member_that_goes_round_its_leader_is_not_swapped_back():

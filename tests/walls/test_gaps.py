@@ -1,5 +1,6 @@
 """Every gap that fits, and none that does not. shapely is the judge."""
 
+import esper
 import numpy as np
 import pytest
 import shapely
@@ -9,6 +10,7 @@ from villages import Village, crooked_lane, village
 from wall_support import build, open_map
 
 import ecs_movement as em
+from ecs_movement.testing import fresh_world
 
 pytestmark = pytest.mark.usefixtures("movement_world")
 
@@ -122,3 +124,40 @@ def test_no_sight_line_leads_into_a_gap_that_is_a_little_too_narrow(width, mover
         unit = spawn(em.Body(10, mask=0), em.MoveTarget(335, 290), at=(305, y), mover=mover)
         path, outcome = travel(unit, seconds=9)
         assert outcome == "arrived" and path[:, 1].max() > 319 + width / 2
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_body_that_is_in_a_gap_with_nothing_to_spare_finds_its_way_out(seed):
+    """A crowd can push one in there, though no path leads through."""
+    rng = np.random.default_rng(seed)
+    radius, angle, tree = rng.uniform(6, 20), rng.uniform(0, 2 * np.pi), rng.uniform(30, 120)
+    across = np.array([np.cos(angle), np.sin(angle)])
+    along, centre = across[::-1] * (-1, 1), rng.uniform(460, 500, 2)
+    use(np.zeros((30, 30), bool), 32)
+    for side, is_fence in (1, seed % 3 > 0), (-1, seed % 3 > 1):
+        wall = em.Obstacle.line([-90 * along, 90 * along]) if is_fence else em.Obstacle.circle(tree)
+        offset = side * (1.002 * radius + (0 if is_fence else tree))
+        esper.create_entity(em.Position(*(centre + offset * across)), wall)
+    goal = centre + 400 * across
+    unit = esper.create_entity(em.Position(*centre), em.Speed(200), em.Body(radius))
+    em.move(unit, goal)
+    for _ in range(150):
+        esper.process(1 / 30)
+    assert em.positions([unit])[0] == pytest.approx(goal)
+
+
+@pytest.mark.heavy
+def test_a_gap_that_widens_slowly_beside_a_large_circle_is_found():
+    rng = np.random.default_rng(0)
+    for _ in range(600):
+        radius, angle, pond = rng.uniform(4, 20), rng.uniform(0, 2 * np.pi), rng.uniform(130, 220)
+        across = np.array([np.cos(angle), np.sin(angle)])
+        along, centre = across[::-1] * (-1, 1), rng.uniform(496, 528, 2)
+        with fresh_world():
+            use(np.zeros((32, 32), bool), 32)
+            for side in 1, -1:
+                at = centre + side * (1.051 * radius + pond) * across
+                esper.create_entity(em.Position(*at), em.Obstacle.circle(pond))
+            for side in 1, -1:  # Out of sight, so that it has to search.
+                goal = centre + side * 300 * along + 60 * across
+                assert length_of(em.find_path(centre, goal, body=em.Body(radius))) < 330

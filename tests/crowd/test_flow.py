@@ -33,7 +33,8 @@ pytestmark = pytest.mark.heavy
     ],
 )
 def test_a_scene_is_prompt_and_smooth(scene, seconds, stops, reversals):
-    runs = [play(scene, seed, limit=30) for seed in range(2)]
+    seeds = 12 if scene == "door" else 2  # Its stops vary by more than the bound leaves.
+    runs = [play(scene, seed, limit=30) for seed in range(seeds)]
     means = np.mean([(run.seconds, run.stops, run.reversals) for run in runs], axis=0)
     assert (means <= (seconds, stops, reversals)).all()
     assert runs[0].overlap < 0.1

@@ -134,6 +134,7 @@ def _give_way(
     is_idle = agent.role == RESTING
     waited = donor.stalled if is_idle else tables.progresses[agent.row].waited
     is_due = (donor if is_idle else agent).still_for > LONG_WAIT and waited % LONG_WAIT < dt
+    is_due &= is_idle or agent.yielding  # A queue shares a clock, so both may be due together.
     # Not at once for its own stream, or two in nooks would hand the turn to and fro.
     is_cornered = run == 0.0 and donor.stalled > HOLDUP_TIME and not share_a_goal(agent, donor)
     ahead = donor.effective_priority - 1.0

@@ -31,6 +31,7 @@ GAMES = [
     ("formation", 1100066),  # A vehicle's roll up to its slot would end in a wall.
     ("opposing", 100157),  # A vehicle loses sight of its aim, half way along a long leg.
     ("opposing", 400022),  # Vehicles come to wait across a lane.
+    ("opposing", 2100065),  # Two that are wedged both claim the turn.
     ("one_point", 0),
     ("one_point", 100021),  # A door is narrow for the large bodies, but not for the small.
     ("one_point", 100098),  # Two wedge in a bend, while the back of the queue mills about.

@@ -4,7 +4,7 @@ Distances are world units, time is seconds, and y points up. Angles are radians,
 from +x. Everything acts on the current esper world.
 """
 
-from ecs_movement._crowd.crowd import Body, contacts
+from ecs_movement._crowd.crowd import Body
 from ecs_movement._errors import MovementWarning
 from ecs_movement._fixed_step import FixedStep
 from ecs_movement._formations.commands import create_formation, disband
@@ -12,6 +12,7 @@ from ecs_movement._formations.components import Formation, FormationSlot, Rank
 from ecs_movement._formations.shapes import Box, Column, Custom, Line, Ring, Shape, Wedge
 from ecs_movement._kernels.compiled import compile_all, is_compiled
 from ecs_movement._map_queries.buildings import can_place, distances
+from ecs_movement._map_queries.contacts import contacts, wall_contacts
 from ecs_movement._map_queries.paths import find_path, nearest_free, path_lengths, reachable
 from ecs_movement._map_queries.rays import Hits, raycast
 from ecs_movement._map_queries.remaining import remaining
@@ -23,7 +24,6 @@ from ecs_movement._movers.limits import Speed, TurnRadius, TurnRate
 from ecs_movement._movers.steps import move_forward, turn_towards
 from ecs_movement._navigation.navigator import get_map, set_map
 from ecs_movement._navigation.push import push
-from ecs_movement._navigation.walls import wall_contacts
 from ecs_movement._orders.commands import move, stop
 from ecs_movement._orders.drive import Drive
 from ecs_movement._orders.events import (

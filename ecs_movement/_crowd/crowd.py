@@ -40,16 +40,14 @@ from ecs_movement._crowd.tables import (
     crowd_tables,
 )
 from ecs_movement._crowd.tuning import EARLY_PASSES, EARLY_RATE, MOST_PASSES, PASSES
-from ecs_movement._kernels.records import IntGrid, Ints, Rows, new_rows
+from ecs_movement._kernels.records import Ints, Rows, new_rows
 from ecs_movement._kernels.threads import spread
 from ecs_movement._maps.terrain import TerrainClasses, shares_of, terrain_table
 from ecs_movement._maps.world_map import WorldMap, view_of_tick
 from ecs_movement._movers.tables import FullSpeed
 from ecs_movement._movers.wanted_velocity import write_wanted
-from ecs_movement._navigation.travellers import Transit
 from ecs_movement._orders.progress import ProgressTracker
 from ecs_movement._spatial.index import NeighbourIndex
-from ecs_movement._spatial.pairs import touching_pairs
 from ecs_movement._store.component import Component, Setting
 from ecs_movement._store.feature import Feature
 from ecs_movement._store.store import Store
@@ -59,7 +57,6 @@ from ecs_movement._units.columns import Collider, Command, ContactFilter, Lane
 from ecs_movement._units.pose import Position
 from ecs_movement._units.stages import Stage
 from ecs_movement._units.tiers import Tiers
-from ecs_movement._units.world import synced_store
 from ecs_movement._walls.queries import is_map
 
 _MOST_CLASSES = 12  # Of size. The last takes all the bodies that are smaller still.
@@ -151,20 +148,6 @@ class Body(Component):
             store.feature(TerrainClasses).give(row, None)
         store.table(CrowdState).array[row] = store.table(Rest).array[row] = 0
         store.table(Lane).array[row] = 0
-
-
-def contacts() -> IntGrid:
-    """A (k, 2) array of the bodies that touch, each pair once, ascending.
-
-    Bodies that meet touch when their gap is at most 2% of their two radii. Raises ValueError for
-    over 20 million pairs.
-    """
-    store = synced_store()
-    pairs = touching_pairs(store, Body)
-    if Transit not in store.tables:
-        return pairs
-    in_links = store.identities.array["entity"][store.table(Transit).array["unseen"]]
-    return pairs[~np.isin(pairs, in_links).any(axis=1)]
 
 
 def _marks_for(bodies: int) -> int:

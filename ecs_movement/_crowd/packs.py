@@ -80,9 +80,8 @@ def finds_place(view: MapView, tables: CrowdTables, place: int) -> bool:
 
     no_way = tables.states[agent.row].no_way
     trying = IDLE_DELAY if tables.detours[agent.row].is_bypass else LONG_WAIT
-    inside = agent.way_left <= limit and (
-        unit.goal_radius == 0.0 or no_way or agent.stalled > trying
-    )
+    makes_do = unit.goal_radius == 0.0 or no_way or agent.stalled > trying
+    inside = agent.way_left <= limit and makes_do
     inside = inside and (overtime >= LONG_WAIT or not _blocks_door(view, agent))
     inside |= no_way and limit > 0.0 and agent.way_left <= limit + max(limit, unit.goal_radius)
     over_goal = agent.way_left <= agent.radius and agent.stalled > REACTION_TIME
@@ -149,10 +148,8 @@ def passes_by(tables: CrowdTables, place: int, dt: float) -> bool:
     radii = 2.0 + CRUSH_WIDTH * (abs(state.veer) + min(agent.stalled / MEMORY_TIME, 1.0))
     circle = max(turn_width(unit), circle_when_steered(unit))
     if agent.airborne:  # It flies on until it is as near as it will come.
-        was_nearing = (agent.goal_x - agent.x) * agent.vx + (
-            agent.goal_y - agent.y
-        ) * agent.vy > 0.0
-        circle *= was_nearing and goal_offset(unit)[0] <= 0.0
+        nearing = (agent.goal_x - agent.x) * agent.vx + (agent.goal_y - agent.y) * agent.vy
+        circle *= nearing > 0.0 and goal_offset(unit)[0] <= 0.0
     reach = unit.goal_radius + radii * agent.radius + 0.5 * circle + unit.minimum * dt
     depth = 0.0  # A large body on the point keeps it further off than one of its own size would.
     for slot in range(agent.count if agent.stalled > HOLDUP_TIME else 0):

@@ -11,7 +11,7 @@ from ecs_movement._formations.tables import (
     Anchor,
     FormationTables,
     prefetch_anchor,
-    slot_point,
+    slot_at,
 )
 from ecs_movement._formations.tuning import (
     ABOUT_TURN,
@@ -23,7 +23,7 @@ from ecs_movement._formations.tuning import (
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.prefetch import prefetch
-from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._kernels.records import Ints, Rows, linked
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
@@ -173,12 +173,12 @@ def _must_come_round(unit: Unit, anchor: Anchor, flight: Flight) -> bool:
 def _lag(tables: FormationTables, row: int, pursuing: bool) -> float:
     """How far the members worth waiting for have to go, here and in nested formations."""
     unit, anchor = tables.units[row], tables.anchors[row]
-    lag, at, too_late = 0.0, anchor.first, tables.progresses[row].waited >= PATIENCE
-    while at != NOBODY:
+    lag, too_late = 0.0, tables.progresses[row].waited >= PATIENCE
+    for at in linked(tables.slots, anchor.first):
         member, slot = tables.units[at], tables.slots[at]
         able = member.top_speed > 0.0 and can_stop(member) and not tables.holdups[at].threat
         if is_on_duty(member) and able:
-            x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
+            x, y = slot_at(unit, anchor, slot)
             gap = length(x - member.x, y - member.y)
             out = gap > anchor.elastic_range + SLOT_ROUNDING and slot.state != DISPLACED
             if pursuing:
@@ -191,20 +191,18 @@ def _lag(tables: FormationTables, row: int, pursuing: bool) -> float:
             lag += max(gap, tables.detours[at].length) * (out and not slot.failure)
             if member.awaits_members or not pursuing:
                 lag += tables.anchors[at].lag + ON_TARGET * member.awaits_members
-        at = slot.next
     return lag
 
 
 @inlined
 def _why_none_came(tables: FormationTables, signals: Rows[Signal], anchor: Anchor) -> int:
     """The failure of every member that is on duty; 0 if one has none."""
-    reason, at = 0, anchor.first
-    while at != NOBODY:
+    reason = 0
+    for at in linked(tables.slots, anchor.first):
         if is_on_duty(tables.units[at]) and tables.units[at].top_speed > 0.0:
             reason = tables.slots[at].failure or signals[at].stranded
             if not reason:
                 break
-        at = tables.slots[at].next
     return reason
 
 

@@ -11,9 +11,8 @@ from ecs_movement._formations.tuning import MOST_CRAMPED, SQUEEZED_SPACING
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import Floats, Ints, Points, Rows, new_rows
+from ecs_movement._kernels.records import Floats, Ints, Points, Rows, linked, new_rows
 from ecs_movement._navigation.tuning import SIGHT_LINE
-from ecs_movement._store.identity import NOBODY
 from ecs_movement._walls.queries import fits, sees, view_to_plan
 from ecs_movement._walls.vacancies import (
     USUAL_REACH,
@@ -53,16 +52,16 @@ def _list_places(
 ) -> int:
     """List a formation's slots by index, and mark those that can stay. Returns how many."""
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
-    cos, sin, count, at = anchor.facing_x, anchor.facing_y, 0, anchor.first
+    cos, sin, count = anchor.facing_x, anchor.facing_y, 0
     needs_sight = not in_files and fits(view, unit.x, unit.y, radius)  # A wall may be built on it.
-    while at != NOBODY:
+    for at in linked(tables.slots, anchor.first):
         slot, home = tables.slots[at], tables.places[at]
         while count <= slot.index:  # The game may have left some empty.
             places[count].radius, places[count].joined, places[count].taken = 0.0, False, False
             count += 1
         ahead, left = (slot.ahead, slot.left) if in_files else (home.home_ahead, home.home_left)
         x, y = unit.x + ahead * cos - left * sin, unit.y + ahead * sin + left * cos
-        place, at = places[slot.index], slot.next
+        place = places[slot.index]
         place.x, place.y, place.radius, place.taken = x, y, radius, fits(view, x, y, radius)
         place.joined = place.taken and (
             not needs_sight or sees(view, unit.x, unit.y, x, y, SIGHT_LINE * radius)
@@ -88,17 +87,12 @@ def _move_the_rest(
     for index in range(count):
         place = places[index]
         if place.radius > 0.0 and not place.taken:
-            dx, dy, disc = (
-                anchor[0] - place.x,
-                anchor[1] - place.y,
-                (place.x, place.y, place.radius),
-            )
+            dx, dy = anchor[0] - place.x, anchor[1] - place.y
             # From behind a wall, it may have to go as far as the other side of the anchor.
             reach = max(USUAL_REACH * place.radius, 0.0 if place.joined else 2.0 * length(dx, dy))
             near = places, max(index - MOST_CRAMPED, 0), min(index + MOST_CRAMPED, count)
-            x, y = nearest_vacancy(
-                view, near, anchor, disc, 0.5 * spacing, trig.atan2(dy, dx), reach
-            )
+            disc, angle = (place.x, place.y, place.radius), trig.atan2(dy, dx)
+            x, y = nearest_vacancy(view, near, anchor, disc, 0.5 * spacing, angle, reach)
             if not math.isnan(x):
                 place.x, place.y = x, y
             elif not place.joined:
@@ -127,22 +121,22 @@ def displace_slots(
         anchor = tables.anchors[row]
         if anchor.files or anchor.ticks_unassigned or anchor.cramped == anchor.displaced:
             continue
-        anchor.displaced, at = anchor.cramped, anchor.first
+        anchor.displaced = anchor.cramped
         if anchor.cramped:
             make_room(view_to_plan(map_view, tables.colliders[row]), tables, row, places)
-        while at != NOBODY and not anchor.cramped:
+            continue
+        for at in linked(tables.slots, anchor.first):
             slot, home = tables.slots[at], tables.places[at]
-            slot.ahead, slot.left, at = home.home_ahead, home.home_left, slot.next
+            slot.ahead, slot.left = home.home_ahead, home.home_left
 
 
 @helper
 def make_room(view: MapView, tables: FormationTables, row: int, places: Rows[Place]) -> None:
     unit, anchor = tables.units[row], tables.anchors[row]
-    count, at = _list_places(view, tables, row, places, anchor.files > 0), anchor.first
+    count = _list_places(view, tables, row, places, anchor.files > 0)
     origin = unit.x, unit.y, tables.colliders[row].radius
     _move_the_rest(view, places, count, origin, least_spacing(anchor))
-    while at != NOBODY:
+    for at in linked(tables.slots, anchor.first):
         slot = tables.slots[at]
         dx, dy = places[slot.index].x - unit.x, places[slot.index].y - unit.y
         slot.ahead, slot.left = in_frame(dx, dy, anchor.facing_x, anchor.facing_y)
-        at = slot.next

@@ -14,7 +14,7 @@ from ecs_movement._formations.displacement import make_room, mostly_fits
 from ecs_movement._formations.group_limits import can_march, least_spacing
 from ecs_movement._formations.slots import stand
 from ecs_movement._formations.station_keeping import follow_slot
-from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables, Point, slot_point
+from ecs_movement._formations.tables import Anchor, FilePlace, FormationTables, Point, slot_at
 from ecs_movement._formations.tuning import (
     FILE_SPACING,
     LONG_TICK,
@@ -28,7 +28,7 @@ from ecs_movement._formations.tuning import (
 )
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._kernels.records import Ints, Rows, linked
 from ecs_movement._movers.abilities import is_on_duty, is_placed
 from ecs_movement._movers.motion import is_at_goal
 from ecs_movement._navigation.tuning import SIGHT_LINE
@@ -74,26 +74,23 @@ def look_for_room(
 
 @inlined
 def _is_buried(view: MapView, tables: FormationTables, row: int) -> bool:
-    unit, anchor, at = tables.units[row], tables.anchors[row], tables.anchors[row].first
-    while at != NOBODY:
-        x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, tables.slots[at])
+    for at in linked(tables.slots, tables.anchors[row].first):
+        x, y = slot_at(tables.units[row], tables.anchors[row], tables.slots[at])
         if not fits(view, x, y, tables.colliders[row].path_radius):
-            break
-        at = tables.slots[at].next
-    return at != NOBODY
+            return True
+    return False
 
 
 @inlined
 def _choose_files(view: MapView, tables: FormationTables, row: int, places: Rows[Place]) -> int:
     """How many abreast; 0 for the formation's own shape."""
     unit, anchor, collider = tables.units[row], tables.anchors[row], tables.colliders[row]
-    radius, width, nested_extent, top_speed = collider.path_radius, 0.0, 0.0, 0.0
-    members, at = 0, anchor.first
-    while at != NOBODY:
+    radius, width, nested_extent, top_speed, members = collider.path_radius, 0.0, 0.0, 0.0, 0
+    for at in linked(tables.slots, anchor.first):
         width = max(width, abs(tables.places[at].home_left))
         nested_extent = max(nested_extent, tables.anchors[at].extent)
         top_speed = max(top_speed, tables.units[at].top_speed)
-        members, at = members + 1, tables.slots[at].next
+        members += 1
     if radius == 0.0 or members == 0 or not is_map(view):
         anchor.cramped = False
         return 0
@@ -117,9 +114,7 @@ def _choose_files(view: MapView, tables: FormationTables, row: int, places: Rows
     anchor.cramped = halted and not shape_fits and members <= MOST_CRAMPED
     anchor.cramped = anchor.cramped and (stays_cramped or mostly_fits(view, tables, row, places))
     shape_fits |= anchor.cramped
-    most = min(
-        int(min(2.0 * width / anchor.file_spacing, 1e4)) + 1, int(_WIDEST * math.sqrt(members))
-    )
+    most = int(min(2.0 * width / anchor.file_spacing + 1.0, _WIDEST * math.sqrt(members)))
     span = (most - 1) * anchor.file_spacing
     left, right = _room_ahead(view, (unit.x, unit.y), (dir_x, dir_y), look, span, radius)
     anchor.room_left, anchor.room_right = left, right
@@ -148,15 +143,14 @@ def _between_files(anchor: Anchor, radius: float) -> float:
 def _shape_fits(view: MapView, tables: FormationTables, row: int, dx: float, dy: float) -> bool:
     """Whether each slot of the shape is in the anchor's sight, and free to move by (dx, dy)."""
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
-    cos, sin, at = anchor.facing_x, anchor.facing_y, anchor.first
-    while at != NOBODY:
+    cos, sin = anchor.facing_x, anchor.facing_y
+    for at in linked(tables.slots, anchor.first):
         ahead, left = tables.places[at].home_ahead, tables.places[at].home_left
         x, y = ahead * cos - left * sin, ahead * sin + left * cos
         if cast(view, unit.x, unit.y, x, y, radius)[0] < 1.0:
             return False
         if cast(view, unit.x + x, unit.y + y, dx, dy, radius)[0] < 1.0:
             return False
-        at = tables.slots[at].next
     return True
 
 

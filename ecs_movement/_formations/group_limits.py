@@ -15,7 +15,7 @@ from ecs_movement._formations.tuning import (
 )
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import IntGrid, Ints, Rows
+from ecs_movement._kernels.records import IntGrid, Ints, Rows, linked
 from ecs_movement._maps.terrain import WORD_BITS, OwnTerrain
 from ecs_movement._movers.abilities import (
     can_pivot,
@@ -31,8 +31,7 @@ from ecs_movement._movers.abilities import (
 from ecs_movement._movers.motion import goal_offset
 from ecs_movement._movers.tables import Flight
 from ecs_movement._navigation.tables import UNORDERED, PathState
-from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import DRIVE, Unit, has_own_goal
+from ecs_movement._units.columns import DRIVE, Collider, Unit, has_own_goal
 
 _SWING = 1.5  # Of its depth: how much wider a formation turns, for the slots that swing out.
 
@@ -67,14 +66,12 @@ def turn_radius_of(member: Unit, flight: Flight) -> float:
 @inlined
 def find_limits(tables: FormationTables, row: int, has_bodies: bool) -> None:
     """Find the members' limits, and widen the anchor's path to suit them."""
-    units, slots, flights, colliders = tables.units, tables.slots, tables.flights, tables.colliders
-    anchor = tables.anchors[row]
+    anchor, flights, colliders = tables.anchors[row], tables.flights, tables.colliders
     slowest = acceleration = braking = rate = math.inf
     minimum = radius = widest = 0.0
     all_aircraft, anchor.inertia = True, False
-    at = anchor.first
-    while at != NOBODY:
-        member, slot = units[at], slots[at]
+    for at in linked(tables.slots, anchor.first):
+        member = tables.units[at]
         if is_on_duty(member) and member.top_speed > 0.0:
             slowest = min(slowest, member.top_speed)
             acceleration = min(acceleration, member.acceleration)
@@ -89,7 +86,6 @@ def find_limits(tables: FormationTables, row: int, has_bodies: bool) -> None:
         if has_bodies:
             collider = colliders[at]
             widest = max(widest, collider.path_radius, 0.0 if collider.flying else collider.radius)
-        at = slot.next
     anchor.slowest = slowest = 0.0 if slowest == math.inf else slowest
     anchor.acceleration = max(AGILITY * acceleration, SMALLEST)
     anchor.braking = max(AGILITY * braking, SMALLEST)
@@ -175,13 +171,14 @@ def gather_classes(
 ) -> None:
     """For each anchor, set a bit for each terrain class among its bodies. Nested ones go first."""
     for row in rows:
-        at, member = tables.anchors[row].first, row
-        while True:
-            walks = tables.colliders[member].radius > 0.0 and not tables.colliders[member].flying
+        _add_own_class(tables.colliders[row], own_terrains[row], classes[row])
+        for at in linked(tables.slots, tables.anchors[row].first):
+            _add_own_class(tables.colliders[at], own_terrains[at], classes[row])
             for word in range(classes.shape[1]):
-                classes[row, word] |= classes[member, word]
-            word, bit = divmod(int(own_terrains[member].terrain_class), WORD_BITS)
-            classes[row, word] |= int(walks) << bit
-            if at == NOBODY:
-                break
-            at, member = tables.slots[at].next, at
+                classes[row, word] |= classes[at, word]
+
+
+@inlined
+def _add_own_class(body: Collider, own: OwnTerrain, bits: Ints) -> None:
+    word, bit = divmod(int(own.terrain_class), WORD_BITS)
+    bits[word] |= int(body.radius > 0.0 and not body.flying) << bit

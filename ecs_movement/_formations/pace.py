@@ -12,7 +12,7 @@ from ecs_movement._formations.group_limits import (
     widen_turns,
 )
 from ecs_movement._formations.station_keeping import stall
-from ecs_movement._formations.tables import Anchor, FormationTables, prefetch_anchor, slot_point
+from ecs_movement._formations.tables import Anchor, FormationTables, prefetch_anchor, slot_at
 from ecs_movement._formations.tuning import (
     CATCH_UP_TIME,
     LEAST_PACE,
@@ -23,10 +23,9 @@ from ecs_movement._formations.tuning import (
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import prefetch
-from ecs_movement._kernels.records import Ints
+from ecs_movement._kernels.records import Ints, linked
 from ecs_movement._movers.abilities import can_pivot, is_on_duty, is_self_propelled
 from ecs_movement._movers.tables import Flight
-from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import ON_TARGET, Unit
 from ecs_movement._units.relations import placed_row
 
@@ -74,11 +73,11 @@ def _pace_for_members(
     tables: FormationTables, unit: Unit, anchor: Anchor, may_slip: bool, dt: float
 ) -> float:
     """The speed at which its worst straggler can catch up, and it runs into no formation ahead."""
-    pace, waiting, at = anchor.slowest, 0.0, anchor.first
-    while at != NOBODY:
+    pace, waiting = anchor.slowest, 0.0
+    for at in linked(tables.slots, anchor.first):
         member, slot = tables.units[at], tables.slots[at]
         if is_on_duty(member) and member.top_speed > 0.0:
-            slot_x, slot_y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
+            slot_x, slot_y = slot_at(unit, anchor, slot)
             gap_x, gap_y = slot_x - member.x, slot_y - member.y
             able = min(member.top_speed, member.speed_cap)  # A nested anchor has its own cap.
             if gap_x * gap_x + gap_y * gap_y > SLOT_ROUNDING * SLOT_ROUNDING:
@@ -89,7 +88,6 @@ def _pace_for_members(
                 pace = able
             if tables.colliders[at].radius > 0.0:
                 waiting = max(waiting, tables.crowd[at].waiting)
-        at = slot.next
     if may_slip and anchor.minimum > ONE_SPEED * anchor.slowest:
         _slip_back(unit, anchor, pace, dt)
     spare = anchor.slowest - anchor.minimum

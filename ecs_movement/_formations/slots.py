@@ -18,6 +18,7 @@ from ecs_movement._formations.tables import (
     FormationTables,
     Slot,
     prefetch_anchor,
+    slot_at,
     slot_point,
 )
 from ecs_movement._formations.tuning import LONG_TICK, MOST_SETBACKS, SLOT_ROUNDING
@@ -25,7 +26,7 @@ from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, prefetch
-from ecs_movement._kernels.records import Ints, Rows
+from ecs_movement._kernels.records import Ints, Rows, linked
 from ecs_movement._movers.abilities import (
     can_stop,
     has_inertia,
@@ -34,7 +35,6 @@ from ecs_movement._movers.abilities import (
     is_placed,
     turns_at_once,
 )
-from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import IDLE, ON_TARGET, Unit, has_own_goal, keeps_station
 
 
@@ -73,12 +73,12 @@ def _march(
     # On an order, a linear anchor takes a corner at once, whatever its momentum.
     snaps = has_momentum and turns_at_once(unit) and has_own_goal(unit) and not has_inertia(unit)
     steady = unit.tier > 0 and anchor.step > 0.0 and not has_momentum
-    all_in_step, rate, at = True, 1.0 / dt, anchor.first
-    while at != NOBODY:
+    all_in_step, rate = True, 1.0 / dt
+    for at in linked(tables.slots, anchor.first):
         prefetch(tables.units, at + 4 * AHEAD)  # Members are mostly made one after another.
         member, slot, command = tables.units[at], tables.slots[at], tables.commands[at]
         was_x, was_y = slot_point(from_x, from_y, anchor.was_facing_x, anchor.was_facing_y, slot)
-        x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
+        x, y = slot_at(unit, anchor, slot)
         in_step = squared(was_x - member.x) + squared(was_y - member.y) <= squared(SLOT_ROUNDING)
         in_step &= (member.speed_cap == math.inf) & (slot.state == MARCHING) & (not slot.lagging)
         if not is_on_duty(member):
@@ -90,16 +90,15 @@ def _march(
         else:
             follow_slot(tables, at, anchor, (x, y), ((x - was_x) * rate, (y - was_y) * rate), dt)
             command.snaps = snaps and not slot.lagging and tables.colliders[at].radius == 0.0
-        all_in_step, at = all_in_step & in_step, slot.next
+        all_in_step &= in_step
     return all_in_step
 
 
 @helper
 def stand(tables: FormationTables, row: int) -> None:
     """Send each member to its slot, which stands still, or leave it be."""
-    anchor, at = tables.anchors[row], tables.anchors[row].first
-    intruded, in_place = 0, True
-    while at != NOBODY:
+    anchor, intruded, in_place = tables.anchors[row], 0, True
+    for at in linked(tables.slots, anchor.first):
         slot, holdup = tables.slots[at], tables.holdups[at]
         if is_on_duty(tables.units[at]):
             go_to_slot(tables, at, row)
@@ -110,32 +109,26 @@ def stand(tables: FormationTables, row: int) -> None:
                 anchor.unsettled |= not waits_for_way(tables, at)
             intruded += slot.state == DISPLACED and tables.crowd[at].intruded
             in_place &= slot.state == SETTLED
-        at = slot.next
     if in_place:
         anchor.intruded = anchor.setbacks = 0
     anchor.intruded = max(anchor.intruded, intruded)
     if 2 * intruded < anchor.intruded and anchor.setbacks < MOST_SETBACKS:
-        _try_again(tables, row)
-
-
-@inlined
-def _try_again(tables: FormationTables, row: int) -> None:
-    """The outsiders have gone, so the members that they displaced make for their slots."""
-    anchor, at = tables.anchors[row], tables.anchors[row].first
-    anchor.intruded, anchor.setbacks, tables.progresses[row].waited = 0, anchor.setbacks + 1, 0.0
-    while at != NOBODY:
-        slot = tables.slots[at]
-        slot.state, at = WALKING if slot.state == DISPLACED else slot.state, slot.next
+        # The outsiders have gone, so the members that they displaced make for their slots.
+        anchor.intruded, anchor.setbacks, tables.progresses[row].waited = (
+            0,
+            anchor.setbacks + 1,
+            0.0,
+        )
+        for at in linked(tables.slots, anchor.first):
+            if tables.slots[at].state == DISPLACED:
+                tables.slots[at].state = WALKING
 
 
 @inlined
 def _excuse_absentees(tables: FormationTables, anchor: Anchor, everyone: bool) -> None:
-    at = anchor.first
-    while at != NOBODY:
-        member, slot = tables.units[at], tables.slots[at]
-        if everyone or not is_on_duty(member):
-            _excuse(member, slot)
-        at = slot.next
+    for at in linked(tables.slots, anchor.first):
+        if everyone or not is_on_duty(tables.units[at]):
+            _excuse(tables.units[at], tables.slots[at])
 
 
 @inlined

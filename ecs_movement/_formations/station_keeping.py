@@ -24,7 +24,7 @@ from ecs_movement._formations.tables import (
     FormationTables,
     Point,
     Slot,
-    slot_point,
+    slot_at,
 )
 from ecs_movement._formations.tuning import (
     CLOSING_GAIN,
@@ -38,6 +38,7 @@ from ecs_movement._formations.tuning import (
 )
 from ecs_movement._geometry.plane import capped, in_frame, length
 from ecs_movement._kernels.compiled import helper, inlined
+from ecs_movement._kernels.records import linked
 from ecs_movement._movers.abilities import (
     can_pivot,
     can_stop,
@@ -48,7 +49,6 @@ from ecs_movement._movers.abilities import (
 )
 from ecs_movement._navigation.tuning import IN_LINE
 from ecs_movement._orders.progress import PATIENCE, Progress
-from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import (
     BLOCKED,
     IDLE,
@@ -75,11 +75,9 @@ def _closing_speed(member: Unit, gap: float, gain: float, dt: float) -> float:
     """How fast to close a gap, on top of the slot's own speed, without overshooting."""
     speed = min(gap / dt, gain * gap + SPARE_PACE * member.top_speed)
     agility = min(member.acceleration, member.braking)
-    return (
-        speed
-        if agility == math.inf
-        else min(speed, math.sqrt(2.0 * _CLOSING_BRAKES * agility * gap))
-    )
+    if agility == math.inf:
+        return speed
+    return min(speed, math.sqrt(2.0 * _CLOSING_BRAKES * agility * gap))
 
 
 @helper
@@ -152,13 +150,8 @@ def follow_slot(
 def go_to_slot(tables: FormationTables, at: int, row: int) -> None:
     """Go to a slot that stands still, or stay put. `row` is the anchor's."""
     member, slot, progress = tables.units[at], tables.slots[at], tables.progresses[at]
-    unit, anchor, has_body = (
-        tables.units[row],
-        tables.anchors[row],
-        tables.colliders[at].radius > 0.0,
-    )
-    x, y = slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
-    state = WALKING
+    anchor, has_body, state = tables.anchors[row], tables.colliders[at].radius > 0.0, WALKING
+    x, y = slot_at(tables.units[row], anchor, slot)
     if can_stop(member):
         gives_up = progress.verdict != 0 or (has_body and stall(member, progress) >= NEAR_ENOUGH)
         state = _next_state(member, slot, gives_up, anchor, x, y)
@@ -247,10 +240,9 @@ def _is_shut_out(tables: FormationTables, at: int, row: int, x: float, y: float)
     in_vain &= (progress.stalled > 0.0 or is_close) and not waits_for_way(tables, at)
     if not (progress.verdict == STOPPED_SHORT or (in_vain and not unit.awaits_members)):
         return False
-    reach, mate = 0.0, tables.anchors[row].first  # It must be among its mates.
-    while mate != NOBODY:
-        slot = tables.slots[mate]
-        reach, mate = max(reach, length(slot.ahead, slot.left)), slot.next
+    reach = 0.0  # It must be among its mates.
+    for mate in linked(tables.slots, tables.anchors[row].first):
+        reach = max(reach, length(tables.slots[mate].ahead, tables.slots[mate].left))
     return length(member.x - unit.x, member.y - unit.y) <= 2.0 * reach + turn_width(member)
 
 

@@ -16,12 +16,12 @@ from ecs_movement._formations.tables import (
     FormationTables,
     Slot,
     SlotChoice,
-    slot_point,
+    slot_at,
 )
 from ecs_movement._formations.tuning import MOST_SWAP_PAIRS, SWAP_ROUND
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
-from ecs_movement._kernels.records import Ints, Record, Rows
+from ecs_movement._kernels.records import Ints, Record, Rows, linked
 from ecs_movement._movers.abilities import is_on_duty
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import ON_TARGET, Collider
@@ -53,11 +53,11 @@ def swap_slots(
         fixed = anchor.always_wheels or anchor.ticks_unassigned > 0
         if fixed or not _has_lagging_body(anchor, slots, colliders):
             continue
-        count, at, cos, sin = 0, anchor.first, anchor.facing_x, anchor.facing_y
-        while at != NOBODY:
+        count = 0
+        for at in linked(slots, anchor.first):
             one, member = candidates[count], units[at]
             one.row, one.x, one.y, one.rank = at, member.x, member.y, choices[at].rank
-            one.slot_x, one.slot_y = slot_point(unit.x, unit.y, cos, sin, slots[at])
+            one.slot_x, one.slot_y = slot_at(unit, anchor, slots[at])
             one.free = is_on_duty(member) and member.top_speed > 0.0 and not choices[at].pinned
             one.free &= slots[at].lagging or slots[at].state != DISPLACED
             detour = tables.detours[at]
@@ -68,7 +68,7 @@ def swap_slots(
                 scale, one.free = detour.length / max(speed, ON_TARGET), one.free and speed > 0.0
                 one.reach = detour.to_aim + CRUSH_WIDTH * colliders[at].radius
                 one.slot_x, one.slot_y = one.x + scale * detour.vx, one.y + scale * detour.vy
-            count, at = count + 1, slots[at].next
+            count += 1
 
         turns = int(count * min(dt / SWAP_ROUND, 1.0)) + 1
         for _ in range(min(turns, count, MOST_SWAP_PAIRS // count)):
@@ -87,10 +87,10 @@ def swap_slots(
 
 @inlined
 def _has_lagging_body(anchor: Anchor, slots: Rows[Slot], colliders: Rows[Collider]) -> bool:
-    at = anchor.first
-    while at != NOBODY and not (slots[at].lagging and colliders[at].radius > 0.0):
-        at = slots[at].next
-    return at != NOBODY
+    for at in linked(slots, anchor.first):
+        if slots[at].lagging and colliders[at].radius > 0.0:
+            return True
+    return False
 
 
 @inlined

@@ -151,6 +151,11 @@ def slot_point(x: float, y: float, cos: float, sin: float, slot: Slot) -> tuple[
 
 
 @inlined
+def slot_at(unit: Unit, anchor: Anchor, slot: Slot) -> Point:
+    return slot_point(unit.x, unit.y, anchor.facing_x, anchor.facing_y, slot)
+
+
+@inlined
 def prefetch_anchor(tables: FormationTables, rows: Ints, place: int) -> int:
     """Anchors' rows lie far apart, among their members'. Returns the one that is asked for."""
     row: int = rows[min(place + AHEAD, len(rows) - 1)]

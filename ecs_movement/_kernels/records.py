@@ -1,5 +1,6 @@
 """Records: one declaration serves numpy, numba, the type checker and saves."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Generic, TypeVar, cast, get_args
 
@@ -102,6 +103,13 @@ def grown(rows: Rows[R], count: int) -> Rows[R]:
     new = np.zeros(count, old.dtype)
     new.view(np.uint8)[: old.nbytes] = old.view(np.uint8)
     return cast(Rows[R], new)
+
+
+def linked(rows: Rows[Any], first: int) -> Iterator[int]:
+    """The rows of a list that runs through each record's `next`, and ends with a negative one."""
+    while first >= 0:
+        row, first = first, rows[first].next
+        yield row
 
 
 def scratch(record: type[R]) -> R:

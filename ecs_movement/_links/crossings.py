@@ -17,7 +17,7 @@ from ecs_movement._formations.tables import Anchor, Slot
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.records import Flags, Ints, Rows, new_rows
+from ecs_movement._kernels.records import Flags, Ints, Rows, linked, new_rows
 from ecs_movement._maps.links import Links, LinkWay
 from ecs_movement._maps.world_map import view_of_tick
 from ecs_movement._movers.abilities import is_placed, turn_width
@@ -126,11 +126,10 @@ def _gather_parties(
     parties: Rows[Party],
 ) -> None:
     for row in rows:
-        party, at = parties[row], anchors[row].first
-        while at != NOBODY:
+        party = parties[row]
+        for at in linked(slots, anchors[row].first):
             lacking, having = party.lacking | parties[at].lacking, party.having | parties[at].having
             party.lacking, party.having = add_body(lacking, having, colliders[at], filters[at])
-            at = slots[at].next
 
 
 @kernel

@@ -1,7 +1,5 @@
 """Keeps ground bodies out of walls, whatever moved them."""
 
-import numpy as np
-
 from ecs_movement._geometry.plane import capped, length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.prefetch import NEXT, prefetch
@@ -19,25 +17,9 @@ from ecs_movement._units.columns import (
     WallContact,
     has_goal,
 )
-from ecs_movement._units.world import synced_store
 from ecs_movement._walls.queries import cast, fits, room_at, slide, solid_radius, view_to_move
 from ecs_movement._walls.sight import LENIENCE
 from ecs_movement._walls.view import MapView, view_for
-
-
-def wall_contacts() -> tuple[Ints, Points, Ints]:
-    """The bodies that a wall stopped in the last tick, ascending: `(entities, normals, obstacles)`.
-
-    Each normal is a unit vector out of the first wall that the body met. Its obstacle is that
-    wall's entity, or 0 for the level's own.
-    """
-    store = synced_store()
-    contacts, entities = store.table(WallContact).array, store.identities.array["entity"]
-    touching = (contacts["normal_x"] != 0.0) | (contacts["normal_y"] != 0.0)
-    rows = np.flatnonzero(touching & (store.table(Collider).array["radius"] > 0.0))
-    rows = rows[np.argsort(entities[rows], kind="stable")]
-    normals = np.column_stack([contacts["normal_x"][rows], contacts["normal_y"][rows]])
-    return entities[rows], normals, contacts["owner"][rows]
 
 
 @kernel

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import RefType, iternext_impl
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
-from numba.extending import lower_builtin, typeof_impl
+from numba.extending import lower_builtin, models, register_model, typeof_impl
 from numba.np.arrayobj import getitem_arraynd_intp
 
 from ecs_movement._kernels.prefetch import prefetch
-from ecs_movement._kernels.records import RecordType, scratch
+from ecs_movement._kernels.records import RecordType, linked, scratch
 
 _CACHE_LINE = 64
 
@@ -91,6 +92,38 @@ def _scratch(call: Call) -> Any:
         address = call.builder.alloca(call.context.get_data_type(call.kinds[0].dtype))
     address.align = 32
     return address
+
+
+class _LinkedType(types.SimpleIteratorType):  # type: ignore[misc]
+    def __init__(self, table: Any) -> None:
+        self.parts = types.Tuple([table, types.CPointer(types.int64)])  # And the row to come.
+        super().__init__(f"Linked({table})", types.int64)
+
+
+@register_model(_LinkedType)
+class _LinkedModel(models.TupleModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _LinkedType) -> None:
+        super().__init__(manager, kind.parts)
+
+
+@instruction(linked, lambda table, _: _LinkedType(table))
+def _linked(call: Call) -> Any:
+    first = call.context.cast(call.builder, call.values[1], call.kinds[1], types.int64)
+    parts = call.values[0], cgutils.alloca_once_value(call.builder, first)
+    return call.context.make_tuple(call.builder, _LinkedType(call.kinds[0]).parts, parts)
+
+
+@lower_builtin("iternext", _LinkedType)  # type: ignore[untyped-decorator]
+@iternext_impl(RefType.UNTRACKED)  # type: ignore[untyped-decorator]
+def _next_linked(context: Any, builder: Any, typed: Any, values: Any, result: Any) -> None:
+    kinds, parts = typed.args[0].parts, cgutils.unpack_tuple(builder, values[0], 2)
+    row, record = builder.load(parts[1]), kinds[0].dtype
+    result.set_valid(goes_on := builder.icmp_signed(">=", row, row.type(0)))
+    with builder.if_then(goes_on):
+        address = address_of(Call(context, builder, kinds, parts), 0, row)
+        after = context.get_getattr(record, "next")(context, builder, record, address, "next")
+        builder.store(context.cast(builder, after, record.typeof("next"), types.int64), parts[1])
+        result.yield_(row)
 
 
 @lower_builtin(operator.getitem, types.Array, types.Integer)  # type: ignore[untyped-decorator]

@@ -32,7 +32,9 @@ class Target(NamedTuple):
 
 # No variant has fused multiply-add, which rounds differently.
 # Few machines still need the plain one, so it is not worth a longer install for everyone.
-_X86 = Processor("plain", "x86-64", effort=1), Processor("wide", "x86-64", "+avx2,+bmi,+bmi2")
+# The few with AVX2 that lack `prefetchw` pass over it.
+_WIDE = Processor("wide", "x86-64", "+avx2,+bmi,+bmi2,+prfchw")
+_X86 = Processor("plain", "x86-64", effort=1), _WIDE
 _ARM = (Processor("plain", "generic", "+neon"),)
 # Not relaxed SIMD, whose results depend on the processor under the browser.
 _WASM = (Processor("plain", "generic", "+simd128,+nontrapping-fptoint,+bulk-memory"),)

@@ -126,6 +126,7 @@ def fill_agents(
         soon = first + places[min(member + NEXT, stop - 1)]
         prefetch(tables.agents, soon)
         prefetch(discs, soon)
+        prefetch(tables.states, rows[min(member + NEXT, stop - 1)])
         row, place = rows[member], first + places[member]
         agent, unit, state = tables.agents[place], tables.units[row], tables.states[row]
         collider, detour, chase = tables.colliders[row], tables.detours[row], tables.chases[row]

@@ -50,7 +50,7 @@ from ecs_movement._crowd.yielding import choose_way
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.lanes import lowest_bit
-from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
+from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch, prefetch_shared
 from ecs_movement._kernels.records import scratch
 from ecs_movement._movers.abilities import can_pivot, tightest_circle, turns_at_once
 from ecs_movement._movers.patterns import flies_pattern
@@ -80,7 +80,7 @@ def avoid(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTabl
         prefetch(tables.states, soon)
         prefetch(agents, place + FAR_AHEAD)
         if is_map(map_view):
-            prefetch(tables.walls, soon)
+            prefetch_shared(tables.walls, soon)
         agent = agents[place]
         if not agent.due:
             continue

@@ -30,7 +30,7 @@ from ecs_movement._geometry.plane import capped, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.prefetch import AHEAD, prefetch
+from ecs_movement._kernels.prefetch import AHEAD, prefetch_shared
 from ecs_movement._kernels.records import Rows
 from ecs_movement._movers.abilities import can_stop
 from ecs_movement._movers.motion import keep_in_bounds, meet_wall
@@ -60,7 +60,7 @@ def read_moves(start: int, stop: int, dt: float, tables: CrowdTables, discs: Row
     """
     furthest = 0.0
     for place in range(max(start, 0), stop):
-        prefetch(tables.units, discs[min(place + 2 * AHEAD, stop - 1)].row)
+        prefetch_shared(tables.units, discs[min(place + 2 * AHEAD, stop - 1)].row)
         disc = discs[place]
         unit = tables.units[disc.row]
         moved = abs(unit.x - disc.x) + abs(unit.y - disc.y)

@@ -13,7 +13,7 @@ from ecs_movement._crowd.veering import go_together
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import inlined, kernel
-from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch
+from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch, prefetch_shared
 from ecs_movement._movers.motion import is_at_goal
 from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.waypoints import has_next_waypoint
@@ -27,11 +27,11 @@ from ecs_movement._walls.view import MapView
 def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTables) -> None:
     for place in range(start, stop):
         soon = tables.agents[min(place + 4 * AHEAD, stop - 1)].row
-        prefetch(tables.units, soon)
+        prefetch_shared(tables.units, soon)
         prefetch(tables.states, soon)
         prefetch(tables.holdups, soon)
-        prefetch(tables.signals, soon)
-        prefetch(tables.progresses, soon)
+        prefetch_shared(tables.signals, soon)
+        prefetch_shared(tables.progresses, soon)
         prefetch(tables.agents, place + FAR_AHEAD)
         agent = tables.agents[place]
         row = agent.row

@@ -22,7 +22,7 @@ from ecs_movement._formations.tuning import (
 )
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import inlined, kernel
-from ecs_movement._kernels.prefetch import prefetch
+from ecs_movement._kernels.prefetch import prefetch, prefetch_shared
 from ecs_movement._kernels.records import Ints, Rows, linked
 from ecs_movement._movers.abilities import (
     can_pivot,
@@ -76,10 +76,10 @@ def review(
     """
     for place in range(start, stop):
         row, soon, busy[place] = rows[place], prefetch_anchor(tables, rows, place), False
-        prefetch(identities, soon)
+        prefetch_shared(identities, soon)
         prefetch(signals, soon)
         prefetch(tables.holdups, soon)
-        prefetch(tables.parents, soon)
+        prefetch_shared(tables.parents, soon)
         unit, anchor = tables.units[row], tables.anchors[row]
         anchor.turns_about = anchor.needs_fitting = anchor.has_failures = False
         unit.awaits_members = False

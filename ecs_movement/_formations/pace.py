@@ -22,7 +22,7 @@ from ecs_movement._formations.tuning import (
 )
 from ecs_movement._geometry.plane import in_frame, length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.prefetch import prefetch
+from ecs_movement._kernels.prefetch import prefetch_shared
 from ecs_movement._kernels.records import Ints, linked
 from ecs_movement._movers.abilities import can_pivot, is_on_duty, is_self_propelled
 from ecs_movement._movers.tables import Flight
@@ -44,7 +44,7 @@ def set_pace(
     """`rows` are anchors that are about to move. None is a member of another."""
     for place in range(start, stop):
         row = rows[place]
-        prefetch(tables.parents, prefetch_anchor(tables, rows, place))
+        prefetch_shared(tables.parents, prefetch_anchor(tables, rows, place))
         unit, anchor, flight = tables.units[row], tables.anchors[row], tables.flights[row]
         if not can_march(unit, anchor):
             continue

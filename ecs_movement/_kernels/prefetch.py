@@ -14,7 +14,15 @@ NEXT = 12  # In a loop by row, over more tables than the processor's own prefetc
 
 
 def prefetch(rows: Rows[Any] | Floats, row: int) -> None:
-    """Start to bring a row into the cache. Only a hint: it changes no result, and cannot fault.
+    """Start to bring a row into this core's cache, and out of any other's, ready to be written.
 
+    Threads share out some loops by row and others by position, so rows keep changing hands. To read
+    one first and then write it would take two trips, which is slow between distant cores.
+
+    It is only a hint: it changes no result, and cannot fault.
     Plain Python has nothing to do. `jit/intrinsics.py` has the instructions for kernels.
     """
+
+
+def prefetch_shared(rows: Rows[Any] | Floats, row: int) -> None:
+    """`prefetch`, for a row that is only read, so that other cores keep their copies."""

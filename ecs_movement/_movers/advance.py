@@ -5,7 +5,7 @@ import math
 from ecs_movement._geometry.plane import length, turned_towards
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.prefetch import AHEAD, prefetch
+from ecs_movement._kernels.prefetch import NEXT, prefetch
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._movers.abilities import has_inertia, reverses_by_choice
 from ecs_movement._movers.controls import obey_controls, skid, skids
@@ -85,7 +85,9 @@ def advance_units(
 ) -> None:
     """Move these rows, each by its own mover. `dt` must be positive."""
     for place, row in enumerate(rows):
-        prefetch(units, rows[min(place + AHEAD, len(rows) - 1)])
+        soon = rows[min(place + NEXT, len(rows) - 1)]
+        prefetch(units, soon)
+        prefetch(velocities, soon)
         unit, flight, signal, course = units[row], flights[row], signals[row], courses[row]
         if unit.order == DRIVE and commands[row].throttled:
             obey_controls(unit, controls[row], course, dt)

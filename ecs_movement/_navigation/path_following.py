@@ -2,7 +2,7 @@
 
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.prefetch import AHEAD, NEXT, prefetch
+from ecs_movement._kernels.prefetch import AHEAD, NEXT, prefetch, prefetch_shared
 from ecs_movement._kernels.records import Flags, Ints
 from ecs_movement._movers.abilities import can_pivot, is_nimble, is_self_propelled
 from ecs_movement._movers.motion import goal_distance
@@ -111,7 +111,7 @@ def _prefetch_next(rows: Ints, place: int, tables: NavigationTables) -> None:
     prefetch(tables.units, rows[place] + NEXT)
     prefetch(tables.paths, rows[place] + 2 * NEXT)
     soon = tables.paths[rows[min(place + 2 * AHEAD, len(rows) - 1)]]
-    prefetch(tables.vertices, soon.start + soon.index)
+    prefetch_shared(tables.vertices, soon.start + soon.index)
 
 
 @inlined
@@ -264,6 +264,7 @@ def begin_paths(
     for row in range(max(start, 0), stop):
         prefetch(tables.paths, row + NEXT)
         prefetch(tables.units, row + NEXT)
+        prefetch(tables.near_walls, row + NEXT)
         path, collider, moves = (
             tables.paths[row],
             tables.colliders[row],

@@ -15,7 +15,7 @@ import numpy as np
 
 from ecs_movement._geometry.plane import length
 from ecs_movement._kernels.compiled import helper, inlined, kernel
-from ecs_movement._kernels.prefetch import NEXT, prefetch
+from ecs_movement._kernels.prefetch import NEXT, prefetch, prefetch_shared
 from ecs_movement._kernels.records import Int8, Ints, Record, Rows, cached
 from ecs_movement._kernels.threads import spread
 from ecs_movement._movers.abilities import (
@@ -140,8 +140,8 @@ def judge_all(
         if words[row] or (tracking and (progress.tracked or progress.waited > 0.0)):
             prefetch(tables.units, row + NEXT)
             prefetch(tables.progresses, row + NEXT)
-            prefetch(tables.colliders, row + NEXT)
-            prefetch(tables.detours, row + NEXT)
+            prefetch_shared(tables.colliders, row + NEXT)
+            prefetch_shared(tables.detours, row + NEXT)
             unit, holdup, busy = tables.units[row], tables.holdups[row], True
             in_slot = keeps_station(unit) and not holdup.lagging
             if in_slot or not has_goal(unit):

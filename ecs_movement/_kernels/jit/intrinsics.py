@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -12,7 +13,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global, signatur
 from numba.extending import lower_builtin, models, register_model, typeof_impl
 from numba.np.arrayobj import getitem_arraynd_intp
 
-from ecs_movement._kernels.prefetch import prefetch
+from ecs_movement._kernels.prefetch import prefetch, prefetch_shared
 from ecs_movement._kernels.records import RecordType, linked, scratch
 
 _CACHE_LINE = 64
@@ -69,8 +70,7 @@ def address_of(call: Call, place: int, index: Any, checked: bool = True) -> Any:
     return cgutils.get_item_pointer(context, builder, kind, array, [index], boundscheck=checked)
 
 
-@instruction(prefetch, lambda *_: types.none)
-def _prefetch(call: Call) -> None:
+def _prefetch(to_write: int, call: Call) -> None:
     builder, byte, word = call.builder, ir.IntType(8).as_pointer(), ir.IntType(32)
     size = call.context.get_abi_sizeof(call.context.get_data_type(call.kinds[0].dtype))
     row = call.context.cast(builder, call.values[1], call.kinds[1], types.int64)
@@ -78,7 +78,11 @@ def _prefetch(call: Call) -> None:
     kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
     hint = builder.module.declare_intrinsic("llvm.prefetch", [byte], kind)
     for offset in {*range(0, size, _CACHE_LINE), size - 8 if size > 8 else 0}:
-        builder.call(hint, [builder.gep(first, [word(offset)]), word(0), word(3), word(1)])
+        builder.call(hint, [builder.gep(first, [word(offset)]), word(to_write), word(3), word(1)])
+
+
+instruction(prefetch, lambda *_: types.none)(partial(_prefetch, 1))
+instruction(prefetch_shared, lambda *_: types.none)(partial(_prefetch, 0))
 
 
 @typeof_impl.register(RecordType)  # type: ignore[untyped-decorator]

@@ -3,6 +3,7 @@
 import math
 
 from ecs_movement._crowd.agents import (
+    both_walls,
     gives_way,
     is_in_sight,
     is_within,
@@ -43,8 +44,9 @@ from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
 from ecs_movement._navigation.tuning import SQUEEZE
 from ecs_movement._store.identity import NOBODY
-from ecs_movement._units.columns import ON_TARGET
+from ecs_movement._units.columns import ON_TARGET, NearWalls
 from ecs_movement._walls.queries import is_narrow, slide
+from ecs_movement._walls.sight import slide_along
 from ecs_movement._walls.view import MapView
 
 _WAYS_OUT = 12  # Directions that a body tries.
@@ -179,7 +181,7 @@ def _way_out(
         cosine, sine = cosine * _COSINE - sine * _SINE, cosine * _SINE + sine * _COSINE
         x, y, run = cosine * lane_x - sine * lane_y, cosine * lane_y + sine * lane_x, 2.0 * reach
         if walled:
-            x, y, run = _along_walls(view, agent, x, y, run)
+            x, y, run = _along_walls(view, tables.walls[agent.row], agent, x, y, run)
         along, aside = in_frame(x, y, lane_x, lane_y)
         if aside != 0.0:  # No further than the lane's edge.
             run = min((math.copysign(lane, aside) - left) / aside, run)
@@ -199,14 +201,16 @@ def _way_out(
 
 @inlined
 def _along_walls(
-    view: MapView, agent: Agent, x: float, y: float, run: float
+    view: MapView, near: NearWalls, agent: Agent, x: float, y: float, run: float
 ) -> tuple[float, float, float]:
     """The direction and the length of a move, once walls have turned it."""
     end_x, end_y, _ = slide(view, agent.x, agent.y, run * x, run * y, agent.radius, (x, y))
-    run = length(end_x - agent.x, end_y - agent.y)
-    if run <= 1e-3 * agent.radius:
-        return x, y, 0.0
-    return (end_x - agent.x) / run, (end_y - agent.y) / run, run
+    dx, dy = end_x - agent.x, end_y - agent.y
+    for wall_x, wall_y, gap in both_walls(near):  # It cannot cut the corner that it would round.
+        if gap < (MARGIN - 1.0) * agent.radius:
+            dx, dy = slide_along(dx, dy, wall_x, wall_y, 0.0, 0.0)
+    run = length(dx, dy)
+    return (dx / run, dy / run, run) if run > 1e-3 * agent.radius else (x, y, 0.0)
 
 
 @inlined

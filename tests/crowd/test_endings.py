@@ -440,3 +440,33 @@ def test_a_formation_does_not_wait_behind_one_whose_anchor_has_no_position():
     esper.remove_component(ahead, em.Position)
     with warnings.catch_warnings(action="ignore", category=em.MovementWarning):
         assert endings([behind], 15) == ["arrived"]
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("seed", [67, 187, 475, 637, 871, 0, 2])
+def test_two_that_are_locked_across_a_bend_get_free_with_a_queue_behind_them(seed):
+    """One is in the outer corner, and the other touches both it and the inner one."""
+    random, blocked = np.random.default_rng(seed), np.ones((14, 12), bool)
+    blocked[:, :4] = blocked[1, 4:7] = blocked[1:13, 6] = False
+    em.set_map(em.GridMap(blocked, 32))
+    outer, inner = random.uniform(0.31, 0.38), random.uniform(0.31, 0.36)
+    first, corner = np.array([7 - outer, 1 + outer]), np.array([6.0, 2.0])
+    apart = np.linalg.norm(first - corner)
+    along, way = (
+        (inner**2 - (outer + inner) ** 2 + apart**2) / (2 * apart),
+        (first - corner) / apart,
+    )
+    second = corner + along * way + np.sqrt(inner**2 - along**2) * np.array([-way[1], way[0]])
+    bodies, y = [(first, outer, -0.8), (second, inner, -2.0)], second[1]
+    for place in range(6):
+        radius = random.uniform(0.22, 0.45)
+        y += bodies[-1][1] + radius
+        bodies.append((np.array([6.5 + (-1) ** place * (0.49 - radius), y]), radius, -1.57))
+    limit = [[], [em.TurnRate(3)], [em.TurnRadius(25)]][seed % 3]
+    goals, units = [(48, 40 + 50 * place) for place in range(8)], []
+    for (at, radius, angle), goal in zip(bodies, goals, strict=True):
+        parts = em.Position(*at * 32), em.Heading(angle), em.Speed(150), em.Body(radius * 32)
+        units.append(esper.create_entity(*parts, *limit, em.MoveTarget(*goal)))
+    run(20, dt=1 / [30, 60, 144][seed // 3 % 3])
+    assert not esper.get_component(em.MoveTarget)
+    assert np.linalg.norm(em.positions(units) - goals, axis=1).max() < 32

@@ -9,7 +9,6 @@ import math
 from ecs_movement._crowd.agents import (
     both_walls,
     defers_to,
-    is_within,
     obeys_map,
     run_before,
     share_a_goal,
@@ -168,8 +167,7 @@ def ease_apart(
             continue
         agent = agents[place]
         push_x = push_y = load = 0.0
-        spreads = early and agent.spreading > 0.0  # But not on into one that a nook holds fast.
-        spreads = spreads and not is_within(agent, agents[place_of(neighbours[place, 0])], DEEP)
+        spreads = early and agent.spreading > 0.0
         for slot in range(min(disc.near, agent.count)):
             other_place = place_of(neighbours[place, slot])
             other, pusher = before[other_place], agents[other_place]
@@ -275,9 +273,14 @@ def _parting(place: int, other_place: int) -> tuple[float, float]:
 
 @helper
 def _keep_off_walls(agent: Agent, near: NearWalls, disc: Disc) -> None:
-    for x, y, gap in both_walls(near):
+    first, second = both_walls(near)
+    # In a sharp nook the second wall puts it back in the first, so it then slides along the second.
+    cosine = first[0] * second[0] + first[1] * second[1]
+    for (x, y, gap), slant in (first, 0.0), (second, 0.0), (first, cosine):
         depth = max(-(disc.x - agent.x) * x - (disc.y - agent.y) * y - max(gap, 0.0), 0.0)
-        disc.x, disc.y = disc.x + depth * x, disc.y + depth * y
+        depth /= max(1.0 - slant * slant, ON_TARGET)
+        disc.x += depth * (x - slant * second[0])
+        disc.y += depth * (y - slant * second[1])
 
 
 @inlined

@@ -28,9 +28,7 @@ from ecs_movement._crowd.tables import (
 from ecs_movement._crowd.tuning import (
     BESIDE,
     CRUSHED,
-    DEEP,
     DEEPEST_PRESS,
-    GLANCING,
     HOLDUP_TIME,
     MEMORY_TIME,
     PRESSING,
@@ -147,13 +145,6 @@ def pressing_speed(agent: Agent, other: Agent, dt: float) -> float:
     if other.no_way and agent.lane_x * other.lane_x + agent.lane_y * other.lane_y > 0.0:
         return 0.0  # Its way is shut, so it would only spring back.
     deepest = DEEPEST_PRESS * (agent.radius + other.radius) / dt
-    # One that yields squeezes by, or it would wedge in a bend. It adds to no crush ahead of it.
-    if agent.yielding and other.jammed and not agent.leader:
-        dx, dy = other.x - agent.x, other.y - agent.y
-        is_beside = dx * agent.lane_x + dy * agent.lane_y < GLANCING * length(dx, dy)
-        squeezes = is_beside if other.crushed else agent.role == RESTING
-        if squeezes and not is_within(agent, other, DEEP):
-            return min(0.5 * PRESSING * agent.speed, deepest)
     if other.crushed or is_within(agent, other, CRUSHED) or defers_to(agent, other):
         return 0.0
     share = share_by_weight(agent.weight, other.weight)

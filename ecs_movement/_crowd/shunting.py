@@ -12,6 +12,7 @@ from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, Agent, CrowdTables, gear
 from ecs_movement._crowd.tuning import (
     CRAWL,
     CREEP,
+    DEEP,
     FOLLOWING,
     HOLDUP_TIME,
     MEMORY_TIME,
@@ -54,7 +55,9 @@ def _bumper(tables: CrowdTables, place: int, sense: float, dt: float) -> tuple[f
         other = tables.agents[place_of(keys[slot])]
         run = run_before(agent.x, agent.y, x, y, other, agent.radius)
         stops_first = other.stops_in == 0.0 and run > agent.stops_in * agent.speed > 0.0
-        if run == math.inf or stops_first or agent.prey_row == other.row:
+        # Stopped by a graze, it would stand for ever, too well in line to turn on the spot.
+        misses = run_before(agent.x, agent.y, x, y, other, DEEP * agent.radius) == math.inf
+        if misses or stops_first or agent.prey_row == other.row:
             continue
         dx, dy = other.x - agent.x, other.y - agent.y
         # A glancing approach closes the gap more slowly than the unit moves.

@@ -30,6 +30,7 @@ from ecs_movement._crowd.tables import (
 )
 from ecs_movement._crowd.tuning import (
     CRUSHED,
+    DEEP,
     DOOR_WIDTH,
     HOLDUP_TIME,
     LONG_WAIT,
@@ -42,7 +43,6 @@ from ecs_movement._crowd.tuning import (
 from ecs_movement._geometry.plane import capped, in_frame, length
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
-from ecs_movement._navigation.tuning import SQUEEZE
 from ecs_movement._store.identity import NOBODY
 from ecs_movement._units.columns import ON_TARGET, NearWalls
 from ecs_movement._walls.queries import is_narrow, slide
@@ -224,7 +224,7 @@ def _runs(
     agent, keys, free, clear = tables.agents[place], tables.neighbours[place], run, run
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
-        before = run_before(agent.x, agent.y, x, y, other, SQUEEZE * agent.radius)
+        before = run_before(agent.x, agent.y, x, y, other, DEEP * agent.radius)
         if other.row == donor.row or not gives_way(other) or other.team != agent.team:
             free = min(free, before)
         donated_it = other.priority <= donor.effective_priority < agent.priority

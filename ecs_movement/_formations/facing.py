@@ -29,10 +29,6 @@ from ecs_movement._units.columns import ON_TARGET, Unit, has_own_goal, keeps_sta
 
 _KEEPING_UP = 1.2  # Times the anchor's own rate of turn, so that the facing makes up what it lost.
 _COMING_ABOUT = 0.2  # Of the outer file's rate of turn, while vehicles each turn where they are.
-_INNER_PACE = (
-    1.4  # Times the anchor's share of full speed: the most of a wheel, for its inner file,
-)
-_LEAST_WHEEL = 0.1  # but never less than this.
 
 
 @helper
@@ -110,6 +106,4 @@ def _top_spin(unit: Unit, anchor: Anchor, flight: Flight, ease: float) -> float:
         return min(
             limit, _KEEPING_UP * unit.speed / radius_in_use(unit, flight), 2.0 * FASTEST_SPIN
         )
-    if pivots_slowly(unit) and unit.speed > 0.0:  # The inner file must not have to back up.
-        limit = min(limit, max(_INNER_PACE * unit.speed / anchor.slowest, _LEAST_WHEEL) * limit)
     return min(WHEEL_PACE * ease * limit, AGILITY * anchor.turn_rate, FASTEST_SPIN)

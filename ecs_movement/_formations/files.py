@@ -117,7 +117,6 @@ def _choose_files(view: MapView, tables: FormationTables, row: int, places: Rows
     most = int(min(2.0 * width / anchor.file_spacing + 1.0, _WIDEST * math.sqrt(members)))
     span = (most - 1) * anchor.file_spacing
     left, right = _room_ahead(view, (unit.x, unit.y), (dir_x, dir_y), look, span, radius)
-    anchor.room_left, anchor.room_right = left, right
     room = min(left + right, anchor.tightest if anchor.files and anchor.tightest else math.inf)
     files = min(int(room / _between_files(anchor, radius) + 1e-6) + 1, most)
     if anchor.next_files == 0:
@@ -196,7 +195,6 @@ def _lay_rows(view: MapView, tables: FormationTables, row: int, under_way: bool,
     unit, anchor, radius = tables.units[row], tables.anchors[row], tables.colliders[row].path_radius
     slots, spacing = tables.slots, anchor.file_spacing
     x, y, dir_x, dir_y = unit.x, unit.y, anchor.facing_x, anchor.facing_y
-    left_before, right_before = anchor.room_left, anchor.room_right
     wide = _ROOMY * anchor.files * spacing + 2.0 * anchor.width
     anchor.tightest, at = 1e13, anchor.first
     while at != NOBODY:
@@ -221,11 +219,8 @@ def _lay_rows(view: MapView, tables: FormationTables, row: int, under_way: bool,
         span = (abreast - 1) * _between_files(anchor, radius)
         left, right = _room_ahead(view, (x, y), (dir_x, dir_y), 0.0, wide, radius)
         anchor.tightest = min(anchor.tightest, left + right + ON_TARGET)
-        edge = 0.5 * span  # The leftmost slot. It shifts early for what the row ahead met.
-        edge = min(max(edge, span - right_before), left_before) if under_way else edge
-        edge = min(max(edge, span - right), left)
+        edge = min(max(0.5 * span, span - right), left)  # The leftmost slot.
         gap = min(span, edge + right) / max(abreast - 1, 1)
-        left_before, right_before = left, right
 
         while at != end:
             member, slot, place = tables.units[at], slots[at], tables.places[at]

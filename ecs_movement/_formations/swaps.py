@@ -61,7 +61,6 @@ def swap_slots(
             one.free = is_on_duty(member) and member.top_speed > 0.0 and not choices[at].pinned
             one.free &= slots[at].lagging or slots[at].state != DISPLACED
             detour = tables.detours[at]
-            one.free &= not detour.is_bypass  # A swap would end it, and the next swap undo that.
             one.reach = math.inf
             if detour.length > 0.0:  # Round a wall, its slot is as far off along the way it goes.
                 speed = length(detour.vx, detour.vy)

@@ -52,8 +52,6 @@ class Anchor(Record, saved_as="anchor"):
     roomy_looks: Int8 = cached(0, 100)  # Looks in a row that found room to widen.
     rested: bool = cached()  # The anchor stood still at the last look.
     next_look: float = cached(0.0, 1e3)  # Seconds.
-    room_left: float = cached(0.0, 1e30)  # At the tightest place ahead.
-    room_right: float = cached(0.0, 1e30)
     tightest: float = cached(0.0, 1e13)  # The least room that any row has; 0 if unknown.
 
     width: float = saved(0.0, 1e22)  # The furthest that a slot lies to the side,

@@ -133,13 +133,8 @@ def choose_searches(
     `kept` are the targets that have a search already. Returns how many are allowed any, and fills
     `chosen` with their rows, how many share each one's target, and their steps.
     """
-    paths, distinct, order, sharers, allowances = requests.paths, 1, chosen[0], chosen[1], chosen[2]
-    for place, row in enumerate(rows):
-        push_on_heap(heap, place, paths[row].target, place)
-    for index in range(len(rows)):
-        order[index] = pop_from_heap(heap, len(rows) - 1 - index)
-    for index in range(1, len(rows)):
-        distinct += paths[rows[order[index]]].target != paths[rows[order[index - 1]]].target
+    paths, order, sharers, allowances = requests.paths, chosen[0], chosen[1], chosen[2]
+    distinct = _sort_by_target(paths, rows, heap, order)
     start = 0
     while start < len(rows):
         target, stop, begun = paths[rows[order[start]]].target, start, False
@@ -162,6 +157,19 @@ def choose_searches(
         order[count], sharers[count], allowances[count] = row, sharers[place], allowances[place]
         count += paths[row].request != LONG
     return count
+
+
+@inlined
+def _sort_by_target(paths: Rows[PathState], rows: Ints, heap: IntGrid, order: Ints) -> int:
+    """Fill `order` with places in `rows`, and return how many targets there are."""
+    for place, row in enumerate(rows):
+        push_on_heap(heap, place, paths[row].target, place)
+    distinct = 1
+    for index in range(len(rows)):
+        order[index] = pop_from_heap(heap, len(rows) - 1 - index)
+        before = order[max(index - 1, 0)]
+        distinct += paths[rows[order[index]]].target != paths[rows[before]].target
+    return distinct
 
 
 @helper

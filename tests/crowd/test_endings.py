@@ -19,13 +19,13 @@ from ecs_movement.testing import record, run, run_until
 pytestmark = [pytest.mark.usefixtures("movement_world"), pytest.mark.heavy]
 
 
-def endings(units, seconds):
+def endings(units, seconds, dt=DT):
     """Run until each order has ended, and return how: "arrived", or the reason."""
     ended = {}
     em.subscribe(em.ARRIVED, lambda event: ended.setdefault(event.entity, "arrived"))
     em.subscribe(em.FAILED, lambda event: ended.setdefault(event.entity, event.reason))
-    for _ in range(round(seconds / DT)):
-        esper.process(DT)
+    for _ in range(round(seconds / dt)):
+        esper.process(dt)
         if ended.keys() >= set(units):
             return [ended[each] for each in units]
     raise AssertionError(f"{len(set(units) - ended.keys())} orders go on after {seconds} s")
@@ -442,31 +442,30 @@ def test_a_formation_does_not_wait_behind_one_whose_anchor_has_no_position():
         assert endings([behind], 15) == ["arrived"]
 
 
-@pytest.mark.heavy
-@pytest.mark.parametrize("seed", [67, 187, 475, 637, 871, 0, 2])
+@pytest.mark.parametrize("seed", [23, 28, 41, 52, 55, 59, 87, 412, 628, 885])
 def test_two_that_are_locked_across_a_bend_get_free_with_a_queue_behind_them(seed):
-    """One is in the outer corner, and the other touches both it and the inner one."""
+    """One is in the outer corner. The other is pressed between it and the inner one."""
     random, blocked = np.random.default_rng(seed), np.ones((14, 12), bool)
     blocked[:, :4] = blocked[1, 4:7] = blocked[1:13, 6] = False
-    em.set_map(em.GridMap(blocked, 32))
-    outer, inner = random.uniform(0.31, 0.38), random.uniform(0.31, 0.36)
+    use(blocked, 32)
+    outer = random.uniform(0.27, 0.36)
+    inner = (1.4142 * (1 - outer) - outer) / 2 * random.uniform(1.0, 1.1)  # Too wide for the gap.
     first, corner = np.array([7 - outer, 1 + outer]), np.array([6.0, 2.0])
-    apart = np.linalg.norm(first - corner)
+    apart, reach = np.linalg.norm(first - corner), (outer + inner) * random.uniform(0.96, 1)
     along, way = (
-        (inner**2 - (outer + inner) ** 2 + apart**2) / (2 * apart),
+        min((inner**2 - reach**2 + apart**2) / (2 * apart), inner),
         (first - corner) / apart,
     )
     second = corner + along * way + np.sqrt(inner**2 - along**2) * np.array([-way[1], way[0]])
-    bodies, y = [(first, outer, -0.8), (second, inner, -2.0)], second[1]
-    for place in range(6):
-        radius = random.uniform(0.22, 0.45)
-        y += bodies[-1][1] + radius
-        bodies.append((np.array([6.5 + (-1) ** place * (0.49 - radius), y]), radius, -1.57))
-    limit = [[], [em.TurnRate(3)], [em.TurnRadius(25)]][seed % 3]
-    goals, units = [(48, 40 + 50 * place) for place in range(8)], []
+    bodies = [(first, outer, -0.9), (second, inner, -2.2)]
+    for place in range(4):
+        radius = random.uniform(0.22 if place else 0.38, 0.45)
+        x, ((last_x, last_y), last, _) = 6.5 + (-1) ** place * (0.499 - radius), bodies[-1]
+        y = last_y + np.sqrt(max((radius + last) ** 2 - (x - last_x) ** 2, 0.1))
+        bodies.append((np.array([x, y]), radius, -1.57))
+    limit = [em.TurnRadius(20), em.TurnRate(3), em.TurnRadius(32)][seed % 3]
+    goals, units = [(48, 40 + 50 * place) for place in range(6)], []
     for (at, radius, angle), goal in zip(bodies, goals, strict=True):
         parts = em.Position(*at * 32), em.Heading(angle), em.Speed(150), em.Body(radius * 32)
-        units.append(esper.create_entity(*parts, *limit, em.MoveTarget(*goal)))
-    run(20, dt=1 / [30, 60, 144][seed // 3 % 3])
-    assert not esper.get_component(em.MoveTarget)
-    assert np.linalg.norm(em.positions(units) - goals, axis=1).max() < 32
+        units.append(esper.create_entity(*parts, limit, em.MoveTarget(*goal)))
+    assert endings(units, 15, 1 / [30, 60, 144][seed // 3 % 3]) == ["arrived"] * 6

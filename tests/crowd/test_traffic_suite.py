@@ -15,7 +15,7 @@ GAMES = [
     *[("through_idle", seed) for seed in (600752, 601820, 805076)],  # One is in its outer corner.
     *[("scattered", seed) for seed in (1, 5, 6)],
     ("scattered", 120127),  # Two that go the same way wedge in the bend of a lane.
-    ("scattered", 2200100),  # Two lock together across a bend, with a queue behind them.
+    *[("scattered", seed) for seed in (2200100, 2400008)],  # Two lock across a bend.
     ("scattered", 1000027),  # Tanks come to wait across a lane.
     ("formation", 1700012),  # Stragglers are far behind, round several bends.
     ("formation", 1000016),  # One backs out of a bend, and those behind it must too.

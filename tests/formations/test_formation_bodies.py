@@ -193,6 +193,7 @@ def test_slots_move_out_of_a_wall_alike_after_a_load():
         check_next_tick_after_a_load()
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("shape", [em.Line, em.Column, em.Wedge])
 @pytest.mark.parametrize("momentum", [{}, {"acceleration": 200, "braking": 300}])
 def test_a_company_has_not_arrived_while_its_soldiers_still_walk(shape, momentum):

@@ -123,10 +123,10 @@ def fill_agents(
 ) -> None:
     """Fill in the agents of one grid, from place `first` on."""
     for member in range(start, stop):  # By row, which reads every table in order.
-        soon = first + places[min(member + NEXT, stop - 1)]
-        prefetch(tables.agents, soon)
-        prefetch(discs, soon)
-        prefetch(tables.states, rows[min(member + NEXT, stop - 1)])
+        soon = min(member + NEXT, stop - 1)
+        prefetch(tables.agents, first + places[soon])
+        prefetch(discs, first + places[soon])
+        prefetch(tables.states, rows[soon])
         row, place = rows[member], first + places[member]
         agent, unit, state = tables.agents[place], tables.units[row], tables.states[row]
         collider, detour, chase = tables.colliders[row], tables.detours[row], tables.chases[row]

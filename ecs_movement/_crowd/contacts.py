@@ -201,8 +201,9 @@ def ease_apart(
             in_range = eased.x, eased.y
             _keep_off_walls(agent, tables.walls[agent.row], eased)
             # A full pack would creep round for ever, and a wall may have put it out of range again.
-            is_out = agent.range > 0.0 and (eased.x, eased.y) != in_range
-            is_out &= length(eased.x - state.range_x, eased.y - state.range_y) > agent.range
+            was_moved = agent.range > 0.0 and (eased.x, eased.y) != in_range
+            dx, dy = eased.x - state.range_x, eased.y - state.range_y
+            is_out = was_moved and length(dx, dy) > agent.range
             if is_out or (left and not (deep or agent.spreading)):
                 eased.x, eased.y = disc.x, disc.y
             _keep_within_speed(agent, tables.units[agent.row], tables.origins[agent.row], eased, dt)

@@ -53,11 +53,12 @@ def _bumper(tables: CrowdTables, place: int, sense: float, dt: float) -> tuple[f
     x, y = sense * unit.heading_x, sense * unit.heading_y
     for slot in range(agent.count):
         other = tables.agents[place_of(keys[slot])]
+        # Stopped by a graze, it would stand for ever, too well in line to turn on the spot.
+        if run_before(agent.x, agent.y, x, y, other, DEEP * agent.radius) == math.inf:
+            continue
         run = run_before(agent.x, agent.y, x, y, other, agent.radius)
         stops_first = other.stops_in == 0.0 and run > agent.stops_in * agent.speed > 0.0
-        # Stopped by a graze, it would stand for ever, too well in line to turn on the spot.
-        misses = run_before(agent.x, agent.y, x, y, other, DEEP * agent.radius) == math.inf
-        if misses or stops_first or agent.prey_row == other.row:
+        if stops_first or agent.prey_row == other.row:
             continue
         dx, dy = other.x - agent.x, other.y - agent.y
         # A glancing approach closes the gap more slowly than the unit moves.

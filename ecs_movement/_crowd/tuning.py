@@ -11,7 +11,7 @@ LONG_WAIT = 3.0  # What has not worked by now is given up for something else.
 IDLE_DELAY = 10.0  # Idle bodies get this long to make way, before they count as obstacles.
 
 # Distances between centres, in reaches.
-DEEP = 0.96  # Contacts get more passes.
+DEEP = 0.96  # Contacts get more passes. A body that would miss if this much thinner only grazes.
 CRUSHED = 0.985  # Nobody presses on either of the two.
 MARGIN = 1.01  # Bodies aim to stay this far apart.
 TOUCHING = 1.2  # Two stand side by side, or just out of each other's way.

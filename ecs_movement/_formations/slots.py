@@ -114,11 +114,8 @@ def stand(tables: FormationTables, row: int) -> None:
     anchor.intruded = max(anchor.intruded, intruded)
     if 2 * intruded < anchor.intruded and anchor.setbacks < MOST_SETBACKS:
         # The outsiders have gone, so the members that they displaced make for their slots.
-        anchor.intruded, anchor.setbacks, tables.progresses[row].waited = (
-            0,
-            anchor.setbacks + 1,
-            0.0,
-        )
+        anchor.intruded, tables.progresses[row].waited = 0, 0.0
+        anchor.setbacks += 1
         for at in linked(tables.slots, anchor.first):
             if tables.slots[at].state == DISPLACED:
                 tables.slots[at].state = WALKING

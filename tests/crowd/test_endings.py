@@ -452,10 +452,8 @@ def test_two_that_are_locked_across_a_bend_get_free_with_a_queue_behind_them(see
     inner = (1.4142 * (1 - outer) - outer) / 2 * random.uniform(1.0, 1.1)  # Too wide for the gap.
     first, corner = np.array([7 - outer, 1 + outer]), np.array([6.0, 2.0])
     apart, reach = np.linalg.norm(first - corner), (outer + inner) * random.uniform(0.96, 1)
-    along, way = (
-        min((inner**2 - reach**2 + apart**2) / (2 * apart), inner),
-        (first - corner) / apart,
-    )
+    along = min((inner**2 - reach**2 + apart**2) / (2 * apart), inner)
+    way = (first - corner) / apart
     second = corner + along * way + np.sqrt(inner**2 - along**2) * np.array([-way[1], way[0]])
     bodies = [(first, outer, -0.9), (second, inner, -2.2)]
     for place in range(4):

@@ -12,7 +12,7 @@ from ecs_movement._formations.marching import Marching
 from ecs_movement._orders.events import deliver
 from ecs_movement._schedule import Schedule
 from ecs_movement._store import interrupts
-from ecs_movement._store.esper_link import remove_processors
+from ecs_movement._store.esper_link import processors, remove_processors
 from ecs_movement._units import world as worlds
 from ecs_movement._units.columns import Holdup, Signal
 from ecs_movement._units.profiles import profile_of
@@ -126,7 +126,9 @@ class System(esper.Processor):
         """
         stages = world.stages_ever_run
         if esper.get_processor(type(self)) is self:
-            stages = sum(1 << stage for stage in Stage if _is_registered(stage))  # integers
+            stages = sum(
+                {each._bit for each in processors() if isinstance(each, System)}
+            )  # integers
         return (stages | self._bit) & -self._bit
 
     def _warn_of_missing_stages(self, world: World) -> None:

@@ -36,6 +36,8 @@ PYTHON Object *PyExc_RuntimeError;
 PYTHON Object *PyExc_TypeError;
 PYTHON Object PyTuple_Type;
 PYTHON Object *PyBool_FromLong(long);
+PYTHON char *PyBytes_AsString(Object *);
+PYTHON Object *PyBytes_FromStringAndSize(const char *, Size);
 PYTHON Object *PyCFunction_GetSelf(Object *);
 PYTHON Object *PyCMethod_New(Method *, Object *, Object *, Object *);
 PYTHON int PyErr_ExceptionMatches(Object *);
@@ -87,10 +89,13 @@ static Object *call(Object *binding, Object *const *arguments, Size count);
 enum { NONE, FLOAT, INT, BOOL, ARRAY, TUPLE };
 enum { KIND, NAME, ELEMENT, DIMENSIONS, PARTS, NARROW_ELEMENT };
 
-/* What `bind` keeps for each kernel, as a tuple. */
-enum { ARGUMENTS, RESULT, RELEASES_GIL, ARRAY_TYPE, NUMBER };
+/* A Layout, in a form that is quick to read at each call. A tuple's parts follow it. */
+typedef struct { Object *name, *element, *narrow_element; int kind, size; } Part;
 
-typedef struct { Object *name, *array_type; Word *next; Copy **copies; } Packing;
+/* What `bind` keeps for each kernel, as a tuple. The Parts are bytes, and borrow from ARGUMENTS. */
+enum { ARGUMENTS, RESULT, RELEASES_GIL, ARRAY_TYPE, NUMBER, ARGUMENT_PARTS };
+
+typedef struct { Object *name, *array_type; const Part *part; Word *next; Copy **copies; } Packing;
 
 static int use_wide;
 
@@ -98,24 +103,37 @@ static long long integer_at(Object *tuple, Size place) {
     return PyLong_AsLongLong(PyTuple_GetItem(tuple, place));
 }
 
+/* Returns how many Parts the layout takes. With no `parts`, it only counts them. */
+static Size flatten(Object *layout, Part *parts) {
+    Object *inner = PyTuple_GetItem(layout, PARTS);
+    int kind = integer_at(layout, KIND), count = PyTuple_Size(inner);
+    Size used = 1;
+    if (parts)
+        *parts = (Part){PyTuple_GetItem(layout, NAME), PyTuple_GetItem(layout, ELEMENT),
+                        PyTuple_GetItem(layout, NARROW_ELEMENT), kind,
+                        kind == ARRAY ? integer_at(layout, DIMENSIONS) : count};
+    for (int place = 0; place < count; place++)
+        used += flatten(PyTuple_GetItem(inner, place), parts ? parts + used : 0);
+    return used;
+}
+
 static int is_instance(Object *value, Object *type) {
     return value->type == type || PyType_IsSubtype(value->type, type);
 }
 
 static int holds(Array *array, Object *dtype) {
-    return PyObject_RichCompareBool(array->dtype, dtype, PY_EQ) == 1;
+    return array->dtype == dtype || PyObject_RichCompareBool(array->dtype, dtype, PY_EQ) == 1;
 }
 
-static int pack_array(Packing *packing, Object *layout, Object *value) {
+static int pack_array(Packing *packing, const Part *part, Object *value) {
     const int flags = C_CONTIGUOUS | ALIGNED | WRITEABLE;
     Array *array = (Array *)value;
     if (!is_instance(value, packing->array_type) || (array->flags & flags) != flags
-        || array->dimensions != integer_at(layout, DIMENSIONS))
+        || array->dimensions != part->size)
         return 0;
     void *data = array->data;
-    if (!holds(array, PyTuple_GetItem(layout, ELEMENT))
-        && !(holds(array, PyTuple_GetItem(layout, NARROW_ELEMENT))
-             && (data = widen(packing->copies, array))))
+    if (!holds(array, part->element)
+        && !(holds(array, part->narrow_element) && (data = widen(packing->copies, array))))
         return 0;
     packing->next++->address = data;
     for (int axis = 0; axis < array->dimensions; axis++)
@@ -123,11 +141,11 @@ static int pack_array(Packing *packing, Object *layout, Object *value) {
     return 1;
 }
 
-/* Returns 0, with a TypeError set, if the value does not fit the layout. */
-static int pack(Packing *packing, Object *layout, Object *value) {
+/* Returns 0, with a TypeError set, if the value does not fit the next Part. */
+static int pack(Packing *packing, Object *value) {
     Word *word = packing->next;
-    Object *parts;
-    switch (integer_at(layout, KIND)) {
+    const Part *part = packing->part++;
+    switch (part->kind) {
     case FLOAT:
         packing->next++->real = PyFloat_AsDouble(value);
         if (word->real != -1.0 || !PyErr_Occurred()) return 1;
@@ -141,22 +159,18 @@ static int pack(Packing *packing, Object *layout, Object *value) {
         if (word->integer != -1) return 1;
         break;
     case ARRAY:
-        if (pack_array(packing, layout, value)) return 1;
+        if (pack_array(packing, part, value)) return 1;
         break;
     case TUPLE:
-        parts = PyTuple_GetItem(layout, PARTS);
-        if (!is_instance(value, PyTuple_GetItem(layout, ELEMENT))
-            || PyTuple_Size(value) != PyTuple_Size(parts))
-            break;
-        for (Size place = 0, count = PyTuple_Size(parts); place < count; place++)
-            if (!pack(packing, PyTuple_GetItem(parts, place), PyTuple_GetItem(value, place)))
-                return 0;
+        if (!is_instance(value, part->element) || PyTuple_Size(value) != part->size) break;
+        for (int place = 0; place < part->size; place++)
+            if (!pack(packing, PyTuple_GetItem(value, place))) return 0;
         return 1;
     }
     if (PyErr_ExceptionMatches(PyExc_MemoryError)) return 0;
     PyErr_Clear();
     PyErr_Format(PyExc_TypeError, "kernel %S: %S does not fit its annotation: %R", packing->name,
-                 PyTuple_GetItem(layout, NAME), value);
+                 part->name, value);
     return 0;
 }
 
@@ -186,16 +200,15 @@ static Object *unpack(Object *layout, Word **next) {
 /* Returns how many words they take; or -1, with a TypeError set. */
 static Size pack_all(Object *binding, Object *const *arguments, Size count, Word *words,
                      Copy **copies) {
-    Object *layout = PyTuple_GetItem(binding, ARGUMENTS), *parts = PyTuple_GetItem(layout, PARTS);
-    Object *array_type = PyTuple_GetItem(binding, ARRAY_TYPE);
-    Packing packing = {PyTuple_GetItem(layout, NAME), array_type, words, copies};
-    if (count != PyTuple_Size(parts)) {
-        PyErr_Format(PyExc_TypeError, "kernel %S takes %zd arguments, not %zd", packing.name,
-                     PyTuple_Size(parts), count);
+    const Part *all = (const Part *)PyBytes_AsString(PyTuple_GetItem(binding, ARGUMENT_PARTS));
+    Packing packing = {all->name, PyTuple_GetItem(binding, ARRAY_TYPE), all + 1, words, copies};
+    if (count != all->size) {
+        PyErr_Format(PyExc_TypeError, "kernel %S takes %d arguments, not %zd", all->name, all->size,
+                     count);
         return -1;
     }
     for (Size place = 0; place < count; place++)
-        if (!pack(&packing, PyTuple_GetItem(parts, place), arguments[place])) {
+        if (!pack(&packing, arguments[place])) {
             discard(*copies);
             return -1;
         }
@@ -275,7 +288,11 @@ static Object *bind(Object *module, Object *given) {
         return 0;
     for (int number = 0; kernels[number].method.name; number++) {
         if (PyUnicode_CompareWithASCIIString(name, kernels[number].method.name)) continue;
-        Object *binding = Py_BuildValue("OOiOi", arguments, result, releases_gil, array_type, number);
+        Object *parts = PyBytes_FromStringAndSize(0, flatten(arguments, 0) * sizeof(Part));
+        if (!parts) return 0;
+        flatten(arguments, (Part *)PyBytes_AsString(parts));
+        Object *binding =
+            Py_BuildValue("OOiOiN", arguments, result, releases_gil, array_type, number, parts);
         if (!binding) return 0;
         Object *function = PyCMethod_New(&kernels[number].method, binding, 0, 0);
         Py_DecRef(binding);

@@ -171,9 +171,19 @@ def _room_ahead(
 
 @kernel
 def trail_behind(
-    map_view: MapView, rows: Ints, dt: float, tables: FormationTables, places: Rows[Place]
-) -> None:
-    """Drag the rows of each formation in files after its anchor, and aim their members."""
+    rows: Ints,
+    halted: bool,
+    map_view: MapView,
+    dt: float,
+    tables: FormationTables,
+    places: Rows[Place],
+) -> bool:
+    """Drag the rows of each formation in files after its anchor, and aim their members.
+
+    It takes either those that have halted or the rest, and returns whether it left any out. Only
+    the halted use `places`, so the rest can share threads.
+    """
+    any_left = False
     for row in rows:
         unit, anchor, collider = tables.units[row], tables.anchors[row], tables.colliders[row]
         if anchor.files == 0 or not can_march(unit, anchor):
@@ -181,6 +191,9 @@ def trail_behind(
         view = view_to_plan(map_view, collider)
         bound = has_own_goal(unit) and not (unit.awaits_members or is_at_goal(unit))
         under_way = anchor.step > 0.0 or bound
+        if under_way == halted:
+            any_left = True
+            continue
         if under_way or anchor.spin != 0.0 or not anchor.displaced:
             _lay_rows(view, tables, row, under_way, dt)
             anchor.displaced = not under_way and collider.path_radius > 0.0
@@ -188,6 +201,7 @@ def trail_behind(
                 make_room(view, tables, row, places)
         if anchor.step == 0.0 or dt > LONG_TICK:
             stand(tables, row)
+    return any_left
 
 
 @inlined

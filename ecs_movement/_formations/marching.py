@@ -1,6 +1,6 @@
 """The formations' steps of the tick."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from ecs_movement._formations.swaps import Candidate, swap_slots
 from ecs_movement._formations.tables import Anchor, SlotChoice, formation_tables
 from ecs_movement._formations.tuning import ASSIGNMENT_OVERHEAD, ASSIGNMENT_PER_TICK
 from ecs_movement._kernels.records import Ints, new_rows
-from ecs_movement._kernels.threads import spread
+from ecs_movement._kernels.threads import spread, spread_rows
 from ecs_movement._maps.terrain import WORD_BITS, OwnTerrain, TerrainClasses
 from ecs_movement._maps.world_map import has_map, view_of_tick
 from ecs_movement._movers.movers import note_origins
@@ -92,7 +92,9 @@ class Marching(Feature):
             yield tier, rows
 
     def set_pace(self, dt: float) -> None:
-        self._spread(set_pace, dt, self.store.has_any(Body), has_map(self.store), self._revised)
+        store, rows = self.store, self._rows
+        inputs = dt, store.has_any(Body), has_map(store), self._revised, formation_tables(store)
+        spread(set_pace, len(rows), self._grain(), rows, *inputs)
 
     def note_origins(self, dt: float) -> None:
         if self.store.feature(Tiers).moving:
@@ -104,10 +106,13 @@ class Marching(Feature):
             write_wanted(self.store, anchors, dt)
 
     def place_slots(self, dt: float) -> None:
-        self._spread(place_slots, dt)
-        if has_map(self.store):
-            tables = formation_tables(self.store)
-            trail_behind(view_of_tick(self.store), self._rows, dt, tables, self._places)
+        store, rows, grain = self.store, self._rows, self._grain()
+        tables = formation_tables(store)
+        spread(place_slots, len(rows), grain, rows, dt, tables)
+        if has_map(store):
+            inputs = view_of_tick(store), dt, tables, self._places
+            if spread_rows(trail_behind, rows, grain, False, *inputs):
+                trail_behind(rows, True, *inputs)
 
     def review(self, dt: float) -> None:
         """Hold back ARRIVED, turn about, and match hidden anchors' limits to their members'."""
@@ -139,10 +144,10 @@ class Marching(Feature):
     def restore(self, parsed: Any, rows: Ints) -> None:
         self._among_walls = True
 
-    def _spread(self, kernel: Callable[..., None], *arguments: Any) -> None:
-        store, rows, membership = self.store, self._rows, self._membership
-        grain = _MEMBERS_PER_THREAD * len(membership.leading) // max(len(membership.slot_of), 1) + 1
-        spread(kernel, len(rows), grain, rows, *arguments, formation_tables(store))
+    def _grain(self) -> int:
+        """How many formations are worth a thread."""
+        anchors, members = len(self._membership.leading), len(self._membership.slot_of)
+        return _MEMBERS_PER_THREAD * anchors // max(members, 1) + 1
 
     def _look_for_room(self, dt: float) -> None:
         store, membership, changed = self.store, self._membership, self.store.scratch_rows

@@ -138,6 +138,10 @@ class FormationTables(NamedTuple):
 
 
 def formation_tables(store: Store) -> FormationTables:
+    return store.bundle(_gather)
+
+
+def _gather(store: Store) -> FormationTables:
     records = Unit, Anchor, Slot, FilePlace, Command, Holdup, Progress, Collider, Course, Flight
     rows = store.rows_of((*records, Detour, Origin, CrowdState, PathState))
     return FormationTables._make([*rows, store.references(ANCHOR).table.rows])

@@ -53,7 +53,8 @@ class Movers(Feature):
         store, tiers = self.store, self._tiers
         if tiers.moving and tiers.anchors is not None:
             count = _list_mover(tiers.anchors, mover, self._units.rows, store.scratch_rows)
-            self._advance(store.scratch_rows[:count], dt)
+            if count:
+                self._advance(store.scratch_rows[:count], dt)
         else:
             self._cruise(mover, dt)
         self._census.moved = True

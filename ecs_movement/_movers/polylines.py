@@ -116,6 +116,10 @@ class Polylines(Feature, Pool):
         Pool.__init__(self)
         self.holders.append(store.table(Course))
 
+    def make_room(self, wanted: int) -> None:
+        self.store.drop_bundles()
+        super().make_room(wanted)
+
 
 def parse_lines(arrays: Arrays, count: int) -> tuple[Ints, Points]:
     """Check the saved "counts" and "points" of the lines of `count` units."""

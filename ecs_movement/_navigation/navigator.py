@@ -166,8 +166,10 @@ class Navigator(Feature, saved_as="map"):
                 self._forget_paths()
         if frame is not None and len(edits):
             self._disturb(frame, edits)
-        relinked, self._links_read = self._links_read != self._links_digest(), self._links_digest()
+        relinked, self._links_read = self._links_read != (digest := self._links_digest()), digest
         if links := world_map.links:
+            if links.ways is not self.links_of_tick[0]:
+                store.drop_bundles()
             self.links_of_tick = links.ways, links.entities[: len(links.ways)].copy()
         if relinked:
             self._planner.drop_all_fields()
@@ -241,11 +243,11 @@ class Navigator(Feature, saved_as="map"):
             shunt_anchors(rows, view_of_tick(self.store), tables, dt)
 
     def stop_at_walls(self, dt: float) -> None:
-        if len(self.rows):
+        if len(rows := self._tiers.due(self.rows) if self._tiers.moving else self.rows):
             store = self.store
             others = store.rows_of((Origin, Signal, Command))
             inputs = view_of_tick(store), self.tables(), *others, self._tiers.moving, dt
-            spread_rows(stop_at_walls, self.rows, _LIGHT_WORK, *inputs)
+            spread_rows(stop_at_walls, rows, _LIGHT_WORK, *inputs)
             store.feature(Census).moved = True
 
     def export(self, rows: Ints) -> tuple[Arrays, Arrays]:
@@ -291,13 +293,15 @@ class Navigator(Feature, saved_as="map"):
             restore_searches(searches, self._planner, rows)
 
     def tables(self) -> NavigationTables:
-        return NavigationTables._make(
-            [
-                *self.store.rows_of(NAVIGATION_RECORDS),
-                self._pool.vertices.rows,
-                self.links_of_tick[0],
-            ]
-        )
+        return self.store.bundle(_gather_tables)
+
+
+def _gather_tables(store: Store) -> NavigationTables:
+    vertices, (ways, _) = (
+        store.feature(Polylines).vertices.rows,
+        store.feature(Navigator).links_of_tick,
+    )
+    return NavigationTables._make([*store.rows_of(NAVIGATION_RECORDS), vertices, ways])
 
 
 def _boxes_of(frame: Frame, edits: Points) -> list[Box]:

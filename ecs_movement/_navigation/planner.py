@@ -102,8 +102,8 @@ class Planner:
         return Ways(key, view, graph, traveller, jumps)
 
     def _requests(self, jumps: Jumps) -> Requests:
-        tables = self._budget, self.pool.state, self._units, self.paths, self.pool.vertices
-        return Requests._make([*(table.rows for table in tables), self.world_map.ways, *jumps])
+        own = self._budget.rows, self.pool.state.rows, self._units.rows, self.paths.rows
+        return Requests._make((*own, self.pool.vertices.rows, self.world_map.ways, *jumps))
 
     def work(self, rows: Ints, graph_for: Callable[[GraphKey, MapView], Graph | None]) -> None:
         """Spend the tick's steps on these units' requests, first come first served."""

@@ -122,7 +122,7 @@ class ProgressTracker(Feature):
 
     def judge(self, dt: float) -> None:
         store = self.store
-        tables = progress_tables(store)
+        tables = store.bundle(progress_tables)
         words = store.table(Holdup).array[: store.row_count].view(np.int64)
         self._tracking = spread(
             judge_all, len(words), _UNITS_PER_THREAD, words, self._tracking, tables, dt

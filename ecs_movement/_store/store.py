@@ -19,6 +19,7 @@ from ecs_movement._store.references import Reference, References
 from ecs_movement._store.tables import Table
 
 FeatureType = TypeVar("FeatureType", bound=Feature)
+T = TypeVar("T")
 
 _FIRST_CAPACITY = 64
 MOST_TAGS = 63
@@ -41,6 +42,11 @@ class _TableOf(Protocol):
 class _RowsOf(Protocol):
     def __call__(self, records: tuple[type[Record], ...], /) -> tuple[Any, ...]:
         """These tables, as kernels take them."""
+
+
+class _Bundle(Protocol):
+    def __call__(self, make: "Callable[[Store], T]", /) -> T:
+        """The tables that `make` gathers for a kernel. It is called again after `drop_bundles`."""
 
 
 class _FeatureOf(Protocol):
@@ -69,6 +75,8 @@ class Store:
         self.feature: _FeatureOf = self.features.__getitem__
         self._row_sets = _MadeOnUse(self._rows_of)
         self.rows_of: _RowsOf = self._row_sets.__getitem__
+        self._bundles = _MadeOnUse(lambda make: make(self))
+        self.bundle: _Bundle = self._bundles.__getitem__
         self.identities = self.table(Identity)
         self._references: dict[str, References] = {}
 
@@ -86,7 +94,7 @@ class Store:
         self._freed: list[int] = []  # Rows given up in this sync, and not yet erased.
         self._summarised = 0  # The `population_revision` that `kinds_present` is true for.
         self._changed_kinds = 0
-        self._rows_with: dict[int, Ints] = {}
+        self._rows_with: dict[tuple[type[Component], ...], Ints] = {}
         self._syncing = False
 
     def _make_scratch(self) -> None:
@@ -96,6 +104,11 @@ class Store:
 
     def _rows_of(self, records: tuple[type[Record], ...]) -> tuple[Any, ...]:
         return tuple(self.tables[record].rows for record in records)
+
+    def drop_bundles(self) -> None:
+        """Call this on replacing any array that may be in one."""
+        self._row_sets.clear()
+        self._bundles.clear()
 
     def references(self, kind: str) -> References:
         """The references of one kind, made on first use."""
@@ -116,13 +129,13 @@ class Store:
 
         The same array is returned until one of the types is added or removed somewhere.
         """
-        bits = sum(KIND_BITS[kind] for kind in kinds)  # integers
-        rows = self._rows_with.get(bits)
+        rows = self._rows_with.get(kinds)
         if rows is None:
+            bits = _bits_of(kinds)
             identities = self.identities.array[: self.row_count]
             rows = np.flatnonzero(identities["kinds"] & bits == bits)
             rows = rows[np.argsort(identities["entity"][rows], kind="stable")]
-            self._rows_with[bits] = rows
+            self._rows_with[kinds] = rows
         return rows
 
     def tag_bit(self, kind: type) -> int:
@@ -326,7 +339,7 @@ class Store:
         return rows
 
     def _grow(self) -> None:
-        self._row_sets.clear()
+        self.drop_bundles()
         for table in self.tables.values():
             table.grow(self.capacity)
         self._make_scratch()
@@ -344,13 +357,17 @@ class Store:
             while self.row_count and not self.entity_at(self.row_count - 1):
                 self.row_count -= 1
         if self._changed_kinds:
-            for bits in [bits for bits in self._rows_with if bits & self._changed_kinds]:
-                del self._rows_with[bits]
+            for kinds in [each for each in self._rows_with if _bits_of(each) & self._changed_kinds]:
+                del self._rows_with[kinds]
             self._changed_kinds = 0
         if self._summarised != self.population_revision:
             self._summarised, self.kinds_present = self.population_revision, 0
             for bits in self.population:
                 self.kinds_present |= bits
+
+
+def _bits_of(kinds: tuple[type[Component], ...]) -> int:
+    return sum(map(KIND_BITS.__getitem__, kinds))  # integers
 
 
 @kernel

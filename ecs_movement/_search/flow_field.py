@@ -124,10 +124,11 @@ class Search:
         return bool(across and bottom <= own.top[0] and own.bottom[0] <= top)
 
     def begin(self, view: MapView, graph: Graph, key: GraphKey, inputs: SearchInputs) -> None:
-        self.key, self.inputs, self._margin = key, inputs, int(graph.state[0].margin)
+        self.key, self.inputs = key, inputs
         self.has_passages = has_shapes(view) or key.radius > 0.5
         self.prepare(graph)
         begin_field(graph, self.field, *inputs)
+        self._margin = int(np.asarray(graph.state)["margin"][0])  # A record is slow to read.
 
     def use(self, jumps: Rows[Jump]) -> None:
         """For the next search."""

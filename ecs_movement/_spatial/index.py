@@ -16,6 +16,7 @@ from ecs_movement._kernels.records import IntGrid, Ints, Rows
 from ecs_movement._units.columns import Unit
 
 _FARTHEST_CELL = 2.0**40
+_LEAST_BUCKETS = 2048  # A search that is wider than the table wraps round, and is slow.
 
 Places = Annotated[NDArray[np.int32], np.int32, 1]
 
@@ -40,7 +41,7 @@ class NeighbourIndex:
 
     def build(self, units: Rows[Unit], rows: Ints, cell_size: float) -> Grid:
         """Index these rows where they are now. It replaces the Grid that was built before."""
-        buckets = 1 << max(2 * len(rows), 16).bit_length()
+        buckets = max(1 << (2 * len(rows)).bit_length(), _LEAST_BUCKETS)
         if len(self._starts) != buckets + 2:
             self._starts = np.zeros(buckets + 2, np.int32)
             self._places = np.zeros(buckets // 2, np.int32)

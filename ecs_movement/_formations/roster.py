@@ -25,6 +25,7 @@ from ecs_movement._formations.tables import (
     SlotChoice,
 )
 from ecs_movement._formations.tuning import ELASTIC_RANGE
+from ecs_movement._kernels.lanes import RowLanes
 from ecs_movement._kernels.records import Ints, Points
 from ecs_movement._matching.assignment import assign
 from ecs_movement._store.component import Component
@@ -169,8 +170,10 @@ class Roster:
 
     def _meets(self, row: int, rows: Ints) -> Any:
         flying = self.store.table(Collider).array["flying"]
-        filters: Any = self.store.table(ContactFilter).array.view(np.recarray)
-        return meet(filters[rows], filters[row]) & (flying[rows] == flying[row])
+        filters = self.store.table(ContactFilter).rows
+        return meet(RowLanes(filters, rows), RowLanes(filters, (row,))) & (
+            flying[rows] == flying[row]
+        )
 
     def _local_positions(self, rows: Ints, facing: Facing) -> Points:
         """Where members stand, in the formation's frame."""

@@ -50,7 +50,7 @@ class RowLanes(Generic[R]):
     """Reads a field of several records as Lanes. No row may be negative."""
 
     def __init__(self, table: Rows[R], rows: tuple[int, ...] | Column) -> None:
-        self._records = np.asarray(table)[list(rows)]
+        self._records = np.asarray(table).take(rows)
 
     def __getattr__(self, field: str) -> Lanes:
         return self._records[field]

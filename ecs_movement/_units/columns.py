@@ -242,7 +242,9 @@ class ContactFilter(Record):
 
 
 @inlined
-def meet(one: ContactFilter | RowLanes[ContactFilter], other: ContactFilter) -> Any:
+def meet(
+    one: ContactFilter | RowLanes[ContactFilter], other: ContactFilter | RowLanes[ContactFilter]
+) -> Any:
     """Whether two bodies collide: each mask has the other's layer, and no attachment links them."""
     unrelated = (one.family == 0) | (one.family != other.family)
     return (one.mask & other.layer != 0) & (one.layer & other.mask != 0) & unrelated

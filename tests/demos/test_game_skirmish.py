@@ -115,3 +115,17 @@ def test_only_a_plain_move_passes_an_enemy_by(player, order):
     player.wait(9)
     assert esper.entity_exists(enemy) == (order == "move")
     assert (where(soldier) == pytest.approx((980, 160), abs=1)) == (order != "attack")
+
+
+def test_a_soldier_marches_on_with_no_halt_when_another_kills_its_target(player):
+    game = player.game
+    enemy = pieces.create_unit(Worker, game.computer, (700, 200))
+    esper.remove_component(enemy, Worker)
+    esper.component_for_entity(enemy, pieces.Health).left = 1
+    near, far = (pieces.create_unit(Soldier, game.player, (x, 170)) for x in (600, 530))
+    game.order([near, far], (980, 160), fighting=True)
+    player.wait(0.2)
+    for _ in range(game.tick_rate):
+        player.wait(1 / game.tick_rate)
+        assert np.hypot(*em.velocities(far)[0]) > 45
+    assert not esper.entity_exists(enemy)

@@ -59,8 +59,6 @@ class Combat:
 
     def _think(self) -> None:
         self.shots = []
-        for side in self._sides:
-            self._pick_targets(side)
         # Damage comes after all have fired, so that neither side gains by going first.
         victims = [
             order.target
@@ -69,6 +67,12 @@ class Combat:
         ]
         for victim in victims:
             _wound(victim)
+        # New orders come after the deaths, or those who chased them would halt till the next look.
+        for soldier, order in esper.get_component(Attack):
+            if not esper.entity_exists(order.target):
+                _carry_on(soldier)
+        for side in self._sides:
+            self._pick_targets(side)
 
     def _pick_targets(self, side: Side) -> None:
         soldiers = em.units(having=(Alert, side.tag))
@@ -81,9 +85,6 @@ class Combat:
 
     def _fight(self, soldier: int, target: int) -> bool:
         """Returns whether the soldier fires."""
-        if not esper.entity_exists(target):
-            _carry_on(soldier)
-            return False
         here, there = where(soldier), where(target)
         if esper.has_component(soldier, Reloading) or em.distances(here, target)[0] > RANGE:
             return False

@@ -11,7 +11,7 @@ from ecs_movement.render import SpriteLink
 from . import art
 from .art import Coat, picture, stacked, texture
 from .battlefield import AIRCRAFT, BOATS, BRIDGE, INFANTRY, ROAD, TANKS, WATER
-from .palette import GREEN, TEAL
+from .palette import PANEL, TEAL, WHITE
 from .scenes.rts import Rts
 
 
@@ -45,11 +45,16 @@ class BattlefieldArt:
 
     def draw_ground(self, alpha: float) -> None:
         arcade.draw_sprite(self._ground)
-        # Beneath the selected units, which keep their own looks.
-        for troop in self._looks:
-            units = [each for each in self._scene.selected if self._scene.troop_of[each] is troop]
-            places = em.positions(units, alpha=alpha).tolist()
-            arcade.draw_points(places, (*GREEN, 170), troop.spacing)
+        # Beneath the selected units is a dark plate with a light rim. A bright one would wash out
+        # their colours. All rims come first, so that a company has one round the whole of it.
+        selected, troop_of = self._scene.selected, self._scene.troop_of
+        places = {
+            troop: em.positions([each for each in selected if troop_of[each] is troop], alpha=alpha)
+            for troop in self._looks
+        }
+        for color, margin in (WHITE, 6), (PANEL, 2):
+            for troop, points in places.items():
+                arcade.draw_points(points.tolist(), color, troop.spacing + margin)
 
     def dress(self) -> None:
         """Units have no sprites at the start or after a load, nor has a new building."""

@@ -1,7 +1,7 @@
 import io
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import esper
@@ -42,6 +42,7 @@ SHAPES: dict[str, Callable[[float, int], em.Shape]] = {
 ROAD_SPEED = 70.0
 BUILDING = em.Obstacle.rectangle(60, 40)
 BASES = [(-1180.0, 470.0), (1180.0, -470.0), (-1190.0, -440.0), (1190.0, 440.0)]
+_GATHERING = 150.0  # How far a new company reaches for its members, from the first of them.
 _HINT = "Take command: select some troops, and send them over the river."
 
 
@@ -203,8 +204,8 @@ class Rts(Scene):
         strays = [unit for unit, anchor in anchor_of.items() if anchor not in whole]
         for troop in TROOPS:
             units = [unit for unit in strays if self.troop_of[unit] is troop]
-            for start in range(0, len(units), troop.company):
-                members, shape = units[start : start + troop.company], _shape("1", troop, 0)
+            for members in _gatherings(units, troop.company):
+                shape = _shape("1", troop, 0)
                 companies[em.create_formation(members, shape, temporary=True)] = troop
         return companies
 
@@ -254,6 +255,17 @@ class Rts(Scene):
 
 def _shape(key: str, troop: Troop, count: int) -> em.Shape:
     return em.Wedge(troop.spacing) if troop.flying else SHAPES[key](troop.spacing, count)
+
+
+def _gatherings(units: list[int], most: int) -> Iterator[list[int]]:
+    """Groups of units that are near each other, as a march slows for a member who is far off."""
+    left = np.array(units)
+    while len(left):
+        places = em.positions(left)
+        gaps = np.linalg.norm(places - places[0], axis=1)
+        near = np.flatnonzero(gaps <= _GATHERING)[:most]
+        yield left[near].tolist()
+        left = np.delete(left, near)
 
 
 def _anchor_of(unit: int) -> int:

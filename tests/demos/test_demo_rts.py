@@ -52,6 +52,14 @@ def test_a_box_selects_and_only_the_selection_moves(game):
     assert moved[inside].mean() > 0.9 and not moved[on_foot & (before[:, 0] > 700)].any()
 
 
+def test_strays_that_are_far_apart_do_not_wait_for_each_other(game):
+    gesture(game.scene, (-1100, -300), (-500, 300))
+    gesture(game.scene, (700, 0), button="right")
+    for _, (formation, _) in esper.get_components(em.Formation, em.MoveTarget):
+        places = em.positions(formation.members)
+        assert np.linalg.norm(places - places[0], axis=1).max() <= 300
+
+
 def test_a_selected_unit_is_marked_and_keeps_its_looks(game):
     window()
     view, tank = (
@@ -63,6 +71,14 @@ def test_a_selected_unit_is_marked_and_keeps_its_looks(game):
     gesture(game.scene, view.camera.position)
     changed = (picture(view.on_draw) != before).any(axis=2)
     assert not changed[92:108, 92:108].any() and changed[75:125, 75:125].mean() > 0.2
+
+
+def test_selected_infantry_are_still_blue_from_afar(game):
+    window()
+    view, company = SceneView(game), click_on_a_company(game.scene, INFANTRY, (-1150, 0))
+    view.camera.position, view.camera.zoom = em.positions(company).mean(axis=0).tolist(), 0.5
+    red, green, blue = picture(view.on_draw)[90:110, 90:110, :3].mean(axis=(0, 1))
+    assert blue > 1.2 * green > 1.2 * red
 
 
 @pytest.mark.parametrize("click", [(-400, 0), (400, 200), (0, 230)], ids=["ridge", "rock", "river"])

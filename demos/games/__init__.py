@@ -2,7 +2,7 @@
 
 GAMES = {
     "skirmish": "Gather gold, build barracks, and raze the other side's base.",
-    "horde": "Stay alive for a minute among thousands of zombies.",
+    "horde": "Stay alive until dawn among thousands of zombies.",
     "stealth": "Steal the key and the gem, and leave without being caught.",
     "village": "Take a letter to every villager, indoors or out, before sunset.",
 }

@@ -3,6 +3,7 @@
 import esper
 import numpy as np
 import pytest
+from pixels import picture
 from player import playing
 
 import ecs_movement as em
@@ -32,7 +33,7 @@ def test_a_hero_who_gathers_gems_and_keeps_clear_lives_until_dawn(player):
         weak_at = game.time if game.barrels < MOST_BARRELS else weak_at
     assert (game.outcome, game.barrels) == ("won", MOST_BARRELS)
     assert game.time == pytest.approx(DAWN, abs=0.1) and most > 1500 and game.kills > 500
-    assert weak_at > 40
+    assert weak_at > 65
     player.view.on_draw()
     assert len(player.view.sprites) == 1 + game.zombies + len(em.units(having=Gem))
     places = em.positions(em.units(having=Zombie))
@@ -54,6 +55,16 @@ def test_a_hero_who_fires_at_a_wall_is_eaten_and_can_try_again(player):
     assert (player.game.outcome, player.game.health) == (None, HEALTH)
     hero = esper.component_for_entity(player.game.hero, SpriteLink).sprite
     assert hero in player.view.sprites and hero.center_x == level.CENTRE[0]
+
+
+def test_the_gun_does_not_cover_her_face(player):
+    def face(aim):
+        esper.add_component(player.game.hero, em.Facing(aim))
+        player.wait(0.1)
+        player.view.camera.position, player.view.camera.zoom = np.add(level.CENTRE, (0, 22)), 4
+        return picture(player.view.on_draw)[92:108, 92:108]
+
+    assert (face(np.pi / 2) == face(-np.pi / 2)).all()
 
 
 def test_no_bullet_passes_through_a_zombie_that_runs_at_it(movement_world):

@@ -8,6 +8,7 @@ import pytest
 from player import playing
 
 import ecs_movement as em
+from ecs_movement.render import SpriteLink
 from ecs_movement_demos.games.game import where
 from ecs_movement_demos.games.stealth import vision
 from ecs_movement_demos.games.stealth.guards import Guard
@@ -66,9 +67,10 @@ def test_a_careful_thief_wins_unseen(player):
     assert game.outcome == "won"
     assert {guard.saw_at for _, guard in esper.get_component(Guard)} == {-math.inf}
     player.view.on_draw()
-    pictures = {sprite.texture.file_path.stem: sprite for sprite in player.view.sprites}
-    assert set(pictures) == {"thief", "guard", "exit"}
-    assert pictures["thief"].position == pytest.approx(where(game.thief))
+    left = game.thief, game.things["exit"], *em.units(having=Guard).tolist()
+    sprites = [esper.component_for_entity(each, SpriteLink).sprite for each in left]
+    assert set(player.view.sprites) == set(sprites)
+    assert sprites[0].center_x == pytest.approx(where(game.thief)[0])
 
 
 def test_a_thief_who_follows_the_corridor_is_caught_and_can_try_again(player):

@@ -10,13 +10,14 @@ import ecs_movement as em
 from ..game import Game, Point, where
 from . import gun, level
 
-DAWN = 60.0  # Seconds to survive.
-WAVES = {0: 40, 10: 70, 22: 140, 35: 300, 50: 2000}  # The second it starts, and its size.
+DAWN = 90.0  # Seconds to survive.
+# The second that each starts, and its size. Those of the first minute pay for 8 barrels at most.
+WAVES = {0: 40, 10: 70, 24: 110, 38: 160, 52: 220, 66: 300, 80: 2000}
 SPAWNS_A_TICK = 12  # A whole wave at once would be a stall, and a crush at the gates.
 HERO_SPEED, HEALTH = 190.0, 100.0
 BITE = 25.0  # Health a second, for each zombie that touches the hero.
 RELOAD, AIM_RANGE = 0.12, 420.0
-KILLS_A_GEM, GEM_REACH, MOST_BARRELS = 10, 60.0, 9
+KILLS_A_GEM, GEM_REACH, MOST_BARRELS = 15, 60.0, 9
 
 
 class Zombie:

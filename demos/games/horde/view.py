@@ -12,6 +12,7 @@ from ecs_movement.render import SpriteLink
 from ... import art
 from ...art import Coat, Figure
 from ...palette import GREEN, ROSE, WHITE
+from ..game import Point
 from ..view import GameView
 from .rules import DAWN, HEALTH, MOST_BARRELS, Gem, Horde, Runner, Zombie
 
@@ -80,12 +81,19 @@ class View(GameView[Horde]):
         here, aim = em.positions(self.game.hero, alpha=alpha)[0], em.facings(self.game.hero)[0]
         arcade.draw_circle_filled(here[0], here[1], 16, (*WHITE, 70), num_segments=24)
         self.render.draw(alpha)  # The bullets, which are plain shapes.
-        self.sprites.draw()
-        x, y = np.add(here, (16 * math.cos(aim), 4 + 16 * math.sin(aim)))
-        arcade.draw_texture_rect(self._gun, arcade.XYWH(x, y, 7, 20), angle=90 - math.degrees(aim))
+        if math.sin(aim) > 0.5:  # Pointed up the screen, the gun would cover her face.
+            self._draw_gun(here, aim)
+            self.sprites.draw()
+        else:
+            self.sprites.draw()
+            self._draw_gun(here, aim)
         x, y = np.add(here, (-20, 44))
         arcade.draw_lbwh_rectangle_filled(x, y, 40, 5, ROSE)
         arcade.draw_lbwh_rectangle_filled(x, y, 40 * self.game.health / HEALTH, 5, GREEN)
+
+    def _draw_gun(self, here: Point, aim: float) -> None:
+        x, y = np.add(here, (16 * math.cos(aim), 4 + 16 * math.sin(aim)))
+        arcade.draw_texture_rect(self._gun, arcade.XYWH(x, y, 7, 20), angle=90 - math.degrees(aim))
 
     def status(self) -> str:
         game = self.game

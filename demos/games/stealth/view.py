@@ -9,6 +9,7 @@ from arcade.shape_list import Shape, ShapeElementList, create_triangles_filled_w
 import ecs_movement as em
 from ecs_movement.render import SpriteLink
 
+from ... import art
 from ...palette import GOLD, ORANGE, ROSE
 from ..view import GameView
 from . import level, vision
@@ -20,7 +21,7 @@ _OBJECTIVES = {
     "key": "Find the key.",
     "door": "Unlock the vault.",
     "gem": "Take the gem.",
-    "exit": "Get to the green exit.",
+    "exit": "Get to the exit sign.",
 }
 
 
@@ -32,19 +33,27 @@ class View(GameView[Stealth]):
     def new_game(self) -> Stealth:
         game = Stealth()
         self._tiles = arcade.Scene.from_tilemap(arcade.load_tilemap(level.FILE))
-        self.sprites: arcade.SpriteList[arcade.Sprite] = arcade.SpriteList()
+        self.render.y_sort = True
+        self.sprites: arcade.SpriteList[arcade.BasicSprite] = arcade.SpriteList()
+        lock = art.picture("tiles/lockYellow", level.TILE)
+        looks = {
+            "key": art.picture("items/keyYellow", 28),
+            "door": art.stacked(2 * level.TILE, (lock, -16, 0), (lock, 16, 0)),
+            "gem": art.picture("items/gemBlue", 26),
+            "exit": art.picture("tiles/signExit", 30),
+        }
         for name, entity in game.things.items():
-            self._dress(entity, name)
+            self._dress(entity, SpriteLink(art.sprite(art.texture(looks[name]))))
         for entity in em.units(having=Guard).tolist():
-            self._dress(entity, "guard")
-        self._dress(game.thief, "thief")
+            self._dress(entity, art.Figure(art.person("robot/robot", 38)).link())
+        thief = art.person("male_adventurer/maleAdventurer", 36)
+        self._dress(game.thief, art.Figure(thief).link())
         return game
 
-    def _dress(self, entity: int, picture: str) -> None:
+    def _dress(self, entity: int, link: SpriteLink) -> None:
         """From here on the sprite follows the entity, and leaves the list when that is deleted."""
-        sprite = arcade.Sprite(level.ASSETS / f"{picture}.png")
-        self.sprites.append(sprite)
-        esper.add_component(entity, SpriteLink(sprite))
+        self.sprites.append(link.sprite)
+        esper.add_component(entity, link)
 
     def on_update(self, delta_time: float) -> None:
         self.game.walk(self.walking_direction())
@@ -53,6 +62,7 @@ class View(GameView[Stealth]):
     def draw_world(self, alpha: float) -> None:
         self._tiles.draw()
         self._draw_cones(alpha)
+        art.animate(em.units(having=em.Body), self.game.time)
         self.render.interpolate(alpha)
         self.sprites.draw()
 

@@ -48,7 +48,7 @@ from ecs_movement._movers.abilities import (
     turn_width,
 )
 from ecs_movement._movers.motion import goal_distance, is_at_goal
-from ecs_movement._movers.patterns import flies_pattern, leaves_on_ground
+from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.tables import ONCE
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.wanted_velocity import unavoided_velocity
@@ -156,8 +156,8 @@ def fill_agents(
         in_slot = keeps_station(unit) and agent.due
         aims = in_slot or has_own_goal(unit)
         agent.speed = unit.top_speed if in_slot else cruise_speed(unit)
-        closes_in = unit.order == FOLLOW and not leaves_on_ground(unit, tables.flights[row])
-        agent.prey_row = tables.preys[row].row if closes_in else NOBODY
+        agent.prey_row = tables.preys[row].row if unit.order == FOLLOW else NOBODY
+        agent.patterned = flies_pattern(unit, tables.flights[row])
         agent.escorting = unit.order == FOLLOW and chase.stay
         agent.needs_range = agent.escorting and (chase.radius > 0.0 or chase.outlined)
         agent.detouring = aims and detour.length > 0.0
@@ -171,7 +171,7 @@ def fill_agents(
         has_failed = in_slot and unit.order != MARCH and tables.progresses[row].waited >= PATIENCE
         has_failed = has_failed and (state.cut_off or tables.paths[row].cut_short)
         agent.stands = has_failed or (agent.packed and has_goal(unit))
-        stops = aims and not (agent.airborne or flies_pattern(unit, tables.flights[row]))
+        stops = aims and not (agent.airborne or agent.patterned)
         agent.on_last_leg = stops and not (in_slot or has_next_waypoint(unit, tables.courses[row]))
         if state.jammed > 0.0 and stops and agent.due and not (can_pivot(unit) or unit.follows):
             _aim_straight(agent, unit, dt)
@@ -373,6 +373,12 @@ def ignores(other: Agent, agent: Agent) -> bool:
     """Whether the other keeps its velocity, and leaves the whole dodge to `agent`."""
     firm = (other.team != agent.team) | defers_to(agent, other)
     return (other.role == FIXED) | ((other.role == RESTING) & firm) | (not other.avoids)
+
+
+@inlined
+def means_to_touch(agent: Agent, other: Agent) -> bool:
+    """A chaser makes for its prey's body. A loiter or an attack goes round it."""
+    return other.row == agent.prey_row and not agent.patterned
 
 
 @inlined

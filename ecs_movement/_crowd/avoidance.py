@@ -53,7 +53,6 @@ from ecs_movement._kernels.lanes import lowest_bit
 from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch, prefetch_shared
 from ecs_movement._kernels.records import scratch
 from ecs_movement._movers.abilities import can_pivot, tightest_circle, turns_at_once
-from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.wanted_velocity import set_safe
 from ecs_movement._navigation.gears import shunt_among_walls
 from ecs_movement._store.identity import NOBODY
@@ -151,7 +150,7 @@ def _find_safe(
     # Two cases count as dodging though nobody is in the way: a veering loiter or attack, so that a
     # near miss is still a pass, and a member's step back to its slot, so that it does not turn.
     faces_away = vx * unit.heading_x + vy * unit.heading_y < 0.0
-    dodges |= flies_pattern(unit, tables.flights[agent.row]) and state.veer != 0.0
+    dodges |= agent.patterned and state.veer != 0.0
     if dodges or (faces_away and keeps_station(unit) and turns_at_once(unit)):
         set_safe(unit, tables.velocities[agent.row], safe_x, safe_y, FORWARD)
     update_veer(agent, state, safe_x, safe_y, urge, dt)
@@ -187,7 +186,8 @@ def _flows(agent: Agent, nearest: Agent) -> bool:
 def _note_jam(agent: Agent, unit: Unit, state: CrowdState, delay: float) -> None:
     """Mark a body as jammed once it has been held up for `delay` seconds."""
     if agent.role == ACTIVE and not agent.airborne:
-        # With no goal there is no progress to time, but its veer grows as it is held up.
-        stalled = agent.stalled if has_goal(unit) else 2.0 * abs(state.veer) - HOLDUP_TIME
+        # A Drive or a pattern has no progress to time, but its veer grows as it is held up.
+        is_timed = has_goal(unit) and not agent.patterned
+        stalled = agent.stalled if is_timed else 2.0 * abs(state.veer) - HOLDUP_TIME
         if stalled > (min(delay, HOLDUP_TIME) if agent.jammed else delay):
             state.jammed = MEMORY_TIME

@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_movement._crowd.agents import both_walls, ignores, stops_at
+from ecs_movement._crowd.agents import both_walls, ignores, means_to_touch, stops_at
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.orca import ways_out
 from ecs_movement._crowd.right_of_way import pressing_speed, share_by_weight
@@ -160,7 +160,7 @@ def _heed_exception(
 ) -> None:
     x, y, offset = planes.normal_x[index], planes.normal_y[index], planes.offset[index]
     jammed = (agent.jammed | other.jammed) & (not (agent.airborne | other.airborne))
-    if other.row == agent.prey_row:
+    if means_to_touch(agent, other):
         offset = UNUSED  # It is left to the contacts.
     elif jammed | (other.prey_row == agent.row) or stops_at(agent, other):
         dx, dy, reach = other.x - agent.x, other.y - agent.y, MARGIN * (agent.radius + other.radius)
@@ -170,7 +170,7 @@ def _heed_exception(
         offset = _keep_gap(agent, other, x, y, gap, dt)
     elif (agent.role == RESTING) & (other.role == RESTING) & (not agent.yielding):
         offset = UNUSED
-    elif ignores(other, agent):
+    elif ignores(other, agent) | (other.row == agent.prey_row):
         offset = agent.vx * x + agent.vy * y + depth
     elif other.role == RESTING:
         offset = min(agent.vx * x + agent.vy * y + depth, 0.0) - pressing_speed(agent, other, dt)

@@ -15,7 +15,6 @@ from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import inlined, kernel
 from ecs_movement._kernels.prefetch import AHEAD, FAR_AHEAD, prefetch, prefetch_shared
 from ecs_movement._movers.motion import is_at_goal
-from ecs_movement._movers.patterns import flies_pattern
 from ecs_movement._movers.waypoints import has_next_waypoint
 from ecs_movement._orders.progress import wait_in_queue
 from ecs_movement._store.identity import NOBODY
@@ -50,7 +49,7 @@ def report(start: int, stop: int, dt: float, map_view: MapView, tables: CrowdTab
         if not has_goal(unit) or agent.speed == 0.0:
             state.delay, state.no_way, state.cut_off = 0.0, False, False
             continue
-        if flies_pattern(unit, tables.flights[row]):
+        if agent.patterned:
             continue
         holdup.bodies |= agent.hindered or state.veer != 0.0
         _note_delay(agent, unit, state, dt)

@@ -5,7 +5,7 @@ A vehicle that bodies hem in shunts, or turns where it stands. One that must ret
 
 import math
 
-from ecs_movement._crowd.agents import run_before
+from ecs_movement._crowd.agents import means_to_touch, run_before
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.right_of_way import pressing_speed
 from ecs_movement._crowd.tables import ACTIVE, NO_GOAL, Agent, CrowdTables, gears_of
@@ -58,7 +58,7 @@ def _bumper(tables: CrowdTables, place: int, sense: float, dt: float) -> tuple[f
             continue
         run = run_before(agent.x, agent.y, x, y, other, agent.radius)
         stops_first = other.stops_in == 0.0 and run > agent.stops_in * agent.speed > 0.0
-        if stops_first or agent.prey_row == other.row:
+        if stops_first or means_to_touch(agent, other):
             continue
         dx, dy = other.x - agent.x, other.y - agent.y
         # A glancing approach closes the gap more slowly than the unit moves.

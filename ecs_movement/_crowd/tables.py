@@ -113,7 +113,7 @@ class Agent(Record):
     left: float  # From its Lane, if it keeps one.
     right: float
     row: Int32
-    prey_row: Int32  # Whom it means to touch, or NOBODY.
+    prey_row: Int32  # Whom it follows, or NOBODY.
     can_wait: bool  # It is under way, avoids, and is not airborne.
     is_usual: bool  # It can wait, and is neither jammed nor packed.
 
@@ -137,6 +137,7 @@ class Agent(Record):
     marching: bool  # It keeps up with a slot that moves.
     halted: bool  # Its formation has, and its slot is near.
     leads: bool  # It is at rest, with a formation round it.
+    patterned: bool  # It flies a loiter or an attack run.
     escorting: bool
     needs_range: bool  # It is an escort with a radius, or of a building.
     no_way: bool

@@ -102,6 +102,8 @@ def watch_target(unit: Unit, flight: Flight, signal: Signal, radius: float) -> b
         overtaken = flight.attacking and ahead > unit.goal_radius + radius
         if overtaken or _plan_departure(unit, flight, radius).first <= 0.0:
             flight.phase = APPROACHING
+    elif flight.attacking and flight.deflected and distance <= unit.goal_radius:
+        _pass(flight, signal, lap)
     elif flight.closing and ahead <= 0.0 and (moving or flight.deflected):
         miss = radius if flight.deflected else _NEAR_MISS * radius
         if distance <= miss + shift + unit.goal_radius:

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ecs_movement._crowd.agents import share_a_goal
+from ecs_movement._crowd.agents import means_to_touch, share_a_goal
 from ecs_movement._crowd.neighbours import place_of
 from ecs_movement._crowd.tables import CrowdTables, gears_of
 from ecs_movement._crowd.veering import go_together
@@ -189,7 +189,7 @@ def _meets_a_body(tables: Walk, walker: Walker, dt: float) -> bool:
     agent, unit = crowd.agents[walker.place], crowd.units[walker.row]
     for slot in range(agent.count):
         other = crowd.agents[place_of(crowd.neighbours[walker.place, slot])]
-        if other.row == agent.prey_row:
+        if means_to_touch(agent, other):
             continue
         vx, vy, reach = other.vx, other.vy, GRAZE * (agent.radius + other.radius)
         if not tables.walks[other.row]:

@@ -7,6 +7,8 @@ import numpy as np
 
 from ecs_movement._checks import SMALLEST
 from ecs_movement._crowd.tables import NEIGHBOURS, Agent, Summary, crowd_tables
+from ecs_movement._formations.marching import Marching
+from ecs_movement._formations.tables import Anchor
 from ecs_movement._kernels.records import Ints, Points, new_rows
 from ecs_movement._maps.terrain import OwnTerrain, TerrainClasses, share_at
 from ecs_movement._maps.world_map import WorldMap
@@ -22,6 +24,7 @@ from ecs_movement._orders.chase import Chase
 from ecs_movement._orders.order import start_orders
 from ecs_movement._orders.progress import Progress
 from ecs_movement._orders.route import Skipping
+from ecs_movement._previews.anchors import usual_pace
 from ecs_movement._search.flow_field import MOST_STEPS
 from ecs_movement._search.graphs import Graphs
 from ecs_movement._solo.rehearsal import GLIMPSE
@@ -69,6 +72,8 @@ def rehearse(
     `prey` is a row, or NOBODY.
     """
     rows, pool = np.array([row], np.int64), store.feature(Polylines)
+    if Marching in store.features:
+        store.feature(Marching).find_common_ground(0.0)
     snapshots = [Snapshot(store, _RECORDS, rows)]
     # A search may move the polylines in the pool, which keeps these copies' places true.
     holders: list[Table[Any]] = [Table(Course, 1), Table(PathState, 1)]
@@ -110,21 +115,22 @@ def _set_off(store: Store, rows: Ints, chases: bool, walker: Any) -> None:
         forget(path)
     if links := world_map.links:
         note_travellers(links, rows, store.table(PathState).rows, rows)
-    unit.awaits_members = False
-    if unit.speed_cap < SMALLEST:
-        unit.speed_cap = math.inf  # A formation pauses only for a moment.
+    unit.awaits_members, unit.speed_cap = False, usual_pace(store, row)
 
     walker["row"], walker["place"], walker["rehearses"], walker["count"] = row, NOBODY, True, 1
     walker["until"] = GLIMPSE if unit.order == DRIVE else math.inf
     walker["steps_left"] = _MOST_STEPS
     if unit.top_speed < SMALLEST:
         unit.top_speed = 100.0  # The order waits, but its way is still known.
+    elif unit.speed_cap < math.inf and (common := store.table(Collider).fields.terrain_class[row]):
+        # An anchor keeps its members' pace on any ground, within any Speed that the game set.
+        share = share_at(world_map.view, common, unit.x, unit.y)
+        walker["terrain_class"], walker["forwards"] = common, unit.speed_cap / share
+        own = store.table(FullSpeed).fields.forwards[row]
+        unit.speed_cap = math.inf if own == store.table(Anchor).fields.fitted_speed[row] else own
     elif row in store.feature(TerrainClasses).members:
         walker["terrain_class"] = store.table(OwnTerrain).fields.terrain_class[row]
         walker["forwards"], walker["backwards"] = store.table(FullSpeed).array[row].item()
-    elif own := store.table(Collider).fields.terrain_class[row]:  # An anchor, at its members' pace.
-        share = share_at(world_map.view, own, unit.x, unit.y)
-        walker["terrain_class"], walker["forwards"] = own, unit.top_speed / share
 
 
 def _play(store: Store, rows: Ints, walkers: Any, points: Points, legs: int) -> None:

@@ -20,6 +20,7 @@ from ecs_movement._orders.route import Route
 from ecs_movement._orders.target import MoveTarget
 from ecs_movement._orders.throttle import Throttle
 from ecs_movement._previews.among_walls import rehearse
+from ecs_movement._previews.anchors import usual_pace
 from ecs_movement._previews.quick_eta import QuickEta
 from ecs_movement._previews.trace import Rehearsal, trace
 from ecs_movement._store.identity import NOBODY
@@ -118,8 +119,7 @@ def _copy_unit(store: Store, row: int, order: Order | None, prey: int) -> Rehear
     units, vertices = new_rows(Unit, 2), store.feature(Polylines).vertices.rows
     units[0] = store.table(Unit).rows[row]
     unit = units[0]
-    if unit.speed_cap < SMALLEST:
-        unit.speed_cap = math.inf  # A formation pauses only for a moment.
+    unit.speed_cap = usual_pace(store, row)
     if unit.top_speed < SMALLEST:
         unit.top_speed = 100.0  # The order waits, but its way is still known.
     if isinstance(order, Drive | Throttle):

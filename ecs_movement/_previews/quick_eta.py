@@ -1,5 +1,7 @@
 """`eta` with no rehearsal, for a body that will walk just the taut string of its path."""
 
+import math
+
 import numpy as np
 
 from ecs_movement._checks import SMALLEST
@@ -56,7 +58,8 @@ def _seconds(
 ) -> float:
     unit, path = units[row], paths[row]
     is_plain = unit.order == POINT and unit.goal_radius == 0.0 and not path.terrain_class
-    if not (is_nimble(unit) and is_plain and cruise_speed(unit) >= SMALLEST):
+    is_steady = unit.speed_cap == math.inf and cruise_speed(unit) >= SMALLEST
+    if not (is_nimble(unit) and is_plain and is_steady):
         return 0.0
     view = view_of_path(map_view, path)
     if not _knows_its_way(view, unit, path):

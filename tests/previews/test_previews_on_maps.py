@@ -132,3 +132,25 @@ def test_asking_changes_nothing_that_follows():
                     em.planned_path(unit)
             hashes.append(em.state_hash())
     assert hashes[0] == hashes[1]
+
+
+@pytest.mark.parametrize("after", [0, 0.1, 3])
+@pytest.mark.parametrize("led", [False, True])
+@pytest.mark.parametrize("ground", ["no map", "plain", "slow at first", "slow later"])
+def test_a_formation_counts_on_its_members_pace_and_not_on_a_pause(ground, led, after):
+    kinds = np.zeros((20, 30), int)
+    kinds[:, :15], kinds[:, 15:] = ground == "slow at first", ground == "slow later"
+    if ground != "no map":
+        em.set_map(em.GridMap(np.zeros((20, 30), bool), 32, terrain=kinds))
+    body = em.Body(6, terrain={0: 1, 1: 0.5} if "slow" in ground else None)
+    members = [
+        esper.create_entity(em.Position(100, 165 + 23 * i), em.Speed(100), body) for i in range(4)
+    ]
+    leader = esper.create_entity(em.Position(130, 200), em.Speed(300)) if led else None
+    anchor = em.create_formation(members, em.Line(30), leader=leader)
+    em.move(anchor, (800, 200))
+    if after:
+        run(after)
+    before, seconds = em.state_hash(), em.eta(anchor)
+    assert em.state_hash() == before
+    assert seconds == pytest.approx(run_until(em.ARRIVED, anchor), rel=0.1)

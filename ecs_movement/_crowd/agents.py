@@ -180,8 +180,11 @@ def fill_agents(
         _look_ahead(agent, unit, state, stops, dt)
         disc.crowded = agent.firmness != ROOTED
         agent.leads, anchor = unit.tier > 0 and agent.role == RESTING, tables.anchors[row].row
-        is_near = agent.leader != 0 and anchor != NOBODY and agent.way_left < agent.sight
-        agent.halted = is_near and _has_halted(tables.units[anchor])
+        agent.halted, agent.leaders_prey = False, NOBODY
+        if agent.leader != 0 and anchor != NOBODY:
+            agent.halted = agent.way_left < agent.sight and _has_halted(tables.units[anchor])
+            if tables.units[anchor].order == FOLLOW:
+                agent.leaders_prey = tables.preys[anchor].row
         agent.can_wait = agent.role == ACTIVE and agent.avoids and not agent.airborne
         agent.is_usual = agent.can_wait and not (agent.jammed or agent.packed)
         agent.no_way = state.no_way
@@ -364,8 +367,9 @@ def _has_halted(anchor: Unit) -> bool:
 
 @inlined
 def defers_to(agent: Agent, other: Agent) -> bool:
-    """Whether a member leaves a leader be. Halted formations could shift each other for ever."""
-    return (other.entity == agent.leader) | (other.leads & agent.halted)
+    """Whether a member leaves a leader be, or its leader's prey. It could shift either for ever."""
+    is_ahead = (other.entity == agent.leader) | (other.row == agent.leaders_prey)
+    return is_ahead | (other.leads & agent.halted)
 
 
 @inlined

@@ -186,8 +186,9 @@ def _flows(agent: Agent, nearest: Agent) -> bool:
 def _note_jam(agent: Agent, unit: Unit, state: CrowdState, delay: float) -> None:
     """Mark a body as jammed once it has been held up for `delay` seconds."""
     if agent.role == ACTIVE and not agent.airborne:
-        # A Drive or a pattern has no progress to time, but its veer grows as it is held up.
-        is_timed = has_goal(unit) and not agent.patterned
-        stalled = agent.stalled if is_timed else 2.0 * abs(state.veer) - HOLDUP_TIME
+        stalled = agent.stalled
+        if agent.patterned or not has_goal(unit):  # It has no progress to time.
+            is_stopped = not can_pivot(unit) and abs(unit.speed) < CRAWL * agent.wanted_speed
+            stalled = LONG_WAIT if is_stopped else 2.0 * abs(state.veer) - HOLDUP_TIME
         if stalled > (min(delay, HOLDUP_TIME) if agent.jammed else delay):
             state.jammed = MEMORY_TIME

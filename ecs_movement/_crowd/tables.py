@@ -148,6 +148,7 @@ class Agent(Record):
     count: Int8  # Of its neighbours.
     carries: bool  # An Obstacle.
     terrain_class: Int32
+    leaders_prey: Int32  # The row that its anchor follows, or NOBODY.
     hops: Int32  # How often its priority has been passed on; 0 for its own.
 
     formation: int  # The anchor, while it keeps close to its slot. Otherwise 0.

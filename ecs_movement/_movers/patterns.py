@@ -22,7 +22,7 @@ from ecs_movement._kernels import trig
 from ecs_movement._kernels.arithmetic import squared
 from ecs_movement._kernels.compiled import helper, inlined
 from ecs_movement._movers.abilities import can_stop
-from ecs_movement._movers.motion import goal_offset
+from ecs_movement._movers.motion import goal_offset, is_at_goal
 from ecs_movement._movers.tables import APPROACHING, EIGHT, LEAVING, ORBIT, ORBITING, Flight
 from ecs_movement._movers.turning import fly, rounding_slack
 from ecs_movement._units.columns import FOLLOW, ON_TARGET, POINT, TURNING, Signal, Unit, has_goal
@@ -51,7 +51,7 @@ def leaves_on_ground(unit: Unit, flight: Flight) -> bool:
 
 @inlined
 def orbits(flight: Flight) -> bool:
-    return flight.loiter == ORBIT and not flight.attacking
+    return (flight.loiter == ORBIT or flight.kept_out) and not flight.attacking
 
 
 @helper
@@ -102,7 +102,7 @@ def watch_target(unit: Unit, flight: Flight, signal: Signal, radius: float) -> b
         overtaken = flight.attacking and ahead > unit.goal_radius + radius
         if overtaken or _plan_departure(unit, flight, radius).first <= 0.0:
             flight.phase = APPROACHING
-    elif flight.attacking and flight.deflected and distance <= unit.goal_radius:
+    elif flight.attacking and flight.deflected and is_at_goal(unit):
         _pass(flight, signal, lap)
     elif flight.closing and ahead <= 0.0 and (moving or flight.deflected):
         miss = radius if flight.deflected else _NEAR_MISS * radius

@@ -99,3 +99,5 @@ class Flight(Record, saved_as="flight"):
     last_goal_y: float = saved()
     closing: bool = saved()  # The target was ahead when the last tick began.
     deflected: bool = saved()  # The last tick was steered.
+
+    kept_out: bool  # Its prey is an Obstacle, so any loiter is an orbit. Written in each tick.

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from ecs_movement._checks import LARGEST
 from ecs_movement._geometry.paths import one_piece, path_to_point, tangent_squared
 from ecs_movement._geometry.plane import TAU, in_frame, length
 from ecs_movement._kernels import trig
@@ -25,12 +26,14 @@ from ecs_movement._units.columns import (
     Detour,
     Unit,
     Velocities,
+    has_goal,
 )
 from ecs_movement._walls.queries import drive_along, is_map, solid_radius, view_to_plan
 from ecs_movement._walls.view import MapView
 
 _HEAD_ON = 0.25  # The sine of the angle past which it cannot scrape along a wall.
 _SHORTEST_SHUNT = 0.25  # In radii. With less room to back into, it turns where it stands.
+_STOPPED = 0.1  # Of the speed that it wants.
 _TOUCHING = CONTACT_RANGE - 1.0  # In radii: with less run than this, a vehicle changes gear.
 _LAST_STEP = 0.25  # Of a run that this tick would use up: it still brakes for this much, not none.
 
@@ -58,13 +61,16 @@ def shunt_anchors(rows: Ints, map_view: MapView, tables: GearTables, dt: float) 
 def shunt_among_walls(view: MapView, tables: GearTables, row: int, dt: float) -> None:
     unit, own, detour = tables.units[row], tables.velocities[row], tables.detours[row]
     vx, vy = (own.safe_x, own.safe_y) if unit.follows >= SAFE else unavoided_velocity(unit, own)
-    speed = length(vx, vy)
+    speed, to_aim = length(vx, vy), detour.to_aim
+    is_held = tables.courses[row].shunting or abs(unit.speed) < _STOPPED * speed
+    if is_held and is_map(view) and not has_goal(unit):  # Only a way to go, and a wall may bar it.
+        to_aim = LARGEST
     if detour.parks:
         set_safe(unit, own, detour.vx, detour.vy, ON_THE_SPOT)
     elif goes_backwards(unit, own, tables.courses[row], vx, vy):
         pass
-    elif detour.to_aim > 0.0 and speed > 0.0 and can_stop(unit):
-        scale = detour.to_aim / speed
+    elif to_aim > 0.0 and speed > 0.0 and can_stop(unit):
+        scale = to_aim / speed
         ahead, left = in_frame(vx * scale, vy * scale, unit.heading_x, unit.heading_y)
         gear, run = choose_gear(view, tables, row, ahead, left, math.inf, math.inf)
         scale = speed_for_run(unit, gear, speed, run, dt) / speed

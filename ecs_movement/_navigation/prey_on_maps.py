@@ -52,6 +52,9 @@ def look_at(
         if hidden:
             prey, walls = units[prey_row], view_for(view, 0, colliders[row].chain)
             hidden = is_hidden(walls, unit.x, unit.y, prey.x, prey.y, preys[row].entity)
+            carrier = colliders[prey_row].chain
+            if hidden and carrier != 0:  # As for a turret on a building.
+                hidden = is_hidden(walls, unit.x, unit.y, prey.x, prey.y, carrier)
         path.sight_range = chase.radius if hidden else 0.0
         if hidden != chase.hidden:
             chase.hidden, path.must_look = hidden, is_map(view)
@@ -60,7 +63,8 @@ def look_at(
         chase.outlined = prey_row != NOBODY and obstacles.shapes[prey_row].stands
         path.prey_shape, path.prey_range = 0, 0.0
         if chase.outlined:
-            shape, radius, any_outlined = obstacles.shapes[prey_row], colliders[row].radius, True
+            shape, any_outlined = obstacles.shapes[prey_row], True
+            radius = colliders[row].radius or colliders[row].path_radius
             gap, dx, dy = nearest_on_outline(shape, obstacles.vertices, unit.x, unit.y)
             gap = max(gap, 0.0)
             path.prey_shape, path.prey_range = (

@@ -15,6 +15,7 @@ from ecs_movement._movers.abilities import (
     pivot_rate,
     pivots_slowly,
     tightest_circle,
+    turn_width,
 )
 from ecs_movement._movers.inertia import pursuit_velocity
 from ecs_movement._movers.patterns import flies_pattern, orbits
@@ -43,6 +44,7 @@ from ecs_movement._units.columns import (
 from ecs_movement._units.relations import PREY, placed_row
 
 _CHASERS_PER_THREAD = 3_000
+_AHEAD = 0.5  # The cosine from which prey is.
 _MOST_MISS = 3.0  # In an intercept's radii: how far from it prey may be, beyond its own step.
 
 
@@ -59,7 +61,8 @@ class Chase(Record, saved_as="chase"):
     seen_y: float = saved(-1e13, 1e13)
 
     # Within a tick.
-    reach: float  # The radius, or the distance at which the bodies touch.
+    touch: float  # The distance at which the bodies do; 0 if they cannot.
+    reach: float  # That, or the radius.
     outlined: bool  # The prey is an Obstacle, so range is measured to its outline.
     outline_gap: float  # How far that outline is out of range.
     near_x: float  # Its nearest point. All within `outline_range` of that is in range.
@@ -103,6 +106,7 @@ class Chases(Feature):
             fields = self.table.fields
             fields.hidden[row] = fields.doubts[row] = False
             fields.trusted_vx[row] = fields.trusted_vy[row] = 0.0
+            self.store.table(Flight).fields.kept_out[row] = False
 
     def last_sighting(self, row: int) -> tuple[float, float]:
         return self.table.fields.seen_x[row], self.table.fields.seen_y[row]
@@ -152,13 +156,19 @@ def aim_all(
             # A formation that made for the very centre could nudge its prey about for ever.
             radius = own.path_radius + 0.5 * flights[row].least_radius
         meets = not chase.hidden and (own.radius == 0.0 or meet(filters[row], filters[prey_row]))
-        if radius > 0.0 and other.radius > 0.0 and own.flying == other.flying and meets:
-            chase.reach = max(chase.reach, CONTACT_RANGE * (radius + other.radius))
+        meets &= radius > 0.0 and other.radius > 0.0 and own.flying == other.flying
+        chase.touch = CONTACT_RANGE * (radius + other.radius) * meets
+        chase.reach = max(chase.reach, chase.touch)
+        flights[row].kept_out = chase.outlined and radius > 0.0 and not own.flying
         if chase.outlined:  # The goal stays on its centre, which all its attackers share.
             distance = length(units[prey_row].x - unit.x, units[prey_row].y - unit.y)
             beyond = chase.outline_gap + chase.overlap if chase.outline_gap > 0.0 else 0.0
-            chase.reach = max(distance - beyond, 0.0)
+            chase.reach = max(distance - beyond, chase.touch)
         aim(unit, chase, courses[row], flights[row], units[prey_row], dt)
+        # Vehicles that chase each other could circle for ever, so the younger breaks off.
+        is_younger = preys[prey_row].row == row and preys[prey_row].entity > preys[row].entity
+        if is_younger and not (chase.stay or flies_pattern(unit, flights[row])):
+            _wait_if_circling(unit, chase, units[prey_row])
         if chase.outlined:  # As a wall, it stops its chasers where it stood when the tick began.
             step = length(units[prey_row].vx, units[prey_row].vy) * dt
             chase.slack += max(step - max(chase.radius - CONTACT_RANGE * own.radius, 0.0), 0.0)
@@ -214,6 +224,22 @@ def aim(unit: Unit, chase: Chase, course: Course, flight: Flight, prey: Unit, dt
             receding = max(dx * prey.vx + dy * prey.vy, 0.0) / max(length(dx, dy), ON_TARGET)
         allowed = receding + math.sqrt(2.0 * unit.braking * max(gap, 0.0))
         unit.braking_room = max(allowed * allowed / (2.0 * unit.braking) - to_goal, ON_TARGET)
+
+
+@helper
+def _wait_if_circling(unit: Unit, chase: Chase, prey: Unit) -> None:
+    """Stop until the two face each other. An aircraft flies straight on, until either does."""
+    dx, dy = prey.x - unit.x, prey.y - unit.y
+    distance = length(dx, dy)
+    own, theirs = (
+        dx * unit.heading_x + dy * unit.heading_y,
+        dx * prey.heading_x + dy * prey.heading_y,
+    )
+    is_near = chase.reach < distance < 4.0 * min(turn_width(unit), turn_width(prey))
+    facing = min(own, -theirs) if can_stop(unit) else max(own, -theirs)
+    if is_near and facing < _AHEAD * distance:
+        unit.goal_x, unit.goal_y, chase.intercepting = prey.x, prey.y, False
+        unit.goal_radius, unit.braking_room = 2.0 * distance, 0.0
 
 
 @helper
@@ -278,9 +304,11 @@ def report_all(
         reached = signal.reached and signal.verdict != STOPPED_SHORT
         spare = courses[row].spare_time if reached else -1.0
         ends = unit.order == FOLLOW and not (chase.stay or flies_pattern(unit, flights[row]))
-        ends &= not (chase.hidden or is_carried(unit))
+        # One that flies may come right up to prey inside a wall, which must do for seeing it.
+        ends &= not ((chase.hidden and chase.reach > 0.0) or is_carried(unit))
         if not ends or (chase.outlined and can_stop(unit)):
             chase.closes_gap, caught = False, chase.outline_gap <= chase.slack
+            caught |= length(prey.x - unit.x, prey.y - unit.y) < chase.touch + ON_TARGET
         else:
             caught = has_caught(unit, chase, prey, spare)
         chase.seen_x, chase.seen_y = prey.x, prey.y

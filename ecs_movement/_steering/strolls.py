@@ -128,11 +128,12 @@ def _choose_spot(view: MapView, unit: Unit, walk: Stroll, stream: int, radius: f
     """Returns how far it is. A unit that walls hem in goes as far towards one as it can."""
     # It may swing this far wide as it turns from one stroll to the next.
     reach = max(walk.distance - 2.0 * _swing(unit, walk), 0.0)
-    longest = -1.0
+    longest, out_x, out_y = -1.0, 0.0, 0.0
     for _ in range(_TRIES):
         sine, cosine = trig.sin_cos(0.5 * TAU * _draw(walk, stream))
         out = reach * math.sqrt(0.5 + 0.5 * _draw(walk, stream))
-        x, y = walk.home_x + out * cosine, walk.home_y + out * sine
+        out_x, out_y = out * cosine, out * sine
+        x, y = walk.home_x + out_x, walk.home_y + out_y
         share, way = _share_clear(view, unit, x, y, radius), length(x - unit.x, y - unit.y)
         if share < 1.0 and not _is_astray(unit, walk):
             share = max(share - radius / way, 0.0)
@@ -140,7 +141,10 @@ def _choose_spot(view: MapView, unit: Unit, walk: Stroll, stream: int, radius: f
         if share == 1.0 or way > longest:
             longest, walk.to_x, walk.to_y = way, x - walk.home_x, y - walk.home_y
         if share == 1.0:
-            break
+            return longest
+    if longest < 2.0 * circle_when_steered(unit):  # It would count that as reached, and never move.
+        walk.to_x, walk.to_y = out_x, out_y
+        return length(walk.home_x + out_x - unit.x, walk.home_y + out_y - unit.y)
     return longest
 
 

@@ -24,6 +24,7 @@ from ecs_movement._movers.patterns import (
     count_lap,
     flies_pattern,
     fly_pattern,
+    lap_radius,
     tend_flight,
     watch_target,
 )
@@ -198,7 +199,7 @@ def _follow_velocity(
         take_velocity(unit, flight, vx, vy, dt)
     if patterned:
         flight.deflected = True
-        count_lap(flight, signal, max(flight.loiter_radius, radius), abs(unit.speed) * dt)
+        count_lap(flight, signal, lap_radius(flight, radius), abs(unit.speed) * dt)
     keep_in_bounds(unit)
 
 

@@ -51,7 +51,13 @@ def leaves_on_ground(unit: Unit, flight: Flight) -> bool:
 
 @inlined
 def orbits(flight: Flight) -> bool:
-    return (flight.loiter == ORBIT or flight.kept_out) and not flight.attacking
+    """Any loiter does, round an Obstacle that it cannot pass through."""
+    return (flight.loiter == ORBIT or flight.least_lap > 0.0) and not flight.attacking
+
+
+@inlined
+def lap_radius(flight: Flight, turn_radius: float) -> float:
+    return max(flight.loiter_radius, flight.least_lap, turn_radius)
 
 
 @helper
@@ -84,7 +90,7 @@ def _start_afresh(flight: Flight) -> None:
 def watch_target(unit: Unit, flight: Flight, signal: Signal, radius: float) -> bool:
     """Before a tick's flight, react to what the plan could not foresee. True if the goal moved."""
     ahead, left = goal_offset(unit)
-    distance, lap = length(ahead, left), max(flight.loiter_radius, radius)
+    distance, lap = length(ahead, left), lap_radius(flight, radius)
     shift = length(unit.goal_x - flight.last_goal_x, unit.goal_y - flight.last_goal_y)
     flight.last_goal_x, flight.last_goal_y = unit.goal_x, unit.goal_y
     moving = 0.0 < shift <= 2.0 * lap
@@ -117,7 +123,7 @@ def fly_pattern(
     unit: Unit, flight: Flight, signal: Signal, radius: float, moving: bool, distance: float
 ) -> None:
     """Fly this far, from one leg of the pattern into the next."""
-    lap = max(flight.loiter_radius, radius)
+    lap = lap_radius(flight, radius)
     for _ in range(_MOST_LEGS):
         path, leg = plan_leg(unit, flight, radius, moving)
         finished = leg <= distance + ON_TARGET
@@ -158,7 +164,7 @@ def _pass(flight: Flight, signal: Signal, lap: float) -> None:
 def plan_leg(unit: Unit, flight: Flight, radius: float, moving: bool) -> tuple[Path, float]:
     """The path of the present phase, and how far along it the phase ends."""
     ahead, left = goal_offset(unit)
-    lap, slack = max(flight.loiter_radius, radius), rounding_slack(unit, radius)
+    lap, slack = lap_radius(flight, radius), rounding_slack(unit, radius)
     if flight.phase == LEAVING:
         path = _plan_departure(unit, flight, radius)
     elif flight.phase == ORBITING:
@@ -182,7 +188,7 @@ def plan_leg(unit: Unit, flight: Flight, radius: float, moving: bool) -> tuple[P
 @helper
 def _plan_departure(unit: Unit, flight: Flight, radius: float) -> Path:
     if not flight.attacking:
-        bend = flight.lap_sense / max(flight.loiter_radius, radius)
+        bend = flight.lap_sense / lap_radius(flight, radius)
         return one_piece(bend, max(flight.lap_left, 0.0))
     # Straight on, until the tangent back is long enough and the target's radius is behind.
     ahead, left = goal_offset(unit)

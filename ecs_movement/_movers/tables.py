@@ -100,4 +100,4 @@ class Flight(Record, saved_as="flight"):
     closing: bool = saved()  # The target was ahead when the last tick began.
     deflected: bool = saved()  # The last tick was steered.
 
-    kept_out: bool  # Its prey is an Obstacle, so any loiter is an orbit. Written in each tick.
+    least_lap: float  # Of an orbit that clears its prey, if that is an Obstacle. Set in each tick.

@@ -13,7 +13,7 @@ from ecs_movement._movers.abilities import (
     is_nimble,
 )
 from ecs_movement._movers.motion import arrival_radius, goal_distance, is_at_goal
-from ecs_movement._movers.patterns import flies_pattern, leaves_on_ground, orbits
+from ecs_movement._movers.patterns import flies_pattern, lap_radius, leaves_on_ground, orbits
 from ecs_movement._movers.tables import Flight
 from ecs_movement._movers.throttle import cruise_speed
 from ecs_movement._movers.turning import radius_in_use
@@ -111,7 +111,7 @@ def look(view: MapView, tables: NavigationTables, row: int) -> None:
     reach, turn = arrival_radius(unit), radius_in_use(unit, flight)
     patterned = flies_pattern(unit, flight)
     if patterned and orbits(flight) and not fits(view, path.goal_x, path.goal_y, path.radius):
-        reach = max(flight.loiter_radius, turn) + turn  # It has only to come to the circle.
+        reach = lap_radius(flight, turn) + turn  # It has only to come to the circle.
     share = 1.0 - reach / distance if distance > reach else 0.0
     edge_x, edge_y = x + share * (path.goal_x - x), y + share * (path.goal_y - y)
     seen = share_seen(view, x, y, edge_x, edge_y, path.radius)

@@ -74,6 +74,7 @@ def look_at(
             chase.outline_gap = gap - (CONTACT_RANGE * radius if hidden else path.prey_range)
             chase.near_x, chase.near_y = unit.x + dx, unit.y + dy
             chase.outline_range, path.prey = path.prey_range + shape.radius, shape.owner
+            chase.extent = shape.extent
             chase.hidden &= gap > CONTACT_RANGE * radius
             chase.overlap = _OVERSHOOT * (radius or chase.radius or shape.extent)
     return any_outlined

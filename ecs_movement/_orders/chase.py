@@ -3,7 +3,7 @@
 import math
 
 from ecs_movement._geometry.plane import intercept_time, length, nearest_approach
-from ecs_movement._kernels.compiled import helper, kernel
+from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Record, Rows, cached, saved
 from ecs_movement._kernels.threads import spread_rows
 from ecs_movement._movers.abilities import (
@@ -68,6 +68,7 @@ class Chase(Record, saved_as="chase"):
     near_x: float  # Its nearest point. All within `outline_range` of that is in range.
     near_y: float
     outline_range: float
+    extent: float  # How far the outline reaches from the prey's Position.
     overlap: float  # How far into range it aims, since it seldom meets the outline squarely.
     slack: float  # How much further off it may be caught, by a chaser that is a tick behind.
     start_dx: float  # From the prey to the unit, as the tick began.
@@ -106,7 +107,7 @@ class Chases(Feature):
             fields = self.table.fields
             fields.hidden[row] = fields.doubts[row] = False
             fields.trusted_vx[row] = fields.trusted_vy[row] = 0.0
-            self.store.table(Flight).fields.kept_out[row] = False
+            self.store.table(Flight).fields.least_lap[row] = 0.0
 
     def last_sighting(self, row: int) -> tuple[float, float]:
         return self.table.fields.seen_x[row], self.table.fields.seen_y[row]
@@ -159,16 +160,18 @@ def aim_all(
         meets &= radius > 0.0 and other.radius > 0.0 and own.flying == other.flying
         chase.touch = CONTACT_RANGE * (radius + other.radius) * meets
         chase.reach = max(chase.reach, chase.touch)
-        flights[row].kept_out = chase.outlined and radius > 0.0 and not own.flying
+        is_kept_out = chase.outlined and radius > 0.0 and not own.flying
+        flights[row].least_lap = chase.extent + 2.0 * radius if is_kept_out else 0.0
         if chase.outlined:  # The goal stays on its centre, which all its attackers share.
             distance = length(units[prey_row].x - unit.x, units[prey_row].y - unit.y)
             beyond = chase.outline_gap + chase.overlap if chase.outline_gap > 0.0 else 0.0
             chase.reach = max(distance - beyond, chase.touch)
         aim(unit, chase, courses[row], flights[row], units[prey_row], dt)
-        # Vehicles that chase each other could circle for ever, so the younger breaks off.
-        is_younger = preys[prey_row].row == row and preys[prey_row].entity > preys[row].entity
-        if is_younger and not (chase.stay or flies_pattern(unit, flights[row])):
-            _wait_if_circling(unit, chase, units[prey_row])
+        # Vehicles that chase each other could circle for ever, so one lets itself be caught.
+        if preys[prey_row].row == row and _seeks_catch(chases[prey_row], flights[prey_row]):
+            is_younger = preys[prey_row].entity > preys[row].entity
+            if (is_younger or chase.stay) and not flies_pattern(unit, flights[row]):
+                _wait_if_circling(unit, chase, units[prey_row])
         if chase.outlined:  # As a wall, it stops its chasers where it stood when the tick began.
             step = length(units[prey_row].vx, units[prey_row].vy) * dt
             chase.slack += max(step - max(chase.radius - CONTACT_RANGE * own.radius, 0.0), 0.0)
@@ -226,6 +229,11 @@ def aim(unit: Unit, chase: Chase, course: Course, flight: Flight, prey: Unit, dt
         unit.braking_room = max(allowed * allowed / (2.0 * unit.braking) - to_goal, ON_TARGET)
 
 
+@inlined
+def _seeks_catch(chase: Chase, flight: Flight) -> bool:
+    return not (chase.stay or flight.attacking or flight.loiter != 0)
+
+
 @helper
 def _wait_if_circling(unit: Unit, chase: Chase, prey: Unit) -> None:
     """Stop until the two face each other. An aircraft flies straight on, until either does."""
@@ -237,7 +245,7 @@ def _wait_if_circling(unit: Unit, chase: Chase, prey: Unit) -> None:
     )
     is_near = chase.reach < distance < 4.0 * min(turn_width(unit), turn_width(prey))
     facing = min(own, -theirs) if can_stop(unit) else max(own, -theirs)
-    if is_near and facing < _AHEAD * distance:
+    if is_near and prey.top_speed > 0.0 and facing < _AHEAD * distance:
         unit.goal_x, unit.goal_y, chase.intercepting = prey.x, prey.y, False
         unit.goal_radius, unit.braking_room = 2.0 * distance, 0.0
 

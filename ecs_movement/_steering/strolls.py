@@ -2,12 +2,13 @@
 
 import math
 
-from ecs_movement._geometry.plane import TAU, length
+from ecs_movement._geometry.plane import TAU, in_frame, length
 from ecs_movement._kernels import trig
 from ecs_movement._kernels.compiled import helper, inlined, kernel
 from ecs_movement._kernels.records import Ints, Rows
 from ecs_movement._maps.world_map import view_of_tick
 from ecs_movement._movers.abilities import (
+    can_pivot,
     can_stop,
     circle_when_steered,
     pivot_rate,
@@ -27,6 +28,7 @@ from ecs_movement._walls.view import MapView
 
 _TRIES = 8  # Spots that are looked at for one stroll.
 _TIGHTEST = 0.1  # Of its distance: the radius that a unit slows down to turn in.
+_THIRD_OF_A_TURN = 0.5 * math.sqrt(3.0), 1.5  # Where that ends, in turn radii ahead and aside.
 _PATIENCE = 2.0  # Times as long as a stroll should take. Then bodies are in the way, and it ends.
 
 
@@ -96,6 +98,13 @@ def _swing(unit: Unit, walk: Stroll) -> float:
     return max(min(turn_width(unit), _TIGHTEST * walk.distance), circle_when_steered(unit))
 
 
+@inlined
+def _near_enough(unit: Unit, walk: Stroll, x: float, y: float) -> float:
+    """It would only circle a spot that is nearer than its turn, and not ahead."""
+    gap = max(length(x - unit.x, y - unit.y), ON_TARGET)
+    return 2.0 * _swing(unit, walk) * min(1.0 - _cosine_to(unit, x, y, gap), 1.0)
+
+
 @helper
 def _share_clear(view: MapView, unit: Unit, x: float, y: float, radius: float) -> float:
     return share_seen(view, unit.x, unit.y, x, y, radius) if radius > 0.0 else 1.0
@@ -108,9 +117,7 @@ def _keep_time(
     """Go from strolling to resting, and back."""
     x, y = walk.home_x + walk.to_x, walk.home_y + walk.to_y
     gap = max(length(x - unit.x, y - unit.y), ON_TARGET)
-    # It would only circle a spot that is nearer than its turn, and not ahead.
-    near = 2.0 * _swing(unit, walk) * min(1.0 - _cosine_to(unit, x, y, gap), 1.0)
-    near += abs(unit.speed) * dt + ON_TARGET
+    near = _near_enough(unit, walk, x, y) + abs(unit.speed) * dt + ON_TARGET
     if walk.time_left > 0.0 and not walk.is_resting and (gap <= near or walk.time_left <= dt):
         walk.is_resting = True
         walk.time_left = walk.pause * (1.0 + 0.5 * _draw(walk, stream)) if can_stop(unit) else 0.0
@@ -128,23 +135,28 @@ def _choose_spot(view: MapView, unit: Unit, walk: Stroll, stream: int, radius: f
     """Returns how far it is. A unit that walls hem in goes as far towards one as it can."""
     # It may swing this far wide as it turns from one stroll to the next.
     reach = max(walk.distance - 2.0 * _swing(unit, walk), 0.0)
-    longest, out_x, out_y = -1.0, 0.0, 0.0
+    longest, left, is_car = -1.0, 0.0, can_stop(unit) and not can_pivot(unit)
     for _ in range(_TRIES):
         sine, cosine = trig.sin_cos(0.5 * TAU * _draw(walk, stream))
         out = reach * math.sqrt(0.5 + 0.5 * _draw(walk, stream))
-        out_x, out_y = out * cosine, out * sine
-        x, y = walk.home_x + out_x, walk.home_y + out_y
+        x, y = walk.home_x + out * cosine, walk.home_y + out * sine
+        _, left = in_frame(x - unit.x, y - unit.y, unit.heading_x, unit.heading_y)
         share, way = _share_clear(view, unit, x, y, radius), length(x - unit.x, y - unit.y)
         if share < 1.0 and not _is_astray(unit, walk):
             share = max(share - radius / way, 0.0)
             x, y, way = unit.x + share * (x - unit.x), unit.y + share * (y - unit.y), share * way
+        if is_car and way <= _near_enough(unit, walk, x, y) + ON_TARGET:
+            continue
         if share == 1.0 or way > longest:
             longest, walk.to_x, walk.to_y = way, x - walk.home_x, y - walk.home_y
         if share == 1.0:
-            return longest
-    if longest < 2.0 * circle_when_steered(unit):  # It would count that as reached, and never move.
-        walk.to_x, walk.to_y = out_x, out_y
-        return length(walk.home_x + out_x - unit.x, walk.home_y + out_y - unit.y)
+            break
+    if longest < 0.0:  # It would count each as reached and never move, so it drives on round.
+        ahead, left = _THIRD_OF_A_TURN[0], math.copysign(_THIRD_OF_A_TURN[1], left)
+        dx, dy = in_frame(ahead, left, unit.heading_x, -unit.heading_y)
+        walk.to_x = unit.x + dx * _swing(unit, walk) - walk.home_x
+        walk.to_y = unit.y + dy * _swing(unit, walk) - walk.home_y
+        return 2.0 * _swing(unit, walk)
     return longest
 
 

@@ -58,3 +58,19 @@ def test_it_strolls_round_a_home_that_hides_every_spot():
     unit = car(em.Wander(1, home=barn, distance=100), at=(42, 0), heading=math.pi)
     path = record(15, [unit]).path(unit)
     assert path[:, 0].min() < -42 and np.linalg.norm(path, axis=1).max() < 100
+
+
+@pytest.mark.parametrize("pause", [0, 0.5])
+@pytest.mark.parametrize("distance", [60, 80, 85, 100])
+def test_it_strolls_on_ground_that_is_tight_for_its_turn(distance, pause):
+    unit = car(em.Wander(1, home=(0, 0), distance=distance, pause=pause))
+    path = record(30, [unit]).path(unit)
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).sum() > 1000
+    assert np.linalg.norm(path, axis=1).max() < 1.05 * max(distance, 80)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_stroll_leaves_a_wall_at_its_nose(seed):
+    esper.create_entity(em.Position(30, 0), em.Obstacle.rectangle(40, 4000))
+    unit = car(em.Wander(seed, pause=0.5))
+    assert np.linalg.norm(record(6, [unit]).path(unit), axis=1).max() > 30

@@ -1,11 +1,13 @@
 """Chasing a building: as a formation, by its Body, or for what rides on it."""
 
+import math
+
 import esper
 import pytest
 from support import listen
 
 import ecs_movement as em
-from ecs_movement.testing import run, run_until
+from ecs_movement.testing import record, run, run_until
 
 pytestmark = [pytest.mark.usefixtures("movement_world"), pytest.mark.heavy]
 
@@ -63,3 +65,13 @@ def test_a_flyer_that_must_see_prey_inside_a_building_arrives_on_top_of_it():
     building(em.Obstacle.rectangle(64, 64))
     order = em.MoveTarget.following(esper.create_entity(em.Position(300, 0)), radius=99, sight=True)
     assert run_until(em.ARRIVED, soldier(0, 0, order, flying=True)) == pytest.approx(3, abs=0.05)
+
+
+@pytest.mark.parametrize("size", [(160, 64), (30, 240), (200, 200)])
+def test_a_loiter_clears_its_corners_at_full_speed(size):
+    passed, prey = listen(em.PASSED), building(em.Obstacle.rectangle(*size))
+    unit = soldier(0, 0, em.TurnRadius(40), em.MoveTarget.following(prey), em.Loiter())
+    run(10)
+    lap = math.tau * (math.hypot(*size) / 2 + 20) / 100
+    assert record(3 * lap, [unit]).speeds.min() > 99
+    assert len(passed) >= 3

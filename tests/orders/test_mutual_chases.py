@@ -49,3 +49,13 @@ def test_aircraft_meet_in_the_end(reach):
     arrived, units = listen(em.ARRIVED), duels(em.TurnRadius(40), {"minimum": 70}, **reach)
     run(60)
     assert sorted(event.entity for event in arrived) == units
+
+
+@pytest.mark.parametrize("escort", [0, 1])
+@pytest.mark.parametrize("radius", [0, 60])
+def test_a_car_catches_its_own_escort(escort, radius):
+    arrived, units = listen(em.ARRIVED), duels(em.TurnRadius(40), {})
+    for unit, prey in zip(units[escort::2], units[1 - escort :: 2], strict=True):
+        esper.add_component(unit, em.MoveTarget.following(prey, radius=radius, stay=True))
+    run(15)
+    assert sorted(event.entity for event in arrived) == units[1 - escort :: 2]

@@ -44,7 +44,7 @@ from ecs_movement._units.columns import (
 from ecs_movement._units.relations import PREY, placed_row
 
 _CHASERS_PER_THREAD = 3_000
-_AHEAD = 0.5  # The cosine from which prey is.
+_AHEAD = 0.5  # The cosine from which a chaser counts as facing its prey.
 _MOST_MISS = 3.0  # In an intercept's radii: how far from it prey may be, beyond its own step.
 
 
@@ -61,8 +61,8 @@ class Chase(Record, saved_as="chase"):
     seen_y: float = saved(-1e13, 1e13)
 
     # Within a tick.
-    touch: float  # The distance at which the bodies do; 0 if they cannot.
-    reach: float  # That, or the radius.
+    touch: float  # The distance at which the bodies touch; 0 if they cannot.
+    reach: float  # The greater of that and the radius.
     outlined: bool  # The prey is an Obstacle, so range is measured to its outline.
     outline_gap: float  # How far that outline is out of range.
     near_x: float  # Its nearest point. All within `outline_range` of that is in range.

@@ -59,3 +59,16 @@ def test_a_car_catches_its_own_escort(escort, radius):
         esper.add_component(unit, em.MoveTarget.following(prey, radius=radius, stay=True))
     run(15)
     assert sorted(event.entity for event in arrived) == units[1 - escort :: 2]
+
+
+@pytest.mark.parametrize("bodies", [False, True])
+@pytest.mark.parametrize("turn", [lambda: em.TurnRate(2.5), lambda: em.TurnRadius(40)])
+def test_waiting_is_not_taken_for_a_catch(turn, bodies):
+    gaps, units = [], duels(turn(), {}, bodies=bodies)
+    em.subscribe(
+        em.ARRIVED,
+        lambda event: gaps.append(math.dist(*em.positions([event.entity, event.order.entity]))),
+    )
+    run(12)
+    assert len(gaps) == len(units)
+    assert max(gaps) < 21 * bodies + 2 * 100 / 60

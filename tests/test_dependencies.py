@@ -106,6 +106,6 @@ before = set(sys.modules)
 em.add_systems(), busy_world.build_busy_world(crowd=2), em.testing.run(0.04), em.state_hash()
 print(*set(sys.modules) - before)
 """
-    path = os.pathsep.join([str(PACKAGE.parent), str(ROOT / "tests")])
+    path = os.pathsep.join([str(PACKAGE.parent), str(ROOT / "tests"), *sys.path])
     plain = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": path}  # numba imports much.
     assert subprocess.check_output([sys.executable, "-c", program], env=plain).split() == []

@@ -69,9 +69,10 @@ def test_a_pickle_names_nothing_private():
     for expression in PUBLIC + SAMPLES:
         data = pickle.dumps(make(expression), 4)
         words = [word for _, word, _ in pickletools.genops(data) if isinstance(word, str)]
-        numpys_own = {word for path in Recorder(data).paths if "numpy" in path[0] for word in path}
+        # How numpy and Python 3.13's pathlib name their own classes is up to them.
+        paths = [path for path in Recorder(data).paths if path[0].startswith(("numpy", "pathlib"))]
         private = [word for word in words if word.startswith("_") or "._" in word]
-        assert set(private) <= numpys_own, expression
+        assert set(private) <= {word for path in paths for word in path}, expression
 
 
 def test_every_public_class_has_a_sample():

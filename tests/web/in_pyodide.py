@@ -4,6 +4,7 @@ It skips the tests that start a process or a thread, and borrows what `desktop.p
 """
 
 import importlib
+import operator
 import os
 import pickle
 import sys
@@ -69,6 +70,18 @@ class Borrowed:
 
     def __call__(self, *arguments, **options):
         return lender.call(self, *arguments, **options)
+
+    def __getitem__(self, key):
+        return lender.call(operator.getitem, self, key)
+
+    def __sub__(self, other):
+        return lender.call(operator.sub, self, other)
+
+    def __or__(self, other):
+        return lender.call(operator.or_, self, other)
+
+    def __and__(self, other):
+        return lender.call(operator.and_, self, other)
 
     def __array__(self, dtype=None, copy=None):
         return lender.call(np.array, self, dtype)

@@ -126,9 +126,8 @@ class System(esper.Processor):
         """
         stages = world.stages_ever_run
         if esper.get_processor(type(self)) is self:
-            stages = sum(
-                {each._bit for each in processors() if isinstance(each, System)}
-            )  # integers
+            bits = {each._bit for each in processors() if isinstance(each, System)}
+            stages = sum(bits)  # integers
         return (stages | self._bit) & -self._bit
 
     def _warn_of_missing_stages(self, world: World) -> None:

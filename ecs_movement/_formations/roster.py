@@ -171,9 +171,8 @@ class Roster:
     def _meets(self, row: int, rows: Ints) -> Any:
         flying = self.store.table(Collider).array["flying"]
         filters = self.store.table(ContactFilter).rows
-        return meet(RowLanes(filters, rows), RowLanes(filters, (row,))) & (
-            flying[rows] == flying[row]
-        )
+        collides = meet(RowLanes(filters, rows), RowLanes(filters, (row,)))
+        return collides & (flying[rows] == flying[row])
 
     def _local_positions(self, rows: Ints, facing: Facing) -> Points:
         """Where members stand, in the formation's frame."""

@@ -166,7 +166,8 @@ class Navigator(Feature, saved_as="map"):
                 self._forget_paths()
         if frame is not None and len(edits):
             self._disturb(frame, edits)
-        relinked, self._links_read = self._links_read != (digest := self._links_digest()), digest
+        digest = self._links_digest()
+        relinked, self._links_read = digest != self._links_read, digest
         if links := world_map.links:
             if links.ways is not self.links_of_tick[0]:
                 store.drop_bundles()
@@ -297,10 +298,8 @@ class Navigator(Feature, saved_as="map"):
 
 
 def _gather_tables(store: Store) -> NavigationTables:
-    vertices, (ways, _) = (
-        store.feature(Polylines).vertices.rows,
-        store.feature(Navigator).links_of_tick,
-    )
+    vertices = store.feature(Polylines).vertices.rows
+    ways, _ = store.feature(Navigator).links_of_tick
     return NavigationTables._make([*store.rows_of(NAVIGATION_RECORDS), vertices, ways])
 
 

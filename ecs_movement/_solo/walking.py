@@ -60,7 +60,7 @@ def walk_in(
     obstacles = store.feature(WorldMap).obstacles.shapes()[0]
     words, asks = store.table(Holdup).array.view(np.int64), np.empty(store.capacity, np.bool_)
     rest = navigation.vertices, obstacles, words, asks, walks, bends, points
-    return Walk._make([navigation, crowd, progress_tables(store), *others, *rest])
+    return Walk._make([navigation, crowd, store.bundle(progress_tables), *others, *rest])
 
 
 @inlined
